@@ -1,0 +1,33 @@
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+ACTIVE := PATH="$(BIN):$$PATH"
+WORKFLOW := Snakefile workflow examples/demo/Snakefile
+
+.PHONY: install demo test lint reproduce
+
+install: .venv/installed
+
+# torch goes first, so that a CPU build that pip is set up to find is not passed over.
+.venv/installed: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit("Python 3.11 or later is needed" if sys.version_info < (3, 11) else 0)'
+	$(PYTHON) -m venv .venv
+	"$(BIN)/python" -m pip install --quiet --constraint constraints.txt torch
+	"$(BIN)/python" -m pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	touch $@
+
+demo: install
+	$(ACTIVE) transferlab run examples/demo
+
+test: install
+	$(ACTIVE) pytest --numprocesses 2 --dist worksteal
+
+lint: install
+	$(ACTIVE) ruff check .
+	$(ACTIVE) ruff format --check .
+	$(ACTIVE) mypy
+	$(ACTIVE) snakefmt --check $(WORKFLOW)
+
+# Snakemake runs the studies side by side; DVC then only records the results.
+reproduce: install
+	$(ACTIVE) snakemake
+	$(ACTIVE) dvc repro

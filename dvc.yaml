@@ -1,0 +1,29 @@
+# Snakemake decides which jobs run; DVC versions the parameters, results and metrics.
+# Outputs persist so that DVC does not delete finished jobs before a run.
+stages:
+  study:
+    foreach: ${studies}
+    do:
+      cmd: snakemake ${key}
+      deps: [Snakefile, data, src, workflow, constraints.txt]
+      params:
+        - device
+        - studies.${key}
+      outs:
+        - results/${key}: {persist: true}
+        - reports/${key}/results.csv: &in-git {persist: true, cache: false}
+        - reports/${key}/summary.json: *in-git
+        - reports/${key}/provenance.json: *in-git
+        - reports/${key}/figures: *in-git
+        - reports/${key}/tables: *in-git
+      metrics:
+        - reports/${key}/metrics.json: *in-git
+      plots:
+        - reports/${key}/means.csv:
+            {persist: true, cache: false, template: bar_horizontal, x: mean, y: case}
+  report:
+    cmd: snakemake report
+    deps: [params.yaml, results, src]
+    outs:
+      - reports/index.html: *in-git
+      - reports/README.md: *in-git

@@ -1,0 +1,34 @@
+# Small studies on real data that installs with Python packages, so they need no network.
+# Change a value and run again: only the jobs that it affects will run.
+format: 1
+device: auto
+
+studies:
+  # 5,000 MNIST digits help to read 8×8 digits by other writers.
+  digits:
+    kind: domains
+    dataset: digits
+    tasks: [mnist-to-digits]
+    budgets: [0.004, 0.01, 0.04] # labelled target rows ÷ source rows
+    seeds: [0]
+    repeats: 10
+    methods:
+      target-only: {}
+      source-only: {}
+      pooled: {}
+      tradaboost: {rounds: 10}
+
+  # An encoder that has seen only printed letters learns handwritten digits from a few examples.
+  glyphs:
+    kind: few-shot
+    pretrain_on: glyphs
+    tasks:
+      mnist: {images: mnist, ways: 10}
+    shots: [1, 5]
+    episodes: 200
+    seeds: [0, 1]
+    encoders:
+      prototypical: {steps: 300}
+    classifiers:
+      finetune: {steps: 25, learning_rate: 0.003}
+    methods: [target-only, prototypical+prototypes, prototypical+finetune]

@@ -1,0 +1,18 @@
+"""Reproducible transfer-learning experiments."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from transferlab.methods.boosting.classifier import TrAdaBoostClassifier
+
+__all__ = ["TrAdaBoostClassifier"]
+
+# Loaded on first use, so that planning a run never imports scikit-learn.
+HOMES = {"TrAdaBoostClassifier": "transferlab.methods.boosting.classifier"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(HOMES[name]), name)

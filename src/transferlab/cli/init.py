@@ -1,0 +1,21 @@
+"""`transferlab init`"""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from transferlab.errors import TransferlabError
+from transferlab.pipeline.bundled import DEMO
+from transferlab.pipeline.scaffold import create_study_folder
+
+
+def init(folder: Annotated[Path, typer.Argument(help="A new or empty folder.")]) -> None:
+    """Make a study folder that holds the offline demo."""
+    if folder.exists() and (
+        folder.is_file() or {p.name for p in folder.iterdir()} - {".git", ".venv"}
+    ):
+        raise TransferlabError(f"{folder} is not empty; name a new folder")
+    create_study_folder(folder, (DEMO / "params.yaml").read_text(encoding="utf-8"))
+    print(f"Made {folder}. Next: transferlab run {shlex.quote(str(folder))}")

@@ -1,0 +1,25 @@
+"""The `transferlab` command. Commands import what they need when they run, so help is quick."""
+
+import sys
+
+import typer
+
+from transferlab.cli.init import init
+from transferlab.cli.run import run
+from transferlab.errors import TransferlabError
+
+app = typer.Typer(
+    help="Reproducible transfer-learning experiments: does transfer help, and which method?",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for command in (init, run):
+    app.command()(command)
+
+
+def main() -> None:
+    try:
+        app()
+    except (TransferlabError, OSError) as error:
+        sys.exit(f"Error: {error}")

@@ -1,0 +1,24 @@
+"""`transferlab run`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def run(
+    folder: Annotated[Path, typer.Argument(help="A study folder.")] = Path(),
+    cores: Annotated[int | None, typer.Option(min=1, help="By default, all.")] = None,
+    keep_going: Annotated[
+        bool, typer.Option("--keep-going", help="Finish the other studies if one fails.")
+    ] = False,
+) -> None:
+    """Run a study folder, as `snakemake` in it does, and print its results."""
+    from transferlab.pipeline.launch import launch
+    from transferlab.pipeline.parameters import read_parameters
+    from transferlab.report.terminal import print_results
+
+    arguments = ["--quiet", "rules", "reason", "host", *(["--cores", str(cores)] if cores else [])]
+    if status := launch(folder, arguments + ["--keep-going"] * keep_going):
+        raise typer.Exit(status)
+    print_results(folder / "reports", list(read_parameters(folder)[1]))

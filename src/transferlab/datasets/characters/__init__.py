@@ -1,0 +1,1 @@
+"""Sets of small grey images in many classes. Each has FILES and load."""

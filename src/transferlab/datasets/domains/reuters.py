@@ -1,0 +1,85 @@
+"""Reuters-21578 (Lewis). A task tells two top categories apart; sub-categories differ by domain.
+
+The division is ours, since the TrAdaBoost paper does not give its own. A story is `orgs` or
+`people` if it has tags of that kind and not of the other, and `places` if it has only place tags
+and none is the USA. Its sub-category is its first tag. Sub-categories go, largest first, to the
+domain that has fewer stories so far. `places` is thinned evenly to the size of the other classes.
+"""
+
+import html
+import re
+from collections import Counter
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from transferlab.datasets.archives import read_tar
+from transferlab.datasets.domain_pair import DomainPair
+from transferlab.datasets.files import Download
+from transferlab.features.table import Table
+
+ARCHIVE = Download(
+    "reuters21578.tar.gz",
+    ("https://kdd.ics.uci.edu/databases/reuters21578/reuters21578.tar.gz",),
+    "3bae43c9b14e387f76a61b6d82bf98a4fb5d3ef99ef7e7075ff2ccbcf59f9d30",
+)
+FILES = (ARCHIVE,)
+NUMERIC_LABEL = False
+TASKS = ("orgs-vs-people", "orgs-vs-places", "people-vs-places")
+
+
+class Story(NamedTuple):
+    category: str
+    subcategory: str
+    number: str
+    text: str
+
+
+def load(files: Mapping[str, Path], task: str) -> DomainPair:
+    with files[ARCHIVE.name].open("rb") as stream:
+        parts = read_tar(stream, ARCHIVE.name, r"reut2-(\d+)\.sgm")
+    markup = b"".join(parts.values()).decode("latin-1")
+    stories: dict[str, list[Story]] = {"orgs": [], "people": [], "places": []}
+    for number, content in re.findall(r'<REUTERS [^>]*NEWID="(\d+)">(.*?)</REUTERS>', markup, re.S):
+        if story := _story(number, content):
+            stories[story.category].append(story)
+    wanted = max(len(stories["orgs"]), len(stories["people"]))
+    stories["places"] = stories["places"][:: max(1, len(stories["places"]) // wanted)]
+    return _pair([stories[name] for name in task.split("-vs-")])
+
+
+def _element(name: str, content: str) -> str:
+    match = re.search(f"<{name}>(.*?)</{name}>", content, re.S)
+    return match[1] if match else ""
+
+
+def _story(number: str, content: str) -> Story | None:
+    orgs, people, places = (
+        re.findall("<D>(.*?)</D>", _element(name, content)) for name in ("ORGS", "PEOPLE", "PLACES")
+    )
+    if not (body := _element("BODY", content)) or (orgs and people):
+        return None
+    text = html.unescape(f"{_element('TITLE', content)}\n{body}")
+    if orgs or people:
+        return Story("orgs" if orgs else "people", (orgs or people)[0], number, text)
+    return Story("places", places[0], number, text) if places and "usa" not in places else None
+
+
+def _pair(classes: list[list[Story]]) -> DomainPair:
+    is_target: list[bool] = []
+    for stories in classes:
+        sizes, domain_of = [0, 0], {}
+        counted = Counter(story.subcategory for story in stories)
+        for name, count in sorted(counted.items(), key=lambda item: (-item[1], item[0])):
+            domain_of[name] = sizes[1] < sizes[0]
+            sizes[domain_of[name]] += count
+        is_target += [domain_of[story.subcategory] for story in stories]
+    every = [story for stories in classes for story in stories]
+    return DomainPair(
+        Table.of(len(every), [story.text for story in every]),
+        np.repeat([0, 1], [len(stories) for stories in classes]),
+        np.array(is_target),
+        [f"{story.category}/{story.subcategory}/{story.number}" for story in every],
+    )

@@ -1,0 +1,80 @@
+"""Fetching data files into the per-user cache. Only a verified file is ever returned."""
+
+import hashlib
+import os
+import time
+from pathlib import Path
+
+import pooch
+
+from transferlab.datasets.sources import MIRROR_VARIABLE, TIMEOUT_SECONDS, Source, is_address
+from transferlab.errors import TransferlabError
+from transferlab.progress import SECONDS_BETWEEN_LINES, logger
+from transferlab.storage import checksum
+
+CACHE_VARIABLE = "TRANSFERLAB_CACHE"
+PAUSES_BEFORE_TRIES = (0.0, 1.0, 3.0)
+
+
+class _Progress:
+    """The part of tqdm's interface that pooch uses, written as whole lines."""
+
+    def __init__(self, name: str) -> None:
+        self.total = 0
+        self._name = name
+        self._received = 0
+        self._reported = time.monotonic()
+
+    def update(self, size: int) -> None:
+        self._received += size
+        if time.monotonic() - self._reported >= SECONDS_BETWEEN_LINES / 3:
+            logger.info("%s: %.0f of %.0f MB", self._name, self._received / 1e6, self.total / 1e6)
+            self._reported = time.monotonic()
+
+    def reset(self) -> None:
+        self._received = 0
+
+    def close(self) -> None:
+        logger.info("%s: received", self._name)
+
+
+def fetch(source: Source) -> Path:
+    if is_address(source.locations[0]):
+        return _download(source)
+    path = Path(source.locations[0])
+    if not path.is_file():
+        raise TransferlabError(f"{source.name} is missing from the {source.origin}: {path}")
+    if (found := checksum(path)) != source.sha256:
+        raise TransferlabError(
+            f"{path} is corrupt or has changed: its SHA-256 is {found}, "
+            f"but the {source.origin} promised {source.sha256}"
+        )
+    return path
+
+
+def _download(source: Source) -> Path:
+    cache = Path(os.environ.get(CACHE_VARIABLE) or pooch.os_cache("transferlab"))
+    # A folder for each content, so that a mirror's copy and the upstream file can both be kept.
+    identity = source.sha256 or hashlib.sha256(source.locations[0].encode()).hexdigest()
+    causes = {}
+    for pause in PAUSES_BEFORE_TRIES:
+        time.sleep(pause)
+        for address in source.locations:
+            downloader = pooch.HTTPDownloader(
+                progressbar=_Progress(source.name), chunk_size=2**16, timeout=TIMEOUT_SECONDS
+            )
+            try:
+                path = pooch.retrieve(
+                    address, source.sha256, source.name, cache / identity[:16], None, downloader
+                )
+            except OSError as error:
+                causes[address] = str(error)
+            except ValueError:
+                causes[address] = f"what arrived does not have the SHA-256 {source.sha256}"
+            else:
+                return Path(path)
+    tried = "; ".join(f"{address}: {cause}" for address, cause in causes.items())
+    raise TransferlabError(
+        f"could not download {source.name}. Put it in the study folder's data/, or set "
+        f"{MIRROR_VARIABLE} to a folder or URL that holds it and a SHA256SUMS file. Tried {tried}"
+    )

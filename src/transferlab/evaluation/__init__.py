@@ -1,0 +1,1 @@
+"""Splits, episodes, metrics and verdicts."""

@@ -1,0 +1,61 @@
+"""Does a method beat the baseline? A paired gain, its interval and one of four words."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from scipy.special import stdtrit
+
+Outcome = Literal["helps", "hurts", "equivalent", "inconclusive"]
+CONFIDENCE = 0.95
+
+
+@dataclass(frozen=True)
+class Verdict:
+    gain: float
+    """Positive when the method is better, whichever way the metric runs."""
+    interval: tuple[float, float] | None
+    """None where there is only one repeat."""
+    outcome: Outcome
+
+
+def judge(
+    gains: np.ndarray,
+    margin: float,
+    comparisons: int = 1,
+    resolution: float = 0.0,
+    test_to_train: float = 0.0,
+    episode_gains: np.ndarray | None = None,
+) -> Verdict:
+    """Judge paired gains, one for each repeat or fold.
+
+    `comparisons` is how many methods face the baseline; the interval is widened for them
+    (Bonferroni). `resolution` is what one test row adds to a score. `test_to_train` is the ratio
+    of a fold's test rows to its *target* training rows, for overlapping folds (Nadeau and
+    Bengio 2003). `episode_gains` adds the uncertainty of episodes that all repeats share.
+    """
+    gain = float(np.mean(gains))
+    if len(gains) < 2:
+        return Verdict(gain, None, "inconclusive")
+    parts = [((1 / len(gains) + test_to_train) * np.var(gains, ddof=1), len(gains) - 1)]
+    if episode_gains is not None and len(episode_gains) > 1:
+        parts.append((np.var(episode_gains, ddof=1) / len(episode_gains), len(episode_gains) - 1))
+    variance = sum(part for part, _ in parts)
+    tail = (1 - CONFIDENCE) / comparisons
+    reach = 0.0
+    if variance > 1e-24:
+        freedom = variance**2 / sum(part**2 / degrees for part, degrees in parts)  # Satterthwaite
+        reach = float(stdtrit(freedom, 1 - tail / 2) * variance**0.5)
+    # Zero variance is not certainty: n rows without a disagreement allow a rate of −ln(tail)/n.
+    reach = max(reach, -np.log(tail) * resolution)
+    if not reach:
+        return Verdict(gain, None, "inconclusive")
+    interval = (float(gain - reach), float(gain + reach))
+    return Verdict(gain, interval, outcome(interval, margin))
+
+
+def outcome(interval: tuple[float, float], margin: float) -> Outcome:
+    low, high = interval
+    if -margin < low and high < margin:
+        return "equivalent"
+    return "helps" if low > 0 else "hurts" if high < 0 else "inconclusive"

@@ -1,0 +1,1 @@
+"""Turning text, tables and images into numbers."""

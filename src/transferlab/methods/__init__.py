@@ -1,0 +1,1 @@
+"""Learning methods. They know arrays and tensors, never paths or jobs."""

@@ -1,0 +1,1 @@
+"""TrAdaBoost, as scikit-learn estimators."""

@@ -1,0 +1,125 @@
+"""What the TrAdaBoost classifier and regressor share: input checks, learners and the vote."""
+
+from numbers import Integral, Real
+from typing import Any, ClassVar
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils import check_random_state, get_tags
+from sklearn.utils._param_validation import HasMethods, Interval, StrOptions
+from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
+
+from transferlab.methods.boosting.learners import AnyLearner, Learner, WarmLinearLearner
+from transferlab.methods.boosting.rounds import History
+from transferlab.methods.linear.design import Design
+from transferlab.methods.weights import domain_weights
+
+
+class BaseTrAdaBoost(BaseEstimator):
+    estimator: Any
+    n_estimators: int
+    random_state: Any
+    algorithm: str
+    source_worth: float
+    learning_rate: float
+    cost: float
+
+    # Routed without being asked for: a fit that lost the mask would treat every row as target.
+    __metadata_request__fit: ClassVar[dict[str, bool]] = {"is_target": True}
+
+    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
+        "estimator": [HasMethods(["fit", "predict"]), None],
+        "n_estimators": [Interval(Integral, 1, None, closed="left")],
+        "random_state": ["random_state"],
+        "algorithm": [StrOptions({"stabilised", "paper"})],
+        "source_worth": [Interval(Real, 0, np.inf, closed="both")],
+        "learning_rate": [Interval(Real, 0, 1, closed="right")],
+        "cost": [Interval(Real, 0, None, closed="neither")],
+    }
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        if hasattr(self.estimator, "__sklearn_tags__"):
+            inner = get_tags(self.estimator).input_tags
+            tags.input_tags.sparse, tags.input_tags.allow_nan = inner.sparse, inner.allow_nan
+        return tags
+
+    def _checked(self, X: Any, *y: Any, **settings: Any) -> Any:
+        if self.estimator is None:
+            return validate_data(self, X, *y, accept_sparse="csr", dtype=np.float64, **settings)
+        if not hasattr(X, "iloc") and not (isinstance(X, list) and X and isinstance(X[0], str)):
+            # Whether NaN or text will do is for the learner to say.
+            lenient = {"accept_sparse": "csr", "dtype": None, "ensure_all_finite": False}
+            if getattr(X, "ndim", 2) == 2 or X.dtype.kind not in "OU":
+                return validate_data(self, X, *y, **lenient, **settings)
+        # A data frame or a list of texts goes as it is to a pipeline that knows what to do with it.
+        validate_data(self, X, skip_check_array=True, reset=settings.get("reset", True))
+        if not y:
+            return X
+        names = getattr(self, "feature_names_in_", None)
+        labels = validate_data(self, y=y[0], **settings)
+        if names is not None:
+            self.feature_names_in_ = names
+        return X, one_for_each_row(labels, len(X), "y")
+
+    def _checked_for_prediction(self, X: Any) -> Any:
+        check_is_fitted(self)
+        return self._checked(X, reset=False)
+
+    def _starting_weights(
+        self, labels: np.ndarray, is_target: np.ndarray, classes: int | None
+    ) -> np.ndarray:
+        if self.algorithm == "paper":
+            return np.ones(len(labels))
+        return domain_weights(labels, is_target, classes, self.source_worth)
+
+    def _learners(
+        self, features: Any, labels: np.ndarray, classes: int | None, worth: float, count: int = 1
+    ) -> list[Learner]:
+        """`worth` is how many rows' worth of evidence the default learner is to assume."""
+        if self.estimator is None:
+            design = Design(features, labels, classes)
+            return [WarmLinearLearner(design, self.cost * worth) for _ in range(count)]
+        random = np.random.RandomState(check_random_state(self.random_state).randint(2**31 - 1))
+        return [AnyLearner(self.estimator, features, labels, classes is None, random)] * count
+
+    def _keep(self, history: History) -> None:
+        self.estimators_ = history.models
+        self.strengths_ = np.array(history.strengths)
+        self.target_errors_ = np.array(history.target_errors)
+        self.source_shares_ = np.array(history.source_shares)
+        self.row_weights_ = history.weights
+        self.estimator_weights_ = self._votes(len(history.models))
+
+    def _votes(self, rounds: int) -> np.ndarray:
+        return vote_weights(self.strengths_[:rounds], self.algorithm == "paper")
+
+
+def vote_weights(strengths: np.ndarray, last_half: bool) -> np.ndarray:
+    """How much each round votes. Never empty: if no round beat chance, the last one stands."""
+    votes = strengths.copy()
+    first = (len(votes) + 1) // 2 - 1
+    if last_half and votes[first:].any():
+        votes[:first] = 0
+    if not votes.any():
+        votes[-1] = 1
+    return votes
+
+
+def one_for_each_row(values: Any, rows: int, name: str) -> np.ndarray:
+    column: np.ndarray = column_or_1d(values, input_name=name)
+    if len(column) != rows:
+        raise ValueError(f"X has {rows} rows, but {name} has {len(column)}")
+    return column
+
+
+def target_mask(is_target: Any, rows: int) -> np.ndarray:
+    if is_target is None:
+        return np.ones(rows, bool)
+    mask = one_for_each_row(is_target, rows, "is_target")
+    if not np.isin(mask, (0, 1)).all():
+        raise ValueError("is_target must hold True or False for each row")
+    if not mask.any():
+        raise ValueError("is_target marks no target row; TrAdaBoost needs labelled target rows")
+    return mask.astype(bool)

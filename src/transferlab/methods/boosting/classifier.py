@@ -1,0 +1,188 @@
+"""TrAdaBoost for two or more classes."""
+
+from collections import deque
+from collections.abc import Iterator
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from scipy.special import softmax
+from sklearn.base import ClassifierMixin
+from sklearn.utils.multiclass import check_classification_targets
+
+from transferlab.methods.boosting.base import BaseTrAdaBoost, one_for_each_row, target_mask
+from transferlab.methods.boosting.learners import Learner
+from transferlab.methods.boosting.rounds import Rule, boost
+
+# Margins of ±1 then give a probability of 0.98.
+MARGIN_TO_LOGIT = 2.0
+
+
+class TrAdaBoostClassifier(ClassifierMixin, BaseTrAdaBoost):
+    """Boosting that turns down the source rows which disagree with the target.
+
+    Parameters
+    ----------
+    estimator : classifier, default=None
+        Any scikit-learn classifier or pipeline. One that takes no `sample_weight` is fitted on
+        weighted resamples. The default is a linear SVM with warm starts.
+    n_estimators : int, default=10
+        The most rounds to run.
+    random_state : int or RandomState, default=None
+        Seeds `estimator` and the resampling. The default learner uses no randomness.
+    algorithm : {"stabilised", "paper"}, default="stabilised"
+        "paper" is the rule of Dai et al. (2007) from equal weights, and ignores `source_worth`
+        and `learning_rate`. docs/tradaboost.md lists what "stabilised" changes.
+    source_worth : float, default=20
+        At the start, the whole source weighs as much as this many target rows.
+    learning_rate : float, default=0.1
+        Scales the exponent by which mistaken target rows gain weight.
+    dynamic : bool, default=False
+        Stop the source's weight from drifting to the target (Al-Stouhi and Reddy 2011).
+    cost : float, default=1.5
+        The default learner's C for one target row, on features of total variance 1.
+
+    Attributes
+    ----------
+    estimators_, estimator_weights_ : each round's model, which predicts indices into
+        `classes_`, and its vote.
+    target_errors_, source_shares_ : each round's ε, and the source's share of its weight.
+    row_weights_ : the training rows' final weights, summing to 1.
+    """
+
+    __metadata_request__fit: ClassVar[dict[str, bool]] = {"is_target": True, "sources": True}
+    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
+        **BaseTrAdaBoost._parameter_constraints,
+        "dynamic": ["boolean"],
+    }
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        n_estimators: int = 10,
+        random_state: Any = None,
+        *,
+        algorithm: str = "stabilised",
+        source_worth: float = 20.0,
+        learning_rate: float = 0.1,
+        dynamic: bool = False,
+        cost: float = 1.5,
+    ) -> None:
+        self.estimator = estimator
+        self.n_estimators = n_estimators
+        self.random_state = random_state
+        self.algorithm = algorithm
+        self.source_worth = source_worth
+        self.learning_rate = learning_rate
+        self.dynamic = dynamic
+        self.cost = cost
+
+    def fit(self, X: Any, y: Any, is_target: Any = None, sources: Any = None) -> Self:
+        """Fit on the rows of both domains.
+
+        `is_target` is True for the target's rows; without it every row is one. `sources` names
+        each row's source, if there are several: each round then tries them one at a time.
+        """
+        self._validate_params()
+        X, y = self._checked(X, y)
+        check_classification_targets(y)
+        self.classes_, labels = np.unique(y, return_inverse=True)
+        is_target = target_mask(is_target, len(labels))
+        if len(np.unique(labels[is_target])) < 2:
+            raise ValueError(
+                f"the target rows hold only one class, {y[is_target][0]}; at least two are needed"
+            )
+        classes, paper = len(self.classes_), self.algorithm == "paper"
+        views = _views(sources, is_target)
+        weights = np.zeros(len(labels))
+        for view in views:
+            weights[view] = self._starting_weights(labels[view], is_target[view], classes)
+        worth = max(weights[view].sum() for view in views)
+        learners = list(
+            zip(self._learners(X, labels, classes, worth, len(views)), views, strict=True)
+        )
+        for learner, view in learners:
+            if not paper and _misleads(learner, weights * (view & ~is_target), labels, is_target):
+                weights[view & ~is_target] = 0
+        rule = Rule(
+            self.n_estimators, classes, paper, 1.0 if paper else self.learning_rate, self.dynamic
+        )
+        kept = None if paper else labels
+        history = boost(
+            learners, lambda found: 1.0 * (found != labels), weights, is_target, rule, kept
+        )
+        self._keep(history)
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        best = self._support(X).argmax(axis=1)
+        return np.asarray(self.classes_[best])
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Shares of the vote; for the default learner, a softmax of its mean margins."""
+        return self._probabilities(self._support(X))
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        support = self._support(X)
+        return support[:, 1] - support[:, 0] if support.shape[1] == 2 else support
+
+    def staged_predict(self, X: Any) -> Iterator[np.ndarray]:
+        """The prediction had boosting stopped after each round."""
+        for support in self._staged_support(X):
+            yield self.classes_[support.argmax(axis=1)]
+
+    def staged_predict_proba(self, X: Any) -> Iterator[np.ndarray]:
+        yield from map(self._probabilities, self._staged_support(X))
+
+    @property
+    def _votes_with_margins(self) -> bool:
+        return self.estimator is None and self.algorithm != "paper"
+
+    def _probabilities(self, support: np.ndarray) -> np.ndarray:
+        return softmax(MARGIN_TO_LOGIT * support, axis=1) if self._votes_with_margins else support
+
+    def _support(self, X: Any) -> np.ndarray:
+        return deque(self._staged_support(X), maxlen=1)[0]
+
+    def _staged_support(self, X: Any) -> Iterator[np.ndarray]:
+        """The weighted mean of the rounds' ballots, updated as the set of voters changes."""
+        X = self._checked_for_prediction(X)
+        total: Any = 0.0
+        counted = np.zeros(len(self.estimators_))
+        for rounds in range(1, len(self.estimators_) + 1):
+            votes = self._votes(rounds)
+            for index in np.flatnonzero(votes != counted[:rounds]):
+                ballot = self._ballot(self.estimators_[index], X)
+                total = total + (votes[index] - counted[index]) * ballot
+            counted[:rounds] = votes
+            mean = total / votes.sum()
+            yield mean if self._votes_with_margins else mean.clip(0, 1)
+
+    def _ballot(self, model: Any, X: Any) -> np.ndarray:
+        if self._votes_with_margins:
+            return np.asarray(model.scores(X))
+        return np.asarray(np.eye(len(self.classes_))[np.ravel(model.predict(X))])
+
+
+def _views(sources: Any, is_target: np.ndarray) -> list[np.ndarray]:
+    """For each source, a mask of its rows and the target's."""
+    if sources is None or is_target.all():
+        return [np.ones(len(is_target), bool)]
+    names = one_for_each_row(sources, len(is_target), "sources")
+    return [is_target | (names == name) for name in np.unique(names[~is_target])]
+
+
+def _misleads(
+    learner: Learner, source_weights: np.ndarray, labels: np.ndarray, is_target: np.ndarray
+) -> bool:
+    """Whether the source alone does worse than chance on the target.
+
+    Boosting cannot notice this where the learner is able to fit both domains at once.
+    """
+    if not source_weights.any():
+        return False
+    right = learner.fit(source_weights)[1] == labels
+    shared = np.intersect1d(labels[is_target], labels[source_weights > 0])
+    recalls = [right[is_target & (labels == label)].mean() for label in shared]
+    return (
+        bool(recalls) and np.mean(recalls) < 1 / len(np.unique(labels[source_weights > 0])) - 1e-9
+    )

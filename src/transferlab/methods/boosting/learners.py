@@ -1,0 +1,79 @@
+"""Fitting one round's learner to weighted rows, for the default learner and for any other."""
+
+from typing import Any, Protocol
+
+import numpy as np
+from sklearn import config_context
+from sklearn.base import clone
+from sklearn.dummy import DummyClassifier
+from sklearn.pipeline import Pipeline
+from sklearn.utils import _safe_indexing
+from sklearn.utils.validation import has_fit_parameter
+
+from transferlab.methods.linear.design import Design, LinearModel, decide
+
+
+class Learner(Protocol):
+    def fit(self, weights: np.ndarray) -> tuple[Any, np.ndarray]:
+        """A fitted model and its predictions for all rows. Only the weights' ratios matter."""
+
+
+class WarmLinearLearner:
+    """Starts each round from the last round's solution, which is usually all but right."""
+
+    def __init__(self, design: Design, total_cost: float) -> None:
+        self._design = design
+        self._solver = design.solver()
+        self._total_cost = total_cost / design.variance
+
+    def fit(self, weights: np.ndarray) -> tuple[LinearModel, np.ndarray]:
+        solution = self._solver.solve(weights * (self._total_cost / weights.sum()))
+        predictions = decide(self._solver.outputs + self._design.centre, self._design.numeric)
+        return self._design.model(solution), predictions
+
+
+class AnyLearner:
+    """Fits a fresh clone of a scikit-learn estimator each round."""
+
+    def __init__(
+        self,
+        estimator: Any,
+        features: Any,
+        labels: np.ndarray,
+        numeric: bool,
+        random: np.random.RandomState,
+    ) -> None:
+        self._estimator = estimator
+        self._features = features
+        self._labels = labels
+        self._numeric = numeric
+        self._random = random
+
+    def fit(self, weights: np.ndarray) -> tuple[Any, np.ndarray]:
+        model = clone(self._estimator)
+        unseeded = [
+            name
+            for name, value in model.get_params().items()
+            if name.rpartition("__")[2] == "random_state" and value is None
+        ]
+        model.set_params(**{name: self._random.randint(2**31 - 1) for name in unseeded})
+        rows = np.flatnonzero(weights)
+        if keyword := _weight_keyword(model):
+            # Mean 1: weights that sum to 1 would divide an SVM's C by the number of rows.
+            extra = {keyword: weights[rows] / weights[rows].mean()}
+        else:
+            rows, extra = self._random.choice(rows, len(rows), p=weights[rows] / weights.sum()), {}
+        if not self._numeric and len(np.unique(self._labels[rows])) == 1:
+            model, extra = DummyClassifier(), {}  # most learners refuse a single class
+        # The weights are ours to give, whatever routing the caller has switched on.
+        with config_context(enable_metadata_routing=False):
+            model.fit(_safe_indexing(self._features, rows), self._labels[rows], **extra)
+        return model, np.asarray(model.predict(self._features)).ravel()
+
+
+def _weight_keyword(model: Any) -> str | None:
+    if isinstance(model, Pipeline):
+        name, last = model.steps[-1]
+        inner = _weight_keyword(last)
+        return f"{name}__{inner}" if inner else None
+    return "sample_weight" if has_fit_parameter(model, "sample_weight") else None

@@ -1,0 +1,134 @@
+"""The TrAdaBoost loop (Dai, Yang, Xue, Yu 2007), shared by classification and regression.
+
+Each round fits the learner and measures its error ε on the target rows. Source rows that it gets
+wrong lose weight by a fixed factor β; target rows that it gets wrong gain weight.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from transferlab.methods.boosting.learners import Learner
+from transferlab.methods.weights import source_share
+
+# After a round that is no better than chance, the source keeps this much of its weight.
+SOURCE_CUT = 0.1
+# Once the mistaken rows hold less of the weight than this, later rounds would repeat this one.
+SETTLED_SHARE = 1e-3
+
+
+@dataclass(frozen=True)
+class Rule:
+    rounds: int
+    choices: int
+    """The number of classes, or 2 in regression. Chance is an error of 1 − 1/choices."""
+    paper: bool
+    learning_rate: float
+    dynamic: bool = False
+    frozen_source: bool = False
+    """Only target weights change, as inside the two-stage regressor."""
+
+
+@dataclass
+class History:
+    weights: np.ndarray
+    """The rows' weights after the last round, summing to 1."""
+    models: list[Any] = field(default_factory=list)
+    strengths: list[float] = field(default_factory=list)
+    """ln(1/βt) for each round; 0 for one that was no better than chance."""
+    target_errors: list[float] = field(default_factory=list)
+    source_shares: list[float] = field(default_factory=list)
+
+
+def source_factor(source_rows: int, rounds: int) -> float:
+    """The paper's β."""
+    return float(1 / (1 + np.sqrt(2 * np.log(max(source_rows, 1)) / rounds)))
+
+
+def boost(
+    learners: list[tuple[Learner, np.ndarray]],
+    losses: Callable[[np.ndarray], np.ndarray],
+    weights: np.ndarray,
+    is_target: np.ndarray,
+    rule: Rule,
+    classes: np.ndarray | None = None,
+) -> History:
+    """Run the rounds.
+
+    `learners` pairs each learner with a mask of the rows that it may see; with several, each
+    round keeps the best on the target (MultiSource, Yao and Doretto 2010). `losses` turns
+    predictions into a loss from 0 to 1 for each row. Given each row's class, the source's classes
+    keep their proportions.
+    """
+    history = History(weights / weights.sum())
+    factor = source_factor(int((~is_target).sum()), rule.rounds)
+    for _ in range(rule.rounds):
+        weights = history.weights
+        on_target = weights * is_target / weights[is_target].sum()
+        fitted = [learner.fit(weights * visible) for learner, visible in learners]
+        candidates = [(model, losses(predictions)) for model, predictions in fitted]
+        model, loss = min(candidates, key=lambda candidate: float(on_target @ candidate[1]))
+        error = float(on_target @ loss)
+        strength = _strength(error, int(is_target.sum()), rule)
+        history.models.append(model)
+        history.strengths.append(strength)
+        history.target_errors.append(error)
+        history.source_shares.append(source_share(weights, is_target))
+        if strength:
+            history.weights = _update(weights, loss, is_target, strength, factor, rule)
+            if classes is not None:
+                _keep_proportions(history.weights, weights, classes, ~is_target)
+            if not rule.paper and weights @ loss < SETTLED_SHARE:
+                break
+        elif rule.frozen_source or history.source_shares[-1] < SETTLED_SHARE:
+            break  # the source is not to blame, so cutting it again would change nothing
+        else:
+            history.weights = np.where(is_target, weights, weights * SOURCE_CUT)
+            history.weights /= history.weights.sum()
+    return history
+
+
+def _strength(error: float, target_rows: int, rule: Rule) -> float:
+    chance = 1 - 1 / rule.choices
+    if error >= chance - 1e-12:
+        return 0.0
+    if not rule.paper:
+        # As if two more rows had been guessed: a lone mistake then cannot take half the weight.
+        error = (error * target_rows + 2 * chance) / (target_rows + 2)
+    elif error == 0:
+        error = 1 / (2 * target_rows + 1)  # the paper leaves this open: count half a mistake
+    return float(np.log((1 - error) / error) + np.log(rule.choices - 1))
+
+
+def _update(
+    weights: np.ndarray,
+    loss: np.ndarray,
+    is_target: np.ndarray,
+    strength: float,
+    factor: float,
+    rule: Rule,
+) -> np.ndarray:
+    raised = weights[is_target] * np.exp(rule.learning_rate * strength * loss[is_target])
+    growth = raised.sum() / weights[is_target].sum()
+    updated = weights.copy() if rule.frozen_source else weights * factor**loss
+    updated[is_target] = raised
+    if rule.dynamic or rule.frozen_source:
+        # Offsets the target's growth. Under the paper's rule this is 2(1 − ε), and 1 at ε = 0.
+        updated[~is_target] *= growth
+    normalised: np.ndarray = updated / updated.sum()
+    return normalised
+
+
+def _keep_proportions(
+    weights: np.ndarray, before: np.ndarray, classes: np.ndarray, is_source: np.ndarray
+) -> None:
+    """Otherwise a class that loses weight is mistaken more often, and so loses still more."""
+    own = classes[is_source]
+    now, then = np.bincount(own, weights[is_source]), np.bincount(own, before[is_source])
+    if now.sum() > 1e-100:
+        scales = np.divide(
+            then * now.sum(), now * then.sum(), np.ones(len(now)), where=now > 1e-200
+        )
+        weights[is_source] *= scales[own]

@@ -1,0 +1,1 @@
+"""Encoders, and classifiers that learn from a few examples of each class."""

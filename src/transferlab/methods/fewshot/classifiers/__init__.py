@@ -1,0 +1,1 @@
+"""Ways to solve an episode. Each file has `Options` and `classify`."""

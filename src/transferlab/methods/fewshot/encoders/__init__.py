@@ -1,0 +1,1 @@
+"""Ways to pretrain the encoder. Each file has `Options` and an `Objective`."""

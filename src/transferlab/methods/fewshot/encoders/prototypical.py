@@ -1,0 +1,38 @@
+"""Prototypical episodes (Snell et al. 2017), with cosine similarity and a margin.
+
+Every image in a batch is a query. Its own class's prototype is the mean of the other images.
+"""
+
+import torch
+from pydantic import Field
+from torch import Tensor, nn
+from torch.nn import functional
+
+from transferlab.methods.fewshot.options import EncoderOptions
+
+
+class Options(EncoderOptions):
+    scale: float = Field(12, gt=0, description="Multiplies the cosines before the softmax.")
+    margin: float = Field(0.1, ge=0, description="Taken off the cosine to the right class.")
+
+
+class Objective(nn.Module):
+    def __init__(self, options: Options, classes: int) -> None:
+        super().__init__()
+        self._options = options
+
+    def forward(self, embeddings: Tensor, classes: Tensor) -> Tensor:
+        cosines, answers = leave_one_out_cosines(embeddings)
+        cosines = cosines - self._options.margin * functional.one_hot(answers)
+        return functional.cross_entropy(self._options.scale * cosines, answers)
+
+
+def leave_one_out_cosines(embeddings: Tensor) -> tuple[Tensor, Tensor]:
+    """(classes, images, dimensions) -> cosines (classes × images, classes), and the answers."""
+    ways, images, _ = embeddings.shape
+    units = functional.normalize(embeddings, dim=-1)
+    sums = units.sum(dim=1, keepdim=True)
+    cosines = units.flatten(0, 1) @ functional.normalize(sums[:, 0], dim=-1).T
+    own = (units * functional.normalize(sums - units, dim=-1)).sum(dim=-1).reshape(-1, 1)
+    answers = torch.arange(ways, device=embeddings.device).repeat_interleave(images)
+    return torch.where(functional.one_hot(answers).bool(), own, cosines), answers

@@ -1,0 +1,52 @@
+"""What a few-shot classifier is given. It never holds the queries' labels."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from transferlab.methods.fewshot.network import Encoder
+
+
+@dataclass(frozen=True)
+class Episodes:
+    """A batch of episodes, as indices into images that were embedded once."""
+
+    embeddings: Tensor
+    support_rows: Tensor
+    """(episodes, support images)"""
+    support_labels: Tensor
+    """(support images,), the same in each episode. Classes may be uneven."""
+    query_rows: Tensor
+    """(episodes, queries), in random order."""
+    ways: int
+    images: Tensor | None = None
+    encoder: Encoder | None = None
+    """Shared by all episodes: copy it before training it."""
+    difference_weights: Tensor | None = None
+    """A learned similarity, if the encoder has one: −Σ weight × |difference| of unit embeddings."""
+
+    def support(self) -> Tensor:
+        """(episodes, support images, dimensions)"""
+        return functional.embedding(self.support_rows, self.embeddings)
+
+    def queries(self) -> Tensor:
+        """(episodes, queries, dimensions)"""
+        return functional.embedding(self.query_rows, self.embeddings)
+
+    def membership(self) -> Tensor:
+        """(ways, support images), 1 where the image is of the class."""
+        ways = torch.arange(self.ways, device=self.support_labels.device)
+        return (ways[:, None] == self.support_labels).to(self.embeddings.dtype)
+
+    def class_means(self, support: Tensor) -> Tensor:
+        """(episodes, support images, dimensions) -> (episodes, ways, dimensions)"""
+        if len(self.support_labels) == self.ways and bool(self.support_labels.diff().eq(1).all()):
+            return support
+        membership = self.membership()
+        return (membership / membership.sum(dim=1, keepdim=True)) @ support
+
+
+def unit(vectors: Tensor) -> Tensor:
+    return functional.normalize(vectors, dim=-1)

@@ -1,0 +1,35 @@
+"""Settings that few-shot methods share. Planning reads them, so they import nothing heavy."""
+
+from typing import ClassVar, Literal
+
+from pydantic import Field
+
+from transferlab.options import MethodOptions
+
+
+class EncoderOptions(MethodOptions):
+    steps: int = Field(2000, ge=1, description="Training steps.")
+    learning_rate: float = Field(4e-3, gt=0, description="AdamW's peak rate, on a cosine schedule.")
+    weight_decay: float = Field(0.05, ge=0, description="AdamW's weight decay.")
+    batch_classes: int = Field(42, ge=2, description="Classes in a batch.")
+    batch_images: int = Field(3, ge=2, description="Images of each class in a batch.")
+    batch_groups: int = Field(4, ge=1, description="Groups (alphabets) that a batch draws on.")
+    orientations: Literal[1, 4, 8] = Field(
+        8, description="Rotations (4), and their mirror images (8), count as new classes."
+    )
+    jitter: float = Field(1.0, ge=0, description="The strength of random affine distortion.")
+    widths: list[int] = Field([32, 64, 64, 64], min_length=1, description="Channels a block.")
+    dimensions: int = Field(128, ge=2, description="The length of an embedding.")
+    precision: Literal["auto", "float32"] = Field(
+        "auto", description="`auto` convolves in bfloat16 where the processor has it built in."
+    )
+    start_from: str | None = Field(None, description="Another encoder, whose weights to continue.")
+
+
+class ClassifierOptions(MethodOptions):
+    uses_encoder: ClassVar[bool] = True
+    image_size: ClassVar[int | None] = None
+    """The size at which it wants the images, if not the study's."""
+
+    tasks: list[str] | None = Field(None, description="Run on these tasks only.")
+    episodes: int | None = Field(None, ge=1, description="Run on the first episodes only.")

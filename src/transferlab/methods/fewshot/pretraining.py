@@ -1,0 +1,60 @@
+"""Training an encoder with any of the objectives in `encoders/`."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from transferlab.errors import TransferlabError
+from transferlab.methods.fewshot.batches import Batches
+from transferlab.methods.fewshot.network import Encoder
+from transferlab.methods.networks import channels_last, mixed_precision
+from transferlab.methods.training import Checkpoints, train
+
+
+def pretrain(
+    objective_type: Callable[[Any, int], nn.Module],
+    options: Any,
+    images: Tensor,
+    labels: np.ndarray,
+    class_groups: np.ndarray,
+    seed: int,
+    start: dict[str, Tensor] | None = None,
+    checkpoints: Checkpoints | None = None,
+) -> tuple[Encoder, nn.Module, Tensor]:
+    """The encoder, its objective and the loss at each step. `images` are bytes, on the device.
+
+    An objective maps embeddings (classes, images of each, dimensions) and their classes to a loss.
+    """
+    torch.manual_seed(seed)
+    # A continued encoder must not meet the same batches again.
+    batches = Batches(images, labels, class_groups, options, seed + (2**31 if start else 0))
+    encoder = Encoder(images.shape[-1], options.widths, options.dimensions)
+    objective = objective_type(options, batches.classes)
+    if start:
+        encoder.load_state_dict(start)
+    model = nn.ModuleDict({"encoder": encoder, "objective": objective})
+    channels_last(model, str(images.device))
+
+    def backward(step: int) -> Tensor:
+        batch, classes = batches.draw(step)
+        with mixed_precision(options.precision, images.device):
+            embeddings = encoder(batch)
+        loss: Tensor = objective(embeddings.float().unflatten(0, (len(classes), -1)), classes)
+        if not loss.isfinite():
+            raise TransferlabError(f"the loss is {loss.item()} at step {step}; lower learning_rate")
+        loss.backward()
+        return loss
+
+    losses = train(
+        model,
+        backward,
+        options.steps,
+        options.learning_rate,
+        options.weight_decay,
+        seed,
+        checkpoints,
+    )
+    return encoder, objective, losses[:, 0]

@@ -1,0 +1,1 @@
+"""Methods that choose how much each training row counts."""

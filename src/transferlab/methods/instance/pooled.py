@@ -1,0 +1,20 @@
+"""The linear learner on both domains, where a source row counts as much as a target row."""
+
+import numpy as np
+from pydantic import Field
+
+from transferlab.methods.linear.design import LinearModel
+from transferlab.methods.options import LinearOptions
+from transferlab.methods.problem import Problem
+from transferlab.methods.weights import domain_weights
+
+
+class Options(LinearOptions):
+    cost: float = Field(1.0, gt=0, description="C for one row, on features of total variance 1.")
+
+
+def fit(problem: Problem, options: Options) -> LinearModel:
+    problem.require_source()
+    everything = np.ones(len(problem.labels), bool)
+    weights = domain_weights(problem.labels, everything, problem.classes, 0)
+    return problem.design.fit(weights, options.cost)

@@ -1,0 +1,14 @@
+"""The linear learner on the labelled target rows alone: the baseline that transfer must beat."""
+
+from transferlab.methods.linear.design import LinearModel
+from transferlab.methods.options import LinearOptions
+from transferlab.methods.problem import Problem
+
+
+class Options(LinearOptions):
+    pass
+
+
+def fit(problem: Problem, options: Options) -> LinearModel:
+    target = problem.rows(problem.is_target)
+    return target.design.fit(target.weights(0), problem.cost(options.cost))

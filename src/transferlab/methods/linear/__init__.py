@@ -1,0 +1,1 @@
+"""The default learner: a linear SVM or ridge regression that refits quickly."""

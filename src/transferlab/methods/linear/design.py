@@ -1,0 +1,88 @@
+"""Features and labels in the form that the solver takes, and the models that come out."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from transferlab.methods.linear.solver import Solver
+
+# The constant feature, relative to a typical row's length. A small one keeps a classifier's
+# threshold near the origin until there are enough labels to place it.
+CLASSIFIER_BIAS = 0.15
+REGRESSOR_BIAS = 3.0
+
+
+@dataclass(frozen=True)
+class LinearModel:
+    coefficients: np.ndarray
+    """(features, outputs). Two classes, like a regression, have one output."""
+    intercepts: np.ndarray
+    numeric: bool
+
+    def outputs(self, features: Any) -> np.ndarray:
+        return np.asarray(features @ self.coefficients + self.intercepts)
+
+    def scores(self, features: Any) -> np.ndarray:
+        """A column for each class; or one, which holds the predicted number."""
+        return self.outputs(features) if self.numeric else class_scores(self.outputs(features))
+
+    def predict(self, features: Any) -> np.ndarray:
+        return decide(self.outputs(features), self.numeric)
+
+
+def class_scores(outputs: np.ndarray) -> np.ndarray:
+    return np.hstack([-outputs, outputs]) if outputs.shape[1] == 1 else outputs
+
+
+def decide(outputs: np.ndarray, numeric: bool) -> np.ndarray:
+    if outputs.shape[1] > 1:
+        return np.asarray(outputs.argmax(axis=1))
+    return outputs[:, 0] if numeric else (outputs[:, 0] > 0).astype(np.intp)
+
+
+def moments(features: Any) -> tuple[float, float]:
+    """The rows' mean squared length, and their total variance. Neither is ever zero."""
+    rows = features.shape[0]
+    values = features.data if sparse.issparse(features) else features.ravel()
+    squared_length = float(values @ values) / rows
+    mean = np.ones(rows) @ features / rows
+    variance = squared_length - float(mean @ mean)
+    return squared_length or 1.0, variance if variance > 1e-12 * squared_length else 1.0
+
+
+class Design:
+    """Training rows with a constant feature appended, and their labels as solver targets.
+
+    `classes` is None for regression; otherwise labels are 0 to `classes` − 1.
+    """
+
+    def __init__(self, features: Any, labels: np.ndarray, classes: int | None) -> None:
+        self.numeric = classes is None
+        squared_length, self.variance = moments(features)
+        self.bias = (REGRESSOR_BIAS if self.numeric else CLASSIFIER_BIAS) * squared_length**0.5
+        constant = np.full((len(labels), 1), self.bias)
+        if sparse.issparse(features):
+            self.matrix = sparse.hstack([features, sparse.csr_array(constant)], format="csr")
+        else:
+            self.matrix = np.hstack([features, constant])
+        self.centre = float(labels.mean()) if self.numeric else 0.0
+        if classes is None:
+            self.targets = labels[:, None] - self.centre
+        else:
+            columns = np.array([1]) if classes == 2 else np.arange(classes)
+            self.targets = np.where(labels[:, None] == columns, 1.0, -1.0)
+
+    def solver(self) -> Solver:
+        return Solver(self.matrix, self.targets, hinge=not self.numeric)
+
+    def model(self, solution: np.ndarray) -> LinearModel:
+        return LinearModel(solution[:-1], solution[-1] * self.bias + self.centre, self.numeric)
+
+    def fit(self, weights: np.ndarray, cost: float) -> LinearModel:
+        """`cost` is an SVM's C for a row of weight 1, on features of total variance 1."""
+        rows = np.flatnonzero(weights)
+        matrix = self.matrix if len(rows) == len(weights) else self.matrix[rows]
+        solver = Solver(matrix, self.targets[rows], hinge=not self.numeric)
+        return self.model(solver.solve(cost / self.variance * weights[rows]))

@@ -1,0 +1,1 @@
+"""From params.yaml to jobs, and from finished jobs to reports/."""

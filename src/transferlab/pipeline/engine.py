@@ -1,0 +1,102 @@
+"""What the Snakemake rules call. They hold no logic of their own."""
+
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+from snakemake.io import ancient
+
+from transferlab.errors import ParameterError, TransferlabError
+from transferlab.pipeline.plan import make_plan
+from transferlab.pipeline.publish import publish_report, publish_study
+from transferlab.pipeline.store import RECORD, Store
+from transferlab.storage import write_json
+
+
+@contextmanager
+def _one_line_errors() -> Iterator[None]:
+    try:
+        yield
+    except TransferlabError as error:
+        raise SystemExit(f"Error: {error}") from None
+
+
+class Engine:
+    """Plans the study folder in the working directory and makes it ready for Snakemake."""
+
+    def __init__(self, workflow: Any) -> None:
+        self._folder = Path.cwd()
+        self._store = Store(self._folder)
+        self._dry_run = workflow.output_settings.dryrun
+        self._workflow = workflow
+        with _one_line_errors():
+            if workflow.config:
+                raise TransferlabError(
+                    "--config and --configfile would leave results that params.yaml does not "
+                    "describe. Edit params.yaml, or use `dvc exp run -S key=value`."
+                )
+            self._plan = make_plan(self._folder)
+            self._jobs = self._plan.jobs
+            # On a cluster each job reads the Snakefile again, and must leave the folder alone.
+            if workflow.is_main_process and not self._dry_run:
+                self._take_lock()
+                self._prepare()
+
+    def studies(self) -> list[str]:
+        """The studies' names, each of which becomes a target rule."""
+        taken = {"all", *(rule.name for rule in self._workflow.rules)}
+        with _one_line_errors():
+            for name in self._plan.studies.keys() & taken:
+                raise ParameterError(f"studies.{name}", "a rule has this name; choose another")
+        return list(self._plan.studies)
+
+    def inputs(self, stage: str) -> Callable[[Any], list[Any]]:
+        def of_job(wildcards: Any) -> list[Any]:
+            job = self._jobs[f"{wildcards.study}/{stage}/{wildcards.job}"]
+            # Snakemake would redo a finished job whenever one of its checks ran again.
+            checks = [] if self._store.is_finished(job.path) else job.after
+            return self._records([*job.inputs.values(), *checks])
+
+        return of_job
+
+    def outputs(self, study: str | None = None) -> list[Any]:
+        return self._records(self._jobs if study is None else self._paths(study))
+
+    def publish(self, study: str | None = None) -> None:
+        if make_plan(self._folder).jobs.keys() != self._jobs.keys():
+            raise TransferlabError("params.yaml, the code or the data changed mid-run; run again")
+        if study is None:
+            publish_report(self._folder, self._plan)
+        else:
+            publish_study(self._folder, self._plan, study)
+
+    def _paths(self, study: str) -> list[str]:
+        return [job.path for job in self._plan.studies[study]]
+
+    def _records(self, paths: Iterable[str]) -> list[Any]:
+        if self._dry_run:  # a real run would bring these back instead of running them
+            paths = [path for path in paths if not self._store.is_shelved(path)]
+        # The key in the path says whether a result is current; file times mean nothing.
+        return [ancient(f"results/{path}/{RECORD}") for path in paths]
+
+    def _take_lock(self) -> None:
+        # The system releases this lock when the process dies; Snakemake's own would stay behind.
+        self._store.private.mkdir(exist_ok=True)
+        self._lock = FileLock(self._store.private / "run.lock", thread_local=False)
+        try:
+            self._lock.acquire(blocking=False)
+        except Timeout:
+            raise TransferlabError(
+                f"another run is in progress in {self._folder}; try again when it has ended"
+            ) from None
+
+    def _prepare(self) -> None:
+        for path in self._jobs:
+            self._store.bring_back(path)
+            if self._store.is_finished(path) and (damage := self._store.damage(path)):
+                kept = self._store.set_aside(path).relative_to(self._folder)
+                print(f"Rebuilding results/{path}: {damage}. It is kept in {kept}", file=sys.stderr)
+        write_json(self._store.plan_file, {path: job.to_json() for path, job in self._jobs.items()})

@@ -1,0 +1,98 @@
+"""The one function that turns params.yaml into jobs with keys."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from transferlab.datasets.files import DataFile
+from transferlab.datasets.sources import Source, Sources
+from transferlab.pipeline.fingerprint import Fingerprinter
+from transferlab.pipeline.parameters import read_parameters
+from transferlab.pipeline.planned import PlannedJob
+from transferlab.studies.jobs import Job
+
+KEY_LENGTH = 16
+
+
+@dataclass(frozen=True)
+class Plan:
+    studies: dict[str, list[PlannedJob]]
+    """Each study's jobs, inputs first. The summary is last."""
+    parameters: dict[str, dict[str, Any]]
+    """Each study's validated settings."""
+
+    @property
+    def jobs(self) -> dict[str, PlannedJob]:
+        return {job.path: job for jobs in self.studies.values() for job in jobs}
+
+
+def make_plan(folder: Path) -> Plan:
+    parameters, studies = read_parameters(folder)
+    # Every study is validated before any data is looked for.
+    summaries = {name: study.plan(name) for name, study in studies.items()}
+    planner = _Planner(folder, parameters.device)
+    return Plan(
+        {name: planner.study(name, summary) for name, summary in summaries.items()},
+        {name: study.model_dump(mode="json") for name, study in studies.items()},
+    )
+
+
+class _Planner:
+    def __init__(self, folder: Path, device: str) -> None:
+        self._device = device
+        self._fingerprinter = Fingerprinter(folder)
+        self._sources = Sources(folder)
+        self._located: dict[DataFile, Source] = {}
+
+    def study(self, name: str, summary: Job) -> list[PlannedJob]:
+        planned: dict[Job, PlannedJob] = {}
+        self._visit(name, summary, planned)
+        return list({job.path: job for job in planned.values()}.values())
+
+    def _visit(self, study: str, job: Job, planned: dict[Job, PlannedJob]) -> PlannedJob:
+        if job in planned:
+            return planned[job]
+        inputs = {name: self._visit(study, other, planned) for name, other in job.inputs.items()}
+        after = [self._visit(study, other, planned).path for other in job.after]
+        modules = [job.entry, *job.modules]
+        code = self._fingerprinter.of(modules)
+        sources = [self._locate(file) for file in job.files]
+        device = self._device if job.neural else None
+        # Sorted, so that a job cannot depend on an order that its key does not see.
+        parameters = json.loads(_canonical(job.parameters))
+        identity = {
+            "stage": job.stage,
+            "entry": job.entry,
+            "parameters": parameters,
+            "code": code.digest,
+            "libraries": code.libraries,
+            "data": {source.name: source.sha256 or source.locations for source in sources},
+            "device": device,
+            "inputs": {name: other.key for name, other in inputs.items()},
+        }
+        planned[job] = PlannedJob(
+            study=study,
+            stage=job.stage,
+            name=job.name,
+            key=hashlib.sha256(_canonical(identity).encode()).hexdigest()[:KEY_LENGTH],
+            modules=modules,
+            code=code.digest,
+            libraries=code.libraries,
+            parameters=parameters,
+            inputs={name: inputs[name].path for name in sorted(inputs)},
+            after=after,
+            sources=sources,
+            device=device,
+        )
+        return planned[job]
+
+    def _locate(self, file: DataFile) -> Source:
+        if file not in self._located:
+            self._located[file] = self._sources.locate(file)
+        return self._located[file]
+
+
+def _canonical(value: Any) -> str:
+    return json.dumps(value, sort_keys=True, allow_nan=False)

@@ -1,0 +1,54 @@
+"""Copying finished summaries to their stable paths under reports/."""
+
+from pathlib import Path
+
+from transferlab.pipeline.plan import Plan
+from transferlab.pipeline.provenance import study_record
+from transferlab.pipeline.store import Store, remove_empty_folders
+from transferlab.report.pages import write_pages
+from transferlab.storage import read_json, write_bytes, write_json
+
+PROVENANCE = "provenance.json"
+
+
+def publish_study(folder: Path, plan: Plan, study: str) -> None:
+    store, jobs = Store(folder), plan.studies[study]
+    store.require_intact(jobs[-1].path)
+    record = study_record(jobs, store, plan.parameters[study])
+    destination = folder / "reports" / study
+    for name in set(_published_files(destination)) - set(record["files"]):
+        (destination / name).unlink(missing_ok=True)
+    for name in record["files"]:
+        write_bytes(destination / name, (store.results / jobs[-1].path / name).read_bytes())
+    write_json(destination / PROVENANCE, record)
+    store.shelve_others(study, {job.path for job in jobs})
+
+
+def publish_report(folder: Path, plan: Plan) -> None:
+    for study in plan.studies:
+        publish_study(folder, plan, study)
+    store = Store(folder)
+    for removed in store.results.glob("*/"):
+        if removed.name not in plan.studies:
+            store.shelve_others(removed.name, ())
+    for record in list((folder / "reports").glob(f"*/{PROVENANCE}")):
+        if record.parent.name not in plan.studies:
+            _withdraw(record.parent)
+    write_pages(folder / "reports", list(plan.studies))
+
+
+def _withdraw(destination: Path) -> None:
+    """Delete what was published here, and nothing that somebody else put beside it."""
+    if published := _published_files(destination):
+        for name in [*published, PROVENANCE]:
+            (destination / name).unlink(missing_ok=True)
+        remove_empty_folders(destination)
+
+
+def _published_files(destination: Path) -> list[str]:
+    try:
+        names = read_json(destination / PROVENANCE)["files"]
+    except (FileNotFoundError, ValueError, KeyError):
+        return []
+    inside = destination.resolve()
+    return [name for name in names if (destination / name).resolve().is_relative_to(inside)]

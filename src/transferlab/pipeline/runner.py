@@ -1,0 +1,128 @@
+"""Runs one job: `python -m transferlab.pipeline.runner results/<job>/job.json <log>`."""
+
+import os
+
+# One thread, set before numpy loads: results then do not depend on the number of cores.
+os.environ.update(
+    dict.fromkeys(
+        ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"],
+        "1",
+    )
+)
+
+import contextlib
+import logging
+import shutil
+import sys
+import time
+import traceback
+from importlib import import_module
+from pathlib import Path
+from typing import TextIO
+
+from filelock import FileLock
+
+from transferlab.errors import TransferlabError
+from transferlab.pipeline.fingerprint import Fingerprinter
+from transferlab.pipeline.planned import PlannedJob
+from transferlab.pipeline.provenance import job_record
+from transferlab.pipeline.store import RECORD, Store, move_folder
+from transferlab.progress import logger
+from transferlab.storage import read_json, write_json
+from transferlab.studies.context import Context
+
+
+def run_job(job: PlannedJob, folder: Path) -> None:
+    store = Store(folder)
+    work = store.work / job.path
+    work.mkdir(parents=True, exist_ok=True)
+    # A job left over from a killed run may still be going; wait for it and keep its result.
+    with FileLock(work / "lock"):
+        if not store.is_finished(job.path):
+            _execute(job, folder, work)
+    shutil.rmtree(work, ignore_errors=True)
+
+
+def _execute(job: PlannedJob, folder: Path, work: Path) -> None:
+    started = time.monotonic()
+    store = Store(folder)
+    _require_planned_code(job, folder)
+    for path in job.inputs.values():
+        store.require_intact(path)
+    shutil.rmtree(work / "output", ignore_errors=True)
+    context = Context(
+        parameters=job.parameters,
+        inputs={name: store.results / path for name, path in job.inputs.items()},
+        files=_fetch(job),
+        output=work / "output",
+        checkpoints=work / "checkpoints",
+        device=_device(job),
+    )
+    context.output.mkdir(parents=True)
+    context.checkpoints.mkdir(exist_ok=True)
+    import_module(job.modules[0]).run(context)
+    _require_planned_code(job, folder)
+    write_json(context.output / RECORD, job_record(job, context, store, time.monotonic() - started))
+    move_folder(context.output, store.results / job.path)
+
+
+def _require_planned_code(job: PlannedJob, folder: Path) -> None:
+    found = Fingerprinter(folder).of(job.modules)
+    if (found.digest, found.libraries) != (job.code, job.libraries):
+        # A checkpoint may come from the edited code, so it must not be resumed under this key.
+        shutil.rmtree(Store(folder).work / job.path / "checkpoints", ignore_errors=True)
+        raise TransferlabError("its code or libraries changed after the run began; run again")
+
+
+def _fetch(job: PlannedJob) -> dict[str, Path]:
+    if not job.sources:
+        return {}
+    from transferlab.datasets.download import fetch
+
+    return {source.name: fetch(source) for source in job.sources}
+
+
+def _device(job: PlannedJob) -> str:
+    if job.device is None:
+        return "cpu"
+    from transferlab.pipeline.devices import choose_device
+
+    return choose_device(job.device)
+
+
+def _redirect_output(log: Path, title: str) -> TextIO:
+    """Send everything to the log, and progress to the terminal as well. Returns the terminal."""
+    terminal = os.fdopen(os.dup(sys.stderr.fileno()), "w", buffering=1)
+    log.parent.mkdir(parents=True, exist_ok=True)
+    with log.open("w") as stream:
+        os.dup2(stream.fileno(), sys.stdout.fileno())
+        os.dup2(stream.fileno(), sys.stderr.fileno())
+    for destination in (terminal, sys.stderr):
+        handler = logging.StreamHandler(destination)
+        handler.setFormatter(logging.Formatter(f"  {title}: %(message)s"))
+        logger.addHandler(handler)
+    logger.setLevel(logging.INFO)
+    return terminal
+
+
+def main(output: str, log: str) -> int:
+    folder = Path.cwd()
+    path = Path(output).parent.relative_to("results").as_posix()
+    job = PlannedJob.from_json(read_json(Store(folder).plan_file)[path])
+    terminal = _redirect_output(Path(log), job.title)
+    try:
+        print(f"{job.title}: started with {job.parameters}", flush=True)
+        run_job(job, folder)
+    except Exception as error:
+        plain = isinstance(error, TransferlabError)
+        cause = str(error) if plain else f"{type(error).__name__}: {error}"
+        print(f"Job {job.title} failed: {cause}\nIts log is {log}", file=terminal)
+        with contextlib.suppress(OSError):  # the disk may be full
+            traceback.print_exc()
+        return 1
+    print(f"{job.title}: finished")
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))

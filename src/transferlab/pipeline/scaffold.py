@@ -1,0 +1,42 @@
+"""Making a study folder."""
+
+import shutil
+import subprocess
+from pathlib import Path
+
+from transferlab.pipeline.bundled import DEMO, PROFILES
+
+DVC_CONFIG = "[core]\n    analytics = false\n    check_update = false\n"
+FILES = {
+    ".gitignore": "/results/\n/logs/\n/.snakemake/\n/.transferlab/\n/dvc_plots/\n__pycache__/\n",
+    ".dvcignore": "__pycache__/\n",
+    ".dvc/.gitignore": "/config.local\n/tmp\n/cache\n",
+    "data/README.md": "A data file that is put here is used in place of its download.\n",
+}
+
+
+def create_study_folder(folder: Path, parameters: str) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    config = DVC_CONFIG + ("" if _ensure_git(folder) else "    no_scm = true\n")
+    for name, text in (FILES | {".dvc/config": config, "params.yaml": parameters}).items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_text(text, encoding="utf-8")
+    for name in ("Snakefile", "dvc.yaml"):
+        shutil.copyfile(DEMO / name, folder / name)
+    shutil.copytree(
+        PROFILES, folder / "profiles", copy_function=shutil.copyfile, dirs_exist_ok=True
+    )
+
+
+def _ensure_git(folder: Path) -> bool:
+    """DVC wants a git repository that tracks the folder: the enclosing one, or a new one."""
+    if not shutil.which("git"):
+        return False
+    git = ["git", "-C", str(folder)]
+    # Exit status 1 means: inside a repository, and not ignored by it.
+    if (
+        subprocess.run([*git, "check-ignore", "-q", "dvc.yaml"], capture_output=True).returncode
+        == 1
+    ):
+        return True
+    return subprocess.run([*git, "init", "-q"], capture_output=True).returncode == 0

@@ -1,0 +1,91 @@
+"""Job folders: where they lie, whether they are intact, and moving them in and out of results/."""
+
+import re
+import shutil
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+from transferlab.errors import TransferlabError
+from transferlab.storage import checksum, read_json
+
+RECORD = "job.json"
+RECORD_FORMAT = 1
+
+
+class Store:
+    """`results/` holds exactly today's plan; earlier jobs wait in `.transferlab/store/`."""
+
+    def __init__(self, folder: Path) -> None:
+        self.results = folder / "results"
+        self.private = folder / ".transferlab"
+        self.shelf = self.private / "store"
+        self.work = self.private / "work"
+        self.plan_file = self.private / "plan.json"
+
+    def is_finished(self, path: str) -> bool:
+        return (self.results / path / RECORD).is_file()
+
+    def is_shelved(self, path: str) -> bool:
+        return (self.shelf / path / RECORD).is_file()
+
+    def record(self, path: str) -> dict[str, Any]:
+        record: dict[str, Any] = read_json(self.results / path / RECORD)
+        return record
+
+    def damage(self, path: str) -> str | None:
+        """What differs from the checksums that the job recorded, or None if nothing does."""
+        try:
+            record = self.record(path)
+            if record["format"] > RECORD_FORMAT:
+                raise TransferlabError(f"results/{path} was written by a newer transferlab")
+            if not path.endswith(record["key"]):
+                return f"{RECORD} belongs to another job"
+            expected = dict(record["files"])
+        except (FileNotFoundError, ValueError, KeyError, TypeError):
+            return f"{RECORD} is missing or unreadable"
+        for name, sha256 in expected.items():
+            file = self.results / path / name
+            if not file.is_file() or checksum(file) != sha256:
+                return f"{name} is missing or has been changed"
+        return None
+
+    def require_intact(self, path: str) -> None:
+        if damage := self.damage(path):
+            raise TransferlabError(f"results/{path}: {damage}. Run again to rebuild it.")
+
+    def bring_back(self, path: str) -> None:
+        if not self.is_finished(path) and self.is_shelved(path):
+            move_folder(self.shelf / path, self.results / path)
+
+    def set_aside(self, path: str) -> Path:
+        """Keep a damaged folder, since it may hold somebody's edit."""
+        destination = self.private / "damaged" / path
+        move_folder(self.results / path, destination)
+        return destination
+
+    def shelve_others(self, study: str, wanted: Collection[str]) -> None:
+        """Move the study's job folders that are not `wanted` out of results/."""
+        for folder in job_folders(self.results / study):
+            path = folder.relative_to(self.results).as_posix()
+            if path not in wanted and self.is_finished(path):
+                move_folder(folder, self.shelf / path)
+        remove_empty_folders(self.results / study)
+
+
+def job_folders(study_folder: Path) -> list[Path]:
+    folders = study_folder.glob("*/*/")
+    return sorted(folder for folder in folders if re.search(r"-[0-9a-f]{16}$", folder.name))
+
+
+def move_folder(source: Path, destination: Path) -> None:
+    if destination.exists():
+        shutil.rmtree(destination)
+    destination.parent.mkdir(parents=True, exist_ok=True)
+    shutil.move(source, destination)
+
+
+def remove_empty_folders(top: Path) -> None:
+    for folder in [*sorted(top.rglob("*"), reverse=True), top]:
+        if folder.is_dir() and not any(folder.iterdir()):
+            folder.rmdir()

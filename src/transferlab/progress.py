@@ -1,0 +1,23 @@
+"""Progress as occasional whole lines, which stay readable when jobs run side by side."""
+
+import logging
+import time
+from collections.abc import Iterator, Sequence
+from typing import TypeVar
+
+Item = TypeVar("Item")
+
+logger = logging.getLogger("transferlab.progress")
+SECONDS_BETWEEN_LINES = 15.0
+
+
+def track(items: Sequence[Item], unit: str) -> Iterator[Item]:
+    """Yield `items`, logging how far the loop has come."""
+    started = reported = time.monotonic()
+    for done, item in enumerate(items):
+        now = time.monotonic()
+        if done and now - reported >= SECONDS_BETWEEN_LINES:
+            left = (now - started) / done * (len(items) - done)
+            logger.info("%d/%d %s, about %.0f s left", done, len(items), unit, left)
+            reported = now
+        yield item

@@ -1,0 +1,38 @@
+"""The report's two pages, made from what the studies have published."""
+
+import base64
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
+
+from transferlab.report.tables import TextTable, markdown_text
+from transferlab.storage import read_json, write_bytes
+
+
+def write_pages(reports: Path, studies: Sequence[str]) -> None:
+    environment = Environment(
+        loader=PackageLoader("transferlab.report"),
+        autoescape=select_autoescape(["html.jinja"]),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters["text"] = markdown_text
+    environment.filters["embedded"] = lambda path: _embedded(reports / path)
+    sections = [_section(reports / study) for study in studies]
+    for page in ("index.html", "README.md"):
+        text = environment.get_template(f"{page}.jinja").render(studies=sections)
+        write_bytes(reports / page, text.encode())
+
+
+def _section(folder: Path) -> dict[str, Any]:
+    summary: dict[str, Any] = read_json(folder / "summary.json")
+    tables = [TextTable(**table) for table in summary["tables"]]
+    return summary | {"tables": tables, "provenance": read_json(folder / "provenance.json")}
+
+
+def _embedded(path: Path) -> str:
+    return f"data:image/svg+xml;base64,{base64.b64encode(path.read_bytes()).decode()}"

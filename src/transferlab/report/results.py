@@ -1,0 +1,120 @@
+"""A study's scores, and what is computed from them for every kind of study."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from transferlab.evaluation.verdicts import Verdict, judge
+
+BASELINE = "target-only"
+LOWER_IS_BETTER = {"error", "rmse", "nme", "nmse"}
+
+EpisodeScores = Callable[[str, float, str], np.ndarray]
+"""(task, budget, method) -> scores (repeats, episodes)"""
+
+
+@dataclass(frozen=True)
+class Comparison:
+    task: str
+    budget: float
+    method: str
+    transductive: bool
+    score: float
+    verdict: Verdict
+
+
+@dataclass(frozen=True)
+class Results:
+    scores: pd.DataFrame
+    """The columns of results.csv but `study`, and `tested`."""
+    tasks: Sequence[str]
+    methods: Sequence[str]
+    metric: str
+    budget_name: str
+    margin: float
+    declined: Sequence[dict[str, str]] = ()
+    episode_scores: EpisodeScores | None = None
+    test_to_train: float = 0.0
+    """Above 0 where repeats are folds of one sample, and so not independent."""
+
+    @property
+    def sign(self) -> int:
+        return -1 if self.metric in LOWER_IS_BETTER else 1
+
+    @cached_property
+    def transductive(self) -> set[str]:
+        return set(self.scores.method[self.scores.transductive])
+
+    @cached_property
+    def _cells(self) -> dict[tuple[str, float, str], pd.DataFrame]:
+        main = self.scores[self.scores.metric == self.metric].set_index("repeat")
+        return dict(iter(main.groupby(["task", "budget", "method"])))
+
+    def budgets(self, task: str) -> list[float]:
+        return sorted({budget for name, budget, _ in self._cells if name == task})
+
+    def cases(self) -> Iterator[tuple[str, float]]:
+        return ((task, budget) for task in self.tasks for budget in self.budgets(task))
+
+    def values(self, task: str, budget: float, method: str) -> pd.Series | None:
+        cell = self._cells.get((task, budget, method))
+        return None if cell is None else cell["value"]
+
+    def mean(self, task: str, budget: float, method: str) -> float:
+        values = self.values(task, budget, method)
+        return np.nan if values is None else float(values.mean())
+
+    def compare(self, task: str, budget: float, method: str, other: str, among: int) -> Verdict:
+        """The gain of `method` over `other`, as one of `among` comparisons."""
+        cell, against = self._cells[task, budget, method], self._cells[task, budget, other]
+        gains, by_episode = (cell["value"] - against["value"]).dropna().to_numpy(), None
+        if self.episode_scores:
+            ours, theirs = (self.episode_scores(task, budget, name) for name in (method, other))
+            shared = min(ours.shape[1], theirs.shape[1])
+            differences = ours[:, :shared] - theirs[:, :shared]
+            gains, by_episode = differences.mean(axis=1), differences.mean(axis=0)
+        tested = cell["tested"].min() * (1 + 1 / self.test_to_train if self.test_to_train else 1)
+        # A row moves a rate by 1/n, and a size of error by about 1/n of itself.
+        unit = against["value"].mean() if self.metric in ("rmse", "nme", "nmse") else 1
+        return judge(
+            self.sign * gains, self.margin, among, unit / tested, self.test_to_train, by_episode
+        )
+
+    @cached_property
+    def comparisons(self) -> list[Comparison]:
+        found = []
+        for task, budget in self.cases():
+            present = [method for method in self.methods if (task, budget, method) in self._cells]
+            for method in present if BASELINE in present else ():
+                if method != BASELINE:
+                    verdict = self.compare(task, budget, method, BASELINE, len(present) - 1)
+                    score, transductive = (
+                        self.mean(task, budget, method),
+                        method in self.transductive,
+                    )
+                    found.append(Comparison(task, budget, method, transductive, score, verdict))
+        return found
+
+    def best(self, task: str, budget: float, transductive: bool = False) -> str | None:
+        """The method with the best mean, among those that were scored on the most rows."""
+        cells = {
+            method: self._cells[task, budget, method]
+            for method in self.methods
+            if (task, budget, method) in self._cells
+            and (method in self.transductive) == transductive
+        }
+
+        def rank(method: str) -> tuple[float, float]:
+            return cells[method]["tested"].sum(), self.sign * cells[method]["value"].mean()
+
+        return max(cells, key=rank, default=None)
+
+    def label(self, method: str) -> str:
+        return f"{method} (transductive)" if method in self.transductive else method
+
+    def ranked_methods(self) -> list[str]:
+        """In the order of params.yaml, with the transductive ones apart at the end."""
+        return sorted(self.methods, key=lambda method: method in self.transductive)

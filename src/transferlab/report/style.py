@@ -1,0 +1,94 @@
+"""How every figure looks, and saving one so that the same data gives the same bytes."""
+
+import io
+import zlib
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+from matplotlib.figure import Figure
+
+from transferlab.storage import write_bytes
+
+# Okabe and Ito's colours, which stay distinct with the common kinds of colour blindness.
+BLACK, ORANGE, SKY, GREEN = "#000000", "#E69F00", "#56B4E9", "#009E73"
+BLUE, RED, PINK, GREY = "#0072B2", "#D55E00", "#CC79A7", "#888888"
+COLOURS = (BLUE, ORANGE, GREEN, RED, PINK, SKY, GREY)
+MARKERS = "osD^vP"
+OUTCOME_STYLES = {
+    "helps": (BLUE, "^"),
+    "hurts": (RED, "v"),
+    "equivalent": (GREEN, "s"),
+    "inconclusive": (GREY, "o"),
+}
+_FIXED = {
+    "target-only": (BLACK, "o"),
+    "source-only": (GREY, "v"),
+    "pooled": (ORANGE, "^"),
+    "weighted-pooled": (SKY, "D"),
+    "tradaboost": (BLUE, "s"),
+    "auto": (GREEN, "P"),
+    "self-training": (PINK, "X"),
+    "tradaboost-paper": (RED, "s"),
+    "prototypical": (BLUE, "s"),
+    "siamese": (ORANGE, "^"),
+    "triplet": (GREEN, "v"),
+    "supervised": (GREY, "D"),
+    "baseline-plus-plus": (PINK, "P"),
+    "meta-baseline": (RED, "X"),
+    "pseudo-tasks": (BLUE, "s"),
+}
+
+matplotlib.rcParams.update(
+    {
+        "svg.hashsalt": "transferlab",
+        "svg.fonttype": "none",
+        "pdf.fonttype": 42,
+        "font.size": 9,
+        "font.sans-serif": ["DejaVu Sans", "Arial"],
+        "text.parse_math": False,
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "axes.titlesize": 10,
+        "legend.frameon": False,
+    }
+)
+
+
+def method_style(method: str) -> dict[str, Any]:
+    """A method has the same colour and marker everywhere; in few-shot, its encoder's colour."""
+    encoder, _, classifier = method.partition("+")
+    number = zlib.crc32(method.encode())
+    other = COLOURS[number % len(COLOURS)], MARKERS[number // 7 % len(MARKERS)]
+    colour, marker = _FIXED.get(encoder, other)
+    return {"color": colour, "marker": other[1] if classifier else marker, "markersize": 4}
+
+
+def panels(
+    count: int, height: float = 3.2, across: int = 3, width: float = 9.0, **shared: Any
+) -> tuple[Figure, list[Any]]:
+    columns = min(count, across)
+    rows = -(-count // columns)
+    figure = Figure(
+        figsize=(width if count > 1 else 0.75 * width, height * rows), layout="constrained"
+    )
+    axes = list(figure.subplots(rows, columns, squeeze=False, **shared).flat)
+    for spare in axes[count:]:
+        spare.remove()
+    return figure, axes[:count]
+
+
+def legend_below(figure: Figure, columns: int = 3) -> None:
+    entries: dict[str, Any] = {}
+    for axes in figure.axes:
+        handles, labels = axes.get_legend_handles_labels()
+        entries.update(zip(labels, handles, strict=True))
+    figure.legend(list(entries.values()), list(entries), loc="outside lower center", ncols=columns)
+
+
+def save_figure(figure: Figure, folder: Path, name: str) -> None:
+    for suffix, undated in (("svg", {"Date": None}), ("pdf", {"CreationDate": None})):
+        stream = io.BytesIO()
+        figure.savefig(stream, format=suffix, metadata=undated, dpi=110)
+        figure.set_layout_engine("none")  # the second format keeps the first one's layout
+        write_bytes(folder / f"{name}.{suffix}", stream.getvalue())

@@ -1,0 +1,29 @@
+"""Published results as tables in a terminal."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+from transferlab.storage import read_json
+
+
+def print_results(reports: Path, studies: Sequence[str]) -> None:
+    console = Console(markup=False, highlight=False, emoji=False)
+    if not console.is_terminal:
+        console.width = 200
+    for study in studies:
+        summary = read_json(reports / study / "summary.json")
+        for table in summary["tables"]:
+            if table["name"].startswith(summary["metric"]):
+                shown = Table(*table["columns"], box=box.SIMPLE_HEAD)
+                for column in shown.columns:
+                    column.overflow = "fold"
+                for row in table["rows"]:
+                    shown.add_row(*row)
+                console.print(f"\n{study}: {table['title']}", style="bold")
+                console.print(shown)
+    console.print("Against target-only: ▲ helps, ▼ hurts, ≈ equivalent, no mark inconclusive.")
+    print(f"Report: {(reports / 'index.html').resolve()}")

@@ -1,0 +1,1 @@
+"""The kinds of study: their options, their jobs and their protocols."""

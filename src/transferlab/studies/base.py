@@ -1,0 +1,31 @@
+"""What every kind of study has in common."""
+
+from abc import abstractmethod
+from collections.abc import Collection
+from typing import Annotated
+
+from pydantic import Field
+
+from transferlab.errors import ParameterError
+from transferlab.options import Settings
+from transferlab.studies.jobs import Job
+from transferlab.studies.validation import Distinct
+
+
+class Study(Settings):
+    kind: str = Field(description="The kind of study, which decides the other keys.")
+    seeds: Annotated[list[Annotated[int, Field(ge=0, lt=2**31)]], Distinct] = Field(
+        [0], min_length=1, description="Each seed has its own jobs, so adding one repeats nothing."
+    )
+    margin: float = Field(
+        0.01, gt=0, description="A gain whose interval lies within ± this is called equivalent."
+    )
+
+    @abstractmethod
+    def plan(self, name: str) -> Job:
+        """The study's summary job, from which all its other jobs can be reached."""
+
+
+def require_baseline(methods: Collection[str], path: str) -> None:
+    if "target-only" not in methods:
+        raise ParameterError(path, "target-only is required: every gain is measured against it")

@@ -1,0 +1,91 @@
+"""Finding methods and data sets by name.
+
+A method's file imports torch or scikit-learn, which planning must not. So only its `Options`
+class is executed here, together with the imports that such a class needs.
+"""
+
+import ast
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from transferlab.errors import ParameterError, unknown
+from transferlab.options import MethodOptions
+from transferlab.studies.validation import validate
+
+PACKAGE = Path(__file__).parents[1]
+LIGHT_MODULE = re.compile(r"typing|pydantic|transferlab(\.\w+)*\.options")
+
+MethodEntry = dict[str, Any] | None
+"""A method's settings in params.yaml. The key `use` runs a method under another name."""
+
+
+@dataclass(frozen=True)
+class Method:
+    name: str
+    module: str
+    options: MethodOptions
+
+    def describe(self) -> dict[str, Any]:
+        return {
+            "name": self.name,
+            "module": self.module,
+            "options": self.options.model_dump(mode="json"),
+            "transductive": self.options.transductive,
+        }
+
+
+@cache
+def declared_options(source: bytes, module: str) -> type[MethodOptions] | None:
+    """The `Options` class in a method's source, or None if the file is only a helper."""
+    kept: list[ast.stmt] = []
+    for node in ast.parse(source, filename=module).body:
+        if isinstance(node, ast.ImportFrom) and LIGHT_MODULE.fullmatch(node.module or ""):
+            kept.append(node)
+        elif isinstance(node, ast.ClassDef) and node.name == "Options":
+            namespace: dict[str, Any] = {"__name__": module}
+            exec(compile(ast.Module([*kept, node], []), module, "exec"), namespace)
+            options: type[MethodOptions] = namespace["Options"]
+            return options
+    return None
+
+
+@cache
+def packaged_methods(*packages: str) -> dict[str, tuple[str, type[MethodOptions]]]:
+    """Each method in the given packages under `methods/`: its module and its options."""
+    found = {}
+    for package in packages:
+        for path in sorted(PACKAGE.joinpath("methods", *package.split(".")).glob("[!_]*.py")):
+            module = f"transferlab.methods.{package}.{path.stem}"
+            if options := declared_options(path.read_bytes(), module):
+                found[path.stem.replace("_", "-")] = (module, options)
+    return found
+
+
+def resolve_methods(
+    entries: Mapping[str, MethodEntry], packages: Sequence[str], path: str
+) -> dict[str, Method]:
+    """Validate a block of methods from params.yaml."""
+    available = packaged_methods(*packages)
+    methods = {}
+    for name, entry in entries.items():
+        settings = dict(entry or {})
+        used = str(settings.pop("use", name))
+        if used not in available:
+            raise ParameterError(f"{path}.{name}", unknown("method", used, available))
+        module, options = available[used]
+        methods[name] = Method(name, module, validate(options, settings, f"{path}.{name}"))
+    return methods
+
+
+def resolve_dataset(name: str, package: str, path: str) -> Any:
+    """The module of a data set in `datasets/<package>/`. These import nothing heavy."""
+    files = (PACKAGE / "datasets" / package).glob("[!_]*.py")
+    available = [file.stem.replace("_", "-") for file in files]
+    if name not in available:
+        raise ParameterError(path, unknown("data set", name, available))
+    return import_module(f"transferlab.datasets.{package}.{name.replace('-', '_')}")

@@ -1,0 +1,22 @@
+"""The job that parses one task of a data set."""
+
+from importlib import import_module
+
+from transferlab.errors import TransferlabError
+from transferlab.storage import write_arrays, write_json
+from transferlab.studies.context import Context
+
+
+def run(context: Context) -> None:
+    dataset, task = import_module(context.parameters["dataset"]), context.parameters["task"]
+    pair = dataset.load(context.files, task)
+    if pair.is_target.all() or not pair.is_target.any():
+        raise TransferlabError(f"{', '.join(context.files)} holds only one domain of task {task}")
+    pair.table.write(context.output)
+    write_arrays(
+        context.output / "rows.npz",
+        labels=pair.labels.astype(float if dataset.NUMERIC_LABEL else int),
+        is_target=pair.is_target,
+        groups=pair.table.groups(),
+    )
+    write_json(context.output / "row_names.json", pair.row_names)

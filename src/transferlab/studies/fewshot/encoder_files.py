@@ -1,0 +1,34 @@
+"""A pretrained encoder in its job's folder."""
+
+from pathlib import Path
+from typing import Any
+
+from torch import Tensor, nn
+
+from transferlab.methods.fewshot.network import Encoder
+from transferlab.methods.networks import channels_last
+from transferlab.storage import read_json, write_json
+from transferlab.studies.weights import read_tensors, write_tensors
+
+
+def write_encoder(
+    folder: Path, encoder: Encoder, objective: nn.Module, image_size: int, options: Any
+) -> None:
+    shape = {"image_size": image_size, "widths": options.widths, "dimensions": options.dimensions}
+    write_json(folder / "encoder.json", shape)
+    write_tensors(folder / "encoder.safetensors", encoder.state_dict())
+    if hasattr(objective, "difference_weights"):
+        similarity: Any = objective.difference_weights
+        write_tensors(folder / "similarity.safetensors", {"weights": similarity()})
+
+
+def read_encoder(folder: Path, device: str) -> Encoder:
+    encoder = Encoder(**read_json(folder / "encoder.json"))
+    encoder.load_state_dict(read_tensors(folder / "encoder.safetensors"))
+    channels_last(encoder, device)
+    return encoder.eval()
+
+
+def read_difference_weights(folder: Path, device: str) -> Tensor | None:
+    path = folder / "similarity.safetensors"
+    return read_tensors(path, device)["weights"] if path.exists() else None

@@ -1,0 +1,53 @@
+"""Turning pydantic's findings into one line with a path."""
+
+import re
+from collections.abc import Hashable
+from typing import Annotated, Any, TypeVar
+
+from pydantic import AfterValidator, BaseModel, ValidationError
+from pydantic_core import PydanticCustomError
+
+from transferlab.errors import ParameterError, unknown
+
+Model = TypeVar("Model", bound=BaseModel)
+Item = TypeVar("Item", bound=Hashable)
+
+
+def _check_name(name: str) -> str:
+    # Names become folders, Snakemake targets and DVC stages.
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,59}", name):
+        raise PydanticCustomError("name", "a name holds up to 60 letters, digits, '-' and '_'")
+    return name
+
+
+def _check_distinct(items: list[Item]) -> list[Item]:
+    if len(set(items)) < len(items):
+        raise PydanticCustomError("distinct", "each value may appear only once")
+    return items
+
+
+Name = Annotated[str, AfterValidator(_check_name)]
+Distinct = AfterValidator(_check_distinct)
+
+
+def validate(model: type[Model], given: Any, path: str) -> Model:
+    """Build `model` from the YAML found at `path`."""
+    try:
+        return model.model_validate(given)
+    except ValidationError as failure:
+        error = failure.errors()[0]
+    parts = [path, *(str(part) for part in error["loc"] if part != "[key]")]
+    problem = error["msg"][0].lower() + error["msg"][1:]
+    if error["type"] == "unknown_key":
+        parts.append(str(error["ctx"]["key"]))
+    elif error["type"] == "literal_error":
+        problem = unknown("value", error["input"], re.findall("'(.*?)'", error["ctx"]["expected"]))
+    elif error["type"] == "missing":
+        problem = "this key is required"
+    elif error["type"] == "value_error":
+        problem = str(error["ctx"]["error"])
+    elif error["type"] in ("model_type", "dict_type"):
+        problem = f"expected 'key: value' lines, got {error['input']!r}"
+    else:
+        problem += f", got {error['input']!r}"
+    raise ParameterError(".".join(filter(None, parts)), problem)

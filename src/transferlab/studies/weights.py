@@ -1,0 +1,32 @@
+"""Tensors on disk, always as safetensors."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save
+from torch import Tensor
+
+from transferlab.storage import write_bytes
+
+
+def write_tensors(path: Path, tensors: Mapping[str, Tensor]) -> None:
+    write_bytes(path, save({name: t.detach().cpu().contiguous() for name, t in tensors.items()}))
+
+
+def read_tensors(path: Path, device: str = "cpu") -> dict[str, Tensor]:
+    return load_file(path, device)
+
+
+class CheckpointFile:
+    def __init__(self, folder: Path, name: str = "latest") -> None:
+        self._path = folder / f"{name}.safetensors"
+
+    def load(self) -> dict[str, Tensor] | None:
+        try:
+            return read_tensors(self._path)
+        except (FileNotFoundError, SafetensorError):  # starting afresh gives the same result
+            return None
+
+    def save(self, state: dict[str, Tensor]) -> None:
+        write_tensors(self._path, state)

@@ -1,0 +1,27 @@
+import numpy as np
+from sklearn.feature_extraction.text import TfidfVectorizer
+
+from transferlab.features.counts import Counts
+from transferlab.features.scaling import Scaling
+from transferlab.features.table import Table
+
+TEXTS = ["Red red fox", "red dog, old dog", "old fox", "", "unseen unseen red", "unseen dog"]
+TRAINING = np.arange(4)
+
+
+def test_text_features_are_those_of_a_vectoriser_fitted_on_the_training_rows():
+    counts = Counts.of(Table.of(6, TEXTS))
+    found = Scaling.fit(counts.rows(TRAINING)).transform(counts)
+    expected = TfidfVectorizer(sublinear_tf=True, min_df=2).fit(TEXTS[:4]).transform(TEXTS)
+    np.testing.assert_allclose(found.toarray(), expected.toarray())
+
+
+def test_numbers_and_levels_are_fitted_on_the_training_rows():
+    numbers = np.array([[1, 5], [3, 5], [1, 5], [3, 5], [np.nan, 9], [5, 9]])
+    counts = Counts.of(Table.of(6, categories=[[f"c={x}"] for x in "aabbbz"], numbers=numbers))
+    found = Scaling.fit(counts.rows(TRAINING)).transform(counts).toarray()
+    np.testing.assert_allclose(found[[0, 4, 5]], [[1, 0, -1, 0], [0, 1, 0, 0], [0, 0, 3, 0]])
+
+
+def test_repeats_share_a_group_whatever_their_case_and_spacing():
+    assert Table.of(3, ["Hello  there", "other", "hello there\n"]).groups().tolist() == [0, 1, 0]

@@ -1,0 +1,14 @@
+rule features:
+    """Count words, encode tables or embed images."""
+    input:
+        engine.inputs("features"),
+    output:
+        "results/{study}/features/{job}/job.json",
+    log:
+        "logs/{study}/features/{job}.log",
+    threads: 1
+    resources:
+        mem_mb=2000,
+        runtime=60,
+    shell:
+        RUN_JOB

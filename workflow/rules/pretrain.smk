@@ -1,0 +1,14 @@
+rule pretrain:
+    """Train an encoder on the source images."""
+    input:
+        engine.inputs("pretrain"),
+    output:
+        "results/{study}/pretrain/{job}/job.json",
+    log:
+        "logs/{study}/pretrain/{job}.log",
+    threads: 1
+    resources:
+        mem_mb=3000,
+        runtime=240,
+    shell:
+        RUN_JOB

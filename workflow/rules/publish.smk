@@ -1,0 +1,22 @@
+# These rules have no output, so they always run: reports/ then always matches params.yaml.
+rule report:
+    """Run every study and write the report."""
+    input:
+        engine.outputs(),
+    localrule: True
+    run:
+        engine.publish()
+
+
+for study_name in engine.studies():
+
+    rule:
+        name:
+            study_name
+        input:
+            engine.outputs(study_name),
+        localrule: True
+        params:
+            study=study_name,
+        run:
+            engine.publish(params.study)

@@ -1,0 +1,23 @@
+import sys
+
+from transferlab.pipeline.engine import Engine
+
+engine = Engine(workflow)
+PYTHON = sys.executable
+RUN_JOB = "{PYTHON:q} -m transferlab.pipeline.runner {output:q} {log:q}"
+
+
+wildcard_constraints:
+    study="[^/]+",
+    job="[^/]+",
+
+
+include: "rules/data.smk"
+include: "rules/features.smk"
+include: "rules/episodes.smk"
+include: "rules/pretrain.smk"
+include: "rules/finetune.smk"
+include: "rules/fit.smk"
+include: "rules/tradaboost.smk"
+include: "rules/summarise.smk"
+include: "rules/publish.smk"
