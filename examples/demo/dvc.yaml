@@ -27,3 +27,4 @@ stages:
     outs:
       - reports/index.html: *in-git
       - reports/README.md: *in-git
+      - reports/overview: *in-git

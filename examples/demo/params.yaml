@@ -9,13 +9,14 @@ studies:
     kind: domains
     dataset: digits
     tasks: [mnist-to-digits]
-    budgets: [0.004, 0.01, 0.04] # labelled target rows ÷ source rows
+    budgets: [0.004, 0.04] # labelled target rows ÷ source rows
     seeds: [0]
-    repeats: 10
+    repeats: 6
     methods:
       target-only: {}
       source-only: {}
       pooled: {}
+      weighted-pooled: {}
       tradaboost: {rounds: 10}
 
   # An encoder that has seen only printed letters learns handwritten digits from a few examples.
@@ -30,5 +31,5 @@ studies:
     encoders:
       prototypical: {steps: 300}
     classifiers:
-      finetune: {steps: 25, learning_rate: 0.003}
+      finetune: {steps: 25, learning_rate: 0.001}
     methods: [target-only, prototypical+prototypes, prototypical+finetune]

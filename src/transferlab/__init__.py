@@ -5,11 +5,15 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from transferlab.methods.boosting.classifier import TrAdaBoostClassifier
+    from transferlab.methods.boosting.regressor import TrAdaBoostRegressor
 
-__all__ = ["TrAdaBoostClassifier"]
+__all__ = ["TrAdaBoostClassifier", "TrAdaBoostRegressor"]
 
 # Loaded on first use, so that planning a run never imports scikit-learn.
-HOMES = {"TrAdaBoostClassifier": "transferlab.methods.boosting.classifier"}
+HOMES = {
+    "TrAdaBoostClassifier": "transferlab.methods.boosting.classifier",
+    "TrAdaBoostRegressor": "transferlab.methods.boosting.regressor",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -9,7 +9,7 @@ from transferlab.datasets.characters import (
     omniglot_background,
     omniglot_evaluation,
 )
-from transferlab.datasets.domains import digits, newsgroups
+from transferlab.datasets.domains import digits, mushroom, newsgroups, reuters, wine
 from transferlab.datasets.download import fetch
 from transferlab.datasets.sources import Sources
 from transferlab.errors import TransferlabError
@@ -92,3 +92,27 @@ def test_real_omniglot(real_files):
     assert np.bincount(evaluation.labels).tolist() == [20] * 659
     assert not set(background.class_groups) & set(evaluation.class_groups)
     assert lake_runs.load(real_files, 8).trials.shape == (20, 20, 2)
+
+
+def test_reuters_keeps_each_sub_category_in_one_domain(tmp_path):
+    def story(number, kind, tag, body="<BODY>a &lt;b&gt;</BODY>"):
+        return f'<REUTERS A="b" NEWID="{number}"><{kind}><D>{tag}</D></{kind}>{body}</REUTERS>'
+
+    tags = [("ORGS", t) for t in ("ec", "ec", "un")] + [
+        ("PLACES", t) for t in ("uk", "usa", "peru")
+    ]
+    markup = "".join(story(n, *tag) for n, tag in enumerate(tags)) + story(9, "ORGS", "un", "")
+    archive = tar_bytes(with_extras({"reut2-000.sgm": markup.encode()}))
+    pair = reuters.load(written(tmp_path, reuters.ARCHIVE, archive), "orgs-vs-places")
+    assert pair.row_names == ["orgs/ec/0", "orgs/ec/1", "orgs/un/2", "places/uk/3", "places/peru/5"]
+    assert pair.is_target.tolist() == [False, False, True, True, False]
+    assert pair.table.texts[0] == "\na <b>"
+
+
+def test_real_tables_and_reuters(real_files):
+    mushrooms = mushroom.load(real_files, "edible-vs-poisonous")
+    assert np.bincount(mushrooms.is_target).tolist() == [4608, 3516]
+    assert len(mushrooms.table.categories[0]) == 21
+    wines = wine.load(real_files, "white-to-red")
+    assert len(set(wines.table.groups()[wines.is_target])) == 1599 - 240
+    assert min(np.bincount(reuters.load(real_files, "orgs-vs-people").is_target)) > 700

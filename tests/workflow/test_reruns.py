@@ -89,6 +89,7 @@ def test_a_helper_module_or_a_data_file_reruns_what_depends_on_it(folder):
     assert folder.jobs_run_by(*DVC) == [
         "posts/data/rec-vs-talk",
         "posts/features/rec-vs-talk",
+        "posts/fit/rec-vs-talk.distance",
         "posts/fit/rec-vs-talk.target-only.seed0",
         POSTS_SUMMARY,
         boosting,
@@ -97,5 +98,5 @@ def test_a_helper_module_or_a_data_file_reruns_what_depends_on_it(folder):
 
 
 def test_one_core_gives_the_results_of_two(fresh, finished):
-    assert len(fresh.jobs_run_by(*SNAKEMAKE, "--cores", "1")) == 13
+    assert len(fresh.jobs_run_by(*SNAKEMAKE, "--cores", "1")) == 14
     assert fresh.scores() == finished.scores()

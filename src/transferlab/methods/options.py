@@ -10,7 +10,7 @@ class LinearOptions(MethodOptions):
         None,
         gt=0,
         description="The linear learner's C for one target row, on features of total variance 1. "
-        "By default 1.5 for classes and 0.5 for numbers.",
+        "By default 1.5 for classes and 0.25 for numbers.",
     )
 
 

@@ -6,15 +6,33 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from transferlab.methods.linear.design import Design
+from transferlab.methods.linear.design import Design, class_scores
 from transferlab.methods.weights import domain_weights
 
 CLASSIFIER_COST = 1.5
-REGRESSOR_COST = 0.5
+REGRESSOR_COST = 0.25
 
 
 class Model(Protocol):
     def predict(self, features: Any) -> np.ndarray: ...
+
+
+def scores_of(model: Any, features: Any, classes: int | None) -> np.ndarray:
+    """A column for each class, higher for the likelier; or one that holds the predicted number."""
+    if hasattr(model, "scores"):
+        return np.asarray(model.scores(features))
+    if not classes:
+        return np.reshape(model.predict(features), (-1, 1))
+    if hasattr(model, "decision_function"):
+        found = class_scores(np.reshape(model.decision_function(features), (features.shape[0], -1)))
+    elif hasattr(model, "predict_proba"):
+        found = np.log(model.predict_proba(features) + 1e-3)
+    else:
+        return np.asarray(np.eye(classes)[np.ravel(model.predict(features))])
+    # A class that had no training row has no column.
+    scores = np.full((len(found), classes), found.min() - 1.0)
+    scores[:, getattr(model, "classes_", slice(None))] = found
+    return scores
 
 
 class Declined(Exception):

@@ -47,10 +47,10 @@ class Engine:
 
     def studies(self) -> list[str]:
         """The studies' names, each of which becomes a target rule."""
-        taken = {"all", *(rule.name for rule in self._workflow.rules)}
+        taken = {"all", "overview", *(rule.name for rule in self._workflow.rules)}
         with _one_line_errors():
             for name in self._plan.studies.keys() & taken:
-                raise ParameterError(f"studies.{name}", "a rule has this name; choose another")
+                raise ParameterError(f"studies.{name}", "this name is taken; choose another")
         return list(self._plan.studies)
 
     def inputs(self, stage: str) -> Callable[[Any], list[Any]]:

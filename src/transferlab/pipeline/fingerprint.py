@@ -24,6 +24,8 @@ NUMERIC_LIBRARIES = {
     "sklearn": ("numpy", "scipy", "scikit-learn"),
     "pandas": ("numpy", "pandas"),
     "torch": ("numpy", "torch"),
+    "torchjd": ("torchjd",),
+    "transformers": ("transformers",),
     "PIL": ("pillow",),
     "matplotlib": ("matplotlib",),
 }

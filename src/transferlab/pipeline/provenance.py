@@ -82,5 +82,9 @@ def processor() -> str:
 
 
 def peak_memory_mb() -> float:
+    # On Linux, getrusage starts from the peak of the process that launched this one.
+    status = Path("/proc/self/status")
+    if status.exists() and (found := re.search(r"VmHWM:\s*(\d+)", status.read_text())):
+        return int(found[1]) / 2**10
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     return peak / (2**20 if sys.platform == "darwin" else 2**10)

@@ -1,7 +1,10 @@
 """Copying finished summaries to their stable paths under reports/."""
 
+import hashlib
+import shutil
 from pathlib import Path
 
+from transferlab.pipeline.fingerprint import Fingerprinter
 from transferlab.pipeline.plan import Plan
 from transferlab.pipeline.provenance import study_record
 from transferlab.pipeline.store import Store, remove_empty_folders
@@ -34,7 +37,29 @@ def publish_report(folder: Path, plan: Plan) -> None:
     for record in list((folder / "reports").glob(f"*/{PROVENANCE}")):
         if record.parent.name not in plan.studies:
             _withdraw(record.parent)
+    _publish_overview(folder, list(plan.studies))
     write_pages(folder / "reports", list(plan.studies))
+
+
+def _publish_overview(folder: Path, studies: list[str]) -> None:
+    """Drawing takes seconds, so the figures are kept until a summary or the code changes."""
+    summaries = [read_json(folder / "reports" / study / "summary.json") for study in studies]
+    code = Fingerprinter(folder).of(["transferlab.report.overview"])
+    key = hashlib.sha256(repr((summaries, code.digest, code.libraries)).encode()).hexdigest()
+    drawn = Store(folder).private / "overview"
+    if not (drawn / key).exists():
+        from transferlab.report.overview import draw_overview
+
+        shutil.rmtree(drawn, ignore_errors=True)
+        draw_overview(summaries, drawn)
+        write_bytes(drawn / key, b"")
+    destination = folder / "reports" / "overview"
+    destination.mkdir(parents=True, exist_ok=True)
+    for name in ("gains.svg", "gains.pdf", "distance.svg", "distance.pdf"):
+        if (drawn / name).exists():
+            write_bytes(destination / name, (drawn / name).read_bytes())
+        else:
+            (destination / name).unlink(missing_ok=True)
 
 
 def _withdraw(destination: Path) -> None:

@@ -23,8 +23,9 @@ def write_pages(reports: Path, studies: Sequence[str]) -> None:
     environment.filters["text"] = markdown_text
     environment.filters["embedded"] = lambda path: _embedded(reports / path)
     sections = [_section(reports / study) for study in studies]
+    overview = {path.stem for path in (reports / "overview").glob("*.svg")}
     for page in ("index.html", "README.md"):
-        text = environment.get_template(f"{page}.jinja").render(studies=sections)
+        text = environment.get_template(f"{page}.jinja").render(studies=sections, overview=overview)
         write_bytes(reports / page, text.encode())
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 from transferlab.evaluation.verdicts import Verdict, judge
 
 BASELINE = "target-only"
-LOWER_IS_BETTER = {"error", "rmse", "nme", "nmse"}
+LOWER_IS_BETTER = {"error", "rmse", "nme", "nmse", "failure"}
 
 EpisodeScores = Callable[[str, float, str], np.ndarray]
 """(task, budget, method) -> scores (repeats, episodes)"""
@@ -42,7 +42,7 @@ class Results:
 
     @property
     def sign(self) -> int:
-        return -1 if self.metric in LOWER_IS_BETTER else 1
+        return -1 if self.metric.split("_")[0] in LOWER_IS_BETTER else 1
 
     @cached_property
     def transductive(self) -> set[str]:
@@ -78,7 +78,7 @@ class Results:
             gains, by_episode = differences.mean(axis=1), differences.mean(axis=0)
         tested = cell["tested"].min() * (1 + 1 / self.test_to_train if self.test_to_train else 1)
         # A row moves a rate by 1/n, and a size of error by about 1/n of itself.
-        unit = against["value"].mean() if self.metric in ("rmse", "nme", "nmse") else 1
+        unit = against["value"].mean() if self.metric.startswith(("rmse", "nm")) else 1
         return judge(
             self.sign * gains, self.margin, among, unit / tested, self.test_to_train, by_episode
         )

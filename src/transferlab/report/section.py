@@ -28,6 +28,7 @@ class Section:
         self._figures: list[dict[str, str]] = []
         self.answers = answers(results)
         self.findings = task_findings(results)
+        self.distances: dict[str, float] = {}
         self.tables: list[TextTable] = [*score_tables(results), gain_table(results)]
         self.add_figure(
             "scores",
@@ -54,6 +55,7 @@ class Section:
             "protocol": self._protocol,
             "findings": self.findings,
             "gains": [asdict(comparison) for comparison in self._results.comparisons],
+            "distances": self.distances,
             "figures": self._figures,
             "tables": [asdict(table) for table in self.tables],
         }

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Collection
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import Field
 
@@ -29,3 +29,10 @@ class Study(Settings):
 def require_baseline(methods: Collection[str], path: str) -> None:
     if "target-only" not in methods:
         raise ParameterError(path, "target-only is required: every gain is measured against it")
+
+
+def data_job(name: str, package: str, dataset: Any, **parameters: Any) -> Job:
+    """The job in which a study's `prepare` module reads a data set."""
+    module = dataset.__name__
+    parameters["dataset"] = module
+    return Job("data", name, f"{package}.prepare", parameters, {}, (module,), dataset.FILES)

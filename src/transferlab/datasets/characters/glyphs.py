@@ -62,4 +62,4 @@ def _draw(font: ImageFont.FreeTypeFont, letter: str, size: int) -> np.ndarray:
 
 
 def _shape(image: np.ndarray) -> np.ndarray:
-    return image.ravel() / float(np.linalg.norm(image.astype(float)))
+    return np.asarray(image.ravel() / np.linalg.norm(image.astype(float)))

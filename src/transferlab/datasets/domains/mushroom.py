@@ -31,7 +31,7 @@ def load(files: Mapping[str, Path], task: str) -> DomainPair:
 def _pair(rows: np.ndarray, divider: int, target_value: str) -> DomainPair:
     columns = [column for column in range(1, rows.shape[1]) if column != divider]
     table = Table.of(len(rows), categories=[[f"{c}={row[c]}" for c in columns] for row in rows])
-    names = [f"row {number}: {''.join(row)}" for number, row in enumerate(rows, 1)]
+    names = [f"mushroom {number} (class {row[0]})" for number, row in enumerate(rows, 1)]
     return DomainPair(
         table, (rows[:, 0] == "p").astype(int), rows[:, divider] == target_value, names
     )

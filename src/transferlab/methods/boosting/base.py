@@ -21,7 +21,7 @@ class BaseTrAdaBoost(BaseEstimator):
     random_state: Any
     algorithm: str
     source_worth: float
-    learning_rate: float
+    learning_rate: float | None
     cost: float
 
     # Routed without being asked for: a fit that lost the mask would treat every row as target.
@@ -33,7 +33,7 @@ class BaseTrAdaBoost(BaseEstimator):
         "random_state": ["random_state"],
         "algorithm": [StrOptions({"stabilised", "paper"})],
         "source_worth": [Interval(Real, 0, np.inf, closed="both")],
-        "learning_rate": [Interval(Real, 0, 1, closed="right")],
+        "learning_rate": [Interval(Real, 0, 1, closed="right"), None],
         "cost": [Interval(Real, 0, None, closed="neither")],
     }
 
@@ -73,6 +73,13 @@ class BaseTrAdaBoost(BaseEstimator):
         if self.algorithm == "paper":
             return np.ones(len(labels))
         return domain_weights(labels, is_target, classes, self.source_worth)
+
+    def _rate(self) -> float:
+        if self.algorithm == "paper":
+            return 1.0
+        # Weak learners need boosting. The default learner's mistakes are mostly noise, so there
+        # all rounds together take the step that another learner takes in one.
+        return self.learning_rate or 0.25 / (self.n_estimators if self.estimator is None else 1)
 
     def _learners(
         self, features: Any, labels: np.ndarray, classes: int | None, worth: float, count: int = 1

@@ -34,8 +34,9 @@ class TrAdaBoostClassifier(ClassifierMixin, BaseTrAdaBoost):
         and `learning_rate`. docs/tradaboost.md lists what "stabilised" changes.
     source_worth : float, default=20
         At the start, the whole source weighs as much as this many target rows.
-    learning_rate : float, default=0.1
-        Scales the exponent by which mistaken target rows gain weight.
+    learning_rate : float, default=None
+        Scales the exponent by which mistaken target rows gain weight. None means
+        0.25 / n_estimators for the default learner, and 0.25 for any other.
     dynamic : bool, default=False
         Stop the source's weight from drifting to the target (Al-Stouhi and Reddy 2011).
     cost : float, default=1.5
@@ -63,7 +64,7 @@ class TrAdaBoostClassifier(ClassifierMixin, BaseTrAdaBoost):
         *,
         algorithm: str = "stabilised",
         source_worth: float = 20.0,
-        learning_rate: float = 0.1,
+        learning_rate: float | None = None,
         dynamic: bool = False,
         cost: float = 1.5,
     ) -> None:
@@ -100,18 +101,22 @@ class TrAdaBoostClassifier(ClassifierMixin, BaseTrAdaBoost):
         learners = list(
             zip(self._learners(X, labels, classes, worth, len(views)), views, strict=True)
         )
-        for learner, view in learners:
-            if not paper and _misleads(learner, weights * (view & ~is_target), labels, is_target):
-                weights[view & ~is_target] = 0
-        rule = Rule(
-            self.n_estimators, classes, paper, 1.0 if paper else self.learning_rate, self.dynamic
-        )
+        if not paper:
+            learners = _screen_sources(learners, weights, labels, is_target)
+        source = "dynamic" if self.dynamic else "drifts"
+        rule = Rule(self.n_estimators, classes, paper, self._rate(), source)
         kept = None if paper else labels
         history = boost(
             learners, lambda found: 1.0 * (found != labels), weights, is_target, rule, kept
         )
         self._keep(history)
         return self
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        # Only the late rounds vote there, and they are fitted to the few hardest rows.
+        tags.classifier_tags.poor_score = self.algorithm == "paper"
+        return tags
 
     def predict(self, X: Any) -> np.ndarray:
         best = self._support(X).argmax(axis=1)
@@ -171,18 +176,37 @@ def _views(sources: Any, is_target: np.ndarray) -> list[np.ndarray]:
     return [is_target | (names == name) for name in np.unique(names[~is_target])]
 
 
-def _misleads(
-    learner: Learner, source_weights: np.ndarray, labels: np.ndarray, is_target: np.ndarray
-) -> bool:
-    """Whether the source alone does worse than chance on the target.
+def _screen_sources(
+    learners: list[tuple[Learner, np.ndarray]],
+    weights: np.ndarray,
+    labels: np.ndarray,
+    is_target: np.ndarray,
+) -> list[tuple[Learner, np.ndarray]]:
+    """Put the best source first, and zero the weights of any that is worse than chance.
 
-    Boosting cannot notice this where the learner is able to fit both domains at once.
+    Boosting cannot tell sources apart where the learner is able to fit both domains at once.
     """
-    if not source_weights.any():
-        return False
+    skills = [
+        _skill(learner, weights * (view & ~is_target), labels, is_target)
+        for learner, view in learners
+    ]
+    kept = []
+    for index in np.argsort(np.negative(skills), kind="stable"):
+        if skills[index] < -1e-9:
+            weights[learners[index][1] & ~is_target] = 0
+        else:
+            kept.append(learners[index])
+    return kept or learners[:1]
+
+
+def _skill(
+    learner: Learner, source_weights: np.ndarray, labels: np.ndarray, is_target: np.ndarray
+) -> float:
+    """How far above chance a model of the source alone is on the target rows, class by class."""
+    known = np.unique(labels[source_weights > 0])
+    shared = np.intersect1d(labels[is_target], known)
+    if not len(shared):
+        return 0.0
     right = learner.fit(source_weights)[1] == labels
-    shared = np.intersect1d(labels[is_target], labels[source_weights > 0])
     recalls = [right[is_target & (labels == label)].mean() for label in shared]
-    return (
-        bool(recalls) and np.mean(recalls) < 1 / len(np.unique(labels[source_weights > 0])) - 1e-9
-    )
+    return float(np.mean(recalls) - 1 / len(known))

@@ -26,9 +26,13 @@ class Rule:
     """The number of classes, or 2 in regression. Chance is an error of 1 − 1/choices."""
     paper: bool
     learning_rate: float
-    dynamic: bool = False
-    frozen_source: bool = False
-    """Only target weights change, as inside the two-stage regressor."""
+    source: str = "drifts"
+    """How the source's weights move.
+
+    `drifts`: by β^loss, while the target's grow. `dynamic`: the same, with that growth offset.
+    `relative`: offset, and only by the loss beyond the target's mean, since in regression every
+    row has some loss. `frozen`: offset and nothing else, as inside the two-stage regressor.
+    """
 
 
 @dataclass
@@ -82,7 +86,7 @@ def boost(
                 _keep_proportions(history.weights, weights, classes, ~is_target)
             if not rule.paper and weights @ loss < SETTLED_SHARE:
                 break
-        elif rule.frozen_source or history.source_shares[-1] < SETTLED_SHARE:
+        elif rule.source == "frozen" or history.source_shares[-1] < SETTLED_SHARE:
             break  # the source is not to blame, so cutting it again would change nothing
         else:
             history.weights = np.where(is_target, weights, weights * SOURCE_CUT)
@@ -112,10 +116,13 @@ def _update(
 ) -> np.ndarray:
     raised = weights[is_target] * np.exp(rule.learning_rate * strength * loss[is_target])
     growth = raised.sum() / weights[is_target].sum()
-    updated = weights.copy() if rule.frozen_source else weights * factor**loss
+    usual = (
+        np.average(loss[is_target], weights=weights[is_target]) if rule.source == "relative" else 0
+    )
+    updated = weights * (1 if rule.source == "frozen" else factor ** np.maximum(loss - usual, 0))
     updated[is_target] = raised
-    if rule.dynamic or rule.frozen_source:
-        # Offsets the target's growth. Under the paper's rule this is 2(1 − ε), and 1 at ε = 0.
+    if rule.source != "drifts":
+        # Under the paper's rule this is the published 2(1 − ε), and it is 1 at ε = 0.
         updated[~is_target] *= growth
     normalised: np.ndarray = updated / updated.sum()
     return normalised

@@ -74,8 +74,10 @@ class Design:
             columns = np.array([1]) if classes == 2 else np.arange(classes)
             self.targets = np.where(labels[:, None] == columns, 1.0, -1.0)
 
-    def solver(self) -> Solver:
-        return Solver(self.matrix, self.targets, hinge=not self.numeric)
+    def solver(self, matrix: Any = None, offsets: np.ndarray | None = None) -> Solver:
+        """For these labels, with this design's matrix or a transformed one."""
+        matrix = self.matrix if matrix is None else matrix
+        return Solver(matrix, self.targets, not self.numeric, offsets)
 
     def model(self, solution: np.ndarray) -> LinearModel:
         return LinearModel(solution[:-1], solution[-1] * self.bias + self.centre, self.numeric)

@@ -83,7 +83,7 @@ class Solver:
     ) -> np.ndarray:
         residuals = (outputs - self._targets) * self._active(outputs)
         penalty, loss = _dots(coefficients, coefficients), _dots(costs * residuals, residuals)
-        return np.asarray(penalty + loss) / 2
+        return np.asarray((penalty + loss) / 2)
 
 
 def _factor_and_solve(features: np.ndarray, curvature: np.ndarray, right: np.ndarray) -> np.ndarray:

@@ -1,12 +1,21 @@
 """The job that fits one method on every split of a task, and scores it."""
 
 from itertools import product
+from typing import Any
 
 from transferlab.evaluation.metrics import error_rate, root_mean_squared_error
-from transferlab.methods.problem import Declined
+from transferlab.evaluation.splits import Split
+from transferlab.methods.problem import Declined, Problem
+from transferlab.methods.trust import source_trust
 from transferlab.progress import track
+from transferlab.storage import write_json
 from transferlab.studies.context import Context, load_method
-from transferlab.studies.domains.protocol import REPEATS_PER_SEED, Rows
+from transferlab.studies.domains.protocol import (
+    REPEATS_PER_SEED,
+    Rows,
+    shuffled_metric,
+    with_shuffled_source,
+)
 from transferlab.studies.scores import Scores
 
 
@@ -16,15 +25,34 @@ def run(context: Context) -> None:
     method, options = load_method(parameters["method"])
     rows = Rows.read(context.inputs["data"], context.inputs["features"])
     metric, score = ("error", error_rate) if rows.classes else ("rmse", root_mean_squared_error)
-    scores = Scores(parameters["method"])
+    scores, details = Scores(parameters["method"]), dict[str, Any]()
     cases = list(product(parameters["budgets"], range(first, first + parameters["repeats"])))
     try:
         for budget, repeat in track(cases, "splits"):
             split = rows.draw(task, repeat, budget, parameters["source_rows"])
-            problem, test_features = rows.problem(split, repeat, options.transductive)
-            predictions = method.fit(problem, options).predict(test_features)
-            value = score(rows.labels[split.test], predictions)
-            scores.add(task, budget, repeat, metric, value, len(split.test))
+            clean, test_features = rows.problem(split, repeat, options.transductive)
+            for share in parameters["shuffled"]:
+                problem = with_shuffled_source(clean, share) if share else clean
+                model = method.fit(problem, options)
+                value = score(rows.labels[split.test], model.predict(test_features))
+                scores.add(
+                    task, budget, repeat, shuffled_metric(metric, share), value, len(split.test)
+                )
+                if hasattr(model, "source_shares_") and not details:
+                    details["boosting"] = _boosting(model, problem, split)
+                if hasattr(model, "chosen"):
+                    details.setdefault("chosen", []).append([budget, share, model.chosen])
     except Declined as reason:
         scores.decline(task, str(reason))
     scores.write(context.output)
+    write_json(context.output / "details.json", details)
+
+
+def _boosting(model: Any, problem: Problem, split: Split) -> dict[str, Any]:
+    order, weights = source_trust(model, problem)
+    return {
+        "target_errors": model.target_errors_.tolist(),
+        "source_shares": model.source_shares_.tolist(),
+        "rows": split.source[order].tolist(),
+        "weights": weights[order].round(6).tolist(),
+    }

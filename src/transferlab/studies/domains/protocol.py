@@ -1,12 +1,12 @@
 """How a `domains` study makes a method's problem from a split. Test labels never enter one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from transferlab.evaluation.splits import Split, draw_split, generator
+from transferlab.evaluation.splits import Split, draw_split, generator, shuffle_share
 from transferlab.features.counts import Counts
 from transferlab.features.scaling import Scaling
 from transferlab.methods.problem import Problem
@@ -52,3 +52,14 @@ class Rows:
             test_features if transductive else None,
         )
         return problem, test_features
+
+
+def with_shuffled_source(problem: Problem, share: float) -> Problem:
+    labels, is_source = problem.labels.copy(), ~problem.is_target
+    labels[is_source] = shuffle_share(labels[is_source], share, generator("shuffle", problem.seed))
+    return replace(problem, labels=labels)
+
+
+def shuffled_metric(metric: str, share: float) -> str:
+    """Scores with a damaged source have a metric of their own, such as `error_shuffled_50`."""
+    return f"{metric}_shuffled_{100 * share:g}" if share else metric

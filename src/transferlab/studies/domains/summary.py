@@ -1,17 +1,121 @@
 """The job that summarises a `domains` study."""
 
+from collections import Counter
+from dataclasses import replace
+from typing import Any
+
+from transferlab.report.published import published_table
 from transferlab.report.results import Results
+from transferlab.report.score_tables import gain_table
 from transferlab.report.section import Section
-from transferlab.storage import read_arrays
+from transferlab.report.tables import TextTable
+from transferlab.storage import read_arrays, read_json
 from transferlab.studies.context import Context
+from transferlab.studies.domains import figures
+from transferlab.studies.domains.published import PAPER_CROSSOVER, PUBLISHED
 from transferlab.studies.gather import gather
+
+# More lines than these would hide one another. The tables have every method.
+DRAWN = ("target-only", "pooled", "weighted-pooled", "auto", "self-training")
 
 
 def run(context: Context) -> None:
     parameters = context.parameters
     metric = "rmse" if parameters["numeric"] else "error"
     results = gather(context, parameters["tasks"], metric, "ratio")
-    Section(context.output, parameters["study"], results, _protocol(context, results)).write()
+    section = Section(context.output, parameters["study"], results, _protocol(context, results))
+    section.tables += published_table(results, PUBLISHED) + _choices(context, results)
+    section.distances = {
+        task: read_json(folder / "distance.json")
+        for task, folder in context.inputs_named("distance").items()
+    }
+    boosting = {
+        task: {
+            method: details["boosting"]
+            for method in results.methods
+            if "boosting" in (details := _details(context, task, method))
+        }
+        for task in results.tasks
+    }
+    if len(results.budgets(results.tasks[0])) > 1:
+        _add_ratios(section, results, list(boosting[results.tasks[0]]))
+    _add_corruption(section, results)
+    if all(boosting.values()):
+        _add_boosting(section, context, boosting)
+    section.write()
+
+
+def _details(context: Context, task: str, method: str) -> Any:
+    folder = context.inputs[f"scores/{task}.{method}.seed{context.parameters['first_seed']}"]
+    return read_json(folder / "details.json")
+
+
+def _add_ratios(section: Section, results: Results, boosted: list[str]) -> None:
+    methods = [m for m in results.methods if len(results.methods) <= 6 or m in (*DRAWN, *boosted)]
+    section.add_figure(
+        "by-ratio",
+        figures.scores_by_ratio(results, methods, boosted),
+        f"Mean {results.metric} as the target gets more labels. A solid upright line marks where "
+        "boosting stops beating target-only; the dotted one is where the paper puts that, at "
+        f"{PAPER_CROSSOVER}.",
+    )
+    for method in boosted[:1]:
+        found = {task: figures.crossover(results, task, method) for task in results.tasks}
+        places = [
+            f"near ratio {r:.2g} on {t}" if r else f"nowhere on {t}" for t, r in found.items()
+        ]
+        section.findings.append(
+            f"The mean of {method} falls behind that of target-only {', '.join(places)}."
+        )
+
+
+def _add_corruption(section: Section, results: Results) -> None:
+    metrics = set(results.scores.metric) - {results.metric}
+    if not metrics:
+        return
+    section.add_figure(
+        "by-corruption",
+        figures.scores_by_corruption(results),
+        f"Mean {results.metric} at the smallest ratio, as more source labels are shuffled.",
+    )
+    worst = max(metrics, key=lambda metric: float(metric.rpartition("_")[2]))
+    damaged = replace(results, metric=worst)
+    section.tables.append(gain_table(damaged))
+    harmed = sorted({c.method for c in damaged.comparisons if c.verdict.outcome == "hurts"})
+    section.findings.append(
+        f"With {worst.rpartition('_')[2]}% of the source's labels shuffled, harm is shown for "
+        f"{', '.join(harmed) or 'no method'}."
+    )
+
+
+def _add_boosting(section: Section, context: Context, boosting: figures.Boosting) -> None:
+    section.add_figure(
+        "weights-by-round",
+        figures.weights_by_round(boosting),
+        "The first repeat at the smallest ratio, round by round.",
+    )
+    trust = {}
+    for task, records in boosting.items():
+        method, record = next(iter(records.items()))
+        names = read_json(context.inputs[f"data/{task}"] / "row_names.json")
+        trust[task] = [names[row] for row in record["rows"]], record["weights"]
+    section.add_figure(
+        "trusted-rows",
+        figures.trusted_rows(trust),
+        f"The source rows that {method} trusts most (blue) and least (orange) in that repeat.",
+    )
+
+
+def _choices(context: Context, results: Results) -> list[TextTable]:
+    rows = []
+    for task, budget in results.cases():
+        for method in results.methods:
+            chosen = _details(context, task, method).get("chosen", [])
+            if counts := Counter(name for ratio, _, name in chosen if ratio == budget):
+                listed = ", ".join(f"{name} ({count})" for name, count in counts.most_common())
+                rows.append([task, f"{budget:g}", method, listed])
+    columns = ["task", "ratio", "method", "chose (repeats of the first seed)"]
+    return [TextTable("choices", "What was chosen", columns, rows, folded=True)] if rows else []
 
 
 def _protocol(context: Context, results: Results) -> list[str]:
@@ -21,10 +125,13 @@ def _protocol(context: Context, results: Results) -> list[str]:
         sizes.append(
             f"{task} has {(~is_target).sum():,} source and {is_target.sum():,} target rows"
         )
+    drawn = context.parameters["source_rows"]
     return [
         f"Data set {context.parameters['dataset']}: {'; '.join(sizes)}.",
+        *([f"Each repeat draws at most {drawn:,} of the source rows."] if drawn else []),
         f"Each of {results.scores.repeat.nunique()} repeats labels ratio × (source rows) target "
-        "rows at random, and tests on the other target rows, less any repeat of a training row.",
+        "rows at random, class by class, and tests on the other target rows, less any repeat of a "
+        "training row.",
         "All methods get the same splits. Vocabulary and scaling are fitted on the training rows; "
         "for a transductive method, on the unlabelled test rows too.",
     ]

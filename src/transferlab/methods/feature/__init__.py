@@ -1,0 +1,1 @@
+"""Methods that change the features so that the domains can share a model."""

@@ -1,0 +1,22 @@
+"""The TrAdaBoost paper's baseline: a linear SVM on the target rows, with its usual settings."""
+
+from typing import Any
+
+from pydantic import Field
+from sklearn.svm import LinearSVC
+
+from transferlab.methods.problem import Declined, Problem
+from transferlab.options import MethodOptions
+
+
+class Options(MethodOptions):
+    c: float = Field(1.0, gt=0, description="The SVM's C.")
+
+
+def fit(problem: Problem, options: Options) -> Any:
+    if not problem.classes:
+        raise Declined("it is a classifier")
+    target = problem.rows(problem.is_target)
+    return LinearSVC(C=options.c, random_state=problem.seed % 2**32).fit(
+        target.features, target.labels
+    )

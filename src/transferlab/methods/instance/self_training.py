@@ -1,0 +1,77 @@
+"""Label the unlabelled target rows with a first model, learn from those labels, and repeat.
+
+The first model is `weighted-pooled`. Text is then learnt by naive Bayes (Nigam et al. 2000),
+and other data by the linear learner. Guessed labels follow the labelled rows' class shares.
+"""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from pydantic import Field
+from scipy import sparse
+from scipy.special import softmax
+
+from transferlab.methods.linear.design import LinearModel
+from transferlab.methods.options import WeightedOptions
+from transferlab.methods.problem import Declined, Problem
+
+# Words fill a far smaller share of a matrix than category levels or numbers do.
+DENSEST_TEXT = 0.05
+
+
+class Options(WeightedOptions):
+    rounds: int = Field(10, ge=1, description="How often to label and learn again.")
+    smoothing: float = Field(0.05, gt=0, description="What naive Bayes adds to each word's total.")
+
+    @property
+    def transductive(self) -> bool:
+        return True
+
+
+def fit(problem: Problem, options: Options) -> LinearModel:
+    if not problem.classes:
+        raise Declined("it is for classification")
+    if problem.unlabelled is None or not problem.unlabelled.shape[0]:
+        raise Declined("there are no unlabelled target rows")
+    weights = problem.weights(options.source_worth)
+    model = problem.design.fit(weights, problem.cost(options.cost))
+    target = problem.rows(problem.is_target)
+    shares = np.bincount(target.labels, weights[problem.is_target], problem.classes)
+    stack = sparse.vstack if sparse.issparse(target.features) else np.vstack
+    features: Any = stack([target.features, problem.unlabelled])
+    is_text = sparse.issparse(features) and features.min() >= 0
+    is_text = is_text and features.nnz < DENSEST_TEXT * np.prod(features.shape)
+    known = np.eye(problem.classes)[target.labels]
+    for _ in range(options.rounds):
+        guesses = _guess(model.scores(problem.unlabelled), shares / shares.sum())
+        if is_text:
+            model = _naive_bayes(features, np.vstack([known, guesses]), options.smoothing)
+        else:
+            labels = np.r_[target.labels, guesses.argmax(axis=1)]
+            # Together the guesses weigh as much as the labelled rows.
+            row_weights = np.r_[
+                np.ones(len(known)), np.full(len(guesses), len(known) / len(guesses))
+            ]
+            design = replace(problem, features=features, labels=labels).design
+            model = design.fit(row_weights, problem.cost(options.cost))
+    return model
+
+
+def _guess(scores: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """Confident class probabilities, shifted until their means are `shares`."""
+    centred = scores - scores.mean(axis=1, keepdims=True)
+    chances = softmax(4 * centred / (centred.std() or 1), axis=1) + 1e-12
+    for _ in range(20):
+        chances *= shares / chances.mean(axis=0)
+        chances /= chances.sum(axis=1, keepdims=True)
+    return np.asarray(chances)
+
+
+def _naive_bayes(features: Any, memberships: np.ndarray, smoothing: float) -> LinearModel:
+    totals = features.T @ memberships
+    # A word that only the source uses would count for whichever class has fewer words.
+    used = totals.sum(axis=1, keepdims=True) > 0
+    totals = totals + smoothing
+    logs = np.log(totals / (totals * used).sum(axis=0)) * used
+    return LinearModel(logs, np.zeros(logs.shape[1]), numeric=False)

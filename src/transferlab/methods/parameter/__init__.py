@@ -1,0 +1,1 @@
+"""Methods that hand on a model of the source, not its rows."""

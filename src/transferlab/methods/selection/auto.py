@@ -1,0 +1,134 @@
+"""Chooses an inductive method on the labelled target rows alone, or falls back to target-only.
+
+A few dozen rows cannot rank methods that differ by a point or two, so the choice is cautious.
+First the source must earn its place: a model of the source alone has to predict the target rows
+better than chance. Then the first candidate stands, unless another one, or target-only, beats it
+in cross-validation by more than the noise.
+"""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from pydantic import Field
+from scipy.special import expit
+
+from transferlab.evaluation.folds import deal_folds
+from transferlab.methods.feature import coral, feature_augmentation
+from transferlab.methods.instance import (
+    pooled,
+    source_only,
+    target_only,
+    tradaboost,
+    weighted_pooled,
+)
+from transferlab.methods.parameter import shrink_to_source
+from transferlab.methods.problem import Model, Problem, scores_of
+from transferlab.options import MethodOptions
+
+METHODS: dict[str, Any] = {
+    "target-only": target_only,
+    "pooled": pooled,
+    "weighted-pooled": weighted_pooled,
+    "tradaboost": tradaboost,
+    "feature-augmentation": feature_augmentation,
+    "coral": coral,
+    "shrink-to-source": shrink_to_source,
+}
+PERMUTATIONS = 400
+# Beyond this many held-out rows, further folds would hardly change the choice.
+ENOUGH_ROWS = 150
+
+
+class Options(MethodOptions):
+    candidates: list[
+        Literal[
+            "pooled",
+            "weighted-pooled",
+            "tradaboost",
+            "feature-augmentation",
+            "coral",
+            "shrink-to-source",
+        ]
+    ] = Field(
+        ["weighted-pooled", "shrink-to-source", "feature-augmentation", "pooled"],
+        min_length=1,
+        description="The methods to choose among, with their defaults; the favourite first.",
+    )
+    folds: int = Field(4, ge=2, description="Cross-validation folds of the labelled target rows.")
+    significance: float = Field(
+        0.05, gt=0, le=1, description="The p-value below which the source has earned its place."
+    )
+    caution: float = Field(
+        1.0, ge=0, description="The standard errors by which the favourite must be beaten."
+    )
+
+
+@dataclass(frozen=True)
+class Choice:
+    chosen: str
+    model: Model
+    classes: int | None
+
+    def predict(self, features: Any) -> np.ndarray:
+        return self.model.predict(features)
+
+    def scores(self, features: Any) -> np.ndarray:
+        return scores_of(self.model, features, self.classes)
+
+
+def fit(problem: Problem, options: Options) -> Choice:
+    random = np.random.default_rng(problem.seed)
+    name = "target-only"
+    if not problem.is_target.all() and _source_p_value(problem, random) <= options.significance:
+        name = _cross_validate(problem, options, random)
+    return Choice(name, _fit(name, problem), problem.classes)
+
+
+def _fit(name: str, problem: Problem) -> Any:
+    return METHODS[name].fit(problem, METHODS[name].Options())
+
+
+def _source_p_value(problem: Problem, random: np.random.Generator) -> float:
+    """How often shuffled target labels agree with the source's model as well as the true ones."""
+    target = problem.rows(problem.is_target)
+    scores = source_only.fit(problem, source_only.Options()).scores(target.features)
+    orders = [target.labels, *(random.permutation(target.labels) for _ in range(PERMUTATIONS))]
+    if problem.classes:
+        agreement = scores[np.arange(len(scores)), np.array(orders)].sum(axis=1)
+    else:
+        agreement = np.array(orders) @ scores[:, 0]
+    return float(np.mean(agreement >= agreement[0] - 1e-9))
+
+
+def _cross_validate(problem: Problem, options: Options, random: np.random.Generator) -> str:
+    names = [*options.candidates, "target-only"]
+    target = np.flatnonzero(problem.is_target)
+    held_out: list[int] = []
+    scores: dict[str, list[np.ndarray]] = {name: [] for name in names}
+    for fold in deal_folds(problem.labels[target], problem.groups[target], options.folds, random):
+        training = problem.rows(~np.isin(problem.groups, problem.groups[target[fold]]))
+        learnable = len(np.unique(training.labels[training.is_target])) > 1
+        if len(held_out) < ENOUGH_ROWS and learnable and not training.is_target.all():
+            held_out += list(target[fold])
+            features = problem.features[target[fold]]
+            for name in names:
+                scores[name].append(scores_of(_fit(name, training), features, problem.classes))
+    if len(held_out) < 2:
+        return "target-only"
+    losses = {name: _losses(np.vstack(scores[name]), problem.labels[held_out]) for name in names}
+
+    def sure_gain(name: str) -> float:
+        gains = losses[names[0]] - losses[name]
+        return float(gains.mean() - options.caution * gains.std(ddof=1) / len(gains) ** 0.5)
+
+    return max(names, key=sure_gain)
+
+
+def _losses(scores: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Squared errors; or mistakes, softened so that near misses count too."""
+    if scores.shape[1] == 1:
+        return np.asarray((scores[:, 0] - labels) ** 2)
+    own = np.eye(scores.shape[1], dtype=bool)[labels]
+    margins = scores[own] - np.where(own, -np.inf, scores).max(axis=1)
+    return np.asarray(expit(-4 * margins / (np.sqrt(np.mean(margins**2)) or 1)))

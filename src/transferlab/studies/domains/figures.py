@@ -1,0 +1,82 @@
+"""The figures that are particular to a `domains` study."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from transferlab.report.results import BASELINE, Results
+from transferlab.report.score_figures import draw_method, scores_by_budget
+from transferlab.report.style import BLUE, GREY, RED, legend_below, method_style, panels
+from transferlab.studies.domains.published import PAPER_CROSSOVER
+
+Boosting = Mapping[str, Mapping[str, Any]]
+"""Task -> method -> the record of its first fit."""
+
+
+def crossover(results: Results, task: str, method: str) -> float | None:
+    """The ratio at which the method's mean first stops beating the baseline's, if it does."""
+    budgets = results.budgets(task)
+    gains = [
+        results.sign * (results.mean(task, budget, method) - results.mean(task, budget, BASELINE))
+        for budget in budgets
+    ]
+    for index in range(1, len(budgets)):
+        if gains[index - 1] > 0 >= gains[index]:
+            way = gains[index - 1] / (gains[index - 1] - gains[index])
+            return float(budgets[index - 1] * (budgets[index] / budgets[index - 1]) ** way)
+    return None
+
+
+def scores_by_ratio(results: Results, methods: Sequence[str], boosted: Sequence[str]) -> Figure:
+    figure = scores_by_budget(results, methods)
+    for axes, task in zip(figure.axes, results.tasks, strict=True):
+        if results.budgets(task)[0] <= PAPER_CROSSOVER <= results.budgets(task)[-1]:
+            axes.axvline(PAPER_CROSSOVER, color=GREY, linestyle=":", zorder=0)
+        for method in boosted:
+            if ratio := crossover(results, task, method):
+                axes.axvline(ratio, color=method_style(method)["color"], linewidth=1, zorder=0)
+    return figure
+
+
+def scores_by_corruption(results: Results) -> Figure:
+    scores = results.scores
+    shares = scores.metric.str.extract(r"_shuffled_(.+)")[0].astype(float).fillna(0) / 100
+    swept = set(scores.method[shares > 0])
+    figure, every = panels(len(results.tasks), 3.6)
+    for axes, task in zip(every, results.tasks, strict=True):
+        chosen = scores[(scores.task == task) & (scores.budget == results.budgets(task)[0])]
+        for method in filter(swept.__contains__, results.methods):
+            means = chosen[chosen.method == method].groupby(shares)["value"].mean()
+            draw_method(axes, results, method, means.index, means)
+        axes.set(title=task, xlabel="share of source labels shuffled", ylabel=results.metric)
+    legend_below(figure)
+    return figure
+
+
+def weights_by_round(boosting: Boosting) -> Figure:
+    figure, every = panels(len(boosting), 3.4)
+    for axes, (task, records) in zip(every, boosting.items(), strict=True):
+        for method, record in records.items():
+            rounds, style = np.arange(len(record["source_shares"])) + 1, method_style(method)
+            axes.plot(rounds, record["source_shares"], label=f"{method}: source's share", **style)
+            label = f"{method}: target error"
+            axes.plot(rounds, record["target_errors"], "--", color=style["color"], label=label)
+        axes.set(title=task, xlabel="round", xscale="log", ylim=(-0.03, 1.03))
+    legend_below(figure, 2)
+    return figure
+
+
+def trusted_rows(trust: Mapping[str, tuple[list[str], list[float]]], shown: int = 6) -> Figure:
+    """`trust` has each task's source rows and their weights, most trusted first."""
+    figure, every = panels(len(trust), 3.0)
+    for axes, (task, (names, weights)) in zip(every, trust.items(), strict=True):
+        count = min(shown, len(names) // 2)
+        rows = [*range(count), *range(len(names) - count, len(names))]
+        axes.scatter([weights[r] for r in rows], range(len(rows)), c=[BLUE] * count + [RED] * count)
+        axes.set_yticks(range(len(rows)), [names[row] for row in rows], fontsize=7)
+        axes.set(title=task, xlabel="relative weight", xlim=(-0.08, 1.08))
+        axes.invert_yaxis()
+        axes.grid(axis="y", alpha=0.3)
+    return figure

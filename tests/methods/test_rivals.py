@@ -1,0 +1,110 @@
+"""One contract for every method of a `domains` study, then what is particular to each."""
+
+from importlib import import_module
+
+import numpy as np
+import pytest
+from scipy import sparse
+
+from tests.support.problems import as_problem, domains, numeric_domains
+from transferlab.methods.feature import coral, feature_augmentation
+from transferlab.methods.instance import self_training, target_only, weighted_pooled
+from transferlab.methods.linear import solver
+from transferlab.methods.parameter import shrink_to_source
+from transferlab.methods.problem import Declined, scores_of
+from transferlab.methods.selection import auto
+from transferlab.studies.catalog import packaged_methods
+from transferlab.studies.domains.plan import METHOD_PACKAGES
+from transferlab.studies.domains.protocol import with_shuffled_source
+
+METHODS = {name: found[0] for name, found in packaged_methods(*METHOD_PACKAGES).items()}
+
+
+def fit(method, problem, **options):
+    return method.fit(problem, method.Options(**options))
+
+
+@pytest.mark.parametrize("name", METHODS)
+@pytest.mark.parametrize("classes", [2, 3, None])
+def test_every_method_learns_from_sparse_and_dense_rows_alike(name, classes):
+    method = import_module(METHODS[name])
+    features, labels, is_target, test, answers = (
+        domains(classes=classes) if classes else numeric_domains()
+    )
+    copies = features.copy(), labels.copy()
+    predictions = []
+    for form in (np.asarray, sparse.csr_array):
+        problem = as_problem(form(features), labels, is_target, form(test))
+        if not classes and name in ("plain-svm", "self-training"):
+            with pytest.raises(Declined):
+                fit(method, problem)
+            return
+        model = fit(method, problem)
+        predictions.append(model.predict(form(test)))
+        assert scores_of(model, form(test), classes).shape == (1000, classes or 1)
+    if classes:
+        assert np.mean(predictions[0] == answers) > 1 / classes + 0.15
+        assert np.mean(predictions[0] == predictions[1]) > 0.97
+    else:
+        assert np.std(predictions[0] - answers) < 0.85 * np.std(answers)
+        np.testing.assert_allclose(*predictions, atol=0.3)
+    np.testing.assert_array_equal(features, copies[0])
+    np.testing.assert_array_equal(labels, copies[1])
+
+
+@pytest.mark.parametrize("name", METHODS)
+def test_every_method_copes_with_the_fewest_rows(name):
+    features, labels, is_target, test, _ = domains(source=6, target=3, width=1, classes=3)
+    model = fit(import_module(METHODS[name]), as_problem(features, labels, is_target, test))
+    assert set(model.predict(test)) <= {0, 1, 2}
+
+
+def test_coral_with_all_components_matches_the_targets_moments():
+    random = np.random.default_rng(0)
+    features = np.pad(random.normal(size=(300, 3)), [(0, 0), (0, 1)])
+    is_target = np.arange(300) >= 200
+    features[is_target, :3] = features[is_target, :3] @ random.normal(size=(3, 3)) + 5
+    rows, columns = coral.alignment(features, is_target, coral.Options(components=3, ridge=1e-7))
+    aligned = features + rows @ columns.T
+    np.testing.assert_array_equal(aligned[is_target], features[is_target])
+    np.testing.assert_allclose(aligned[:200].mean(axis=0), features[200:].mean(axis=0), atol=1e-6)
+    np.testing.assert_allclose(np.cov(aligned[:200].T), np.cov(features[200:].T), atol=1e-3)
+
+
+def test_feature_augmentation_equals_building_the_copies(monkeypatch):
+    monkeypatch.setattr(solver, "TOLERANCE", 1e-8)
+    problem = as_problem(*domains()[:3])
+    design, mask = problem.design, problem.is_target[:, None]
+    copies = np.hstack([design.matrix, design.matrix * ~mask, design.matrix * mask]) / 2**0.5
+    weights = design.solver(copies).solve(problem.weights(100) * 1.5 / design.variance)
+    found = fit(feature_augmentation, problem).outputs(problem.features)
+    np.testing.assert_allclose(found[400:], (copies @ weights)[400:], atol=1e-5)
+
+
+def test_shrinking_without_trust_is_target_only():
+    problem = as_problem(*domains()[:3])
+    found, expected = fit(shrink_to_source, problem, trust=0), fit(target_only, problem)
+    np.testing.assert_allclose(found.coefficients, expected.coefficients)
+
+
+def test_self_training_gains_from_unlabelled_text():
+    random = np.random.default_rng(0)
+    labels = np.arange(1110) % 2
+    rates = 0.01 * np.where(labels[:, None] == np.arange(1000) % 2, 2.5, 0.5)
+    words = sparse.csr_array(random.poisson(rates) / 4)
+    problem = as_problem(words[:110], labels[:110], np.arange(110) >= 100, words[110:])
+    errors = [
+        np.mean(fit(method, problem).predict(words[110:]) != labels[110:])
+        for method in (self_training, weighted_pooled)
+    ]
+    assert errors[0] < errors[1] - 0.03
+
+
+def test_auto_keeps_a_useful_source_and_drops_a_shuffled_or_opposite_one():
+    def chosen(change, **settings):
+        problems = (change(as_problem(*domains(seed, **settings)[:3])) for seed in range(10))
+        return [fit(auto, problem).chosen for problem in problems].count("target-only")
+
+    assert chosen(lambda problem: problem) <= 2
+    assert chosen(lambda problem: problem, flip=True) == 10
+    assert chosen(lambda problem: with_shuffled_source(problem, 1)) >= 7

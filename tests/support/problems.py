@@ -1,0 +1,36 @@
+"""Made-up pairs of domains."""
+
+import numpy as np
+
+from transferlab.methods.problem import Problem
+
+
+def domains(seed=0, source=400, target=30, width=20, classes=2, shift=0.5, flip=False):
+    """Features, labels and `is_target` for training, then 1,000 test rows and their labels."""
+    random = np.random.default_rng(seed)
+    centres = random.normal(size=(classes, width)) * 1.6 / width**0.5
+    moved = centres + shift * random.normal(size=centres.shape) * 1.6 / width**0.5
+    labels = np.arange(source + target + 1000) % classes
+    is_target = np.arange(len(labels)) >= source
+    features = np.where(is_target[:, None], centres[labels], moved[labels])
+    features += random.normal(size=features.shape)
+    if flip:
+        labels[:source] = (labels[:source] + 1) % classes
+    known = source + target
+    return features[:known], labels[:known], is_target[:known], features[known:], labels[known:]
+
+
+def numeric_domains(seed=0, source=300, target=15, width=10, slope=1.0):
+    random = np.random.default_rng(seed)
+    features, truth = random.normal(size=(source + target + 1000, width)), random.normal(size=width)
+    is_target = np.arange(len(features)) >= source
+    labels = (
+        50 + features @ truth * np.where(is_target, 1, slope) + random.normal(size=len(features))
+    )
+    known = source + target
+    return features[:known], labels[:known], is_target[:known], features[known:], labels[known:]
+
+
+def as_problem(features, labels, is_target, unlabelled=None):
+    classes = None if labels.dtype.kind == "f" else int(labels.max()) + 1
+    return Problem(features, labels, is_target, classes, np.arange(len(labels)), 0, unlabelled)
