@@ -7,14 +7,89 @@ studies:
     kind: domains
     dataset: newsgroups
     tasks: [rec-vs-talk, rec-vs-sci, sci-vs-talk]
-    budgets: [0.01]
+    budgets: [0.01, 0.03, 0.1, 0.2, 0.5] # labelled target rows ÷ source rows
+    seeds: [0]
+    repeats: 10
+    methods:
+      target-only: {}
+      plain-svm: {}
+      source-only: {}
+      pooled: {}
+      weighted-pooled: {}
+      tradaboost: {rounds: 10}
+      tradaboost-paper: {use: tradaboost, algorithm: paper, rounds: 100}
+      feature-augmentation: {}
+      coral: {}
+      shrink-to-source: {}
+      auto: {}
+      self-training: {}
+    corruption: {shares: [0.5, 0.8, 1], methods: [pooled, weighted-pooled, tradaboost, auto]}
+
+  reuters:
+    kind: domains
+    dataset: reuters
+    tasks: [orgs-vs-people, orgs-vs-places, people-vs-places]
+    budgets: [0.01, 0.03, 0.1, 0.2, 0.5]
+    seeds: [0]
+    repeats: 10
+    methods:
+      target-only: {}
+      plain-svm: {}
+      source-only: {}
+      pooled: {}
+      weighted-pooled: {}
+      tradaboost: {rounds: 10}
+      tradaboost-paper: {use: tradaboost, algorithm: paper, rounds: 100}
+      feature-augmentation: {}
+      coral: {}
+      shrink-to-source: {}
+      auto: {}
+      self-training: {}
+    corruption: {shares: [0.5, 0.8, 1], methods: [pooled, weighted-pooled, tradaboost, auto]}
+
+  mushroom:
+    kind: domains
+    dataset: mushroom
+    tasks: [edible-vs-poisonous]
+    budgets: [0.01, 0.03, 0.1, 0.2, 0.5]
+    seeds: [0]
+    repeats: 10
+    methods:
+      target-only: {}
+      plain-svm: {}
+      source-only: {}
+      pooled: {}
+      weighted-pooled: {}
+      tradaboost: {rounds: 10}
+      tradaboost-paper: {use: tradaboost, algorithm: paper, rounds: 100}
+      feature-augmentation: {}
+      coral: {}
+      shrink-to-source: {}
+      auto: {}
+      self-training: {}
+    corruption: {shares: [0.5, 0.8, 1], methods: [pooled, weighted-pooled, tradaboost, auto]}
+
+  wine:
+    kind: domains
+    dataset: wine
+    tasks: [white-to-red]
+    source_rows: 2000 # half of all 4,898 would be more than the 1,599 red wines
+    budgets: [0.01, 0.03, 0.1, 0.2, 0.5]
     seeds: [0]
     repeats: 10
     methods:
       target-only: {}
       source-only: {}
       pooled: {}
+      weighted-pooled: {}
       tradaboost: {rounds: 10}
+      tradaboost-paper: {use: tradaboost, algorithm: paper, rounds: 100}
+      tradaboost-two-stage: {use: tradaboost, algorithm: two-stage}
+      feature-augmentation: {}
+      coral: {}
+      shrink-to-source: {}
+      auto: {}
+    corruption: {shares: [0.5, 0.8, 1], methods: [pooled, weighted-pooled, tradaboost, auto]}
 
   omniglot:
     kind: few-shot
@@ -22,12 +97,49 @@ studies:
     tasks:
       5-way: {images: omniglot-evaluation, ways: 5}
       20-way: {images: omniglot-evaluation, ways: 20}
+      20-way-within-alphabet: {images: omniglot-evaluation, ways: 20, within_group: true}
       lake-runs: {images: lake-runs}
+      mnist: {images: mnist, ways: 10}
     shots: [1, 5]
     episodes: 1000
-    seeds: [0]
+    seeds: [0, 1, 2]
     encoders:
-      prototypical: {steps: 3000}
+      prototypical: {steps: 9000}
+      siamese: {steps: 2000}
+      triplet: {steps: 2000}
+      supervised: {steps: 2000}
+      baseline-plus-plus: {steps: 2000}
+      meta-baseline: {steps: 1000, start_from: supervised}
     classifiers:
-      finetune: {steps: 25, learning_rate: 0.003}
-    methods: [target-only, prototypical+prototypes, prototypical+finetune]
+      hausdorff: {tasks: [lake-runs]}
+      finetune-encoder: {episodes: 20}
+      # The ablation: with and without prototype initialisation, the cosine and the entropy.
+      finetune: {steps: 25, learning_rate: 0.001} # the first two
+      finetune-none: {use: finetune, from_prototypes: false, similarity: dot}
+      finetune-init: {use: finetune, similarity: dot}
+      finetune-cosine: {use: finetune, from_prototypes: false}
+      finetune-entropy: {use: finetune, from_prototypes: false, similarity: dot, entropy: 1}
+      finetune-init-entropy: {use: finetune, similarity: dot, entropy: 1}
+      finetune-cosine-entropy: {use: finetune, from_prototypes: false, entropy: 1}
+      finetune-all: {use: finetune, entropy: 1}
+    methods:
+      - target-only
+      - hausdorff
+      - siamese+nearest
+      - triplet+nearest
+      - triplet+prototypes
+      - supervised+prototypes
+      - baseline-plus-plus+prototypes
+      - baseline-plus-plus+finetune
+      - meta-baseline+prototypes
+      - prototypical+nearest
+      - prototypical+prototypes
+      - prototypical+finetune
+      - prototypical+finetune-encoder
+      - prototypical+finetune-none
+      - prototypical+finetune-init
+      - prototypical+finetune-cosine
+      - prototypical+finetune-entropy
+      - prototypical+finetune-init-entropy
+      - prototypical+finetune-cosine-entropy
+      - prototypical+finetune-all

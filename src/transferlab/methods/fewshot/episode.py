@@ -47,6 +47,13 @@ class Episodes:
         membership = self.membership()
         return (membership / membership.sum(dim=1, keepdim=True)) @ support
 
+    def best_of_each_class(self, similarities: Tensor) -> Tensor:
+        """(episodes, queries, support images) -> (episodes, queries, ways)"""
+        best = similarities.new_full((*similarities.shape[:2], self.ways), -torch.inf)
+        return best.scatter_reduce(
+            2, self.support_labels.expand_as(similarities), similarities, "amax"
+        )
+
 
 def unit(vectors: Tensor) -> Tensor:
     return functional.normalize(vectors, dim=-1)

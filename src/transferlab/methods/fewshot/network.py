@@ -4,9 +4,13 @@ from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from transferlab.errors import TransferlabError
-from transferlab.methods.networks import as_input, pooled_blocks
+from transferlab.methods.networks import as_input, pooled_blocks, warp
+
+# About one pixel of 28, in coordinates from −1 to 1.
+VIEWS = [(0.0, 0.0), (0.07, 0.07), (0.07, -0.07), (-0.07, 0.07), (-0.07, -0.07)]
 
 
 class Encoder(nn.Module):
@@ -33,6 +37,15 @@ class Encoder(nn.Module):
 
     @torch.no_grad()
     def embed(self, images: Tensor) -> Tensor:
-        """Embed bytes with the statistics stored in training, so each image stands alone."""
+        """Unit embeddings of bytes, each the mean over an image and four shifted copies of it.
+
+        Batch-norm uses the statistics stored in training, so each image stands alone.
+        """
         self.eval()
-        return torch.cat([self(as_input(batch)) for batch in images.split(128)])
+        views = torch.tensor([[[1, 0, x], [0, 1, y]] for x, y in VIEWS], device=images.device)
+        means = []
+        for batch in images.split(32):
+            copies = as_input(batch).repeat_interleave(len(views), dim=0)
+            units = functional.normalize(self(warp(copies, views.repeat(len(batch), 1, 1))), dim=-1)
+            means.append(units.view(len(batch), len(views), -1).sum(dim=1))
+        return functional.normalize(torch.cat(means), dim=-1)

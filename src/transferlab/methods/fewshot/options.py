@@ -9,11 +9,11 @@ from transferlab.options import MethodOptions
 
 class EncoderOptions(MethodOptions):
     steps: int = Field(2000, ge=1, description="Training steps.")
-    learning_rate: float = Field(4e-3, gt=0, description="AdamW's peak rate, on a cosine schedule.")
-    weight_decay: float = Field(0.05, ge=0, description="AdamW's weight decay.")
+    learning_rate: float = Field(2e-3, gt=0, description="AdamW's peak rate, on a cosine schedule.")
+    weight_decay: float = Field(0.3, ge=0, description="AdamW's weight decay.")
     batch_classes: int = Field(42, ge=2, description="Classes in a batch.")
     batch_images: int = Field(3, ge=2, description="Images of each class in a batch.")
-    batch_groups: int = Field(4, ge=1, description="Groups (alphabets) that a batch draws on.")
+    batch_groups: int = Field(6, ge=1, description="Groups (alphabets) that a batch draws on.")
     orientations: Literal[1, 4, 8] = Field(
         8, description="Rotations (4), and their mirror images (8), count as new classes."
     )
@@ -24,6 +24,16 @@ class EncoderOptions(MethodOptions):
         "auto", description="`auto` convolves in bfloat16 where the processor has it built in."
     )
     start_from: str | None = Field(None, description="Another encoder, whose weights to continue.")
+
+
+class ClassifyingOptions(EncoderOptions):
+    """A head has a vector for each class, so it wants fewer classes, and more of them a batch."""
+
+    learning_rate: float = Field(6e-3, gt=0, description="AdamW's peak rate, on a cosine schedule.")
+    batch_classes: int = Field(128, ge=2, description="Classes in a batch.")
+    batch_images: int = Field(1, ge=1, description="Images of each class in a batch.")
+    batch_groups: int = Field(1000, ge=1, description="Groups (alphabets) that a batch draws on.")
+    orientations: Literal[1, 4, 8] = Field(4, description="Rotations count as new classes.")
 
 
 class ClassifierOptions(MethodOptions):

@@ -4,7 +4,6 @@ import numpy as np
 import torch
 
 from transferlab.datasets.image_set import ImageSet
-from transferlab.methods.fewshot.episode import unit
 from transferlab.studies.context import Context
 from transferlab.studies.fewshot.encoder_files import read_encoder
 
@@ -13,4 +12,4 @@ def run(context: Context) -> None:
     encoder = read_encoder(context.inputs["encoder"], context.device)
     for name, folder in context.inputs_named("data").items():
         images = torch.from_numpy(ImageSet.read(folder).images).to(context.device)
-        np.save(context.output / f"{name}.npy", unit(encoder.embed(images)).cpu().numpy())
+        np.save(context.output / f"{name}.npy", encoder.embed(images).cpu().numpy())

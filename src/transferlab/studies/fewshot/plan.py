@@ -6,7 +6,7 @@ from pydantic import Field
 
 from transferlab.errors import ParameterError, unknown
 from transferlab.options import Settings
-from transferlab.studies.base import Study, require_baseline
+from transferlab.studies.base import Study, data_job, require_baseline
 from transferlab.studies.catalog import (
     Method,
     MethodEntry,
@@ -69,13 +69,25 @@ class _Jobs:
             for method in study.methods
             for seed in study.seeds
         }
+        described = [
+            inputs[f"scores/{name}.seed{study.seeds[0]}"].parameters for name in study.methods
+        ]
         inputs |= {f"{stage}/{name}": job for (stage, name), job in self._made.items()}
         parameters = {
             "study": self._name,
+            "classifiers": [parameters["method"] for parameters in described],
             "seeds": sorted(study.seeds),
             "tasks": [{"name": name, **task.model_dump()} for name, task in study.tasks.items()],
             **study.model_dump(
-                include={"pretrain_on", "image_size", "episodes", "queries", "methods", "margin"}
+                include={
+                    "pretrain_on",
+                    "image_size",
+                    "episodes",
+                    "queries",
+                    "methods",
+                    "margin",
+                    "hold_out",
+                }
             ),
         }
         return Job("summarise", self._name, f"{PACKAGE}.summary", parameters, inputs)
@@ -89,11 +101,7 @@ class _Jobs:
 
     def _data(self, name: str, size: int, key: str) -> Job:
         dataset = resolve_dataset(name, "characters", f"{self._path}.{key}")
-        parameters = {"dataset": dataset.__name__, "size": size}
-        entry, modules = f"{PACKAGE}.prepare", (dataset.__name__,)
-        return self._once(
-            Job("data", f"{name}.{size}", entry, parameters, {}, modules, dataset.FILES)
-        )
+        return self._once(data_job(f"{name}.{size}", PACKAGE, dataset, size=size))
 
     def _task_data(self, task: str, size: int | None = None) -> Job:
         images = self._study.tasks[task].images

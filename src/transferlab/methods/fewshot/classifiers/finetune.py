@@ -4,9 +4,12 @@ Three tricks can each be switched: starting from the prototypes, a cosine in pla
 product, and a penalty on the entropy of the query predictions, which is transductive.
 """
 
+from typing import Literal
+
 import torch
 from pydantic import Field
 from torch import Tensor
+from torch.nn.functional import pad
 
 from transferlab.methods.fewshot.episode import Episodes, unit
 from transferlab.methods.fewshot.head import Head, adam
@@ -15,10 +18,12 @@ from transferlab.methods.fewshot.options import ClassifierOptions
 
 class Options(ClassifierOptions):
     steps: int = Field(25, ge=0, description="Adam steps on each episode.")
-    learning_rate: float = Field(0.003, gt=0, description="Adam's rate.")
+    learning_rate: float = Field(0.001, gt=0, description="Adam's rate.")
     scale: float = Field(10, gt=0, description="Multiplies the similarities before the softmax.")
     from_prototypes: bool = Field(True, description="Start at the prototypes, not at random.")
-    cosine: bool = Field(True, description="Normalise the weights, and have no bias.")
+    similarity: Literal["cosine", "dot", "distance"] = Field(
+        "cosine", description="How an embedding meets a class's weights. `dot` has a bias too."
+    )
     entropy: float = Field(0, ge=0, description="The weight of the queries' mean entropy.")
 
     @property
@@ -29,21 +34,15 @@ class Options(ClassifierOptions):
 def classify(episodes: Episodes, options: Options) -> Tensor:
     support, queries = episodes.support(), episodes.queries()
     weights = episodes.class_means(support)
-    if options.from_prototypes:
-        weights = unit(weights)
-    else:  # the same small start in every episode, so that batching changes nothing
+    if not options.from_prototypes:  # one small start for all episodes, whatever their batch
         start = torch.randn(weights.shape[1:], generator=torch.Generator().manual_seed(0))
         weights = 0.1 * unit(start).to(weights).expand_as(weights)
-    if not options.cosine:  # the bias is the weight of a constant feature
-        support, queries = (torch.nn.functional.pad(x, (0, 1), value=1) for x in (support, queries))
-        weights = torch.nn.functional.pad(weights, (0, 1))
-    head = Head(
-        support,
-        episodes.membership(),
-        queries,
-        "cosine" if options.cosine else "dot",
-        options.scale,
-        options.entropy,
-    )
+    elif options.similarity == "dot":
+        weights = unit(weights)
+    if options.similarity == "dot":  # the bias is the weight of a constant feature
+        support, queries = pad(support, (0, 1), value=1), pad(queries, (0, 1), value=1)
+        weights = pad(weights, (0, 1))
+    loss = options.similarity, options.scale, options.entropy
+    head = Head(support, episodes.membership(), queries, *loss)
     weights = adam(weights, head.gradient, options.steps, options.learning_rate)
     return head.logits(weights, queries).mT

@@ -14,7 +14,7 @@ from transferlab.methods.fewshot.options import ClassifierOptions
 class Options(ClassifierOptions):
     uses_encoder: ClassVar[bool] = False
 
-    blur: float = Field(0.05, gt=0, description="The Gaussian's σ, as a share of the image's side.")
+    blur: float = Field(0.04, gt=0, description="The Gaussian's σ, as a share of the image's side.")
 
 
 def embed(images: Tensor, options: Options) -> Tensor:

@@ -12,8 +12,8 @@ from transferlab.methods.fewshot.options import EncoderOptions
 
 
 class Options(EncoderOptions):
-    scale: float = Field(12, gt=0, description="Multiplies the cosines before the softmax.")
-    margin: float = Field(0.1, ge=0, description="Taken off the cosine to the right class.")
+    scale: float = Field(10, gt=0, description="Multiplies the cosines before the softmax.")
+    margin: float = Field(0.15, ge=0, description="Taken off the cosine to the right class.")
 
 
 class Objective(nn.Module):

@@ -1,0 +1,98 @@
+"""Solving 1,000 20-way episodes from stored features, beside easyfsl 1.5.
+
+    pip install --no-deps easyfsl==1.5.0
+    python benchmarks/episodes.py [EMBEDDINGS.npy]
+
+EMBEDDINGS is a features job's `omniglot-evaluation.npy`; without it, made-up clusters are used.
+
+easyfsl is adapted in two ways. torchvision, which it imports but does not use here, is replaced by
+an empty stand-in. Its sampler fails on torch 2.13, so its DataLoader is given our stored episodes;
+its data set, collate function and classifiers are its own.
+"""
+
+import sys
+import time
+from unittest.mock import MagicMock
+
+import numpy as np
+import torch
+from torch.utils.data import DataLoader
+
+from transferlab.datasets.image_set import ImageSet
+from transferlab.evaluation.episodes import draw_episodes
+from transferlab.methods.fewshot.classifiers import finetune, prototypes
+from transferlab.methods.fewshot.episode import Episodes, unit
+from transferlab.methods.fewshot.solving import solve
+
+for name in ("", ".models", ".models.resnet", ".datasets", ".transforms"):
+    sys.modules.setdefault(f"torchvision{name}", MagicMock())
+
+from easyfsl.datasets import FeaturesDataset  # noqa: E402
+from easyfsl.methods import Finetune, SimpleShot, TransductiveFinetuning  # noqa: E402
+from easyfsl.samplers import TaskSampler  # noqa: E402
+
+EPISODES, WAYS, SHOTS, QUERIES = 1000, 20, 5, 5
+STEPS, RATE, SCALE = 25, 1e-3, 10.0
+
+
+def peer(model, embeddings, labels, drawn):
+    """Logits in our order of classes, the total time, and the time inside the classifier."""
+    sampler = TaskSampler.__new__(TaskSampler)
+    sampler.n_way, sampler.n_shot, sampler.n_query = WAYS, SHOTS, QUERIES
+    loader = DataLoader(
+        FeaturesDataset(labels.tolist(), embeddings, []),
+        batch_sampler=drawn.reshape(EPISODES, -1).tolist(),
+        collate_fn=sampler.episodic_collate_fn,
+    )
+    found, inside, started = [], 0.0, time.perf_counter()
+    with torch.no_grad():
+        for support, support_labels, queries, _, _ in loader:
+            entered = time.perf_counter()
+            model.process_support_set(support, support_labels)
+            found.append((model(queries), support_labels))
+            inside += time.perf_counter() - entered
+    total = time.perf_counter() - started
+    return torch.stack([logits[:, order[::SHOTS]] for logits, order in found]), total, inside
+
+
+def main():
+    torch.set_num_threads(1)
+    torch.manual_seed(0)
+    labels = np.arange(659).repeat(20)
+    if len(sys.argv) > 1:
+        embeddings = torch.from_numpy(np.load(sys.argv[1]))
+    else:
+        embeddings = unit(torch.randn(659, 128)[labels] + torch.randn(len(labels), 128))
+    images = ImageSet(np.empty(0), labels, np.arange(659).astype(str))
+    drawn = draw_episodes(
+        images, WAYS, SHOTS + QUERIES, 0, EPISODES, False, np.random.default_rng(0)
+    )
+    rows = torch.from_numpy(drawn.support)
+    support_labels = torch.arange(WAYS).repeat_interleave(SHOTS)
+    support, queries = rows[..., :SHOTS].flatten(1), rows[..., SHOTS:].flatten(1)
+    episodes = Episodes(embeddings, support, support_labels, queries, WAYS)
+    ours = {"steps": STEPS, "learning_rate": RATE, "scale": SCALE}
+    theirs = {"fine_tuning_steps": STEPS, "fine_tuning_lr": RATE, "temperature": SCALE}
+    transductive = finetune.Options(**ours, similarity="distance", entropy=1)
+    contests = [
+        ("prototypes", prototypes, prototypes.Options(), SimpleShot()),
+        ("fine-tuning", finetune, finetune.Options(**ours), Finetune(**theirs)),
+        ("transductive", finetune, transductive, TransductiveFinetuning(**theirs)),
+    ]
+    print(f"{EPISODES} episodes, {WAYS} ways, {SHOTS} shots, {QUERIES} queries a class, one thread")
+    for name, method, options, model in contests:
+        started = time.perf_counter()
+        logits = solve(method.classify, episodes, options) / getattr(options, "scale", 1)
+        seconds = time.perf_counter() - started
+        expected, total, inside = peer(model, embeddings, labels, drawn.support)
+        difference = (logits - expected).abs().max().item()
+        print(
+            f"{name:13}{seconds:7.3f} s, easyfsl {total:6.2f} s: {total / seconds:5.1f}× "
+            f"({inside / seconds:.1f}× its classifier alone); logits differ by {difference:.0e}"
+        )
+        if difference > 2e-3:
+            sys.exit("The logits do not agree.")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,47 @@
+"""Fine-tuning of the encoder as well as the cosine head, on distorted copies of the support images.
+
+Each episode trains its own copy. Batch-norm keeps its stored statistics, so no query is looked at.
+"""
+
+import copy
+
+import numpy as np
+import torch
+from pydantic import Field
+from torch import Tensor, nn
+from torch.nn import functional
+
+from transferlab.methods.fewshot.batches import jitter_maps
+from transferlab.methods.fewshot.episode import Episodes, unit
+from transferlab.methods.fewshot.options import ClassifierOptions
+from transferlab.methods.networks import as_input, warp
+
+
+class Options(ClassifierOptions):
+    episodes: int | None = Field(20, ge=1, description="Run on the first episodes only.")
+    steps: int = Field(10, ge=0, description="Adam steps on each episode.")
+    learning_rate: float = Field(1e-4, gt=0, description="Adam's rate, for encoder and head.")
+    scale: float = Field(10, gt=0, description="Multiplies the cosines before the softmax.")
+    jitter: float = Field(0.5, ge=0, description="The strength of random affine distortion.")
+
+
+def classify(episodes: Episodes, options: Options) -> Tensor:
+    prototypes = unit(episodes.class_means(episodes.support()))
+    rows = zip(prototypes, episodes.support_rows, episodes.query_rows, strict=True)
+    return torch.stack([_solve(episodes, options, *episode) for episode in rows])
+
+
+def _solve(
+    episodes: Episodes, options: Options, prototypes: Tensor, support: Tensor, queries: Tensor
+) -> Tensor:
+    assert episodes.encoder is not None and episodes.images is not None
+    encoder, head = copy.deepcopy(episodes.encoder).eval(), nn.Parameter(prototypes.clone())
+    optimiser = torch.optim.Adam([head, *encoder.parameters()], options.learning_rate, fused=True)
+    images, random = as_input(episodes.images[support]), np.random.default_rng(0)
+    for _ in range(options.steps):
+        maps = torch.from_numpy(jitter_maps(len(images), options.jitter, random)).to(images.device)
+        logits = options.scale * unit(encoder(warp(images, maps))) @ unit(head).T
+        optimiser.zero_grad()
+        functional.cross_entropy(logits, episodes.support_labels).backward()
+        optimiser.step()
+    return options.scale * encoder.embed(episodes.images[queries]) @ unit(head.detach()).T

@@ -1,0 +1,45 @@
+"""No learning: the nearest support image by modified Hausdorff distance (Dubuisson and Jain 1994).
+
+This is the baseline that ships with Omniglot. Its published 61.2% on Lake's trials checks our
+loader and protocol. Each image's ink is a set of points, centred on its mean.
+"""
+
+from typing import ClassVar
+
+import numpy as np
+import torch
+from scipy.spatial import KDTree
+from torch import Tensor
+
+from transferlab.methods.fewshot.episode import Episodes
+from transferlab.methods.fewshot.options import ClassifierOptions
+
+
+class Options(ClassifierOptions):
+    uses_encoder: ClassVar[bool] = False
+    image_size: ClassVar[int | None] = 105
+
+
+def embed(images: Tensor, options: Options) -> Tensor:
+    return images.flatten(1)
+
+
+def classify(episodes: Episodes, options: Options) -> Tensor:
+    distances = []
+    for support, queries in zip(episodes.support(), episodes.queries(), strict=True):
+        known, asked = ([_ink(image) for image in images] for images in (support, queries))
+        distances.append(np.maximum(_directed(asked, known), _directed(known, asked).T))
+    return episodes.best_of_each_class(-torch.tensor(np.array(distances)).to(support.device))
+
+
+def _ink(pixels: Tensor) -> np.ndarray:
+    image = pixels.cpu().numpy().reshape(round(len(pixels) ** 0.5), -1)
+    points = np.argwhere(image >= image.max() / 2)
+    return np.asarray(points - points.mean(axis=0))
+
+
+def _directed(starts: list[np.ndarray], ends: list[np.ndarray]) -> np.ndarray:
+    """(starts, ends): the mean distance from a point of one set to the nearest of the other."""
+    sizes, points = np.array([len(start) for start in starts]), np.concatenate(starts)
+    sums = [np.add.reduceat(KDTree(end).query(points)[0], np.cumsum(sizes) - sizes) for end in ends]
+    return np.asarray(np.transpose(sums) / sizes[:, None])

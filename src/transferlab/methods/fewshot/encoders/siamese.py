@@ -1,0 +1,41 @@
+"""A Siamese network (Koch et al. 2015): a learned score on two embeddings' absolute difference.
+
+Every pair in a batch is scored, by binary cross-entropy on whether it is of one class. Matching and
+differing pairs count equally, and among the differing ones the hard pairs count most.
+"""
+
+import torch
+from pydantic import Field
+from torch import Tensor, nn
+from torch.nn import functional
+
+from transferlab.methods.fewshot.options import EncoderOptions
+
+
+class Options(EncoderOptions):
+    hardness: float = Field(
+        0.5, ge=0, description="How much the differing pairs that score highest count; 0 is evenly."
+    )
+
+
+class Objective(nn.Module):
+    def __init__(self, options: Options, classes: int) -> None:
+        super().__init__()
+        self._hardness = options.hardness
+        self.log_weights = nn.Parameter(
+            torch.full((options.dimensions,), 16 / options.dimensions**0.5).log()
+        )
+        self.bias = nn.Parameter(torch.tensor(10.0))
+
+    def difference_weights(self) -> Tensor:
+        return self.log_weights.exp()
+
+    def forward(self, embeddings: Tensor, classes: Tensor) -> Tensor:
+        points = functional.normalize(embeddings, dim=-1).flatten(0, 1) * self.difference_weights()
+        logits = self.bias - functional.pdist(points, p=1)
+        labels = classes.repeat_interleave(embeddings.shape[1])
+        first, second = torch.triu_indices(len(points), len(points), 1, device=points.device)
+        same = labels[first] == labels[second]
+        differing = logits[~same]
+        emphasis = (self._hardness * differing.detach()).softmax(dim=0)
+        return functional.softplus(-logits[same]).mean() + emphasis @ functional.softplus(differing)

@@ -1,0 +1,76 @@
+"""What each of fine-tuning's three tricks adds, against fine-tuning with none."""
+
+from collections.abc import Mapping, Sequence
+from itertools import groupby
+from typing import Any
+
+from matplotlib.figure import Figure
+
+from transferlab.report.results import Results
+from transferlab.report.score_tables import verdict_cells
+from transferlab.report.section import Section
+from transferlab.report.style import BLACK, OUTCOME_STYLES, panels
+from transferlab.report.tables import TextTable
+
+SWITCHES = ("from_prototypes", "similarity", "entropy")
+
+
+def _tricks(options: Mapping[str, Any]) -> str:
+    used = {
+        "prototypes": options["from_prototypes"],
+        options["similarity"]: options["similarity"] != "dot",
+        "entropy (transductive)": options["entropy"] > 0,
+    }
+    return " + ".join(name for name, on in used.items() if on)
+
+
+def add_ablation(
+    section: Section, results: Results, classifiers: Sequence[Mapping[str, Any]]
+) -> None:
+    """Methods belong to it if they differ from the one with no trick in the tricks alone."""
+    tuned = [method for method in classifiers if method["module"].endswith(".finetune")]
+    plain = next((method for method in tuned if not _tricks(method["options"])), None)
+
+    def rest(method: Mapping[str, Any]) -> tuple[str, dict[str, Any]]:
+        others = {key: value for key, value in method["options"].items() if key not in SWITCHES}
+        return method["name"].partition("+")[0], others
+
+    variants = [m for m in tuned if plain and _tricks(m["options"]) and rest(m) == rest(plain)]
+    if not plain or not variants:
+        return
+    variants.sort(key=lambda method: (method["transductive"], len(_tricks(method["options"]))))
+    found = [
+        (
+            case,
+            _tricks(m["options"]),
+            results.compare(*case, m["name"], plain["name"], len(variants)),
+        )
+        for case in results.cases()
+        if results.values(*case, plain["name"]) is not None
+        for m in variants
+    ]
+    note = f"Paired 95% intervals against {plain['name']}, over seeds and episodes."
+    rows = [[task, f"{shots:g}", name, *verdict_cells(v)] for (task, shots), name, v in found]
+    columns = ["task", "shots", "tricks", "gain", "low", "high", "verdict"]
+    section.tables.append(TextTable("ablation", "The ablation", columns, rows, note, folded=True))
+    section.add_figure("ablation", _figure(found), f"What the tricks add to fine-tuning. {note}")
+    gains = [verdict.gain for *_, verdict in found]
+    section.findings.append(
+        f"Against fine-tuning with no trick, the {len(variants)} combinations of tricks change "
+        f"accuracy by {min(gains):+.3f} to {max(gains):+.3f} across tasks and shots."
+    )
+
+
+def _figure(found: Sequence[Any]) -> Figure:
+    cases = [(case, list(rows)) for case, rows in groupby(found, key=lambda row: row[0])]
+    figure, every = panels(len(cases), 1.9, sharey=True, width=10)
+    for axes, ((task, shots), rows) in zip(every, cases, strict=True):
+        for row, (_, _, verdict) in enumerate(rows):
+            colour, marker = OUTCOME_STYLES[verdict.outcome]
+            axes.hlines(row, *verdict.interval or [verdict.gain] * 2, color=colour)
+            axes.plot(verdict.gain, row, color=colour, marker=marker, markersize=4)
+        axes.axvline(0, color=BLACK, linewidth=0.8)
+        axes.set_yticks(range(len(rows)), [name for _, name, _ in rows], fontsize=8)
+        axes.set(title=f"{task}, {shots:g}", ylim=(len(rows) - 0.5, -0.5))
+        axes.locator_params(axis="x", nbins=3)
+    return figure

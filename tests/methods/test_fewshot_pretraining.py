@@ -1,0 +1,82 @@
+from importlib import import_module
+
+import numpy as np
+import pytest
+import torch
+
+from transferlab.errors import TransferlabError
+from transferlab.methods import training
+from transferlab.methods.fewshot.batches import Batches
+from transferlab.methods.fewshot.encoders import prototypical, triplet
+from transferlab.methods.fewshot.pretraining import pretrain
+from transferlab.studies.catalog import packaged_methods
+from transferlab.studies.weights import CheckpointFile
+
+ENCODERS = {name: found[0] for name, found in packaged_methods("fewshot.encoders").items()}
+SMALL = {"widths": [8, 8], "dimensions": 16, "batch_classes": 8, "orientations": 1, "jitter": 0.3}
+LABELS, GROUPS = np.arange(60) % 12, np.arange(12) // 4
+
+
+def images():
+    random = torch.Generator().manual_seed(0)
+    shapes = torch.rand(12, 12, 12, generator=random)[LABELS]
+    return (127 * (shapes + torch.rand(60, 12, 12, generator=random))).byte()
+
+
+def train(method, checkpoints=None, **settings):
+    options = method.Options(**SMALL | {"steps": 60, "learning_rate": 0.01} | settings)
+    return pretrain(method.Objective, options, images(), LABELS, GROUPS, 0, None, checkpoints)
+
+
+@pytest.mark.parametrize("name", ENCODERS)
+def test_every_objective_learns(name):
+    losses = train(import_module(ENCODERS[name]))[2]
+    assert losses[-10:].mean() < 0.7 * losses[:3].mean()
+
+
+class Interrupted(CheckpointFile):
+    def save(self, state):
+        super().save(state)
+        if len(state["reports"]) == 7:
+            raise KeyboardInterrupt
+
+
+@pytest.mark.parametrize("name", ["prototypical", "siamese"])
+def test_training_resumes_from_a_checkpoint_with_the_same_result(name, tmp_path, monkeypatch):
+    monkeypatch.setattr(training, "SECONDS_BETWEEN_CHECKPOINTS", 0)
+    method = import_module(ENCODERS[name])
+    unbroken = train(method, steps=12)
+    with pytest.raises(KeyboardInterrupt):
+        train(method, Interrupted(tmp_path), steps=12)
+    drawn, draw = [], Batches.draw
+    monkeypatch.setattr(Batches, "draw", lambda self, step: drawn.append(step) or draw(self, step))
+    resumed = train(method, CheckpointFile(tmp_path), steps=12)
+    assert drawn == [7, 8, 9, 10, 11]
+    torch.testing.assert_close(resumed[0].state_dict(), unbroken[0].state_dict(), atol=0, rtol=0)
+    assert resumed[2].tolist() == unbroken[2].tolist()
+
+
+def test_a_diverging_loss_stops_training():
+    with pytest.raises(TransferlabError, match="the loss is nan"):
+        train(prototypical, learning_rate=1e30)
+
+
+def test_a_batch_holds_different_images_of_each_class_in_its_orientation():
+    options = prototypical.Options(**SMALL | {"orientations": 8, "jitter": 0})
+    batch, classes = Batches(images(), LABELS, GROUPS, options, 0).draw(0)
+    assert len(set(classes.tolist())) == 8
+    for drawn, label in zip(batch.view(8, 3, 12, 12), classes.tolist(), strict=True):
+        own = images()[label // 8 == LABELS] / 255
+        turns = [side.rot90(k, (1, 2)) for side in (own, own.flip(2)) for k in range(4)]
+        distances = torch.stack([(drawn[:, None] - turn).abs().amax(dim=(2, 3)) for turn in turns])
+        turn, _, member = (distances < 1e-4).nonzero().T
+        assert len(set(turn.tolist())) == 1
+        assert len(set(member.tolist())) == 3
+
+
+def test_the_triplet_loss_worked_by_hand():
+    # On a circle, at 0° and 90°, and at 180° twice. Only the point at 90° has negatives (two) as
+    # near as its positive, so the mean over broken triplets is the margin.
+    points = torch.tensor([[[1.0, 0], [0, 1]], [[-1, 0], [-1, 0]]])
+    loss = triplet.Objective(triplet.Options(margin=0.3), 2)(points, torch.arange(2))
+    assert loss.item() == pytest.approx(0.3)
