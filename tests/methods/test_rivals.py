@@ -35,7 +35,7 @@ def test_every_method_learns_from_sparse_and_dense_rows_alike(name, classes):
     predictions = []
     for form in (np.asarray, sparse.csr_array):
         problem = as_problem(form(features), labels, is_target, form(test))
-        if not classes and name in ("plain-svm", "self-training"):
+        if not classes and name in ("plain-svm", "self-training", "estimator"):
             with pytest.raises(Declined):
                 fit(method, problem)
             return

@@ -1,0 +1,1 @@
+"""Images with labels for several tasks. Each has FILES, TASKS and load."""

@@ -1,0 +1,1 @@
+"""Tables whose rows belong to different tasks. Each has FILES, TASK and load."""

@@ -1,0 +1,1 @@
+"""Sets of labelled pictures for pseudo-task studies. Each has FILES and load."""

@@ -1,0 +1,33 @@
+"""Caltech-101 (Fei-Fei, Fergus, Perona 2004): 101 object classes, and unlabelled background."""
+
+import io
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from transferlab.datasets.archives import read_tar, read_zip
+from transferlab.datasets.files import Download
+from transferlab.datasets.pictures import NO_LABEL, SIDE, Pictures
+
+ARCHIVE = Download(
+    "caltech-101.zip",
+    ("https://data.caltech.edu/records/mzrjq-6wc02/files/caltech-101.zip",),
+    "331234750fc7f77520e50d9565e8b6907b03565e30320da1401130db08c61f91",
+)
+FILES = (ARCHIVE,)
+TASK = "objects"
+
+
+def load(files: Mapping[str, Path]) -> Pictures:
+    (inner,) = read_zip(files[ARCHIVE.name], r"(101_ObjectCategories)\.tar\.gz").values()
+    members = read_tar(io.BytesIO(inner), ARCHIVE.name, r"([^/]+)/([^/]+)\.jpg")
+    names = sorted({folder for folder, _ in members} - {"BACKGROUND_Google"})
+    labels = [names.index(folder) if folder in names else NO_LABEL for folder, _ in members]
+    return Pictures(map(_decode, members.values()), np.array(labels), np.array(names))
+
+
+def _decode(content: bytes) -> np.ndarray:
+    image = Image.open(io.BytesIO(content)).convert("L")
+    return np.asarray(image.resize((SIDE, SIDE), Image.Resampling.BICUBIC))

@@ -1,0 +1,1 @@
+"""One model that learns several tasks at once."""

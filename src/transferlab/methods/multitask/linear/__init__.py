@@ -1,0 +1,1 @@
+"""Linear models for tasks that each have rows of their own."""

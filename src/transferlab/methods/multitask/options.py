@@ -1,0 +1,46 @@
+"""Settings of multi-task training. Planning reads them, so they import nothing heavy."""
+
+from typing import ClassVar, Literal
+
+from pydantic import Field
+
+from transferlab.options import MethodOptions, Settings
+
+Weighting = Literal["fixed", "uncertainty", "balanced"]
+WEIGHTING = "How losses combine: fixed weights, learned uncertainty, or TorchJD's UPGrad."
+
+
+class Training(Settings):
+    """Shared by all methods of a study, so that none wins by training for longer."""
+
+    steps: int = Field(1500, ge=1, description="Training steps.")
+    batch_size: int = Field(64, ge=2, description="Images in a batch.")
+    learning_rate: float = Field(4e-3, gt=0, description="AdamW's peak rate, on a cosine schedule.")
+    weight_decay: float = Field(0.05, ge=0, description="AdamW's weight decay.")
+    precision: Literal["auto", "float32"] = Field(
+        "auto", description="`auto` convolves in bfloat16 where the processor has it built in."
+    )
+
+
+class ClassifierTraining(Training):
+    network: Literal["small", "paper"] = Field(
+        "small", description="Four layers on 70 pixels, or the paper's two wide ones on 140."
+    )
+    flips: bool = Field(False, description="Also train on mirror images.")
+    dropout: float = Field(0.5, ge=0, lt=1, description="Dropout before the class head.")
+
+
+class PseudoOptions(MethodOptions):
+    trains_network: ClassVar[bool] = True
+    uses_unlabelled: ClassVar[bool] = False
+
+
+class GeneratorOptions(PseudoOptions):
+    generator: Literal["gabor", "patches"] = Field(
+        "gabor", description="Templates on Gabor features, or random image patches as filters."
+    )
+
+
+class RegulariserOptions(GeneratorOptions):
+    weight: float = Field(20, ge=0, description="The weight of the pseudo-tasks' squared loss.")
+    weighting: Weighting = Field("fixed", description=WEIGHTING)

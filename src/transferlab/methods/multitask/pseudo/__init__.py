@@ -1,0 +1,1 @@
+"""Image classifiers that also learn label-free pseudo-tasks, and their baselines."""

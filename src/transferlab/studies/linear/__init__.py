@@ -1,0 +1,1 @@
+"""Studies of many small regression tasks that share their columns."""

@@ -1,0 +1,1 @@
+"""Studies in which one network learns several tasks from the same images."""

@@ -1,0 +1,1 @@
+"""Studies that regularise an image classifier with pseudo-tasks."""

@@ -1,0 +1,80 @@
+import numpy as np
+import pytest
+import torch
+from torch import nn
+from torch.nn import functional
+
+from transferlab.errors import TransferlabError
+from transferlab.methods.multitask.options import Training
+from transferlab.methods.multitask.stopping import should_stop
+from transferlab.methods.multitask.trainer import Network, Task, train_tasks
+
+CHECKS = np.arange(25)
+FLATTENING = 0.2 + np.exp(-CHECKS / 2)
+
+
+def first_stop(training, validation):
+    stops = (n for n in CHECKS if should_stop(list(training[: n + 1]), list(validation[: n + 1])))
+    return next(stops, None)
+
+
+def test_a_task_stops_soon_after_its_validation_loss_turns():
+    assert 10 <= first_stop(FLATTENING, 0.5 + 0.02 * np.abs(CHECKS - 8)) <= 12
+
+
+@pytest.mark.parametrize(
+    ("training", "validation"),
+    [
+        (FLATTENING, FLATTENING + 0.1),
+        (1 - 0.04 * CHECKS, 0.5 + 0.02 * CHECKS),
+        (FLATTENING, FLATTENING + 5 * (CHECKS == 15)),
+        (np.zeros(25), np.zeros(25)),
+        (np.ones(25), np.ones(25)),
+    ],
+    ids=["still improving", "training not flat", "one spike", "zero", "constant"],
+)
+def test_a_task_goes_on(training, validation):
+    assert first_stop(training, validation) is None
+
+
+def batch(random, noise=0.0):
+    inputs = torch.tensor(random.normal(size=(32, 4))).float()
+    second = inputs[:, 1:2] + noise * torch.tensor(random.normal(size=(32, 1))).float()
+    return inputs, {"first": inputs[:16, :1], "second": second}
+
+
+def trained(draw, weighting="fixed", may_stop=False, validation=None):
+    torch.manual_seed(0)
+    tasks = {
+        name: Task(nn.Linear(8, 1), functional.mse_loss, 1.0, may_stop and name == "second")
+        for name in ("first", "second")
+    }
+    network = Network(nn.Linear(4, 8), tasks)
+    settings = Training(steps=200, learning_rate=0.03, precision="float32")
+    return network, train_tasks(network, draw, settings, weighting, 0, validation=validation)
+
+
+@pytest.mark.parametrize("weighting", ["fixed", "uncertainty", "balanced"])
+def test_every_weighting_learns_both_tasks(weighting):
+    assert trained(batch, weighting)[1][-1].max() < 0.01
+
+
+def test_uncertainty_turns_down_the_noisy_task():
+    first, second = trained(lambda random: batch(random, 2), "uncertainty")[0].log_variances
+    assert second > first + 1
+
+
+def test_a_task_that_overfits_stops_shaping_the_trunk():
+    inputs, targets = batch(np.random.default_rng(0))
+    validation = inputs, targets | {"second": -targets["second"]}
+    network = trained(batch, may_stop=True, validation=validation)[0]
+    assert network.stopped_at[0] == 0 < network.stopped_at[1] < 200
+    network.zero_grad()
+    network.losses(network.trunk(inputs), validation[1])[1].backward()
+    assert not network.trunk.weight.grad.any()
+    assert network.heads[1].weight.grad.any()
+
+
+def test_a_loss_that_is_not_a_number_names_its_task():
+    with pytest.raises(TransferlabError, match="the loss of task second became nan at step 0"):
+        trained(lambda random: batch(random, np.nan))
