@@ -5,7 +5,7 @@ stages:
     foreach: ${studies}
     do:
       cmd: snakemake ${key}
-      deps: [Snakefile, data, src, workflow, constraints.txt]
+      deps: [Snakefile, data, methods, src, workflow, constraints.txt]
       params:
         - device
         - studies.${key}

@@ -143,3 +143,62 @@ studies:
       - prototypical+finetune-init-entropy
       - prototypical+finetune-cosine-entropy
       - prototypical+finetune-all
+
+  caltech101:
+    kind: pseudo-tasks
+    dataset: caltech101
+    budgets: [15, 30] # labelled images a class
+    seeds: [0, 1, 2]
+    generator: {templates: 256}
+    training: {network: small, steps: 1800, learning_rate: 0.006, weight_decay: 0.3}
+    methods:
+      target-only: {}
+      pseudo-tasks: {weight: 20}
+      pseudo-tasks-unlabelled: {weight: 20}
+      pseudo-tasks-patches: {use: pseudo-tasks, generator: patches}
+      pseudo-linear: {}
+
+  faces:
+    kind: multi-task
+    dataset: faces
+    budgets: [0.1, 1] # shares of the training rows
+    seeds: [0, 1, 2]
+    margin: 0.002
+    training: {steps: 2000, batch_size: 32, learning_rate: 0.01}
+    methods:
+      target-only: {}
+      with-pose: {tasks: [landmarks, pose]}
+      with-smile: {tasks: [landmarks, smile]}
+      with-glasses: {tasks: [landmarks, glasses]}
+      with-gender: {tasks: [landmarks, gender]}
+      tcdcn: {}
+      tcdcn-uncertainty: {weighting: uncertainty}
+      tcdcn-balanced: {weighting: balanced}
+
+  scenes:
+    kind: multi-task
+    dataset: scenes
+    budgets: [0.05, 1]
+    seeds: [0, 1, 2]
+    training: {steps: 700, batch_size: 32, learning_rate: 0.01}
+    methods:
+      target-only: {}
+      boxes: {tasks: [classification, location]}
+      boxes-and-masks: {}
+      boxes-and-masks-uncertainty: {weighting: uncertainty}
+      boxes-and-masks-balanced: {weighting: balanced}
+
+  school:
+    kind: linear-multi-task
+    dataset: school
+    budgets: [0.1, 0.3, 0.75]
+    seeds: [0]
+    repeats: 5
+    methods:
+      target-only: {}
+      pooled: {}
+      mean-regularised: {}
+      l21: {}
+      trace-norm: {}
+      dirty: {}
+      robust: {}

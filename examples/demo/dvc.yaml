@@ -5,7 +5,7 @@ stages:
     foreach: ${studies}
     do:
       cmd: snakemake ${key}
-      deps: [Snakefile, data]
+      deps: [Snakefile, data, methods]
       params:
         - device
         - studies.${key}

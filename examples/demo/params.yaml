@@ -33,3 +33,28 @@ studies:
     classifiers:
       finetune: {steps: 25, learning_rate: 0.001}
     methods: [target-only, prototypical+prototypes, prototypical+finetune]
+
+  # A network that also predicts label-free pattern matches learns from three images a class.
+  patterns:
+    kind: pseudo-tasks
+    dataset: large-digits
+    budgets: [3]
+    seeds: [0, 1]
+    reserve: 20
+    unlabelled: 100
+    generator: {templates: 64, components: 32}
+    training: {steps: 100, batch_size: 32}
+    methods:
+      target-only: {}
+      pseudo-tasks: {}
+
+  # One network finds, names and outlines digits, against a network for each of those tasks.
+  scenes:
+    kind: multi-task
+    dataset: scenes
+    budgets: [1]
+    seeds: [0, 1]
+    training: {steps: 200, batch_size: 32, learning_rate: 0.01}
+    methods:
+      target-only: {}
+      boxes-and-masks: {}

@@ -6,13 +6,15 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from transferlab.methods.boosting.classifier import TrAdaBoostClassifier
     from transferlab.methods.boosting.regressor import TrAdaBoostRegressor
+    from transferlab.studies.own.model import load
 
-__all__ = ["TrAdaBoostClassifier", "TrAdaBoostRegressor"]
+__all__ = ["TrAdaBoostClassifier", "TrAdaBoostRegressor", "load"]
 
 # Loaded on first use, so that planning a run never imports scikit-learn.
 HOMES = {
     "TrAdaBoostClassifier": "transferlab.methods.boosting.classifier",
     "TrAdaBoostRegressor": "transferlab.methods.boosting.regressor",
+    "load": "transferlab.studies.own.model",
 }
 
 

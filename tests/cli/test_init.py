@@ -42,8 +42,8 @@ def test_init_leaves_a_used_folder_alone(tmp_path):
 
 
 def test_the_demo_and_the_root_have_the_settings_of_a_new_folder(tmp_path):
-    create_study_folder(tmp_path, "")
+    create_study_folder(tmp_path)
     assert subprocess.run(["git", "-C", tmp_path, "status"], capture_output=True).returncode == 0
-    for name in (".dvc/config", "profiles/default/config.yaml"):
+    for name in (".dvc/config", "profiles/default/config.yaml", "profiles/slurm/config.yaml"):
         texts = {(top / name).read_text() for top in (tmp_path, ROOT, ROOT / "examples/demo")}
         assert len(texts) == 1

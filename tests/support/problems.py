@@ -1,8 +1,13 @@
 """Made-up pairs of domains."""
 
 import numpy as np
+import pandas as pd
 
 from transferlab.methods.problem import Problem
+
+# Names that must stay text wherever they are written.
+TEAMS = ["NA", "@Crédit", "<script>&"]
+COLUMN = "Text ${name}: $(exit 1)"
 
 
 def domains(seed=0, source=400, target=30, width=20, classes=2, shift=0.5, flip=False):
@@ -34,3 +39,13 @@ def numeric_domains(seed=0, source=300, target=15, width=10, slope=1.0):
 def as_problem(features, labels, is_target, unlabelled=None):
     classes = None if labels.dtype.kind == "f" else int(labels.max()) + 1
     return Problem(features, labels, is_target, classes, np.arange(len(labels)), 0, unlabelled)
+
+
+def tickets(count, seed):
+    random, teams = np.random.default_rng(seed), np.arange(count) % 3
+    texts = [
+        " ".join([*(f"team{t}word{n}" for n in random.integers(60, size=3)), "please help us"])
+        for t in teams
+    ]
+    columns = {"ID": [f"T{seed}-{n}" for n in range(count)], COLUMN: texts}
+    return pd.DataFrame(columns | {"Team": np.array(TEAMS)[teams]})

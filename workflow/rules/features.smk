@@ -10,5 +10,6 @@ rule features:
     resources:
         mem_mb=2000,
         runtime=60,
+        gpu=engine.gpus("features"),
     shell:
         RUN_JOB

@@ -10,5 +10,6 @@ rule finetune:
     resources:
         mem_mb=3000,
         runtime=120,
+        gpu=engine.gpus("finetune"),
     shell:
         RUN_JOB

@@ -10,5 +10,6 @@ rule pretrain:
     resources:
         mem_mb=3000,
         runtime=240,
+        gpu=engine.gpus("pretrain"),
     shell:
         RUN_JOB

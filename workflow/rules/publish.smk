@@ -4,6 +4,10 @@ rule report:
     input:
         engine.outputs(),
     localrule: True
+    threads: 1
+    resources:
+        mem_mb=1000,
+        runtime=10,
     run:
         engine.publish()
 
@@ -16,7 +20,15 @@ for study_name in engine.studies():
         input:
             engine.outputs(study_name),
         localrule: True
+        threads: 1
+        resources:
+            mem_mb=1000,
+            runtime=10,
         params:
             study=study_name,
         run:
             engine.publish(params.study)
+
+
+onerror:
+    engine.publish_despite_failures()

@@ -1,6 +1,7 @@
 """`transferlab init`"""
 
 import shlex
+import shutil
 from pathlib import Path
 from typing import Annotated
 
@@ -17,5 +18,6 @@ def init(folder: Annotated[Path, typer.Argument(help="A new or empty folder.")])
         folder.is_file() or {p.name for p in folder.iterdir()} - {".git", ".venv"}
     ):
         raise TransferlabError(f"{folder} is not empty; name a new folder")
-    create_study_folder(folder, (DEMO / "params.yaml").read_text(encoding="utf-8"))
+    create_study_folder(folder)
+    shutil.copyfile(DEMO / "params.yaml", folder / "params.yaml")
     print(f"Made {folder}. Next: transferlab run {shlex.quote(str(folder))}")

@@ -4,7 +4,10 @@ import sys
 
 import typer
 
+from transferlab.cli.clean import clean
+from transferlab.cli.compare import compare
 from transferlab.cli.init import init
+from transferlab.cli.predict import predict
 from transferlab.cli.run import run
 from transferlab.errors import TransferlabError
 
@@ -14,7 +17,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (init, run):
+for command in (init, run, compare, predict, clean):
     app.command()(command)
 
 

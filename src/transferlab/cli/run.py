@@ -18,7 +18,7 @@ def run(
     from transferlab.pipeline.parameters import read_parameters
     from transferlab.report.terminal import print_results
 
-    arguments = ["--quiet", "rules", "reason", "host", *(["--cores", str(cores)] if cores else [])]
+    arguments = ["--cores", str(cores)] if cores else []
     if status := launch(folder, arguments + ["--keep-going"] * keep_going):
         raise typer.Exit(status)
     print_results(folder / "reports", list(read_parameters(folder)[1]))

@@ -7,10 +7,15 @@ from pathlib import Path
 
 import pooch
 
-from transferlab.datasets.sources import MIRROR_VARIABLE, TIMEOUT_SECONDS, Source, is_address
+from transferlab.datasets.sources import (
+    MIRROR_VARIABLE,
+    TIMEOUT_SECONDS,
+    Source,
+    content_checksum,
+    is_address,
+)
 from transferlab.errors import TransferlabError
 from transferlab.progress import SECONDS_BETWEEN_LINES, logger
-from transferlab.storage import checksum
 
 CACHE_VARIABLE = "TRANSFERLAB_CACHE"
 PAUSES_BEFORE_TRIES = (0.0, 1.0, 3.0)
@@ -42,9 +47,9 @@ def fetch(source: Source) -> Path:
     if is_address(source.locations[0]):
         return _download(source)
     path = Path(source.locations[0])
-    if not path.is_file():
+    if not path.exists():
         raise TransferlabError(f"{source.name} is missing from the {source.origin}: {path}")
-    if (found := checksum(path)) != source.sha256:
+    if (found := content_checksum(path)) != source.sha256:
         raise TransferlabError(
             f"{path} is corrupt or has changed: its SHA-256 is {found}, "
             f"but the {source.origin} promised {source.sha256}"

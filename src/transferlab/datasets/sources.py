@@ -1,5 +1,6 @@
 """Deciding where a data file comes from and what it must contain, without fetching it."""
 
+import hashlib
 import os
 import re
 from dataclasses import dataclass
@@ -19,12 +20,27 @@ TIMEOUT_SECONDS = 30
 class Source:
     name: str
     origin: str
-    """One of `upstream`, `mirror`, `data folder` and `package`."""
+    """One of `upstream`, `mirror`, `data folder`, `study folder` and `package`."""
     locations: tuple[str, ...]
     """Addresses, or one local path."""
     sha256: str | None
     upstream_bytes: bool | None
     """Whether this is the published file; None if no checksum was published."""
+
+
+@dataclass(frozen=True)
+class Local:
+    """A user's file or folder, by its path from the study folder."""
+
+    name: str
+
+
+def content_checksum(path: Path) -> str:
+    """Of a file; or of a folder's files and their names, hidden ones aside."""
+    if not path.is_dir():
+        return checksum(path)
+    entries = [(item.name, content_checksum(item)) for item in sorted(path.glob("[!.]*"))]
+    return hashlib.sha256(ascii(entries).encode()).hexdigest()
 
 
 def is_address(location: str) -> bool:
@@ -44,7 +60,11 @@ class Sources:
             base = Path(os.environ.get("DVC_ROOT", folder))
             self._mirror = str((base / mirror).resolve())
 
-    def locate(self, file: DataFile) -> Source:
+    def locate(self, file: DataFile | Local) -> Source:
+        if isinstance(file, Local):
+            if not (path := self._folder / file.name).exists():
+                raise TransferlabError(f"params.yaml names {file.name}, which does not exist")
+            return Source(file.name, "study folder", (str(path),), content_checksum(path), None)
         if not isinstance(file, Download):
             package = find_spec(file.package)
             if package is None or package.origin is None:

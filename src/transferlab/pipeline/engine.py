@@ -6,11 +6,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
 from snakemake.io import ancient
 
 from transferlab.errors import ParameterError, TransferlabError
+from transferlab.pipeline.lock import run_lock
 from transferlab.pipeline.plan import make_plan
+from transferlab.pipeline.planned import PlannedJob
 from transferlab.pipeline.publish import publish_report, publish_study
 from transferlab.pipeline.store import RECORD, Store
 from transferlab.storage import write_json
@@ -20,7 +21,7 @@ from transferlab.storage import write_json
 def _one_line_errors() -> Iterator[None]:
     try:
         yield
-    except TransferlabError as error:
+    except (TransferlabError, OSError) as error:
         raise SystemExit(f"Error: {error}") from None
 
 
@@ -42,7 +43,7 @@ class Engine:
             self._jobs = self._plan.jobs
             # On a cluster each job reads the Snakefile again, and must leave the folder alone.
             if workflow.is_main_process and not self._dry_run:
-                self._take_lock()
+                self._lock = run_lock(self._folder)
                 self._prepare()
 
     def studies(self) -> list[str]:
@@ -55,7 +56,7 @@ class Engine:
 
     def inputs(self, stage: str) -> Callable[[Any], list[Any]]:
         def of_job(wildcards: Any) -> list[Any]:
-            job = self._jobs[f"{wildcards.study}/{stage}/{wildcards.job}"]
+            job = self._job(stage, wildcards)
             # Snakemake would redo a finished job whenever one of its checks ran again.
             checks = [] if self._store.is_finished(job.path) else job.after
             return self._records([*job.inputs.values(), *checks])
@@ -65,13 +66,33 @@ class Engine:
     def outputs(self, study: str | None = None) -> list[Any]:
         return self._records(self._jobs if study is None else self._paths(study))
 
+    def gpus(self, stage: str) -> Callable[[Any], int]:
+        """One is asked for only by `device: cuda`; `auto` takes whatever the node has."""
+        return lambda wildcards: int(self._job(stage, wildcards).device == "cuda")
+
     def publish(self, study: str | None = None) -> None:
-        if make_plan(self._folder).jobs.keys() != self._jobs.keys():
-            raise TransferlabError("params.yaml, the code or the data changed mid-run; run again")
+        self._require_same_plan()
         if study is None:
             publish_report(self._folder, self._plan)
         else:
             publish_study(self._folder, self._plan, study)
+
+    def publish_despite_failures(self) -> None:
+        """With --keep-going, report the studies that did finish, and mark the others."""
+        whole_report = set(self._workflow.dag_settings.targets) <= {"all", "report"}
+        finished = self._store.is_finished
+        failed = {name for name in self._plan.studies if not all(map(finished, self._paths(name)))}
+        if self._workflow.execution_settings.keep_going and whole_report and failed:
+            with _one_line_errors():
+                self._require_same_plan()
+                publish_report(self._folder, self._plan, failed)
+
+    def _require_same_plan(self) -> None:
+        if make_plan(self._folder).jobs.keys() != self._jobs.keys():
+            raise TransferlabError("params.yaml, the code or the data changed mid-run; run again")
+
+    def _job(self, stage: str, wildcards: Any) -> PlannedJob:
+        return self._jobs[f"{wildcards.study}/{stage}/{wildcards.job}"]
 
     def _paths(self, study: str) -> list[str]:
         return [job.path for job in self._plan.studies[study]]
@@ -81,17 +102,6 @@ class Engine:
             paths = [path for path in paths if not self._store.is_shelved(path)]
         # The key in the path says whether a result is current; file times mean nothing.
         return [ancient(f"results/{path}/{RECORD}") for path in paths]
-
-    def _take_lock(self) -> None:
-        # The system releases this lock when the process dies; Snakemake's own would stay behind.
-        self._store.private.mkdir(exist_ok=True)
-        self._lock = FileLock(self._store.private / "run.lock", thread_local=False)
-        try:
-            self._lock.acquire(blocking=False)
-        except Timeout:
-            raise TransferlabError(
-                f"another run is in progress in {self._folder}; try again when it has ended"
-            ) from None
 
     def _prepare(self) -> None:
         for path in self._jobs:

@@ -1,22 +1,44 @@
-"""Starting Snakemake in a study folder from Python."""
+"""Running Snakemake in a study folder from Python, with short progress lines on standard error."""
 
 import os
+import re
 import subprocess
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import IO
 
 from transferlab.datasets.sources import MIRROR_VARIABLE, is_address
 from transferlab.errors import TransferlabError
 
+_PROGRESS = re.compile(r"(\d+) of (\d+) steps \(")
+# A job's progress and failure, and the pipeline's own messages.
+_OURS = re.compile(r"  [\w-]+/\w+/\S+: |Job \S+ failed: |Its log is |Error: |Rebuilding ")
 
-def launch(folder: Path, arguments: Sequence[str] = (), output: IO[str] | None = None) -> int:
+
+def launch(folder: Path, arguments: Sequence[str] = ()) -> int:
     """Returns Snakemake's exit status."""
     if not (folder / "Snakefile").is_file():
         raise TransferlabError(f"{folder} is not a study folder; `transferlab init` makes one")
     environment = dict(os.environ)
     if (mirror := environment.get(MIRROR_VARIABLE)) and not is_address(mirror):
         environment[MIRROR_VARIABLE] = str(Path(mirror).expanduser().resolve())
-    command = [sys.executable, "-m", "snakemake", *arguments]
-    return subprocess.run(command, cwd=folder, env=environment, stdout=output).returncode
+    with subprocess.Popen(
+        [sys.executable, "-m", "snakemake", *arguments],
+        cwd=folder,
+        env=environment,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        errors="replace",
+    ) as process:
+        lines, explained = [], False
+        for line in process.stdout or ():
+            lines.append(line)
+            if progress := _PROGRESS.match(line):
+                print(f"{progress[1]} of {progress[2]} jobs done", file=sys.stderr, flush=True)
+            elif _OURS.match(line):
+                explained |= line.startswith(("Job", "Error"))
+                print(line, end="", file=sys.stderr, flush=True)
+    if process.returncode and not explained:
+        sys.stderr.writelines(lines[-40:])
+    return process.returncode

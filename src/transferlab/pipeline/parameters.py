@@ -12,9 +12,21 @@ from transferlab.options import Settings
 from transferlab.studies.base import Study
 from transferlab.studies.domains.plan import DomainsStudy
 from transferlab.studies.fewshot.plan import FewShotStudy
+from transferlab.studies.linear.plan import LinearStudy
+from transferlab.studies.multitask.plan import MultiTaskStudy
+from transferlab.studies.own.plan import OwnImagesStudy, OwnTableStudy
+from transferlab.studies.pseudo.plan import PseudoTaskStudy
 from transferlab.studies.validation import Name, validate
 
-KINDS: dict[str, type[Study]] = {"domains": DomainsStudy, "few-shot": FewShotStudy}
+KINDS: dict[str, type[Study]] = {
+    "domains": DomainsStudy,
+    "few-shot": FewShotStudy,
+    "pseudo-tasks": PseudoTaskStudy,
+    "multi-task": MultiTaskStudy,
+    "linear-multi-task": LinearStudy,
+    "own-table": OwnTableStudy,
+    "own-images": OwnImagesStudy,
+}
 
 
 class Parameters(Settings):

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from transferlab.datasets.files import DataFile
-from transferlab.datasets.sources import Source, Sources
+from transferlab.datasets.sources import Local, Source, Sources
 from transferlab.pipeline.fingerprint import Fingerprinter
 from transferlab.pipeline.parameters import read_parameters
 from transferlab.pipeline.planned import PlannedJob
@@ -31,7 +31,7 @@ class Plan:
 def make_plan(folder: Path) -> Plan:
     parameters, studies = read_parameters(folder)
     # Every study is validated before any data is looked for.
-    summaries = {name: study.plan(name) for name, study in studies.items()}
+    summaries = {name: study.plan(name, folder) for name, study in studies.items()}
     planner = _Planner(folder, parameters.device)
     return Plan(
         {name: planner.study(name, summary) for name, summary in summaries.items()},
@@ -44,7 +44,7 @@ class _Planner:
         self._device = device
         self._fingerprinter = Fingerprinter(folder)
         self._sources = Sources(folder)
-        self._located: dict[DataFile, Source] = {}
+        self._located: dict[DataFile | Local, Source] = {}
 
     def study(self, name: str, summary: Job) -> list[PlannedJob]:
         planned: dict[Job, PlannedJob] = {}
@@ -88,7 +88,7 @@ class _Planner:
         )
         return planned[job]
 
-    def _locate(self, file: DataFile) -> Source:
+    def _locate(self, file: DataFile | Local) -> Source:
         if file not in self._located:
             self._located[file] = self._sources.locate(file)
         return self._located[file]

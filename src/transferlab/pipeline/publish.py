@@ -2,6 +2,7 @@
 
 import hashlib
 import shutil
+from collections.abc import Collection
 from pathlib import Path
 
 from transferlab.pipeline.fingerprint import Fingerprinter
@@ -27,23 +28,28 @@ def publish_study(folder: Path, plan: Plan, study: str) -> None:
     store.shelve_others(study, {job.path for job in jobs})
 
 
-def publish_report(folder: Path, plan: Plan) -> None:
-    for study in plan.studies:
+def publish_report(folder: Path, plan: Plan, failed: Collection[str] = ()) -> None:
+    """A failed study's earlier results are withdrawn, since they are of other parameters."""
+    store, studies = Store(folder), [study for study in plan.studies if study not in failed]
+    for study in studies:
         publish_study(folder, plan, study)
-    store = Store(folder)
-    for removed in store.results.glob("*/"):
+    for removed in list(store.results.glob("*/")):
         if removed.name not in plan.studies:
             store.shelve_others(removed.name, ())
     for record in list((folder / "reports").glob(f"*/{PROVENANCE}")):
-        if record.parent.name not in plan.studies:
+        if record.parent.name not in studies:
             _withdraw(record.parent)
-    _publish_overview(folder, list(plan.studies))
-    write_pages(folder / "reports", list(plan.studies))
+    _publish_overview(folder, studies)
+    write_pages(folder / "reports", studies, sorted(failed))
 
 
 def _publish_overview(folder: Path, studies: list[str]) -> None:
     """Drawing takes seconds, so the figures are kept until a summary or the code changes."""
-    summaries = [read_json(folder / "reports" / study / "summary.json") for study in studies]
+    summaries = [
+        read_json(folder / "reports" / study / "summary.json")
+        | {"graph": read_json(folder / "reports" / study / PROVENANCE)["graph"]}
+        for study in studies
+    ]
     code = Fingerprinter(folder).of(["transferlab.report.overview"])
     key = hashlib.sha256(repr((summaries, code.digest, code.libraries)).encode()).hexdigest()
     drawn = Store(folder).private / "overview"
@@ -55,7 +61,9 @@ def _publish_overview(folder: Path, studies: list[str]) -> None:
         write_bytes(drawn / key, b"")
     destination = folder / "reports" / "overview"
     destination.mkdir(parents=True, exist_ok=True)
-    for name in ("gains.svg", "gains.pdf", "distance.svg", "distance.pdf"):
+    for name in (
+        f"{stem}.{kind}" for stem in ("gains", "distance", "graph") for kind in ("svg", "pdf")
+    ):
         if (drawn / name).exists():
             write_bytes(destination / name, (drawn / name).read_bytes())
         else:

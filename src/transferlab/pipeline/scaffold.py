@@ -12,13 +12,18 @@ FILES = {
     ".dvcignore": "__pycache__/\n",
     ".dvc/.gitignore": "/config.local\n/tmp\n/cache\n",
     "data/README.md": "A data file that is put here is used in place of its download.\n",
+    "methods/README.md": "A method of your own goes here, as one Python file. "
+    "See transferlab's docs/extending.md.\n",
 }
 
 
-def create_study_folder(folder: Path, parameters: str) -> None:
+def create_study_folder(folder: Path, ignored: str = "") -> None:
+    """Everything but params.yaml. `ignored` is added to .gitignore."""
     folder.mkdir(parents=True, exist_ok=True)
     config = DVC_CONFIG + ("" if _ensure_git(folder) else "    no_scm = true\n")
-    for name, text in (FILES | {".dvc/config": config, "params.yaml": parameters}).items():
+    for name, text in (
+        FILES | {".dvc/config": config, ".gitignore": FILES[".gitignore"] + ignored}
+    ).items():
         (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).write_text(text, encoding="utf-8")
     for name in ("Snakefile", "dvc.yaml"):

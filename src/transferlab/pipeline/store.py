@@ -64,6 +64,16 @@ class Store:
         move_folder(self.results / path, destination)
         return destination
 
+    def old_folders(self, wanted: Collection[str]) -> list[Path]:
+        """Shelved jobs, and the checkpoints of unfinished ones, that are not `wanted`."""
+        return [
+            folder
+            for top in (self.shelf, self.work)
+            for study in sorted(top.glob("*/"))
+            for folder in job_folders(study)
+            if folder.relative_to(top).as_posix() not in wanted and not folder.is_symlink()
+        ]
+
     def shelve_others(self, study: str, wanted: Collection[str]) -> None:
         """Move the study's job folders that are not `wanted` out of results/."""
         for folder in job_folders(self.results / study):

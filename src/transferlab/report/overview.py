@@ -26,6 +26,8 @@ Summary = dict[str, Any]
 def draw_overview(summaries: Sequence[Summary], folder: Path) -> None:
     if compared := [summary for summary in summaries if summary["gains"]]:
         save_figure(_gains(compared), folder, "gains")
+    if edges := {(start, end) for summary in summaries for start, end in summary["graph"]}:
+        save_figure(_graph(sorted(edges)), folder, "graph")
     if sum(len(summary["distances"]) for summary in compared if summary["metric"] == "error") > 1:
         save_figure(_distances(compared), folder, "distance")
 
@@ -101,4 +103,34 @@ def _distances(summaries: Sequence[Summary]) -> Figure:
     axes.margins(x=0.15)
     if axes.get_legend_handles_labels()[0]:
         legend_below(figure)
+    return figure
+
+
+def _graph(edges: Sequence[tuple[str, str]]) -> Figure:
+    """The rules, each to the right of those that feed it."""
+    depths = dict.fromkeys(sorted({stage for edge in edges for stage in edge}), 0)
+    # A rule can feed itself, and `fit` and `tradaboost` each other; such edges are not drawn.
+    edges = [
+        (start, end)
+        for start, end in edges
+        if start != end and (start, end) != ("tradaboost", "fit")
+    ]
+    for _ in depths:
+        for start, end in edges:
+            depths[end] = max(depths[end], depths[start] + 1)
+    figure, (axes,) = panels(1, 3.0, width=12)
+    places, boxes = {}, {}
+    for stage, depth in depths.items():
+        peers = [other for other in depths if depths[other] == depth]
+        places[stage] = depth, (peers.index(stage) + 1) / (len(peers) + 1)
+        box = {"boxstyle": "round,pad=0.4", "facecolor": "#f1f3f5", "edgecolor": GREY}
+        boxes[stage] = axes.text(
+            *places[stage], stage, ha="center", va="center", bbox=box, zorder=5
+        )
+    for start, end in edges:
+        bend = 0.12 * (depths[end] - depths[start] > 1)
+        arrow = {"arrowstyle": "->", "color": GREY, "connectionstyle": f"arc3,rad={bend}"}
+        axes.annotate("", places[end], places[start], arrowprops=arrow | {"patchB": boxes[end]})
+    axes.set(xlim=(-0.4, max(depths.values()) + 0.4), ylim=(0, 1))
+    axes.set_axis_off()
     return figure

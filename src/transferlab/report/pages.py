@@ -1,17 +1,19 @@
 """The report's two pages, made from what the studies have published."""
 
 import base64
+import json
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
 
+from transferlab.report.guide import GUIDE
 from transferlab.report.tables import TextTable, markdown_text
 from transferlab.storage import read_json, write_bytes
 
 
-def write_pages(reports: Path, studies: Sequence[str]) -> None:
+def write_pages(reports: Path, studies: Sequence[str], failed: Sequence[str] = ()) -> None:
     environment = Environment(
         loader=PackageLoader("transferlab.report"),
         autoescape=select_autoescape(["html.jinja"]),
@@ -20,12 +22,16 @@ def write_pages(reports: Path, studies: Sequence[str]) -> None:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
+    # Autoescaping makes the parameters safe; the default would spell out every < and ' as well.
+    environment.filters["json"] = lambda value: json.dumps(value, indent=1, ensure_ascii=False)
     environment.filters["text"] = markdown_text
     environment.filters["embedded"] = lambda path: _embedded(reports / path)
     sections = [_section(reports / study) for study in studies]
     overview = {path.stem for path in (reports / "overview").glob("*.svg")}
     for page in ("index.html", "README.md"):
-        text = environment.get_template(f"{page}.jinja").render(studies=sections, overview=overview)
+        text = environment.get_template(f"{page}.jinja").render(
+            studies=sections, failed=failed, guide=GUIDE, overview=overview
+        )
         write_bytes(reports / page, text.encode())
 
 

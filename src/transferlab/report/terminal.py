@@ -1,7 +1,8 @@
 """Published results as tables in a terminal."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from rich import box
 from rich.console import Console
@@ -25,5 +26,12 @@ def print_results(reports: Path, studies: Sequence[str]) -> None:
                     shown.add_row(*row)
                 console.print(f"\n{study}: {table['title']}", style="bold")
                 console.print(shown)
+        if (reports / study / "verdict.json").exists():
+            print_verdict(read_json(reports / study / "verdict.json"))
     console.print("Against target-only: ▲ helps, ▼ hurts, ≈ equivalent, no mark inconclusive.")
     print(f"Report: {(reports / 'index.html').resolve()}")
+
+
+def print_verdict(verdict: Mapping[str, Any]) -> None:
+    print("", *verdict["data"], *(f"Note: {notice}" for notice in verdict["notices"]), sep="\n")
+    print("", *verdict["summary"], sep="\n")

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Collection
+from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import Field
@@ -22,7 +23,7 @@ class Study(Settings):
     )
 
     @abstractmethod
-    def plan(self, name: str) -> Job:
+    def plan(self, name: str, folder: Path) -> Job:
         """The study's summary job, from which all its other jobs can be reached."""
 
 

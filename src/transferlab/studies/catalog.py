@@ -13,7 +13,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from transferlab.errors import ParameterError, unknown
+from transferlab.errors import ParameterError, TransferlabError, unknown
 from transferlab.options import MethodOptions
 from transferlab.studies.validation import validate
 
@@ -29,6 +29,12 @@ class Method:
     name: str
     module: str
     options: MethodOptions
+    also_imports: tuple[str, ...] = ()
+    """What it, or its job, imports by name."""
+
+    @property
+    def modules(self) -> tuple[str, ...]:
+        return self.module, *self.also_imports
 
     def describe(self) -> dict[str, Any]:
         return {
@@ -67,19 +73,42 @@ def packaged_methods(*packages: str) -> dict[str, tuple[str, type[MethodOptions]
 
 
 def resolve_methods(
-    entries: Mapping[str, MethodEntry], packages: Sequence[str], path: str
+    entries: Mapping[str, MethodEntry], packages: Sequence[str], path: str, folder: Path
 ) -> dict[str, Method]:
-    """Validate a block of methods from params.yaml."""
+    """Validate a block of methods from params.yaml. The study folder's `methods/` adds to ours."""
     available = packaged_methods(*packages)
+    own = {file.stem.replace("_", "-"): file for file in (folder / "methods").glob("[!_]*.py")}
     methods = {}
     for name, entry in entries.items():
         settings = dict(entry or {})
         used = str(settings.pop("use", name))
-        if used not in available:
-            raise ParameterError(f"{path}.{name}", unknown("method", used, available))
-        module, options = available[used]
-        methods[name] = Method(name, module, validate(options, settings, f"{path}.{name}"))
+        if used in available and used in own:
+            raise ParameterError(
+                f"{path}.{name}", f"rename methods/{own[used].name}: the name is taken"
+            )
+        if used not in available and used not in own:
+            raise ParameterError(f"{path}.{name}", unknown("method", used, [*available, *own]))
+        module, kind = available.get(used) or _own_method(own[used])
+        options = validate(kind, settings, f"{path}.{name}")
+        named = (
+            (getattr(options, "estimator", ""),) if module.endswith("external.estimator") else ()
+        )
+        methods[name] = Method(name, module, options, named)
     return methods
+
+
+def _own_method(file: Path) -> tuple[str, type[MethodOptions]]:
+    module = f"methods.{file.stem}"
+    try:
+        options = declared_options(file.read_bytes(), module)
+    except (SyntaxError, NameError, ImportError, TypeError) as error:
+        raise TransferlabError(
+            f"methods/{file.name}: {error}. Its Options class may use only names imported from "
+            "typing, pydantic and transferlab's options modules."
+        ) from error
+    if options is None or not issubclass(options, MethodOptions):
+        raise TransferlabError(f"methods/{file.name} needs a `class Options(MethodOptions)`")
+    return module, options
 
 
 def resolve_dataset(name: str, package: str, path: str) -> Any:

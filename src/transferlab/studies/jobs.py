@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from transferlab.datasets.files import DataFile
+from transferlab.datasets.sources import Local
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,7 +21,7 @@ class Job:
     inputs: Mapping[str, "Job"] = field(default_factory=dict)
     modules: tuple[str, ...] = ()
     """Modules that the entry imports by name, such as a method or a data set."""
-    files: tuple[DataFile, ...] = ()
+    files: tuple[DataFile | Local, ...] = ()
     neural: bool = False
     """Whether it runs on the chosen `device`."""
     after: tuple["Job", ...] = ()

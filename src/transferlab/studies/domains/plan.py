@@ -1,6 +1,7 @@
 """The options and the jobs of a `domains` study."""
 
 from itertools import product
+from pathlib import Path
 from typing import Annotated
 
 from pydantic import Field
@@ -13,7 +14,7 @@ from transferlab.studies.jobs import Job
 from transferlab.studies.validation import Distinct, Name
 
 PACKAGE = "transferlab.studies.domains"
-METHOD_PACKAGES = ("instance", "feature", "parameter", "selection")
+METHOD_PACKAGES = ("instance", "feature", "parameter", "selection", "external")
 
 
 class Corruption(Settings):
@@ -36,9 +37,9 @@ class DomainsStudy(Study):
     methods: dict[Name, MethodEntry] = Field(description="The methods, each with its settings.")
     corruption: Corruption = Field(Corruption(), description="A sweep over a damaged source.")
 
-    def plan(self, name: str) -> Job:
+    def plan(self, name: str, folder: Path) -> Job:
         dataset = resolve_dataset(self.dataset, "domains", f"studies.{name}.dataset")
-        methods = resolve_methods(self.methods, METHOD_PACKAGES, f"studies.{name}.methods")
+        methods = resolve_methods(self.methods, METHOD_PACKAGES, f"studies.{name}.methods", folder)
         require_baseline(methods, f"studies.{name}.methods")
         swept = self._swept(name, methods)
         inputs = {}
@@ -93,5 +94,5 @@ class DomainsStudy(Study):
             f"{PACKAGE}.evaluate",
             parameters,
             rows,
-            modules=(method.module,),
+            modules=method.modules,
         )

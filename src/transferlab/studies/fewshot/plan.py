@@ -1,10 +1,12 @@
 """The options and the jobs of a `few-shot` study."""
 
+from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import Field
 
 from transferlab.errors import ParameterError, unknown
+from transferlab.methods.fewshot.options import ClassifierOptions, EncoderOptions
 from transferlab.options import Settings
 from transferlab.studies.base import Study, data_job, require_baseline
 from transferlab.studies.catalog import (
@@ -46,14 +48,15 @@ class FewShotStudy(Study):
         description="Each is `<encoder>+<classifier>`, or a classifier that needs no encoder."
     )
 
-    def plan(self, name: str) -> Job:
-        return _Jobs(self, name).summary()
+    def plan(self, name: str, folder: Path) -> Job:
+        return _Jobs(self, name, folder).summary()
 
 
 class _Jobs:
     """Builds a study's jobs, each of them once."""
 
-    def __init__(self, study: FewShotStudy, name: str) -> None:
+    def __init__(self, study: FewShotStudy, name: str, folder: Path) -> None:
+        self._folder = folder
         self._study, self._name, self._path = study, name, f"studies.{name}"
         self._encoders = self._resolve("encoders", study.encoders)
         self._classifiers = self._resolve("classifiers", study.classifiers)
@@ -94,7 +97,15 @@ class _Jobs:
 
     def _resolve(self, role: str, entries: dict[str, MethodEntry]) -> dict[str, Method]:
         defaults: dict[str, MethodEntry] = dict.fromkeys(packaged_methods(f"fewshot.{role}"))
-        return resolve_methods(defaults | entries, [f"fewshot.{role}"], f"{self._path}.{role}")
+        path, base = (
+            f"{self._path}.{role}",
+            EncoderOptions if role == "encoders" else ClassifierOptions,
+        )
+        methods = resolve_methods(defaults | entries, [f"fewshot.{role}"], path, self._folder)
+        for name, method in methods.items():
+            if not isinstance(method.options, base):
+                raise ParameterError(f"{path}.{name}", f"its Options must extend {base.__name__}")
+        return methods
 
     def _once(self, job: Job) -> Job:
         return self._made.setdefault((job.stage, job.name), job)

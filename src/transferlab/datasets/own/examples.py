@@ -1,0 +1,98 @@
+"""A user's rows or images of both domains, with their labels checked."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from transferlab.datasets.own.names import listed
+from transferlab.errors import TransferlabError
+
+MOST_CLASSES = 200
+FEWEST_LABELS = 6
+
+
+@dataclass(frozen=True)
+class Examples:
+    labels: np.ndarray
+    """Numbers, or indices into `class_names`. Meaningless where `has_label` is False."""
+    has_label: np.ndarray
+    is_target: np.ndarray
+    groups: np.ndarray
+    class_names: list[str]
+    """Empty in regression."""
+    places: list[str]
+    """Where each one comes from: a file and row, or a path."""
+    excerpts: list[str]
+    notices: list[str]
+
+    @property
+    def classes(self) -> int | None:
+        return len(self.class_names) or None
+
+    @property
+    def labelled(self) -> np.ndarray:
+        return np.flatnonzero(self.is_target & self.has_label)
+
+    @property
+    def source(self) -> np.ndarray:
+        return np.flatnonzero(~self.is_target & self.has_label)
+
+    @property
+    def unlabelled(self) -> np.ndarray:
+        return np.flatnonzero(self.is_target & ~self.has_label)
+
+
+def merge_groups(*groupings: np.ndarray) -> np.ndarray:
+    """Rows are related if any of the groupings links them, directly or through other rows."""
+    rows = np.arange(len(groupings[0]))
+    firsts = []
+    for grouping in groupings:
+        _, first, inverse = np.unique(grouping, return_index=True, return_inverse=True)
+        firsts.append(first[inverse])
+    starts, ends = np.tile(rows, len(groupings)), np.concatenate(firsts)
+    links = sparse.coo_array((np.ones(len(starts)), (starts, ends)), (len(rows), len(rows)))
+    return np.asarray(connected_components(links, directed=False)[1])
+
+
+def class_numbers(keys: Sequence[str], known: Sequence[str]) -> np.ndarray:
+    """Each key's place among the `known`, or −1."""
+    number_of = {key: number for number, key in enumerate(known)}
+    return np.array([number_of.get(key, -1) for key in keys], int)
+
+
+def check_examples(examples: Examples, title: str, unit: str) -> None:
+    """Refuse what cannot be cross-validated, and add notices of what is merely thin."""
+    labelled, names, notices = examples.labelled, examples.class_names, examples.notices
+    groups, labels = examples.groups[labelled], examples.labels[labelled]
+    if len(names) > MOST_CLASSES:
+        raise TransferlabError(f"{title} has {len(names)} classes; the limit is {MOST_CLASSES}")
+    if repeats := len(groups) - len(set(groups)):
+        notices.append(
+            f"{repeats} labelled {unit} repeat, or are grouped with, others; they stay together."
+        )
+    if shared := int(np.isin(examples.groups[examples.source], groups).sum()):
+        notices.append(
+            f"{shared} source {unit} match target {unit}, and never train for a test on those."
+        )
+    if names:
+        sizes = np.array([len(set(groups[labels == number])) for number in range(len(names))])
+        thin = listed(np.array(names)[sizes < 2].tolist())
+        if (sizes >= 2).sum() < 2:
+            raise TransferlabError(
+                f"{title} needs two classes that each have at least 2 different {unit}; "
+                + (f"there are too few in {thin}" if thin else f"its only class is {listed(names)}")
+            )
+        if thin:
+            notices.append(f"Too few {unit} to test on in {thin}: one each. Is that a typing slip?")
+        present = set(examples.labels[examples.source].tolist())
+        if present and (lacking := [name for n, name in enumerate(names) if n not in present]):
+            notices.append(f"The source has no {unit} of {listed(lacking)}.")
+    elif len(set(labels)) == 1:
+        raise TransferlabError(
+            f"every label in {title} is {labels[0]:g}; there is nothing to learn"
+        )
+    if len(set(groups)) < (4 if names else FEWEST_LABELS):
+        raise TransferlabError(f"{title} has too few different labelled {unit}: {len(set(groups))}")

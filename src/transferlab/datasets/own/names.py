@@ -1,0 +1,32 @@
+"""When two headers, labels or levels are the same thing, differently typed."""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+
+_INVISIBLE = re.compile("[\u200b\u200e\u200f\u2060\ufeff]")
+
+
+def tidy(cell: str | float) -> str:
+    if isinstance(cell, float):
+        return str(int(cell)) if cell.is_integer() else repr(cell)
+    return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", cell)).split())
+
+
+def name_key(cell: str | float) -> str:
+    """Ignores case and spacing, and the `.0` that a data frame adds to a whole number."""
+    return re.sub(r"^(-?\d+)[.,]0$", r"\1", tidy(cell).casefold())
+
+
+def usual_spellings(cells: Iterable[str | float]) -> dict[str, str]:
+    """For each key, in order, its most common spelling."""
+    spellings: dict[str, Counter[str]] = defaultdict(Counter)
+    for cell, count in Counter(cells).items():
+        spellings[name_key(cell)][tidy(cell)] += count
+    return {key: spellings[key].most_common(1)[0][0] for key in sorted(spellings) if key}
+
+
+def listed(names: Iterable[object], most: int = 12) -> str:
+    every = [repr(name) for name in names]
+    return ", ".join(every[:most]) + (f" and {len(every) - most} more" if len(every) > most else "")

@@ -1,0 +1,74 @@
+"""The fitted features of a user's table, in a form that can be saved with a model."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from transferlab.features.counts import Counts
+from transferlab.features.scaling import Scaling
+from transferlab.features.table import Table
+from transferlab.storage import read_arrays, read_json, write_arrays, write_json
+
+# A text spreads its length of 1 over many words. At full size, a few other columns that say
+# nothing would drown it; at this length together, they are still learnt if they say something.
+LENGTH_BESIDE_TEXT = 0.3
+FAR_OUT = 6.0
+
+
+@dataclass(frozen=True)
+class Featuriser:
+    scaling: Scaling
+    factors: np.ndarray
+    word_names: list[str]
+    level_names: list[str]
+
+    @classmethod
+    def fit(cls, counts: Counts) -> "Featuriser":
+        scaling = Scaling.fit(counts)
+        words, vectors = len(scaling.word_columns), counts.vectors.shape[1]
+        columns = counts.levels.nnz / counts.levels.shape[0] + counts.numbers.shape[1]
+        factor = LENGTH_BESIDE_TEXT / columns**0.5 if columns and (words or vectors) else 1.0
+        others = len(scaling.level_columns) + len(scaling.means)
+        factors = np.repeat([1.0, factor, 1.0], [words, others, vectors])
+        return cls(scaling, factors, counts.word_names, counts.level_names)
+
+    def transform(self, counts: Counts) -> Any:
+        features = self.scaling.transform(counts)
+        if not features.shape[1]:  # no word occurs twice; the learner still needs a column
+            return np.zeros((features.shape[0], 1))
+        if sparse.issparse(features):
+            features.data *= self.factors[features.indices]
+            return features
+        return features * self.factors
+
+    def count(self, table: Table) -> Counts:
+        return Counts.of(table, self.word_names, self.level_names)
+
+    def unfamiliar(self, counts: Counts) -> np.ndarray:
+        """Rows whose text has no known word, or with a number far outside the training range."""
+        scaling = self.scaling
+        far = (np.abs(counts.numbers - scaling.means) > FAR_OUT * scaling.spreads).any(axis=1)
+        wordless = counts.words[:, scaling.word_columns].sum(axis=1) == 0
+        return np.asarray(far | (wordless & bool(len(scaling.word_columns))))
+
+    def write(self, folder: Path) -> None:
+        """Keeps only the words and levels that are in use."""
+        words, levels = self.scaling.word_columns, self.scaling.level_columns
+        names = {
+            "word_names": [self.word_names[column] for column in words],
+            "level_names": [self.level_names[column] for column in levels],
+        }
+        write_json(folder / "vocabulary.json", names)
+        kept = replace(
+            self.scaling, word_columns=np.arange(len(words)), level_columns=np.arange(len(levels))
+        )
+        write_arrays(folder / "scaling.npz", factors=self.factors, **vars(kept))
+
+    @classmethod
+    def read(cls, folder: Path) -> "Featuriser":
+        arrays = read_arrays(folder / "scaling.npz")
+        factors = arrays.pop("factors")
+        return cls(Scaling(**arrays), factors, **read_json(folder / "vocabulary.json"))

@@ -1,0 +1,15 @@
+"""Features of thumbnails that need no pretraining."""
+
+import numpy as np
+
+
+def pixel_vectors(thumbnails: np.ndarray) -> np.ndarray:
+    """(images, 48, 48, 3) bytes -> unit vectors of their coarse colours."""
+    count, side = thumbnails.shape[:2]
+    coarse = thumbnails.reshape(count, side // 4, 4, side // 4, 4, 3).mean(axis=(2, 4))
+    centred = coarse.reshape(count, -1) - 127.4  # between two grey levels, so that none is zero
+    return np.asarray(centred / np.linalg.norm(centred, axis=1, keepdims=True))
+
+
+def grey(thumbnails: np.ndarray) -> np.ndarray:
+    return np.asarray(thumbnails.mean(axis=-1).round(), np.uint8)

@@ -1,0 +1,1 @@
+"""Methods that wrap somebody else's estimator."""

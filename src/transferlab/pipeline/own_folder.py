@@ -1,0 +1,93 @@
+"""Writing the study folder for a user's own files. Nothing that we did not make is overwritten."""
+
+import io
+import shutil
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML
+
+from transferlab.datasets.own.images import walk
+from transferlab.datasets.sources import content_checksum
+from transferlab.errors import TransferlabError
+from transferlab.pipeline.lock import run_lock
+from transferlab.pipeline.scaffold import create_study_folder
+from transferlab.storage import read_json, write_json
+
+STUDY = "own"
+RECEIPT = ".transferlab/compare.json"
+HEADER = """\
+# Written by `transferlab compare`. Edit it, then run `transferlab run` in this folder.
+# Every key is described in transferlab's docs/parameters.md.
+"""
+PRIVATE = """\
+# Your data, and the reports and model made from it, stay out of git.
+/data/*
+!/data/README.md
+!/data/*.dvc
+/reports/
+"""
+
+
+def copies_of(inputs: Sequence[Path]) -> list[str]:
+    """Where the target, then each source, is kept in the study folder."""
+    roles = ["target", *(f"source-{number}" for number in range(1, len(inputs)))]
+    return [
+        f"data/{role}{'' if path.is_dir() else path.suffix.lower()}"
+        for role, path in zip(roles, inputs, strict=True)
+    ]
+
+
+def check_destination(folder: Path, inputs: Sequence[Path]) -> None:
+    for path in inputs:
+        if path.is_dir() and folder.resolve().is_relative_to(path.resolve()):
+            raise TransferlabError(f"--out {folder} lies inside {path}; choose another place")
+    if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
+        return
+    if not (folder / RECEIPT).is_file():
+        raise TransferlabError(
+            f"{folder} exists and was not made by `transferlab compare`; choose a new --out"
+        )
+    written = read_json(folder / RECEIPT)
+    for name in sorted({*written, *copies_of(inputs)}):
+        if (folder / name).exists() and content_checksum(folder / name) != written.get(name):
+            raise TransferlabError(
+                f"{folder / name} has been changed by hand, and is left as it is. Use "
+                f"`transferlab run` on that folder, or choose a new --out."
+            )
+    for path in inputs:
+        if any(path.resolve().is_relative_to((folder / name).resolve()) for name in written):
+            raise TransferlabError(
+                f"{path} is the study's own copy; use `transferlab run {folder}`"
+            )
+
+
+def write_own_folder(folder: Path, inputs: Sequence[Path], study: Mapping[str, Any]) -> None:
+    yaml, text = YAML(), io.StringIO()
+    yaml.width = 1000
+    yaml.dump({"format": 1, "device": "auto", "studies": {STUDY: study}}, text)
+    is_new = not (folder / RECEIPT).exists()
+    with run_lock(folder):
+        if is_new:
+            write_json(folder / RECEIPT, {})
+        if not (folder / "Snakefile").exists():
+            create_study_folder(folder, PRIVATE)
+        # Everything is copied before anything is replaced, so a full disk loses nothing.
+        staging, names = folder / ".transferlab" / "incoming", ["params.yaml", *copies_of(inputs)]
+        shutil.rmtree(staging, ignore_errors=True)
+        (staging / "data").mkdir(parents=True)
+        (staging / "params.yaml").write_text(HEADER + text.getvalue(), encoding="utf-8")
+        for path, name in zip(inputs, names[1:], strict=True):
+            for file in walk(path) if path.is_dir() else [path]:
+                copy = staging / name / file.relative_to(path)
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(file, copy)
+        for name in read_json(folder / RECEIPT):
+            if (folder / name).is_dir():
+                shutil.rmtree(folder / name)
+            (folder / name).unlink(missing_ok=True)
+        write_json(folder / RECEIPT, {name: content_checksum(staging / name) for name in names})
+        for name in names:
+            (staging / name).rename(folder / name)
+        shutil.rmtree(staging)

@@ -1,0 +1,1 @@
+"""Studies of a user's own files, which end in a verdict and a saved model."""

@@ -1,0 +1,24 @@
+"""The job that embeds a user's images with a backbone."""
+
+import numpy as np
+
+from transferlab.features.backbones import embed_images
+from transferlab.features.counts import Counts
+from transferlab.features.table import Table
+from transferlab.storage import read_json
+from transferlab.studies.context import Context
+from transferlab.studies.own.example_files import stored_examples
+
+
+def run(context: Context) -> None:
+    paths = [
+        context.files[top] / rest for top, rest in read_json(context.inputs["data"] / "paths.json")
+    ]
+    # Source images of other classes serve only for pretraining, so they are not embedded.
+    rows = np.flatnonzero(stored_examples(context.inputs["data"]).has_label)
+    found = embed_images(
+        context.parameters["backbone"], [paths[row] for row in rows], context.device
+    )
+    vectors = np.zeros((len(paths), found.shape[1]))
+    vectors[rows] = found
+    Counts.of(Table.of(len(paths), vectors=vectors)).write(context.output)

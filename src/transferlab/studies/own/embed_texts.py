@@ -1,0 +1,14 @@
+"""The job that replaces a table's text by a backbone's embeddings."""
+
+from dataclasses import replace
+
+from transferlab.features.backbones import embed_texts
+from transferlab.features.counts import Counts
+from transferlab.features.table import Table
+from transferlab.studies.context import Context
+
+
+def run(context: Context) -> None:
+    table = Table.read(context.inputs["data"])
+    vectors = embed_texts(context.parameters["backbone"], table.texts, context.device)
+    Counts.of(replace(table, texts=[""] * len(vectors), vectors=vectors)).write(context.output)

@@ -1,0 +1,52 @@
+"""The job that cross-validates one method on a user's data."""
+
+from typing import Any
+
+import numpy as np
+
+from transferlab.methods.frozen import freeze
+from transferlab.methods.problem import Declined
+from transferlab.methods.trust import source_trust
+from transferlab.progress import track
+from transferlab.storage import write_arrays, write_json
+from transferlab.studies.context import Context
+from transferlab.studies.own.example_files import stored_examples
+from transferlab.studies.own.protocol import (
+    TASK,
+    Learner,
+    as_metric,
+    folds_of,
+    metric_name,
+    row_losses,
+)
+from transferlab.studies.scores import Scores
+
+TRUSTED_ROWS = 10
+
+
+def run(context: Context) -> None:
+    parameters, examples = context.parameters, stored_examples(context.inputs["data"])
+    learner, scores = Learner(context, examples, parameters["method"]), Scores(parameters["method"])
+    held_out = np.zeros((parameters["repeats"], len(examples.labelled), examples.classes or 1))
+    details: dict[str, Any] = {"can_be_saved": False}
+    try:
+        for fold in track(list(folds_of(examples, parameters, parameters["seed"])), "folds"):
+            fitted = learner.fit(fold)
+            found = learner.scores(fitted, fold.test)
+            held_out[fold.repeat, np.searchsorted(examples.labelled, fold.test)] = found
+            value = as_metric(row_losses(found, examples.labels[fold.test]).mean(), examples)
+            scores.add(TASK, 1, fold.number, metric_name(examples), value, len(fold.test))
+            # A fold that lacks a class scores it by a floor, which is not linear.
+            details["can_be_saved"] = details["can_be_saved"] or bool(
+                freeze(fitted.model, fitted.problem)
+            )
+            if hasattr(fitted.model, "source_shares_") and "trust" not in details:
+                order, weights = source_trust(fitted.model, fitted.problem)
+                ends = np.delete(order, np.s_[TRUSTED_ROWS:-TRUSTED_ROWS])
+                details["trust"] = list(zip(fold.source[ends].tolist(), weights[ends], strict=True))
+        write_arrays(context.output / "held_out.npz", scores=held_out)
+    except Declined as reason:
+        scores = Scores(parameters["method"])
+        scores.decline(TASK, str(reason))
+    scores.write(context.output)
+    write_json(context.output / "details.json", details)

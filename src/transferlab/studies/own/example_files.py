@@ -1,0 +1,22 @@
+"""A user's examples in their job's folder."""
+
+from pathlib import Path
+
+import numpy as np
+
+from transferlab.datasets.own.examples import Examples
+from transferlab.storage import read_arrays, read_json, write_arrays, write_json
+
+
+def write_examples(folder: Path, examples: Examples) -> None:
+    arrays = {
+        name: value for name, value in vars(examples).items() if isinstance(value, np.ndarray)
+    }
+    write_arrays(folder / "examples.npz", **arrays)
+    write_json(
+        folder / "examples.json", {k: v for k, v in vars(examples).items() if k not in arrays}
+    )
+
+
+def stored_examples(folder: Path) -> Examples:
+    return Examples(**read_arrays(folder / "examples.npz"), **read_json(folder / "examples.json"))

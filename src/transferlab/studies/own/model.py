@@ -1,0 +1,169 @@
+"""The saved model: `transferlab.load(folder)`."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import softmax
+
+from transferlab.datasets.own.grids import grid_of
+from transferlab.datasets.own.images import SUFFIXES, find_images, open_image, thumbnail
+from transferlab.datasets.own.sheet import read_sheet, sheet_of
+from transferlab.datasets.own.tables import table_of, used_columns
+from transferlab.datasets.sources import content_checksum
+from transferlab.errors import TransferlabError
+from transferlab.features.featuriser import Featuriser
+from transferlab.features.pixels import grey, pixel_vectors
+from transferlab.features.table import Table
+from transferlab.methods.frozen import FrozenModel
+from transferlab.storage import checksum, read_arrays, read_json
+
+NEWEST_FORMAT = 1
+LEAST_PROBABILITY = 0.6
+
+
+def load(folder: str | os.PathLike[str]) -> "Model":
+    """The recommended model of a folder that `transferlab compare` made, or of its `model/`."""
+    top = Path(folder)
+    found = [*top.glob("model.json"), *top.glob("reports/*/model/model.json")]
+    if len(found) != 1:
+        problem = (
+            "several models; name one's folder"
+            if found
+            else "no model; `transferlab compare` makes one"
+        )
+        raise TransferlabError(f"{top} holds {problem}")
+    return Model(found[0].parent)
+
+
+class Model:
+    """Takes the path of a table, an image or a folder of images; a data frame; or a list of
+    dictionaries, of texts or of image paths. Answers come in the order of the input.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        self._folder, self._about = folder, _verified_description(folder)
+        arrays = read_arrays(folder / "weights.npz")
+        self._prototypes = arrays.pop("prototypes", None)
+        self._frozen, self._featuriser = FrozenModel(**arrays), Featuriser.read(folder)
+        self.method: str = self._about["method"]
+        self.classes_ = np.array(self._about["classes"], object)
+        self.notices: list[str] = []
+        """What there was to say about the last input, such as files that were not images."""
+
+    def predict(self, rows: Any) -> np.ndarray:
+        return np.asarray(self.describe(rows)["prediction"])
+
+    def predict_proba(self, rows: Any) -> np.ndarray:
+        """A column for each of `classes_`."""
+        if not len(self.classes_):
+            raise TransferlabError("this model predicts a number, so it has no probabilities")
+        return self._probabilities(self._assess(rows)[0])
+
+    def describe(self, rows: Any) -> pd.DataFrame:
+        """What `transferlab predict` prints."""
+        scores, unfamiliar, answers = self._assess(rows)
+        if len(self.classes_):
+            best = self._probabilities(scores).max(axis=1)
+            answers |= {"prediction": self.classes_[scores.argmax(axis=1)], "probability": best}
+            return pd.DataFrame(answers | {"unsure": unfamiliar | (best < LEAST_PROBABILITY)})
+        found, reach = scores[:, 0], self._about["reach"]
+        return pd.DataFrame(
+            {"prediction": found, "low": found - reach, "high": found + reach, "unsure": unfamiliar}
+        )
+
+    def _probabilities(self, scores: np.ndarray) -> np.ndarray:
+        return np.asarray(softmax(self._about["sharpness"] * scores, axis=1))
+
+    def _assess(self, rows: Any) -> tuple[np.ndarray, np.ndarray, dict[str, Any]]:
+        if not isinstance(rows, str | os.PathLike) and not len(rows):
+            raise TransferlabError("there are no rows to predict")
+        if self._prototypes is None:
+            counts = self._featuriser.count(self._table(rows))
+            unfamiliar, shown = self._featuriser.unfamiliar(counts), {}
+        else:
+            paths = self._paths([rows] if isinstance(rows, str | os.PathLike) else rows)
+            counts = self._featuriser.count(Table.of(len(paths), vectors=self._vectors(paths)))
+            unfamiliar = (counts.vectors @ self._prototypes.T).max(axis=1) < self._about[
+                "least_similarity"
+            ]
+            shown = {"path": list(map(str, paths))}
+        return self._frozen.scores(self._featuriser.transform(counts)), unfamiliar, shown
+
+    def _table(self, rows: Any) -> Table:
+        columns = self._about["columns"]
+        names = used_columns(columns)
+        if isinstance(rows, str | os.PathLike):
+            sheet = read_sheet(Path(rows), names)
+        else:
+            frame = pd.DataFrame(rows)
+            if list(frame.columns) == [0] and len(names) == 1:
+                frame.columns = names
+            cells = frame.astype(object).where(frame.notna(), None).to_dict("list")
+            sheet = sheet_of(grid_of(cells), "the input", keep_blank=True)
+        table, self.notices = table_of([sheet], columns), sheet.notices
+        if not self._about["backbone"]:
+            return table
+        from transferlab.features.backbones import embed_texts
+
+        vectors = embed_texts(self._backbone(), table.texts)
+        return replace(table, texts=[""] * len(vectors), vectors=vectors)
+
+    def _paths(self, given: Sequence[Any]) -> list[Path]:
+        paths, self.notices = [], []
+        for path in map(Path, given):
+            if path.exists() and not path.is_dir() and path.suffix.lower() not in SUFFIXES:
+                raise TransferlabError(f"this model labels images, and {path} is not one")
+            images, notices = find_images(path) if path.is_dir() else ([path], [])
+            paths += images
+            self.notices += notices
+        return paths
+
+    def _vectors(self, paths: list[Path]) -> np.ndarray:
+        if self._about["features"] == "backbone":
+            from transferlab.features.backbones import embed_images
+
+            return embed_images(self._backbone(), paths)
+        thumbnails = np.array([thumbnail(open_image(path)) for path in paths])
+        if self._about["features"] == "pixels":
+            return pixel_vectors(thumbnails)
+        import torch
+
+        from transferlab.studies.fewshot.encoder_files import read_encoder
+
+        return (
+            read_encoder(self._folder, "cpu")
+            .embed(torch.from_numpy(grey(thumbnails)))
+            .double()
+            .numpy()
+        )
+
+    def _backbone(self) -> dict[str, Any]:
+        backbone: dict[str, Any] = self._about["backbone"]
+        path = Path(backbone["name"])
+        if "sha256" in backbone and not (
+            path.is_dir() and content_checksum(path) == backbone["sha256"]
+        ):
+            raise TransferlabError(f"the backbone in {path} is gone, or has changed since training")
+        return backbone
+
+
+def _verified_description(folder: Path) -> dict[str, Any]:
+    try:
+        about: dict[str, Any] = read_json(folder / "model.json")
+        if about["format"] > NEWEST_FORMAT:
+            raise TransferlabError(
+                f"{folder} has format {about['format']}, which needs a newer transferlab"
+            )
+        changed = [
+            name for name, sha256 in about["files"].items() if checksum(folder / name) != sha256
+        ]
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        changed = [f"{type(error).__name__}: {error}"]
+    if changed:
+        raise TransferlabError(f"{folder} is damaged ({changed[0]}); `transferlab run` restores it")
+    return about

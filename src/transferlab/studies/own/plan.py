@@ -1,0 +1,191 @@
+"""The options and the jobs of the two kinds of study on a user's own files."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import Field
+
+from transferlab.datasets.sources import Local
+from transferlab.errors import ParameterError, unknown
+from transferlab.methods.fewshot.options import ClassifierOptions
+from transferlab.options import Settings
+from transferlab.studies.base import Study, require_baseline
+from transferlab.studies.catalog import Method, MethodEntry, resolve_methods
+from transferlab.studies.domains.plan import METHOD_PACKAGES
+from transferlab.studies.jobs import Job
+from transferlab.studies.validation import Name
+
+PACKAGE = "transferlab.studies.own"
+FEATURES = ("pixels", "backbone", "source")
+
+
+class Backbone(Settings):
+    name: str = Field(description="A Hugging Face name, or the absolute path of a local folder.")
+    revision: str | None = Field(None, description="The commit to use. Required unless local.")
+
+
+class LeftOut(Settings):
+    column: str = Field(description="A column that is not used.")
+    reason: str = Field(description="Why not, for the report.")
+
+
+class Columns(Settings):
+    text: list[str] = Field([], description="Columns of free text.")
+    numbers: list[str] = Field([], description="Columns of numbers.")
+    categories: list[str] = Field([], description="Columns with a few repeated values.")
+    left_out: list[LeftOut] = Field([], description="Only shown; a column is unused unless listed.")
+
+
+class OwnStudy(Study):
+    target: str = Field(description="The new data, relative to the study folder.")
+    sources: list[str] = Field([], description="The old data.")
+    backbone: Backbone | None = Field(None, description="A pretrained model that makes features.")
+    folds: int = Field(5, ge=2, description="Cross-validation folds of the labelled target rows.")
+    repeats: int = Field(2, ge=1, le=100, description="Rounds of cross-validation, for each seed.")
+    source_limit: int = Field(
+        120_000, ge=100, description="In a fold, source rows × classes is cut to this, at random."
+    )
+
+    def _data(self, entry: str, layout: Mapping[str, Any]) -> Job:
+        paths = [self.target, *self.sources]
+        return Job(
+            "data",
+            "own",
+            f"{PACKAGE}.{entry}",
+            {"paths": paths, **layout},
+            files=tuple(map(Local, paths)),
+        )
+
+    def _embedding(self, path: str, entry: str, data: Job, files: tuple[Any, ...] = ()) -> Job:
+        if self.backbone is None:
+            raise ParameterError(f"{path}.backbone", "a method uses it, so it is required")
+        if Path(self.backbone.name).is_absolute():
+            files += (Local(self.backbone.name),)
+        elif not re.fullmatch("[0-9a-f]{40}", self.backbone.revision or ""):
+            raise ParameterError(f"{path}.backbone.revision", "give a commit; a branch could move")
+        parameters = {"backbone": self.backbone.model_dump()}
+        return Job(
+            "features",
+            "backbone",
+            f"{PACKAGE}.{entry}",
+            parameters,
+            {"data": data},
+            files=files,
+            neural=True,
+        )
+
+    def _summary(
+        self,
+        name: str,
+        data: Job,
+        methods: Mapping[str, tuple[Method, str]],
+        features: Mapping[str, Job],
+        layout: Mapping[str, Any],
+    ) -> Job:
+        """`methods` pairs each method with the name of the features that it runs on."""
+        require_baseline(methods, f"studies.{name}.methods")
+        protocol = self.model_dump(include={"folds", "repeats", "source_limit"})
+        described, scores = [], {}
+        for title, (method, used) in methods.items():
+            # It is given only rows that really have no label, never the rows that it is tested on.
+            described.append(
+                method.describe() | {"name": title, "features": used, "transductive": False}
+            )
+            for seed in self.seeds:
+                scores[f"scores/{title}.seed{seed}"] = Job(
+                    "tradaboost" if method.module.endswith(".tradaboost") else "fit",
+                    f"{title}.seed{seed}",
+                    f"{PACKAGE}.evaluate",
+                    {"method": described[-1], "seed": seed, **protocol},
+                    {"data": data, f"features/{used}": features[used]},
+                    method.modules,
+                )
+        shared = {
+            "data": data,
+            **scores,
+            **{f"features/{key}": job for key, job in features.items()},
+        }
+        modules = tuple(module for method, _ in methods.values() for module in method.modules)
+        parameters = {"described": described, "seeds": sorted(self.seeds), **protocol}
+        parameters |= {"layout": layout, "backbone": self.backbone and self.backbone.model_dump()}
+        final = {
+            step: Job("fit", step, f"{PACKAGE}.{step}", parameters, shared, modules)
+            for step in ("refit", "curve")
+        }
+        parameters = parameters | {"study": name, "methods": list(methods), "margin": self.margin}
+        return Job("summarise", name, f"{PACKAGE}.summary", parameters, shared | final)
+
+
+class OwnTableStudy(OwnStudy):
+    label: str = Field(description="The column to predict.")
+    task: Literal["classification", "regression"] = Field(description="What the label is.")
+    group: str | None = Field(None, description="Rows that agree in this column stay together.")
+    columns: Columns = Field(description="The columns to learn from.")
+    methods: dict[Name, MethodEntry] = Field(description="As in a `domains` study.")
+
+    def plan(self, name: str, folder: Path) -> Job:
+        path = f"studies.{name}"
+        if not (used := [*self.columns.text, *self.columns.numbers, *self.columns.categories]):
+            raise ParameterError(f"{path}.columns", "at least one column is needed")
+        if self.label.casefold() in map(str.casefold, used):
+            raise ParameterError(f"{path}.columns", f"{self.label!r} is the label")
+        methods = resolve_methods(self.methods, METHOD_PACKAGES, f"{path}.methods", folder)
+        layout = self.model_dump(include={"label", "task", "group", "columns"})
+        data = self._data("read_tables", layout)
+        features = Job(
+            "features", "table", "transferlab.studies.domains.count", inputs={"data": data}
+        )
+        if self.backbone:
+            features = self._embedding(path, "embed_texts", data)
+        paired = {title: (method, "table") for title, method in methods.items()}
+        return self._summary(name, data, paired, {"table": features}, layout)
+
+
+class OwnImagesStudy(OwnStudy):
+    pretraining_steps: int = Field(
+        300, ge=1, description="Steps of the `source` encoder's training."
+    )
+    methods: dict[str, MethodEntry] = Field(
+        description="Each is named, or has `use`, `<features>+<method>`: `pixels`, `backbone` or "
+        "`source`, with a few-shot classifier or a method of a `domains` study."
+    )
+
+    def plan(self, name: str, folder: Path) -> Job:
+        path, data = f"studies.{name}", self._data("read_images", {})
+        methods, features = {}, dict[str, Job]()
+        for title, entry in self.methods.items():
+            settings = dict(entry or {})
+            used, _, method = str(settings.get("use", title)).partition("+")
+            if not re.fullmatch(r"\w[\w+-]{0,80}", title, re.ASCII):
+                raise ParameterError(
+                    f"{path}.methods.{title}", "a name holds letters, digits, '+' and '-'"
+                )
+            if used not in FEATURES or (used == "source" and not self.sources):
+                choices = FEATURES if self.sources else FEATURES[:2]
+                raise ParameterError(f"{path}.methods.{title}", unknown("features", used, choices))
+            packages = ["fewshot.classifiers", *METHOD_PACKAGES]
+            found = resolve_methods(
+                {title: settings | {"use": method}}, packages, f"{path}.methods", folder
+            )
+            methods[title] = _on_stored_features(found[title], f"{path}.methods.{title}"), used
+            features[used] = features.get(used) or self._features(path, used, data)
+        return self._summary(name, data, methods, features, {"task": "classification"})
+
+    def _features(self, path: str, kind: str, data: Job) -> Job:
+        if kind == "backbone":
+            return self._embedding(path, "embed_images", data, data.files)
+        if kind == "pixels":
+            return Job("features", kind, f"{PACKAGE}.embed_pixels", inputs={"data": data})
+        parameters = {"steps": self.pretraining_steps, "seed": 0}
+        return Job("pretrain", kind, f"{PACKAGE}.pretrain", parameters, {"data": data}, neural=True)
+
+
+def _on_stored_features(method: Method, path: str) -> Method:
+    options = method.options
+    if not isinstance(options, ClassifierOptions):
+        return method
+    if options.transductive or not options.uses_encoder or method.module.endswith("_encoder"):
+        raise ParameterError(path, "only an inductive classifier of embeddings can be used here")
+    return Method(method.name, method.module, options, ("transferlab.methods.fewshot.adapter",))

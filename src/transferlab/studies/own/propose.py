@@ -1,0 +1,103 @@
+"""From a user's files to the settings of a study. Reading them here makes errors come at once."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from transferlab.datasets.own import images, tables
+from transferlab.datasets.own.columns import LABEL_NAMES, describe_columns, find_label, find_task
+from transferlab.datasets.own.names import name_key
+from transferlab.datasets.own.sheet import read_sheet
+from transferlab.errors import TransferlabError
+
+IMAGE_BACKBONE = "facebook/dinov2-small"
+ACCURACY_MARGIN = 0.02
+SOURCE_METHODS = (
+    "weighted-pooled",
+    "shrink-to-source",
+    "feature-augmentation",
+    "pooled",
+    "source-only",
+)
+
+
+def propose_table_study(
+    inputs: Sequence[Path],
+    label: str | None,
+    task: str | None,
+    group: str | None,
+    ignore: Sequence[str],
+    backbone: str | None,
+) -> dict[str, Any]:
+    target = read_sheet(inputs[0], [label] if label else LABEL_NAMES)
+    label = label or find_label(target)
+    target.require(label, *ignore, *([group] if group else []))
+    sources = [read_sheet(path, list(target.names)) for path in inputs[1:]]
+    task = task or find_task(target, label)
+    reasons = {name_key(name): "named in --ignore" for name in ignore}
+    reasons |= {name_key(group): "the group"} if group else {}
+    columns = describe_columns(target, sources, label, task, reasons)
+    layout = {
+        "label": target.names[name_key(label)],
+        "task": task,
+        "group": group,
+        "columns": columns,
+    }
+    _, examples = tables.read_examples(target, sources, layout)
+    if backbone and not columns["text"]:
+        raise TransferlabError(
+            f"--backbone is for text and images, and {target.title} has no text column"
+        )
+    methods: dict[str, Any] = {"target-only": {}}
+    if sources:
+        methods |= {name: {} for name in SOURCE_METHODS} | {"tradaboost": {"rounds": 5}}
+    if examples.classes and len(examples.unlabelled):
+        methods["self-training"] = {}
+    # For numbers, a difference that does not matter is a small part of the labels' spread.
+    scale = 1 if examples.classes else examples.labels[examples.labelled].std()
+    study = {"kind": "own-table", **layout, "margin": float(f"{ACCURACY_MARGIN * scale:.2g}")}
+    return study | ({"backbone": pin_backbone(backbone)} if backbone else {}) | {"methods": methods}
+
+
+def propose_image_study(inputs: Sequence[Path], backbone: str | None) -> dict[str, Any]:
+    _, _, keys, examples = images.read_examples(inputs)
+    # The question is what a source adds to the backbone; or, with none, what the backbone adds.
+    methods: dict[str, Any] = {
+        "target-only": {"use": "pixels+prototypes"},
+        "backbone+prototypes": {},
+    }
+    if len(inputs) > 1:
+        methods = {"target-only": {"use": "backbone+prototypes"}}
+    methods["backbone+finetune"] = {}
+    if len(examples.source):
+        methods |= {f"backbone+{name}": {} for name in ("weighted-pooled", "pooled", "source-only")}
+        methods["backbone+tradaboost"] = {"rounds": 5}
+    copied = set(examples.groups[examples.is_target])
+    sizes = Counter(
+        key for key, group in zip(keys, examples.groups, strict=True) if group not in copied
+    )
+    if sum(size >= 2 for size in sizes.values()) >= 2:
+        methods["source+prototypes"] = {}
+    pinned = pin_backbone(backbone or IMAGE_BACKBONE)
+    return {"kind": "own-images", "backbone": pinned, "margin": ACCURACY_MARGIN, "methods": methods}
+
+
+def pin_backbone(name: str) -> dict[str, Any]:
+    """A local folder by its absolute path, or a hub model at today's commit."""
+    if (folder := Path(name).expanduser()).is_dir():
+        if not (folder / "config.json").is_file():
+            raise TransferlabError(f"{folder} is not a saved model: it has no config.json")
+        return {"name": str(folder.resolve())}
+    try:
+        from huggingface_hub import hf_hub_download
+    except ImportError as error:
+        raise TransferlabError("a backbone needs the `backbones` extra (transformers)") from error
+    try:
+        # The cache files it under its commit, and answers by itself when the hub cannot be reached.
+        return {"name": name, "revision": Path(hf_hub_download(name, "config.json")).parent.name}
+    except Exception as error:  # the hub's client has no one base class for its errors
+        raise TransferlabError(
+            f"the backbone {name} is not a local folder, and Hugging Face did not supply it "
+            f"({type(error).__name__}). Check the name and the network, or give a folder."
+        ) from error

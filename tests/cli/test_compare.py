@@ -1,0 +1,153 @@
+"""`compare` and `predict`, as their three kinds of user would run them."""
+
+import csv
+import json
+import re
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from PIL import Image
+
+import transferlab
+from tests.support.problems import COLUMN, TEAMS, tickets
+from tests.support.study_folder import ROOT, StudyFolder
+from transferlab.errors import TransferlabError
+from transferlab.pipeline.own_folder import check_destination
+from transferlab.studies.own.propose import pin_backbone
+
+
+def compare(shell, *arguments):
+    process = shell.start(
+        "bash", "-c", 'transferlab compare --json "$@" 2> progress.txt', "-", *arguments
+    )
+    output = process.communicate(timeout=240)[0]
+    assert process.returncode == 0, (shell.path / "progress.txt").read_text()
+    return json.loads(output)
+
+
+def test_tickets_from_two_spreadsheets_to_a_model_and_a_new_method(tmp_path):
+    shell, unseen = StudyFolder(tmp_path), tickets(60, 2)
+    tickets(30, 0).to_excel(tmp_path / "new é.xlsx", index=False)
+    tickets(600, 1).to_csv(tmp_path / "old.csv", sep=";", index=False, encoding="cp1252")
+    unseen.loc[59, COLUMN] = "nothing familiar whatsoever"
+    unseen[[COLUMN, "ID"]].to_csv(tmp_path / "unseen.csv", index=False)
+    inputs = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    verdict = compare(
+        shell, "--target", "new é.xlsx", "--source", "old.csv", "--label", "team", "--out", "out"
+    )
+    assert verdict["verdict"] == "helps"
+    assert 0 < verdict["interval"][0] < verdict["gain"] < verdict["interval"][1]
+    assert "Left out: 'ID', which is an identifier." in verdict["data"]
+    assert all(path.read_bytes() == content for path, content in inputs.items())
+
+    folder = StudyFolder(shutil.move(tmp_path / "out", tmp_path / "moved"))
+    rows = list(
+        csv.DictReader(shell.run("transferlab", "predict", "moved", "unseen.csv").splitlines())
+    )
+    assert [row["prediction"] for row in rows[:59]] == (["NA", "'@Crédit", "<script>&"] * 20)[:59]
+    assert [row["unsure"] for row in rows[-2:]] == ["False", "True"]
+    model = transferlab.load(folder.path)
+    assert list(model.predict(unseen)[:3]) == list(model.predict(list(unseen[COLUMN][:3]))) == TEAMS
+    probabilities = [float(row["probability"]) for row in rows]
+    np.testing.assert_allclose(model.predict_proba(unseen).max(axis=1), probabilities, atol=1e-4)
+    page = (folder.path / "reports/index.html").read_text()
+    assert "<script>" not in page
+    for part in ("class by class", "Mistakes", "least trusted", "confusion", "learning-curve"):
+        assert part in page
+    assert folder.jobs_run_by("dvc", "repro") == []
+    listed = folder.run("git", "status", "--porcelain", "--untracked-files=all")
+    assert not re.findall("target|source|reports|results", listed)
+
+    # The example in the docs, and a scikit-learn estimator.
+    manual = (ROOT / "docs/extending.md").read_text()
+    (folder.path / "methods/nearest_mean.py").write_text(
+        re.search("```python\n(.*?)```", manual, re.S)[1]
+    )
+    added = {
+        "nearest-mean": {},
+        "bayes": {"use": "estimator", "estimator": "sklearn.naive_bayes.ComplementNB"},
+    }
+    folder.edit(lambda studies: studies["own"]["methods"].update(added))
+    summaries, before = ["own/fit/curve", "own/fit/refit", "own/summarise/own"], folder.rows("own")
+    new = ["own/fit/bayes.seed0", "own/fit/nearest-mean.seed0"]
+    assert folder.jobs_run_by("snakemake") == sorted(new + summaries)
+    assert len(folder.rows("own")) == len(before) + 20
+    folder.replace("methods/nearest_mean.py", "/ 2", "/ 2.0")
+    assert folder.jobs_run_by("dvc", "repro") == sorted(new[1:] + summaries)
+    with pytest.raises(TransferlabError, match=r"params\.yaml has been changed by hand"):
+        check_destination(folder.path, [tmp_path / "old.csv"])
+    (folder.path / "reports/own/model/weights.npz").write_bytes(b"cut")
+    with pytest.raises(TransferlabError, match="damaged"):
+        transferlab.load(folder.path)
+
+
+def test_a_shuffled_source_of_numbers_is_not_used(tmp_path):
+    random = np.random.default_rng(0)
+
+    def table(count):
+        frame = pd.DataFrame(random.normal(size=(count, 4)), columns=list("abcd"))
+        return frame.assign(label=3 * frame.a - frame.b + random.normal(0, 0.3, count))
+
+    table(40).to_csv(tmp_path / "new.csv", sep=";", decimal=",", index=False)
+    table(300).assign(label=table(300).label).to_parquet(tmp_path / "old.parquet")
+    verdict = compare(
+        StudyFolder(tmp_path), "--target", "new.csv", "--source", "old.parquet", "--out", "out"
+    )
+    assert verdict["task"] == "regression"
+    assert verdict["verdict"] != "helps"
+    unseen = table(200)
+    answers = transferlab.load(tmp_path / "out").describe(unseen)
+    assert (answers.prediction - unseen.label).std() < 1.3 * verdict["baseline_score"]
+    assert 0.75 < unseen.label.between(answers.low, answers.high).mean() < 0.99
+
+
+@pytest.fixture
+def tiny_backbone(tmp_path):
+    from transformers import BitImageProcessor, Dinov2Config, Dinov2Model
+
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2, "image_size": 28}
+    Dinov2Model(Dinov2Config(**sizes, initializer_range=0.5)).save_pretrained(tmp_path / "backbone")
+    BitImageProcessor(size={"shortest_edge": 28}, crop_size=28).save_pretrained(
+        tmp_path / "backbone"
+    )
+    return tmp_path / "backbone"
+
+
+def test_five_photos_a_class_with_a_local_backbone(tmp_path, tiny_backbone):
+    random, colours = (
+        np.random.default_rng(0),
+        {"red é": (200, 0, 0), "green": (0, 200, 0), "blue": (0, 0, 200)},
+    )
+    for top, counts in (("photos", (5, 5, 7)), ("unseen", (1, 1, 1))):
+        for (name, colour), count in zip(colours.items(), counts, strict=True):
+            (tmp_path / top / name).mkdir(parents=True)
+            for number in range(count):
+                pixels = (colour + random.integers(0, 50, (30, 40, 3))).astype(np.uint8)
+                Image.fromarray(pixels).save(tmp_path / top / name / f"{number}.JPG")
+    shell = StudyFolder(tmp_path, HF_HUB_OFFLINE="1")
+    verdict = compare(shell, "--target", "photos", "--backbone", tiny_backbone, "--out", "out")
+    assert verdict["compared"].startswith("backbone+")
+    rows = list(csv.DictReader(shell.run("transferlab", "predict", "out", "unseen").splitlines()))
+    assert [(row["path"], row["prediction"]) for row in rows] == [
+        (f"unseen/{n}/0.JPG", n) for n in sorted(colours)
+    ]
+    Image.new("RGB", (30, 30), (255, 255, 255)).save(tmp_path / "other.png")
+    assert transferlab.load(tmp_path / "out").describe(tmp_path / "other.png").unsure.all()
+
+
+def test_an_unreachable_backbone_gives_a_clear_message(monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    with pytest.raises(TransferlabError, match="nobody/nothing is not a local folder, and Hugging"):
+        pin_backbone("nobody/nothing")
+
+
+def test_out_never_overwrites_what_it_did_not_make(tmp_path):
+    (tmp_path / "mine.txt").write_text("mine")
+    with pytest.raises(TransferlabError, match="was not made by"):
+        check_destination(tmp_path, [tmp_path / "mine.txt"])
+    with pytest.raises(TransferlabError, match="lies inside"):
+        check_destination(tmp_path / "out", [tmp_path])

@@ -1,0 +1,54 @@
+import numpy as np
+import pytest
+from PIL import Image
+
+from transferlab.datasets.own import images
+from transferlab.errors import TransferlabError
+
+PIXELS = np.random.default_rng(0).integers(0, 256, (12, 20), np.uint8)
+
+
+def test_rotation_depth_and_alpha_give_the_same_picture(tmp_path):
+    plain, exif = Image.fromarray(PIXELS), Image.Exif()
+    exif[0x0112] = 6
+    plain.rotate(90, expand=True).save(tmp_path / "turned.PNG", exif=exif)
+    Image.fromarray(PIXELS.astype(np.uint16) * 257).save(tmp_path / "deep.png")
+    Image.fromarray(np.dstack([0 * PIXELS, 255 - PIXELS])).save(tmp_path / "alpha.png")
+    plain.convert("P").save(tmp_path / "palette.gif")
+    for path in tmp_path.iterdir():
+        np.testing.assert_array_equal(images.open_image(path), np.dstack([PIXELS] * 3), path.name)
+
+
+def folder_of(top, sizes):
+    for name, count in sizes.items():
+        (top / name).mkdir(parents=True)
+        for number in range(count):
+            Image.new("RGB", (9, 9), (number, len(name), ord(name[0]))).save(
+                top / name / f"{number}.PNG"
+            )
+    return top
+
+
+def test_strays_are_named_and_copies_are_grouped(tmp_path):
+    target = folder_of(tmp_path / "new", {"Chat noir é": 3, "dog": 2, "empty": 0})
+    (target / "dog/notes.txt").write_text("stray")
+    (target / "dog/._0.PNG").write_text("litter")
+    source = folder_of(tmp_path / "old", {"dog": 1, "yak": 2})
+    *_, examples = images.read_examples([target, source])
+    assert examples.class_names == ["Chat noir é", "dog"]
+    assert examples.labels.tolist() == [0, 0, 0, 1, 1, 1, -1, -1]
+    assert examples.groups[3] == examples.groups[5]
+    for part in ("'dog/notes.txt'", "no images in 'empty'", "pretraining alone: 'yak'"):
+        assert part in " ".join(examples.notices)
+
+
+def test_broken_and_huge_images_are_named(tmp_path, monkeypatch):
+    target = folder_of(tmp_path, {"a": 2, "b": 2})
+    with pytest.raises(TransferlabError, match="needs a folder for each class"):
+        images.read_examples([target / "a"])
+    (target / "b/cut.jpg").write_bytes((target / "a/0.PNG").read_bytes()[:45])
+    with pytest.raises(TransferlabError, match=r"cut\.jpg is not a readable image"):
+        images.read_examples([target])
+    monkeypatch.setattr(images, "MOST_PIXELS", 80)
+    with pytest.raises(TransferlabError, match=r"0\.PNG has more than 80 pixels"):
+        images.read_examples([target])

@@ -1,0 +1,213 @@
+import csv
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from transferlab.datasets.own import grids
+from transferlab.datasets.own.columns import find_task
+from transferlab.datasets.own.numbers import read_numbers
+from transferlab.datasets.own.sheet import read_sheet, sheet_of
+from transferlab.datasets.own.tables import read_examples
+from transferlab.errors import TransferlabError
+from transferlab.studies.own.propose import propose_table_study
+
+HEADER = ["Ticket ID", "Text", "Cost", "Channel", "Team"]
+ROWS = [
+    [
+        f"T-{n}",
+        f"Café order {n}, it's “late”;\nplease help",
+        n * 1.25,
+        ["mail", "chat"][n % 2],
+        team,
+    ]
+    for n, team in enumerate(["NA", "None", "Crédit"] * 4)
+]
+
+
+def as_text(rows, delimiter=",", comma=False, **dialect):
+    stream = io.StringIO()
+    cells = [
+        [str(c).replace(".", ",") if comma and isinstance(c, float) else c for c in row]
+        for row in rows
+    ]
+    csv.writer(stream, delimiter=delimiter, **dialect).writerows(cells)
+    return stream.getvalue()
+
+
+def as_binary(method, **settings):
+    stream = io.BytesIO()
+    getattr(pd.DataFrame(ROWS, columns=HEADER), method)(stream, index=False, **settings)
+    return stream.getvalue()
+
+
+def saved(folder, name, content):
+    (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return folder / name
+
+
+def read(*paths, label="team", group=None):
+    study = propose_table_study(paths, label, None, group, [], None)
+    target, *sources = (read_sheet(path, HEADER) for path in paths)
+    return study, *read_examples(target, sources, study)
+
+
+CLEAN = as_text([HEADER, *ROWS])
+VARIANTS = {
+    "tabs.TSV": as_text([HEADER, *ROWS], "\t"),
+    "semicolons é.csv": as_text([HEADER, *ROWS], ";", comma=True),
+    "windows.csv": CLEAN.encode("cp1252"),
+    "mark.csv": CLEAN.encode("utf-8-sig"),
+    "unicode.txt": as_text([HEADER, *ROWS], "\t").encode("utf-16"),
+    "blank.csv": as_text([[], HEADER, *ROWS[:3], [], [""] * 5, *ROWS[3:], []]),
+    "title.csv": as_text([["Tickets, 2026"], ["Exported", "today"], [], HEADER, *ROWS]),
+    "padded title.csv": as_text([["Tickets", "", "", "", ""], HEADER, *ROWS]),
+    "trailing.csv": as_text([[*row, ""] for row in [HEADER, *ROWS]]),
+    "order.csv": as_text([row[::-1] for row in [HEADER, *ROWS]]),
+    "case.csv": as_text([[f" {n.upper()} " for n in HEADER], [*ROWS[0][:4], " na "], *ROWS[1:]]),
+    "book.xlsx": as_binary("to_excel", startrow=2, startcol=1),
+    "columns.parquet": as_binary("to_parquet"),
+}
+
+
+@pytest.mark.parametrize("name", VARIANTS)
+def test_a_file_as_people_save_it_reads_like_the_clean_one(tmp_path, name):
+    _, table, examples = read(saved(tmp_path, name, VARIANTS[name]))
+    assert examples.class_names == ["Crédit", "NA", "None"]
+    assert examples.labels.tolist() == [1, 2, 0] * 4
+    assert table.texts == [" ".join(row[1].split()) for row in ROWS]
+    assert table.numbers[:, 0].tolist() == [row[2] for row in ROWS]
+    assert table.categories == [[f"channel={row[3]}"] for row in ROWS]
+
+
+@settings(max_examples=60)
+@given(
+    st.lists(st.tuples(*[st.text("ab é,;\t\"'\n=", max_size=8)] * 2), min_size=1, max_size=6),
+    st.sampled_from(",;\t"),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
+)
+def test_any_cells_survive_any_dialect(tmp_path_factory, rows, delimiter, encoding):
+    rows = [[first, second, "x"] for first, second in rows]
+    content = as_text([["one", "two", "label"], *rows], delimiter).encode(encoding)
+    sheet = read_sheet(saved(tmp_path_factory.mktemp("cells"), "t.csv", content), ["label"])
+    found = [[cell.strip() for cell in sheet[name]] for name in ("one", "two")]
+    assert found == [[row[index].strip() for row in rows] for index in (0, 1)]
+
+
+def test_one_column_of_unquoted_text_keeps_its_commas_and_empty_cells(tmp_path):
+    sheet = read_sheet(saved(tmp_path, "t.csv", 'text\nhello, you\n""\nso, then\n'), ["Text"])
+    assert sheet["text"] == ["hello, you", "", "so, then"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        (
+            "t.csv",
+            CLEAN.replace("Team", "Group"),
+            "no column 'team'; its columns are 'Ticket ID', 'Text'",
+        ),
+        ("t.csv", CLEAN + "a,b,1,d,e,f\n", r"t\.csv, row 14: 6 cells, but the header has 5"),
+        ("t.csv", CLEAN + 'a,"never closed,1,d,e\n', "row 14: a quotation mark"),
+        ("t.csv", CLEAN.replace("Cost", "TEXT"), "two columns called 'Text'"),
+        ("t.csv", CLEAN.replace("3.75", "lots"), "row 5, column 'Cost': 'lots' is not a number"),
+        ("t.csv", as_text([HEADER, *ROWS[::3]]), "its only class is 'NA'"),
+        ("t.csv", as_text([HEADER, *ROWS[:4]]), "too few in 'Crédit', 'None'"),
+        ("t.csv", as_text([HEADER]), "a header but no rows"),
+        ("t.csv", "", "is empty"),
+        ("t.csv", bytes(range(256)), "not readable as text"),
+        ("t.xlsx", CLEAN, "not a readable workbook"),
+        ("t.parquet", CLEAN, "not a readable Parquet file"),
+        ("t.pdf", CLEAN, "must be a .csv"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_what_is_broken_is_named(tmp_path, name, content, message):
+    with pytest.raises(TransferlabError, match=message):
+        read(saved(tmp_path, name, content))
+
+
+@pytest.mark.parametrize("limit", ["MOST_BYTES", "MOST_ROWS", "MOST_COLUMNS"])
+def test_limits(tmp_path, monkeypatch, limit):
+    monkeypatch.setattr(grids, limit, 4)
+    with pytest.raises(TransferlabError, match=r"more than 4 \w+, which is the limit"):
+        read(saved(tmp_path, "t.csv", CLEAN))
+
+
+def column(*cells, beside="1"):
+    return sheet_of([["x", "y"], *([cell, beside] for cell in cells)], "t", keep_blank=True)
+
+
+@pytest.mark.parametrize(
+    ("sheet", "values"),
+    [
+        (column("1.234,5", "1.000", "N/A"), [1234.5, 1000, np.nan]),
+        (column("1,234.5", "$1,000", "(2)"), [1234.5, 1000, -2]),
+        (column("1\u00a0234,5", "−1e3", "5 %"), [1234.5, -1000, 5]),
+        (column("1.234", "2.500"), [1.234, 2.5]),
+        (column("1,234", "2,500", beside="0,5"), [1.234, 2.5]),
+        (column("1.234", "2.500", beside="0,5"), [1234, 2500]),
+    ],
+)
+def test_numbers_as_people_write_them(sheet, values):
+    np.testing.assert_array_equal(read_numbers(sheet, "x"), values)
+
+
+def test_ambiguous_numbers_are_refused():
+    with pytest.raises(TransferlabError, match="row 2, column 'x': '1,234' could have decimals"):
+        read_numbers(column("1,234", "2,500"), "x")
+    with pytest.raises(TransferlabError, match=r"row 3.*another decimal mark"):
+        read_numbers(column("1.5", "2,5"), "x")
+
+
+@pytest.mark.parametrize(
+    ("values", "task"),
+    [
+        ("0 1", "classification"),
+        ("0 1 2 3 4", "classification"),
+        ("200 404 500", "classification"),
+        ("4 5 6 7", "regression"),
+        ("0.5 1.5 2.25", "regression"),
+    ],
+)
+def test_the_task_is_told_from_the_labels(values, task):
+    assert find_task(column(*values.split() * 10), "x") == task
+
+
+def test_identifiers_dates_and_copies_of_the_label_are_left_out(tmp_path):
+    rows = [[*row, n + 1, f"2026-01-{n + 1:02}", n % 3 * 7, "same"] for n, row in enumerate(ROWS)]
+    study = read(
+        saved(tmp_path, "t.csv", as_text([[*HEADER, "n", "When", "Code", "Site"], *rows]))
+    )[0]
+    assert {entry["column"]: entry["reason"] for entry in study["columns"].pop("left_out")} == {
+        "Ticket ID": "an identifier",
+        "n": "an identifier",
+        "When": "a date",
+        "Code": "a copy of the label",
+        "Site": "the same in every row",
+    }
+    assert study["columns"] == {"text": ["Text"], "numbers": ["Cost"], "categories": ["Channel"]}
+
+
+def test_every_row_is_accounted_for_and_repeats_are_grouped(tmp_path):
+    extra = [["T-90", "no label on this one", 1.0, "mail", ""], ["T-91", *ROWS[0][1:]]]
+    old = [["O-1", ROWS[1][1].upper(), 9.0, "mail", "none"], ["O-2", "b c d", 1.0, "chat", "Legal"]]
+    old += [["O-3", "e f g", 2.0, "chat", ""]]
+    paths = [
+        saved(tmp_path, f"{n}.csv", as_text([HEADER, *rows]))
+        for n, rows in enumerate([ROWS + extra, old])
+    ]
+    study, _, examples = read(*paths)
+    assert (len(examples.labelled), list(examples.unlabelled), list(examples.source)) == (
+        13,
+        [12],
+        [14],
+    )
+    assert examples.groups[[13, 14]].tolist() == examples.groups[[0, 1]].tolist()
+    assert "self-training" in study["methods"]
+    notices = " ".join(examples.notices)
+    for part in ("1 source rows have no label", "class: 'legal'", "no rows of 'Crédit', 'NA'"):
+        assert part in notices

@@ -1,0 +1,14 @@
+rule pseudo_tasks:
+    """Sample templates and compute every image's pseudo-task values."""
+    input:
+        engine.inputs("pseudo_tasks"),
+    output:
+        "results/{study}/pseudo_tasks/{job}/job.json",
+    log:
+        "logs/{study}/pseudo_tasks/{job}.log",
+    threads: 1
+    resources:
+        mem_mb=2000,
+        runtime=60,
+    shell:
+        RUN_JOB
