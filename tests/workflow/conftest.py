@@ -40,7 +40,7 @@ studies:
 
 def lay_out(path):
     """The repository's own Snakefile, dvc.yaml and source, with two tiny studies."""
-    for name in ("src", "workflow", "profiles"):
+    for name in ("src", "workflow", "profiles", "methods"):
         shutil.copytree(ROOT / name, path / name)
     for name in PROJECT_FILES.split():
         (path / name).parent.mkdir(exist_ok=True)

@@ -83,3 +83,47 @@ def test_bad_parameters_stop_the_run_with_one_line(folder):
         "studies.posts.methods.tradaboost.round: unknown key 'round'; did you mean 'rounds'"
         in lines[0]
     )
+
+
+def test_with_keep_going_a_failed_study_leaves_the_others_and_is_marked(folder):
+    folder.replace(BOOSTING, "    problem.require_source()\n", "    1 / 0\n")
+    before = folder.scores()
+    folder.replace("params.yaml", "learning_rate: 0.001", "learning_rate: 0.5")
+    assert "ZeroDivisionError" in folder.run("transferlab", "run", "--keep-going", fails=True)
+    assert folder.scores().keys() == {"letters"}
+    assert folder.scores()["letters"] != before["letters"]
+    assert "| posts | **Failed**" in (folder.path / "reports/README.md").read_text()
+    assert "<b>Failed</b>" in (folder.path / "reports/index.html").read_text()
+    folder.run("git", "checkout", "src", "params.yaml")
+    assert folder.jobs_run_by("snakemake") == []
+    assert folder.scores() == before
+
+
+def test_a_full_disk_publishes_nothing_and_loses_nothing(folder):
+    before = folder.scores()
+    fill = (
+        "    import resource\n"
+        "    if __import__('os').path.exists('full'):\n"
+        "        resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))\n"
+    )
+    folder.replace(BOOSTING, "    problem.require_source()\n", fill)
+    (folder.path / "full").touch()
+    assert "failed: OSError" in folder.run("snakemake", fails=True)
+    assert folder.scores() == before
+    (folder.path / "full").unlink()
+    assert folder.jobs_run_by("snakemake") == AFTER_BOOSTING
+
+
+def test_clean_lists_and_removes_old_jobs_only(folder):
+    folder.replace("params.yaml", "rounds: 3", "rounds: 2")
+    folder.run("snakemake")
+    (folder.path / ".transferlab/store/notes.txt").write_text("mine")
+    files = {path for path in folder.path.rglob("*") if path.is_file()}
+    listing = folder.run("transferlab", "clean", "--dry-run")
+    assert "2 job folders" in listing
+    assert all(path.exists() for path in files)
+    folder.run("transferlab", "clean", "--yes")
+    listed = [folder.path / line for line in listing.splitlines()[:2]]
+    removed = {path for path in files if not path.exists()}
+    assert removed == {path for path in files if any(map(path.is_relative_to, listed))} != set()
+    assert folder.jobs_run_by("snakemake") == []

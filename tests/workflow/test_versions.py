@@ -2,6 +2,9 @@
 
 import json
 import shutil
+from urllib.request import ProxyHandler, Request, build_opener
+
+from moto.server import ThreadedMotoServer
 
 from tests.support.study_folder import StudyFolder
 
@@ -38,17 +41,39 @@ def test_an_old_commit_gives_its_own_results(folder):
     assert folder.is_clean_for_dvc()
 
 
-def test_a_clone_pulls_finished_jobs_from_a_folder_remote(folder, tmp_path):
-    folder.run("dvc", "remote", "add", "--default", "shelf", tmp_path / "remote")
+def push_clone_and_pull(folder, destination, **variables):
     folder.commit()
     folder.run("dvc", "push")
-    folder.run("git", "clone", "--quiet", ".", tmp_path / "clone")
-    clone = StudyFolder(tmp_path / "clone")
+    folder.run("git", "clone", "--quiet", ".", destination)
+    clone = StudyFolder(destination, **variables)
     clone.run("dvc", "pull")
     assert clone.is_clean_for_dvc()
     assert clone.jobs_run_by("snakemake") == []
+    return clone
+
+
+def test_a_clone_pulls_finished_jobs_from_a_folder_remote(folder, tmp_path):
+    folder.run("dvc", "remote", "add", "--default", "shelf", tmp_path / "remote")
+    clone = push_clone_and_pull(folder, tmp_path / "clone")
     set_cost(clone, 0.5)
     assert clone.jobs_run_by("dvc", "repro") == AFFECTED
+
+
+def test_a_clone_pulls_finished_jobs_from_s3(folder, tmp_path):
+    server = ThreadedMotoServer("127.0.0.1", port=0, verbose=False)
+    server.start()
+    address = f"http://127.0.0.1:{server.get_host_and_port()[1]}"
+    variables = dict.fromkeys(["AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"], "made-up")
+    variables |= {"AWS_EC2_METADATA_DISABLED": "true", "AWS_DEFAULT_REGION": "us-east-1"}
+    variables |= {"no_proxy": "127.0.0.1", "NO_PROXY": "127.0.0.1"}
+    try:
+        build_opener(ProxyHandler({})).open(Request(f"{address}/studies", method="PUT")).close()
+        folder.environment |= variables
+        folder.run("dvc", "remote", "add", "--default", "bucket", "s3://studies/jobs")
+        folder.run("dvc", "remote", "modify", "bucket", "endpointurl", address)
+        push_clone_and_pull(folder, tmp_path / "clone", **variables)
+    finally:
+        server.stop()
 
 
 def test_experiments_in_the_workspace_in_a_copy_and_in_the_queue(finished, tmp_path):

@@ -1,0 +1,74 @@
+"""What the pipeline itself costs, each figure beside the bare tool that it is built on.
+
+    python benchmarks/pipeline.py
+
+Run it in an active environment, after `snakemake` has finished in the repository root.
+"""
+
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from transferlab.pipeline.plan import make_plan
+from transferlab.pipeline.scaffold import create_study_folder
+
+ROOT = Path(__file__).parents[1]
+STUDY = """\
+studies:
+  digits:
+    kind: domains
+    dataset: digits
+    tasks: [mnist-to-digits]
+    seeds: {seeds}
+    repeats: {repeats}
+    methods: {{target-only: {{}}, tradaboost: {{}}}}
+"""
+BARE = """\
+rule all:
+    input: expand("out/{{n}}", n=range({jobs}))
+rule job:
+    output: touch("out/{{n}}")
+"""
+
+
+def seconds(folder, *command):
+    started = time.perf_counter()
+    subprocess.run(command, cwd=folder, check=True, capture_output=True)
+    return time.perf_counter() - started
+
+
+def study_folder(path, seeds, repeats):
+    create_study_folder(path)
+    (path / "params.yaml").write_text(STUDY.format(seeds=list(range(seeds)), repeats=repeats))
+    return path
+
+
+def bare_folder(path, jobs, finished):
+    (path / "out").mkdir(parents=True)
+    (path / "Snakefile").write_text(BARE.format(jobs=jobs))
+    for number in range(jobs if finished else 0):
+        (path / "out" / str(number)).touch()
+    return path
+
+
+def report(what, ours, peer, theirs):
+    print(f"{what}: {ours:.2f} s; {peer}: {theirs:.2f} s; ratio {ours / theirs:.2f}")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as name:
+        top, plan = Path(name), ("snakemake", "--dry-run", "--cores", "2")
+        ours = min(seconds(ROOT, "transferlab", "--help") for _ in range(3))
+        report(
+            "--help", ours, "importing typer", seconds(ROOT, sys.executable, "-c", "import typer")
+        )
+        ours = seconds(study_folder(top / "many", 2500, 1), *plan)
+        bare = seconds(bare_folder(top / "bare", 5000, False), *plan)
+        report("planning 5,000 jobs", ours, "bare Snakemake", bare)
+        jobs = len(make_plan(ROOT).jobs)
+        bare = seconds(bare_folder(top / "done", jobs, True), "snakemake", "--cores", "2")
+        report(f"a no-op of {jobs} jobs", seconds(ROOT, "snakemake"), "bare Snakemake", bare)
+        one, two = (seconds(study_folder(top / n, 6, 30), "snakemake", "--cores", n) for n in "12")
+        report("a study on one core", one, "on two", two)
