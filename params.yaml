@@ -164,7 +164,7 @@ studies:
     budgets: [0.1, 1] # shares of the training rows
     seeds: [0, 1, 2]
     margin: 0.002
-    training: {steps: 2000, batch_size: 32, learning_rate: 0.01}
+    training: {steps: 2400, batch_size: 32, learning_rate: 0.006, weight_decay: 0.2}
     methods:
       target-only: {}
       with-pose: {tasks: [landmarks, pose]}

@@ -2,6 +2,7 @@ import csv
 import io
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 from hypothesis import given, settings
@@ -95,6 +96,19 @@ def test_any_cells_survive_any_dialect(tmp_path_factory, rows, delimiter, encodi
     sheet = read_sheet(saved(tmp_path_factory.mktemp("cells"), "t.csv", content), ["label"])
     found = [[cell.strip() for cell in sheet[name]] for name in ("one", "two")]
     assert found == [[row[index].strip() for row in rows] for index in (0, 1)]
+
+
+def test_short_utf_8_text_in_any_script_is_not_misread(tmp_path):
+    assert read_sheet(saved(tmp_path, "t.csv", "a,b\n吭茨艾链,é\n"))["a"] == ["吭茨艾链"]
+
+
+def test_a_merged_label_counts_for_each_of_its_rows(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["text", "team"], ["a", "x"], ["b"], ["c", "y"]):
+        book.active.append(row)
+    book.active.merge_cells("B2:B3")
+    book.save(tmp_path / "t.xlsx")
+    assert read_sheet(tmp_path / "t.xlsx")["team"] == ["x", "x", "y"]
 
 
 def test_one_column_of_unquoted_text_keeps_its_commas_and_empty_cells(tmp_path):

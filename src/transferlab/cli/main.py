@@ -1,5 +1,6 @@
 """The `transferlab` command. Commands import what they need when they run, so help is quick."""
 
+import io
 import sys
 
 import typer
@@ -22,6 +23,8 @@ for command in (init, run, compare, predict, clean):
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a class name must not crash an ASCII terminal
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except (TransferlabError, OSError) as error:

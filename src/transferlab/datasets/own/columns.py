@@ -15,7 +15,10 @@ from transferlab.errors import TransferlabError
 LABEL_NAMES = ("label", "class", "category", "target", "y")
 _IDENTIFIER = re.compile(r"(^|[\W_])(id|uuid|guid|key|ref|nr|no|number|index|unnamed)($|[\W_])|^#$")
 _ROW_INDEX = re.compile(r"unnamed:? \d+|__index_level_\d+__")
-_DATE = re.compile(r"\d{1,4}([-/.])\d{1,2}\1\d{1,4}([ t].{0,25})?")
+_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_DATE = re.compile(
+    rf"(\d{{1,4}}[-/.]\d\d?[-/.]|\d\d?[ -]{_MONTH}[ -]|{_MONTH} \d\d?,? )\d{{1,4}}([ t,].{{0,25}})?"
+)
 
 
 def find_label(sheet: Sheet) -> str:
@@ -77,7 +80,7 @@ def describe_columns(
 def _kind(cells: list[Cell]) -> str:
     share = numeric_share(cells)
     # A word among many different numbers is a slip, to be named; among a few ("4+") it is a level.
-    if share == 1 or (share >= 0.7 and len(set(cells)) > 10):
+    if share == 1 or (share >= 0.7 and len(set(cells)) > min(10, len(cells) / 2)):
         return "numbers"
     return "text" if _is_text(cells) else "categories"
 

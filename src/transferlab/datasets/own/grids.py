@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from charset_normalizer import from_bytes
+from bs4 import UnicodeDammit
 
 from transferlab.datasets.own.names import name_key
 from transferlab.errors import TransferlabError
@@ -24,7 +24,7 @@ MOST_COLUMNS = 5000
 HEADER_WITHIN = 30
 TEXT_SUFFIXES = (".csv", ".tsv", ".tab", ".txt")
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
-ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "cp1251"]
+ENCODINGS = ["utf-8", "windows-1252"]
 DIALECTS: list[dict[str, Any]] = [
     *({"delimiter": mark, "skipinitialspace": True} for mark in "\t;,|"),
     {"delimiter": "\t", "quoting": csv.QUOTE_NONE},
@@ -54,9 +54,9 @@ def _require_at_most(path: Path, count: int, limit: int, unit: str) -> None:
 
 
 def _read_text(path: Path, expected: Collection[str]) -> Grid:
-    # No threshold: how untidy the words look is no reason to refuse them.
-    decoded = from_bytes(path.read_bytes(), cp_isolation=ENCODINGS, threshold=99).best()
-    if decoded is None or "\0" in (text := str(decoded).removeprefix("\ufeff")):
+    # A byte-order mark, else these in order. Guessing by statistics misreads short files.
+    text = UnicodeDammit(path.read_bytes(), user_encodings=ENCODINGS).unicode_markup
+    if text is None or "\0" in text:
         raise TransferlabError(f"{path} is not readable as text; save it as CSV in UTF-8")
     csv.field_size_limit(MOST_BYTES)
     sample = text[:300_000]
@@ -113,12 +113,21 @@ def _read_workbook(path: Path) -> dict[str, Grid]:
             workbook, grids = CalamineWorkbook.from_filelike(stream), {}
         for entry in workbook.sheets_metadata:
             if (entry.typ, entry.visible) == (SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible):
-                sheet = workbook.get_sheet_by_name(entry.name)
+                sheet = workbook.get_sheet_by_name(entry.name, load_merged_cells=True)
                 _require_at_most(path, sheet.width, MOST_COLUMNS, "columns")
                 grids[entry.name] = [list(map(_cell, row)) for row in sheet.to_python(False)]
+                _fill_merged(grids[entry.name], sheet.merged_cell_ranges or ())
     except (CalamineError, zipfile.BadZipFile) as error:
         raise TransferlabError(f"{path} is not a readable workbook: {error}") from error
     return grids
+
+
+def _fill_merged(grid: Grid, ranges: Iterable[tuple[tuple[int, int], tuple[int, int]]]) -> None:
+    """A label that is merged down a column is stored once, but is meant for each of those rows."""
+    for (top, left), (bottom, right) in ranges:
+        if left == right and top < len(grid) and left < len(grid[top]):
+            for row in grid[top + 1 : bottom + 1]:
+                row[left] = grid[top][left]
 
 
 def _read_parquet(path: Path) -> Grid:

@@ -16,7 +16,8 @@ def tidy(cell: str | float) -> str:
 
 def name_key(cell: str | float) -> str:
     """Ignores case and spacing, and the `.0` that a data frame adds to a whole number."""
-    return re.sub(r"^(-?\d+)[.,]0$", r"\1", tidy(cell).casefold())
+    plain = unicodedata.normalize("NFKC", tidy(cell)).casefold().replace("\u2019", "'")
+    return re.sub(r"^(-?\d+)[.,]0$", r"\1", plain)
 
 
 def usual_spellings(cells: Iterable[str | float]) -> dict[str, str]:

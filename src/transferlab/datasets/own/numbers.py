@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 
 import numpy as np
 
@@ -30,7 +31,8 @@ def readings(cell: Cell) -> dict[str, float]:
         return {".": cell, ",": cell} if math.isfinite(cell) else {}
     if len(cell) > 40:
         return {}
-    text = " ".join(_UNITS.sub("", cell).split()).lower().replace("−", "-")
+    text = " ".join(_UNITS.sub("", unicodedata.normalize("NFKC", cell)).split()).lower()
+    text = re.sub(r"^(.*\d)-$", r"-\1", text.replace("−", "-"))
     text = re.sub(r"^\((.*)\)$", r"-\1", text).replace("- ", "-")
     found = {
         mark: float(re.sub(rf"[^\d{mark}e+-]", "", text).replace(",", "."))

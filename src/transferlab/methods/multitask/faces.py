@@ -4,20 +4,22 @@ The layers are the paper's, with batch-norm and ReLU in place of its absolute ta
 """
 
 from collections.abc import Mapping
+from itertools import product
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from transferlab.methods.multitask.trainer import Batch, Task
-from transferlab.methods.networks import as_input
+from transferlab.methods.multitask.trainer import Batch, Network, Task
+from transferlab.methods.networks import as_input, warp
 
 SIDE = 40
 ATTRIBUTES = {"pose": 5, "smile": 2, "glasses": 2, "gender": 2}
 AUXILIARY_WEIGHT = 0.02
 # In a mirror image the eyes change places, and so do the corners of the mouth.
 MIRRORED_LANDMARKS = [1, 0, 2, 4, 3]
+VIEW_SCALES = (0.92, 1.0, 1.08)
 
 
 def make_trunk() -> nn.Module:
@@ -69,6 +71,7 @@ def training_batch(
     maps = torch.tensor(np.concatenate([linear, shifts], axis=2)).float().to(device)
     grid = functional.affine_grid(maps, [count, 1, SIDE, SIDE], align_corners=False)
     images = functional.grid_sample(windows, grid, padding_mode="border", align_corners=False)
+    images = images ** torch.tensor(random.lognormal(0, 0.3, (count, 1, 1, 1))).float().to(device)
     points = (data["landmarks"][rows] - maps[:, None, :, 2]) @ maps[..., :2].inverse().mT
     targets = {name: data[name][rows] for name in ATTRIBUTES}
     mirrored = torch.from_numpy(flipped).to(device)
@@ -77,5 +80,17 @@ def training_batch(
     return _standardised(images), targets | {"landmarks": points}
 
 
-def prepare(images: Tensor) -> Tensor:
-    return _standardised(as_input(images))
+def predict(network: Network, images: Tensor) -> dict[str, Tensor]:
+    """The mean over a few views of each image, mirrored ones too. No landmark chooses a view."""
+    views = list(product((1.0, -1.0), VIEW_SCALES))
+    totals: dict[str, Tensor] = {}
+    for sign, scale in views:
+        view = torch.tensor([[sign * scale, 0, 0], [0, scale, 0]], device=images.device)
+        seen = warp(as_input(images), view.expand(len(images), 2, 3), "border")
+        for task, found in network.predict(_standardised(seen)).items():
+            if task == "landmarks":
+                found = (found[:, MIRRORED_LANDMARKS] if sign < 0 else found) * view.diagonal()
+            elif task == "pose" and sign < 0:
+                found = found.flip(1)
+            totals[task] = totals.get(task, 0) + found / len(views)
+    return totals

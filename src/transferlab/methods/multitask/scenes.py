@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from transferlab.methods.multitask.trainer import Batch, Task
+from transferlab.methods.multitask.trainer import Batch, Network, Task
 from transferlab.methods.networks import as_input, pooled_blocks
 
 CELL = 8
@@ -77,8 +77,8 @@ def training_batch(
     }
 
 
-def prepare(images: Tensor) -> Tensor:
-    return as_input(images)
+def predict(network: Network, images: Tensor) -> dict[str, Tensor]:
+    return network.predict(as_input(images))
 
 
 def decode_boxes(offsets: Tensor) -> Tensor:

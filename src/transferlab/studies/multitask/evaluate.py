@@ -38,7 +38,7 @@ def run(context: Context) -> None:
         read_arrays(context.inputs["data"] / f"{part}.npz") for part in ("training", "test")
     )
     data = {name: torch.from_numpy(array).to(device) for name, array in training.items()}
-    test_images, stops = problem.model.prepare(torch.from_numpy(test["images"]).to(device)), []
+    test_images, stops = torch.from_numpy(test["images"]).to(device), []
     for share in parameters["budgets"]:
         rows, outputs = (
             draw_rows(training["groups"], share, parameters["seed"]),
@@ -47,7 +47,10 @@ def run(context: Context) -> None:
         for names in parameters["networks"]:
             title = f"{share:g}.{'+'.join(names)}"
             network, steps = _train(context, problem.model, data, *rows, names, share, title)
-            outputs |= {task: found.cpu() for task, found in network.predict(test_images).items()}
+            outputs |= {
+                task: found.cpu()
+                for task, found in problem.model.predict(network, test_images).items()
+            }
             write_tensors(context.output / f"{title}.safetensors", network.state_dict())
             for (name, task), step in zip(
                 network.tasks.items(), network.stopped_at.tolist(), strict=True

@@ -21,7 +21,8 @@ METRICS = {
 }
 MEANINGS = {
     "faces": "nme is the mean landmark distance ÷ the distance between the eyes; a face above 0.1 "
-    "is a failure. Test images are only resized, never cropped by their landmarks. A mirror may "
+    "is a failure. A prediction is the mean over six views, none cropped by its landmarks. "
+    "A mirror may "
     "hold fewer than MTFL's 10,000 training faces.",
     "scenes": "Average precision is at an overlap of 0.5, over the ten digit classes. "
     "class_accuracy, box_iou and mask_iou score each task by itself.",

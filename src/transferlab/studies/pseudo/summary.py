@@ -96,7 +96,8 @@ def _protocol(parameters: Mapping[str, Any]) -> list[str]:
         f"each of {len(parameters['seeds'])} repeats draws its labelled images from the others. "
         "Accuracy is the mean over classes.",
         f"Each network is the {training['network']} one, trained for {training['steps']:,} steps "
-        f"of {training['batch_size']} images with the same augmentation.",
+        f"of {training['batch_size']} images with the same augmentation, and predicts from "
+        "shifted views.",
         f"The {generator['templates']} templates, the scaling and the PCA come from the labelled "
         f"images alone. A method that says so also gets up to {parameters['unlabelled']:,} "
         "unlabelled images from outside the test set.",
