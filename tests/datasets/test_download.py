@@ -4,6 +4,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from tests.support.archives import zip_bytes
 from transferlab.datasets import download
 from transferlab.datasets.download import fetch
 from transferlab.datasets.files import Download
@@ -105,3 +106,11 @@ def test_a_folder_mirror_is_found_from_a_dvc_copy_and_verified(server, tmp_path,
     with pytest.raises(TransferlabError, match="corrupt"):
         fetch(locate(server, copy))
     assert not server.requests
+
+
+def test_an_error_page_is_not_kept_as_an_archive_that_has_no_checksum(server, tmp_path):
+    source = Sources(tmp_path).locate(Download("a.zip", (f"{server.address}/rows.txt",), None))
+    with pytest.raises(TransferlabError, match="not a zip archive"):
+        fetch(source)
+    server.files["/rows.txt"] = zip_bytes({"a": b""})
+    assert fetch(source).read_bytes() == server.files["/rows.txt"]

@@ -111,6 +111,53 @@ def test_a_merged_label_counts_for_each_of_its_rows(tmp_path):
     assert read_sheet(tmp_path / "t.xlsx")["team"] == ["x", "x", "y"]
 
 
+def test_a_stray_quotation_mark_between_tabs_swallows_no_row(tmp_path):
+    content = 'text\tlabel\n"open quote\ta\nsecond\tb\nscreen is 15"\ta\nfourth\tb\n'
+    assert read_sheet(saved(tmp_path, "t.tsv", content), ["label"])["label"] == list("abab")
+
+
+def test_dots_between_semicolons_could_be_thousands(tmp_path):
+    sheet = read_sheet(saved(tmp_path, "t.csv", "area;label\n2.565;a\n612;b\n"))
+    with pytest.raises(TransferlabError, match="could have decimals or thousands"):
+        read_numbers(sheet, "area")
+
+
+def test_a_yes_in_the_first_row_is_not_a_header(tmp_path):
+    with pytest.raises(TransferlabError, match="its columns are 'age', 'smoker', 'outcome'"):
+        read(saved(tmp_path, "t.csv", "age,smoker,outcome\n34,Y,sick\n40,N,well\n"), label=None)
+
+
+def test_cases_that_only_look_alike_are_not_repeats(tmp_path):
+    rows = [[f"T-{n}", f"plan {n % 6}", "ab"[n % 2]] for n in range(60)]
+    groups = read(saved(tmp_path, "t.csv", as_text([["id", "plan", "team"], *rows, rows[0]])))[
+        2
+    ].groups
+    assert len(set(groups)) == 60
+    assert groups[0] == groups[60]
+
+
+def test_a_repeat_is_found_in_a_source_that_lacks_a_column(tmp_path):
+    rows = [["team", "size", "channel"], *(["ab"[n % 2], n**1.5, f"c{n % 3}"] for n in range(30))]
+    paths = (
+        saved(tmp_path, "t.csv", as_text(rows)),
+        saved(tmp_path, "s.csv", as_text(r[:2] for r in rows)),
+    )
+    groups = read(*paths)[2].groups
+    assert groups[:30].tolist() == groups[30:].tolist()
+    assert len(set(groups)) == 30
+
+
+def test_a_stock_phrase_does_not_chain_all_customers_together(tmp_path):
+    rows = [
+        [f"c{n // 4}", f"word{n} is broken" if n % 4 else "thanks", "ab"[n // 4 % 2]]
+        for n in range(40)
+    ]
+    path = saved(tmp_path, "t.csv", as_text([["customer", "text", "team"], *rows]))
+    groups = read(path, group="customer")[2].groups.reshape(10, 4)
+    assert (groups == groups[:, :1]).all()
+    assert len(set(groups[:, 0])) == 10
+
+
 def test_one_column_of_unquoted_text_keeps_its_commas_and_empty_cells(tmp_path):
     sheet = read_sheet(saved(tmp_path, "t.csv", 'text\nhello, you\n""\nso, then\n'), ["Text"])
     assert sheet["text"] == ["hello, you", "", "so, then"]
@@ -160,7 +207,7 @@ def column(*cells, beside="1"):
     [
         (column("1.234,5", "1.000", "N/A"), [1234.5, 1000, np.nan]),
         (column("1,234.5", "$1,000", "(2)"), [1234.5, 1000, -2]),
-        (column("1\u00a0234,5", "−1e3", "5 %"), [1234.5, -1000, 5]),
+        (column("1\u00a0234,5", "−1e3", "5 %"), [1234.5, -1000, 0.05]),
         (column("1.234", "2.500"), [1.234, 2.5]),
         (column("1,234", "2,500", beside="0,5"), [1.234, 2.5]),
         (column("1.234", "2.500", beside="0,5"), [1234, 2500]),

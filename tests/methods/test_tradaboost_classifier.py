@@ -11,6 +11,7 @@ from scipy import sparse
 from sklearn import config_context
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.compose import make_column_transformer
+from sklearn.datasets import load_wine
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
@@ -280,3 +281,23 @@ def test_it_imports_without_torch():
         "import sys; print('torch' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"
+
+
+def test_a_rare_class_stays_rare():
+    features = np.random.default_rng(0).normal(size=(3030, 5))
+    labels = features[:, 0] > 1.28
+    model = TrAdaBoostClassifier().fit(features[:1030], labels[:1030], np.arange(1030) >= 1000)
+    assert error(model, features[1030:], labels[1030:]) < 0.08
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_a_column_in_large_units_does_not_drown_the_others(form):
+    features, labels = load_wine(return_X_y=True)
+    model = TrAdaBoostClassifier().fit(form(features[::2]), labels[::2], np.arange(89) % 3 == 0)
+    assert error(model, form(features[1::2]), labels[1::2]) < 0.15
+
+
+def test_a_learners_class_weights_go_to_the_classes_that_they_name():
+    features, labels, is_target, test, _ = domains()
+    model = TrAdaBoostClassifier(LogisticRegression(class_weight={1: 20}), 1)
+    assert np.mean(model.fit(features, labels + 1, is_target).predict(test) == 1) > 0.6

@@ -3,6 +3,7 @@ import pytest
 from scipy import sparse
 from sklearn.dummy import DummyRegressor
 from sklearn.linear_model import Ridge
+from sklearn.neighbors import KNeighborsRegressor
 from sklearn.tree import DecisionTreeRegressor
 
 from tests.support.problems import numeric_domains
@@ -71,3 +72,8 @@ def test_a_constant_label_is_predicted():
     features, _, is_target, test, _ = numeric_domains()
     model = TrAdaBoostRegressor().fit(features, np.full(315, 3.0), is_target)
     np.testing.assert_allclose(model.predict(test), 3)
+
+
+def test_a_learner_that_needs_more_rows_than_the_target_has():
+    data = numeric_domains(target=6)
+    assert errors(data, estimator=KNeighborsRegressor(), random_state=0)[0] < data[4].std()

@@ -14,7 +14,12 @@ def save(folder, version=1):
     (folder / "vocabulary.json").write_text(
         '{"word_names": ["refund"], "level_names": ["via=chat"]}'
     )
-    scaling = {"word_columns": [0], "word_weights": [2.0], "level_columns": [0]}
+    scaling = {
+        "word_columns": [0],
+        "word_weights": [2.0],
+        "level_columns": [0],
+        "ranges": [[6.0], [14.0]],
+    }
     np.savez(folder / "scaling.npz", **scaling, means=[10.0], spreads=[2.0], factors=[1, 0.5, 0.5])
     weights = [[1.0, 0], [0, 2], [0, 4]]
     np.savez(folder / "weights.npz", coefficients=weights, intercepts=[0.5, 0], votes=[])

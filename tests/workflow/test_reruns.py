@@ -72,11 +72,13 @@ def test_adding_runs_only_the_new_work_and_removing_unpublishes(folder):
 
 def test_a_removed_study_leaves_the_reports(folder):
     (folder.path / "reports/letters/notes.txt").write_text("mine")
+    shutil.copytree(folder.path / "reports/letters", folder.path / "reports/submitted")
     folder.edit(lambda studies: studies.pop("letters"))
     assert folder.jobs_run_by(*DVC) == []
     assert [path.name for path in (folder.path / "reports/letters").iterdir()] == ["notes.txt"]
     assert "letters" not in (folder.path / "reports/README.md").read_text()
     assert not (folder.path / "results/letters").exists()
+    assert (folder.path / "reports/submitted/results.csv").exists()
     assert folder.is_clean_for_dvc()
 
 

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import time
+import zipfile
 from pathlib import Path
 
 import pooch
@@ -77,7 +78,11 @@ def _download(source: Source) -> Path:
             except ValueError:
                 causes[address] = f"what arrived does not have the SHA-256 {source.sha256}"
             else:
-                return Path(path)
+                # With no published checksum, an error page could pass for the file for good.
+                if source.sha256 or not source.name.endswith(".zip") or zipfile.is_zipfile(path):
+                    return Path(path)
+                Path(path).unlink()
+                causes[address] = "what arrived is not a zip archive"
     tried = "; ".join(f"{address}: {cause}" for address, cause in causes.items())
     raise TransferlabError(
         f"could not download {source.name}. Put it in the study folder's data/, or set "

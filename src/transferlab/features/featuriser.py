@@ -15,13 +15,16 @@ from transferlab.storage import read_arrays, read_json, write_arrays, write_json
 # A text spreads its length of 1 over many words. At full size, a few other columns that say
 # nothing would drown it; at this length together, they are still learnt if they say something.
 LENGTH_BESIDE_TEXT = 0.3
-FAR_OUT = 6.0
+# In standard deviations beyond the range seen in training.
+FAR_OUT = 3.0
 
 
 @dataclass(frozen=True)
 class Featuriser:
     scaling: Scaling
     factors: np.ndarray
+    ranges: np.ndarray
+    """(2, numbers): the least and the greatest value in training."""
     word_names: list[str]
     level_names: list[str]
 
@@ -33,7 +36,8 @@ class Featuriser:
         factor = LENGTH_BESIDE_TEXT / columns**0.5 if columns and (words or vectors) else 1.0
         others = len(scaling.level_columns) + len(scaling.means)
         factors = np.repeat([1.0, factor, 1.0], [words, others, vectors])
-        return cls(scaling, factors, counts.word_names, counts.level_names)
+        ranges = np.array([np.fmin.reduce(counts.numbers), np.fmax.reduce(counts.numbers)])
+        return cls(scaling, factors, ranges, counts.word_names, counts.level_names)
 
     def transform(self, counts: Counts) -> Any:
         features = self.scaling.transform(counts)
@@ -50,7 +54,8 @@ class Featuriser:
     def unfamiliar(self, counts: Counts) -> np.ndarray:
         """Rows whose text has no known word, or with a number far outside the training range."""
         scaling = self.scaling
-        far = (np.abs(counts.numbers - scaling.means) > FAR_OUT * scaling.spreads).any(axis=1)
+        beyond = np.maximum(self.ranges[0] - counts.numbers, counts.numbers - self.ranges[1])
+        far = (beyond > FAR_OUT * scaling.spreads).any(axis=1)
         wordless = counts.words[:, scaling.word_columns].sum(axis=1) == 0
         return np.asarray(far | (wordless & bool(len(scaling.word_columns))))
 
@@ -65,10 +70,10 @@ class Featuriser:
         kept = replace(
             self.scaling, word_columns=np.arange(len(words)), level_columns=np.arange(len(levels))
         )
-        write_arrays(folder / "scaling.npz", factors=self.factors, **vars(kept))
+        write_arrays(folder / "scaling.npz", factors=self.factors, ranges=self.ranges, **vars(kept))
 
     @classmethod
     def read(cls, folder: Path) -> "Featuriser":
         arrays = read_arrays(folder / "scaling.npz")
-        factors = arrays.pop("factors")
-        return cls(Scaling(**arrays), factors, **read_json(folder / "vocabulary.json"))
+        factors, ranges = arrays.pop("factors"), arrays.pop("ranges")
+        return cls(Scaling(**arrays), factors, ranges, **read_json(folder / "vocabulary.json"))

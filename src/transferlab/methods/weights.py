@@ -2,8 +2,13 @@
 
 import numpy as np
 
-# A few labels say little about how common each class is, so each class starts with this many.
-PRIOR_ROWS_PER_CLASS = 25
+
+def class_shares(labels: np.ndarray, classes: int) -> np.ndarray:
+    """The labels' shares, shrunk toward equal ones as far as chance explains the difference."""
+    shares = np.bincount(labels, minlength=classes) / max(len(labels), 1)
+    chi_square = len(labels) * classes * float(np.sum((shares - 1 / classes) ** 2))
+    shrinkage = (classes - 1) / max(chi_square, classes - 1, 1)  # James and Stein's
+    return np.asarray((1 - shrinkage) * shares + shrinkage / classes)
 
 
 def domain_weights(
@@ -11,14 +16,14 @@ def domain_weights(
 ) -> np.ndarray:
     """The target rows weigh 1 on average; all source rows together weigh `source_worth` at most.
 
-    In classification both domains get the target's class shares, shrunk toward equal shares.
+    In classification both domains get the target's class shares.
     """
     weights = np.ones(len(labels))
     for domain, worth in ((is_target, np.inf), (~is_target, source_worth)):
         if not domain.any():
             continue
         if classes is not None:
-            shares = np.bincount(labels[is_target], minlength=classes) + PRIOR_ROWS_PER_CLASS
+            shares = class_shares(labels[is_target], classes)
             own = labels[domain]
             weights[domain] = shares[own] / np.bincount(own)[own]
         weights[domain] *= min(worth, domain.sum()) / weights[domain].sum()

@@ -32,7 +32,8 @@ KINDS: dict[str, type[Study]] = {
 class Parameters(Settings):
     format: Literal[1] = Field(1, description="The version of the study folder's format.")
     device: Literal["auto", "cpu", "cuda", "mps"] = Field(
-        "auto", description="Where neural jobs run. `auto` takes CUDA or MPS where present."
+        "auto",
+        description="For neural jobs; `auto` takes CUDA or MPS if present. DVC needs this key.",
     )
     studies: dict[Name, dict[str, Any]] = Field(min_length=1, description="The studies, by name.")
 

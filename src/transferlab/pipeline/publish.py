@@ -37,7 +37,7 @@ def publish_report(folder: Path, plan: Plan, failed: Collection[str] = ()) -> No
         if removed.name not in plan.studies:
             store.shelve_others(removed.name, ())
     for record in list((folder / "reports").glob(f"*/{PROVENANCE}")):
-        if record.parent.name not in studies:
+        if record.parent.name not in studies and _was_published_there(record.parent):
             _withdraw(record.parent)
     _publish_overview(folder, studies)
     write_pages(folder / "reports", studies, sorted(failed))
@@ -68,6 +68,14 @@ def _publish_overview(folder: Path, studies: list[str]) -> None:
             write_bytes(destination / name, (drawn / name).read_bytes())
         else:
             (destination / name).unlink(missing_ok=True)
+
+
+def _was_published_there(destination: Path) -> bool:
+    """False for a copy that somebody has made of a study's folder, under another name."""
+    try:
+        return bool(read_json(destination / "summary.json")["study"] == destination.name)
+    except (FileNotFoundError, ValueError, KeyError):
+        return False
 
 
 def _withdraw(destination: Path) -> None:

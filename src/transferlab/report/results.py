@@ -112,6 +112,9 @@ class Results:
 
         return max(cells, key=rank, default=None)
 
+    def case_label(self, task: str, budget: float) -> str:
+        return f"{task}, {budget:g}" if len(self.tasks) > 1 else f"{self.budget_name} {budget:g}"
+
     def label(self, method: str) -> str:
         return f"{method} (transductive)" if method in self.transductive else method
 

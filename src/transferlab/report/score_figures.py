@@ -22,7 +22,7 @@ def scores_by_method(results: Results) -> Figure:
                 axes.plot(values.mean(), row, **style | {"markersize": 7})
         axes.set_yticks(range(len(methods)), [results.label(method) for method in methods])
         axes.set_ylim(len(methods) - 0.5, -0.5)
-        axes.set(title=f"{task}, {budget:g}", xlabel=results.metric)
+        axes.set(title=results.case_label(task, budget), xlabel=results.metric)
         axes.grid(axis="y", alpha=0.3)
     return figure
 

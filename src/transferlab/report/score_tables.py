@@ -13,8 +13,8 @@ def score_tables(results: Results) -> list[TextTable]:
     """One table if it fits across a page, else one for each task."""
     cases, metric = list(results.cases()), results.metric
     if len(cases) <= MOST_COLUMNS:
-        columns = [f"{task}, {budget:g}" for task, budget in cases]
-        title = f"{metric} by task and {results.budget_name}"
+        columns = [results.case_label(*case) for case in cases]
+        title = f"{metric} by {'task and ' * (len(results.tasks) > 1)}{results.budget_name}"
         return [_score_table(results, metric, title, cases, columns)]
     return [
         _score_table(

@@ -91,7 +91,7 @@ def _is_text(cells: list[Cell]) -> bool:
         return False
     # Chinese and Japanese have no spaces; two characters count as a word.
     words = np.mean([len(t.split()) + len(re.findall("[\u3040-\u9fff]", t)) / 2 for t in texts])
-    return bool(words >= 3 or (words >= 1.5 and len(set(texts)) > min(50, len(texts) / 2)))
+    return bool(words >= 3 or (words >= 1.2 and len(set(texts)) > min(50, len(texts) / 2)))
 
 
 def _useless(name: str, cells: list[Cell], kind: str) -> str | None:
@@ -109,7 +109,9 @@ def _useless(name: str, cells: list[Cell], kind: str) -> str | None:
         whole = all(re.fullmatch(r"-?\d+", key) for key in keys)
         steps = np.diff(sorted({int(key) for key in keys})) if whole else np.zeros(1)
         counts_rows = unique > 0.95 and len(keys) >= 10 and np.mean(steps == 1) > 0.8
-        identifies = counts_rows or (whole and named and unique > 0.5)
+        serial = whole and unique == 1 and len(keys) >= 10 and len(set(map(len, keys))) == 1
+        serial = serial and len(keys[0]) >= 5 and keys in (sorted(keys), sorted(keys)[::-1])
+        identifies = counts_rows or serial or (whole and named and unique > 0.5)
     else:
         identifies = kind == "categories" and unique > (0.5 if named else 0.9) and len(keys) >= 6
     return "an identifier" if identifies or _ROW_INDEX.fullmatch(name.lower()) else None

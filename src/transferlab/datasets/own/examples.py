@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from transferlab.datasets.own.names import listed
 from transferlab.errors import TransferlabError
@@ -43,18 +41,6 @@ class Examples:
     @property
     def unlabelled(self) -> np.ndarray:
         return np.flatnonzero(self.is_target & ~self.has_label)
-
-
-def merge_groups(*groupings: np.ndarray) -> np.ndarray:
-    """Rows are related if any of the groupings links them, directly or through other rows."""
-    rows = np.arange(len(groupings[0]))
-    firsts = []
-    for grouping in groupings:
-        _, first, inverse = np.unique(grouping, return_index=True, return_inverse=True)
-        firsts.append(first[inverse])
-    starts, ends = np.tile(rows, len(groupings)), np.concatenate(firsts)
-    links = sparse.coo_array((np.ones(len(starts)), (starts, ends)), (len(rows), len(rows)))
-    return np.asarray(connected_components(links, directed=False)[1])
 
 
 def class_numbers(keys: Sequence[str], known: Sequence[str]) -> np.ndarray:

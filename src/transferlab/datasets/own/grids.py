@@ -31,8 +31,8 @@ DIALECTS: list[dict[str, Any]] = [
 ]
 
 
-def read_grids(path: Path, expected: Collection[str]) -> dict[str, Grid]:
-    """Each sheet by name. `expected` column keys help to find the layout."""
+def read_grids(path: Path, expected: Collection[str]) -> tuple[dict[str, Grid], str]:
+    """Each sheet by name, and the separator, if any. `expected` column keys help to find it."""
     if not path.is_file():
         raise TransferlabError(
             f"{path} is not a file" if path.exists() else f"{path} does not exist"
@@ -40,11 +40,12 @@ def read_grids(path: Path, expected: Collection[str]) -> dict[str, Grid]:
     _require_at_most(path, path.stat().st_size, MOST_BYTES, "bytes")
     suffix = path.suffix.lower()
     if suffix in TEXT_SUFFIXES:
-        return {"": _read_text(path, expected)}
+        grid, separator = _read_text(path, expected)
+        return {"": grid}, separator
     if suffix in WORKBOOK_SUFFIXES:
-        return _read_workbook(path)
+        return _read_workbook(path), ""
     if suffix == ".parquet":
-        return {"": _read_parquet(path)}
+        return {"": _read_parquet(path)}, ""
     raise TransferlabError(f"{path}: a table must be a .csv, .tsv, .xlsx or .parquet file")
 
 
@@ -53,7 +54,7 @@ def _require_at_most(path: Path, count: int, limit: int, unit: str) -> None:
         raise TransferlabError(f"{path} has more than {limit:,} {unit}, which is the limit")
 
 
-def _read_text(path: Path, expected: Collection[str]) -> Grid:
+def _read_text(path: Path, expected: Collection[str]) -> tuple[Grid, str]:
     # A byte-order mark, else these in order. Guessing by statistics misreads short files.
     text = UnicodeDammit(path.read_bytes(), user_encodings=ENCODINGS).unicode_markup
     if text is None or "\0" in text:
@@ -73,11 +74,14 @@ def _read_text(path: Path, expected: Collection[str]) -> Grid:
             f"{path}, row {len(rows) + 1}: a quotation mark is misplaced or never closed ({error})"
         ) from error
     _require_at_most(path, len(rows), MOST_ROWS, "rows")
-    return rows
+    return rows, dialect["delimiter"]
 
 
-def _fit(sample: str, dialect: dict[str, Any], expected: Collection[str]) -> tuple[int, float, int]:
-    """The expected names that one row shows, then the share of rows as wide as that one."""
+def _fit(sample: str, dialect: dict[str, Any], expected: Collection[str]) -> tuple[float, ...]:
+    """The expected names that one row shows, then the share of rows as wide as that one.
+
+    On a tie more rows win, since a stray quotation mark between tabs would swallow some.
+    """
     rows = [
         row for row in islice(csv.reader(io.StringIO(sample, newline=""), **dialect), 300) if row
     ]
@@ -86,7 +90,12 @@ def _fit(sample: str, dialect: dict[str, Any], expected: Collection[str]) -> tup
     header = max(rows[:HEADER_WITHIN], key=lambda row: matches(row, expected))
     widths, named = Counter(map(len, rows)), matches(header, expected)
     width = len(header) if named else widths.most_common(1)[0][0]
-    return named, widths[width] / len(rows) if named or width > 1 else 0, width
+    return (
+        named,
+        widths[width] / len(rows) if named or width > 1 else 0,
+        width,
+        len(rows) * (width > 1),
+    )
 
 
 def matches(row: Iterable[Cell], expected: Collection[str]) -> int:

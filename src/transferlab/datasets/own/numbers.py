@@ -39,7 +39,8 @@ def readings(cell: Cell) -> dict[str, float]:
         for mark, spelling in _SPELLINGS.items()
         if spelling.fullmatch(text)
     }
-    return {mark: value for mark, value in found.items() if math.isfinite(value)}
+    unit = 100 if "%" in cell else 1  # as a workbook stores it
+    return {mark: value / unit for mark, value in found.items() if math.isfinite(value)}
 
 
 def numeric_share(cells: list[Cell]) -> float:
@@ -62,8 +63,9 @@ def read_numbers(sheet: Sheet, name: str) -> np.ndarray:
     doubtful = [cell for cell, values in known.items() if len(set(values.values())) > 1]
     if len(marks) > 1 and doubtful:
         marks = _marks_elsewhere(sheet)
-        # With nothing to go by, 1.234 is what any program would write; 1,234 could be either.
-        if len(marks) > 1 or (not marks and any("," in str(cell) for cell in doubtful)):
+        # With nothing to go by, 1.234 is what a program writes, except where semicolons are usual.
+        unclear = sheet.separator == ";" or any("," in str(cell) for cell in doubtful)
+        if len(marks) > 1 or (not marks and unclear):
             place = sheet.place(cells.index(doubtful[0]), name)
             raise TransferlabError(
                 f"{place}: {doubtful[0]!r} could have decimals "

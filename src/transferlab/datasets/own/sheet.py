@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from transferlab.datasets.own.grids import HEADER_WITHIN, Cell, Grid, matches, read_grids
@@ -18,6 +18,7 @@ class Sheet:
     columns: dict[str, list[Cell]]
     row_numbers: list[int]
     notices: list[str] = field(default_factory=list)
+    separator: str = ""
 
     def __contains__(self, name: str) -> bool:
         return name_key(name) in self.columns
@@ -40,7 +41,8 @@ class Sheet:
 def read_sheet(path: Path, expected: Collection[str] = (), title: str | None = None) -> Sheet:
     """`expected` names columns that the header is likely to have."""
     keys, title = {name_key(name) for name in expected}, title or str(path)
-    grids = {name: grid for name, grid in read_grids(path, keys).items() if any(map(_width, grid))}
+    every, separator = read_grids(path, keys)
+    grids = {name: grid for name, grid in every.items() if any(map(_width, grid))}
     if not grids:
         raise TransferlabError(f"{title} is empty")
     scores = {
@@ -55,7 +57,7 @@ def read_sheet(path: Path, expected: Collection[str] = (), title: str | None = N
     sheet = sheet_of(grids[best[0]], title, keys)
     if len(grids) > 1:
         sheet.notices.append(f"{title}: only the sheet {best[0]!r} is read.")
-    return sheet
+    return replace(sheet, separator=separator)
 
 
 def sheet_of(grid: Grid, title: str, keys: Collection[str] = (), keep_blank: bool = False) -> Sheet:

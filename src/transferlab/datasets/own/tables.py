@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from transferlab.datasets.own.examples import Examples, check_examples, class_numbers, merge_groups
+from transferlab.datasets.own.examples import Examples, check_examples, class_numbers
 from transferlab.datasets.own.names import listed, name_key, tidy, usual_spellings
 from transferlab.datasets.own.numbers import read_numbers
+from transferlab.datasets.own.repeats import related_rows
 from transferlab.datasets.own.sheet import Sheet
 from transferlab.errors import TransferlabError
 from transferlab.features.table import Table
@@ -66,7 +67,7 @@ def read_examples(
         labels,
         has_label,
         is_target,
-        merge_groups(*_groupings(table, sheets, layout)),
+        related_rows(table, sheets, layout),
         class_names,
         places,
         [_excerpt(table, row) for row in range(len(places))],
@@ -100,24 +101,6 @@ def _labels(
             f"class: {listed(sorted(strangers))}. The target has {listed(spellings.values())}."
         )
     return labels, has_label, list(spellings.values())
-
-
-def _groupings(
-    table: Table, sheets: Sequence[Sheet], layout: Mapping[str, Any]
-) -> list[np.ndarray]:
-    groupings, rows = [table.groups()], np.arange(len(table.texts))
-    # A message that was filed twice is a repeat, even if its other columns differ.
-    prose = np.array([len(text.split()) >= 5 for text in table.texts])
-    groupings.append(np.where(prose, Table.of(len(rows), table.texts).groups(), -1 - rows))
-    if group := layout["group"]:
-        sheets[0].require(group)
-        cells = [
-            sheet[group] if group in sheet else [""] * len(sheet.row_numbers) for sheet in sheets
-        ]
-        keys = [name_key(cell) for column in cells for cell in column]
-        numbers = class_numbers(keys, sorted(set(keys) - {""}))
-        groupings.append(np.where(numbers >= 0, numbers, -1 - rows))
-    return groupings
 
 
 def _excerpt(table: Table, row: int) -> str:

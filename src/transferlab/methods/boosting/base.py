@@ -4,12 +4,17 @@ from numbers import Integral, Real
 from typing import Any, ClassVar
 
 import numpy as np
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, clone
 from sklearn.utils import check_random_state, get_tags
 from sklearn.utils._param_validation import HasMethods, Interval, StrOptions
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
-from transferlab.methods.boosting.learners import AnyLearner, Learner, WarmLinearLearner
+from transferlab.methods.boosting.learners import (
+    AnyLearner,
+    Learner,
+    WarmLinearLearner,
+    tame_columns,
+)
 from transferlab.methods.boosting.rounds import History
 from transferlab.methods.linear.design import Design
 from transferlab.methods.weights import domain_weights
@@ -86,10 +91,23 @@ class BaseTrAdaBoost(BaseEstimator):
     ) -> list[Learner]:
         """`worth` is how many rows' worth of evidence the default learner is to assume."""
         if self.estimator is None:
-            design = Design(features, labels, classes)
-            return [WarmLinearLearner(design, self.cost * worth) for _ in range(count)]
+            scaled, scales = tame_columns(features)
+            design = Design(scaled, labels, classes)
+            return [WarmLinearLearner(design, self.cost * worth, scales) for _ in range(count)]
         random = np.random.RandomState(check_random_state(self.random_state).randint(2**31 - 1))
-        return [AnyLearner(self.estimator, features, labels, classes is None, random)] * count
+        return [
+            AnyLearner(self._numbered_estimator(), features, labels, classes is None, random)
+        ] * count
+
+    def _numbered_estimator(self) -> Any:
+        """The learner sees classes as 0, 1, 2, ..., so its class weights must name them so too."""
+        estimator, names = clone(self.estimator), list(getattr(self, "classes_", ()))
+        for key, weights in estimator.get_params().items():
+            if key.endswith("class_weight") and isinstance(weights, dict):
+                if unknown := [name for name in weights if name not in names]:
+                    raise ValueError(f"{key} names {unknown}, which are not among the classes")
+                estimator.set_params(**{key: {names.index(name): w for name, w in weights.items()}})
+        return estimator
 
     def _keep(self, history: History) -> None:
         self.estimators_ = history.models

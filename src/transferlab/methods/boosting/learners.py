@@ -1,16 +1,21 @@
 """Fitting one round's learner to weighted rows, for the default learner and for any other."""
 
+from dataclasses import replace
 from typing import Any, Protocol
 
 import numpy as np
+from scipy import sparse
 from sklearn import config_context
 from sklearn.base import clone
 from sklearn.dummy import DummyClassifier
 from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing
+from sklearn.utils.sparsefuncs import mean_variance_axis
 from sklearn.utils.validation import has_fit_parameter
 
 from transferlab.methods.linear.design import Design, LinearModel, decide
+
+WIDEST_SPREAD = 2.0
 
 
 class Learner(Protocol):
@@ -18,10 +23,23 @@ class Learner(Protocol):
         """A fitted model and its predictions for all rows. Only the weights' ratios matter."""
 
 
+def tame_columns(features: Any) -> tuple[Any, np.ndarray]:
+    """Scale down columns in large units, which would otherwise be all that the penalty lets in."""
+    if sparse.issparse(features):
+        if np.abs(features.data).max(initial=0) <= WIDEST_SPREAD:
+            return features, np.ones(features.shape[1])
+        spreads = np.sqrt(mean_variance_axis(features, axis=0)[1])
+    else:
+        spreads = features.std(axis=0)
+    scales = WIDEST_SPREAD / np.maximum(spreads, WIDEST_SPREAD)
+    return features @ sparse.diags_array(scales), scales
+
+
 class WarmLinearLearner:
     """Starts each round from the last round's solution, which is usually all but right."""
 
-    def __init__(self, design: Design, total_cost: float) -> None:
+    def __init__(self, design: Design, total_cost: float, scales: np.ndarray) -> None:
+        self._scales = scales
         self._design = design
         self._solver = design.solver()
         self._total_cost = total_cost / design.variance
@@ -29,7 +47,8 @@ class WarmLinearLearner:
     def fit(self, weights: np.ndarray) -> tuple[LinearModel, np.ndarray]:
         solution = self._solver.solve(weights * (self._total_cost / weights.sum()))
         predictions = decide(self._solver.outputs + self._design.centre, self._design.numeric)
-        return self._design.model(solution), predictions
+        model = self._design.model(solution)
+        return replace(model, coefficients=model.coefficients * self._scales[:, None]), predictions
 
 
 class AnyLearner:

@@ -1,6 +1,7 @@
 """TrAdaBoost.R2 and its two-stage form (Pardoe and Stone 2010)."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from numbers import Integral
 from typing import Any, ClassVar, Self
 
@@ -135,7 +136,11 @@ class TrAdaBoostRegressor(RegressorMixin, BaseTrAdaBoost):
                 total += float(np.sum((predictions[fold] - y[fold]) ** 2))
             return total
 
-        return min(starts, key=squared_error)
+        errors = [squared_error(weights) for weights in starts[:-1]]
+        # Some learners cannot be fitted to as few rows as the target has by itself.
+        with suppress(ValueError):
+            errors.append(squared_error(starts[-1]))
+        return starts[int(np.argmin(errors)) if errors else -1]
 
     def _best_step(self, X: Any, y: np.ndarray, is_target: np.ndarray) -> np.ndarray:
         target = np.flatnonzero(is_target)

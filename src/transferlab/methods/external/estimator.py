@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import Any, Literal
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, field_validator
 from sklearn.base import is_classifier
 from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
@@ -25,6 +25,14 @@ class Options(MethodOptions):
         "weighted",
         description="Both domains, weighted as in `weighted-pooled` or not; or the target.",
     )
+
+    @field_validator("settings")
+    @classmethod
+    def _finite(cls, settings: dict[str, Any]) -> dict[str, Any]:
+        import json  # here, since planning executes this class without the file's imports
+
+        json.dumps(settings, allow_nan=False, default=str)
+        return settings
 
 
 def fit(problem: Problem, options: Options) -> Any:
@@ -54,6 +62,13 @@ def _build(options: Options) -> Any:
         kind = getattr(import_module(module), name)
         if not (isinstance(kind, type) and hasattr(kind, "fit") and hasattr(kind, "predict")):
             raise TypeError("it is not a class with fit and predict")
-        return kind(**options.settings)
+        return kind(**{key: _numbered(value) for key, value in options.settings.items()})
     except (ImportError, AttributeError, TypeError) as error:
         raise TransferlabError(f"cannot make the estimator {options.estimator}: {error}") from error
+
+
+def _numbered(value: Any) -> Any:
+    """Settings travel as JSON, which turns the keys of `class_weight: {0: 5}` into text."""
+    if not isinstance(value, dict):
+        return value
+    return {int(key) if str(key).isdecimal() else key: item for key, item in value.items()}

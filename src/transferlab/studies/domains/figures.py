@@ -64,6 +64,8 @@ def weights_by_round(boosting: Boosting) -> Figure:
             label = f"{method}: target error"
             axes.plot(rounds, record["target_errors"], "--", color=style["color"], label=label)
         axes.set(title=task, xlabel="round", xscale="log", ylim=(-0.03, 1.03))
+        axes.xaxis.set_major_formatter("{x:g}")
+        axes.minorticks_off()
     legend_below(figure, 2)
     return figure
 

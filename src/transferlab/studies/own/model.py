@@ -100,7 +100,7 @@ class Model:
         if isinstance(rows, str | os.PathLike):
             sheet = read_sheet(Path(rows), names)
         else:
-            frame = pd.DataFrame(rows)
+            frame = pd.DataFrame([rows] if isinstance(rows, dict) else rows)
             if list(frame.columns) == [0] and len(names) == 1:
                 frame.columns = names
             cells = frame.astype(object).where(frame.notna(), None).to_dict("list")

@@ -30,7 +30,8 @@ def propose_table_study(
     ignore: Sequence[str],
     backbone: str | None,
 ) -> dict[str, Any]:
-    target = read_sheet(inputs[0], [label] if label else LABEL_NAMES)
+    # Not `y`: a Y for yes in the first row would pass for the header.
+    target = read_sheet(inputs[0], [label] if label else set(LABEL_NAMES) - {"y"})
     label = label or find_label(target)
     target.require(label, *ignore, *([group] if group else []))
     sources = [read_sheet(path, list(target.names)) for path in inputs[1:]]

@@ -18,7 +18,9 @@ from transferlab.studies.own.verdict import in_words, verdict_of
 def run(context: Context) -> None:
     parameters, examples = context.parameters, stored_examples(context.inputs["data"])
     folds = min(parameters["folds"], len(set(examples.groups[examples.labelled])))
-    results = gather(context, [TASK], metric_name(examples), "share", test_to_train=1 / (folds - 1))
+    results = gather(
+        context, [TASK], metric_name(examples), "share of labels", test_to_train=1 / (folds - 1)
+    )
     choice = choose(context, examples)
     verdict = verdict_of(results, choice, examples)
     verdict |= {"data": _data(context, examples), "summary": in_words(verdict, parameters)}
@@ -48,10 +50,8 @@ def _data(context: Context, examples: Examples) -> list[str]:
     unit = "rows" if "columns" in layout else "images"
     task = f"Classification into {examples.classes} classes" if examples.classes else "Regression"
     label = f" of {layout['label']!r}" if "label" in layout else ""
-    lines = [
-        f"{task}{label}, with {len(examples.labelled):,} labelled target {unit} and "
-        f"{len(examples.source):,} usable source {unit}."
-    ]
+    source = f" and {len(examples.source):,} usable source {unit}" if len(examples.source) else ""
+    lines = [f"{task}{label}, with {len(examples.labelled):,} labelled target {unit}{source}."]
     if columns := layout.get("columns"):
         used = [
             f"{kind} {listed(columns[kind], 30)}"

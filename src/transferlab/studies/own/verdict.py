@@ -56,7 +56,8 @@ def verdict_of(results: Results, choice: Choice, examples: Examples) -> dict[str
         best = max(rivals, key=lambda rival: (ranks[rival.verdict.outcome], rival.verdict.gain))
         verdict = best.verdict
         found |= {"verdict": verdict.outcome, "gain": verdict.gain, "compared": best.method}
-        found["interval"] = list(verdict.interval or [verdict.gain] * 2)
+        most = 1 if examples.classes else np.inf
+        found["interval"] = np.clip(verdict.interval or [verdict.gain] * 2, -most, most).tolist()
         found["more_labels"] = further_labels(verdict, results.margin, len(examples.labelled))
     return found
 
