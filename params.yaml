@@ -105,6 +105,9 @@ studies:
     seeds: [0, 1, 2]
     encoders:
       prototypical: {steps: 9000}
+      # Continued, with batches from more alphabets, as in episodes that mix them.
+      prototypical-mixed:
+        {use: prototypical, start_from: prototypical, steps: 3000, learning_rate: 0.001, batch_groups: 16}
       siamese: {steps: 2000}
       triplet: {steps: 2000}
       supervised: {steps: 2000}
@@ -134,6 +137,7 @@ studies:
       - meta-baseline+prototypes
       - prototypical+nearest
       - prototypical+prototypes
+      - prototypical-mixed+prototypes
       - prototypical+finetune
       - prototypical+finetune-encoder
       - prototypical+finetune-none

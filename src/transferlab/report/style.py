@@ -31,6 +31,7 @@ _FIXED = {
     "self-training": (PINK, "X"),
     "tradaboost-paper": (RED, "s"),
     "prototypical": (BLUE, "s"),
+    "prototypical-mixed": (SKY, "o"),
     "siamese": (ORANGE, "^"),
     "triplet": (GREEN, "v"),
     "supervised": (GREY, "D"),
