@@ -14,8 +14,10 @@ from transferlab.methods.fewshot.head import Head, adam
 from transferlab.methods.fewshot.network import Encoder
 from transferlab.studies.catalog import packaged_methods
 
+# Enough to learn from a random start.
+LONGER = {"steps": 60, "learning_rate": 0.01}
 CASES = [(name, {}) for name in packaged_methods("fewshot.classifiers")] + [
-    ("finetune", {"from_prototypes": start, "similarity": similarity, "entropy": entropy})
+    ("finetune", {"from_prototypes": start, "similarity": similarity, "entropy": entropy} | LONGER)
     for start in (False, True)
     for similarity in ("dot", "cosine", "distance")
     for entropy in (0, 1)

@@ -12,6 +12,11 @@ rule report:
         engine.publish()
 
 
+# Each Snakefile makes `all` from `report`, and that does not carry `localrule` over.
+localrules:
+    all,
+
+
 for study_name in engine.studies():
 
     rule:

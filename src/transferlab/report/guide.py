@@ -1,76 +1,63 @@
-"""The report's short guide to the methods."""
+"""The report's short guide to the methods that its studies ran."""
+
+import re
+from collections.abc import Iterable
 
 from transferlab.report.tables import TextTable
 
-GUIDE = TextTable(
-    "guide",
-    "Which method, and when",
-    ["family", "methods", "setting", "use it when"],
-    [
-        ["none", "target-only, plain-svm, hausdorff", "inductive", "Always, as the yardstick."],
-        [
-            "instance",
-            "source-only, pooled",
-            "inductive",
-            "The source is in effect more of the same data.",
-        ],
-        [
-            "instance",
-            "weighted-pooled, tradaboost",
-            "inductive",
-            "Both domains have the same columns and labels, and target labels are few. Boosting "
-            "also shows which source rows disagree with the target.",
-        ],
-        [
-            "instance",
-            "self-training",
-            "transductive",
-            "The rows to be labelled are already at hand, and fall into clear clusters.",
-        ],
-        [
-            "feature",
-            "feature-augmentation, coral",
-            "inductive",
-            "Some features mean something else in the target, or have shifted.",
-        ],
-        [
-            "parameter",
-            "shrink-to-source",
-            "inductive",
-            "The old model is good, and should be adjusted rather than replaced.",
-        ],
-        [
-            "selection",
-            "auto",
-            "inductive",
-            "You do not know whether the source is any good.",
-        ],
-        [
-            "few-shot",
-            "encoder + nearest, prototypes or finetune",
-            "inductive; transductive with the entropy penalty",
-            "New classes have a handful of images each, and many similar classes are labelled.",
-        ],
-        [
-            "multi-task",
-            "pseudo-tasks",
-            "inductive",
-            "A network has few labels, and you can compute useful features that need none.",
-        ],
-        [
-            "multi-task",
-            "tcdcn, boxes-and-masks",
-            "inductive",
-            "The same images carry several related labels, or one network must do several jobs.",
-        ],
-        [
-            "multi-task",
-            "mean-regularised, l21, trace-norm, dirty, robust",
-            "inductive",
-            "Many small regressions share their columns. In turn, these assume like weights, the "
-            "same features, a few shared directions, and the last two with exceptions.",
-        ],
-    ],
-    "An inductive method predicts each row by itself. A transductive one also looks at the other "
-    "unlabelled test rows, so its score is not comparable.",
-)
+# Family, a pattern for its methods' names, and when to use them.
+ADVICE = [
+    ("no transfer", "target-only|plain-svm|hausdorff", "Always, as the yardstick."),
+    ("instance", "source-only|pooled", "The source is in effect more of the same data."),
+    (
+        "instance",
+        "weighted-pooled|tradaboost.*",
+        "Both domains have the same columns and labels, and target labels are few. Boosting also "
+        "shows which source rows disagree with the target.",
+    ),
+    ("instance", "self-training", "Many unlabelled rows are at hand, and they form clusters."),
+    (
+        "feature",
+        "feature-augmentation|coral",
+        "Some features mean something else in the target, or have shifted.",
+    ),
+    ("parameter", "shrink-to-source", "The old model is good, and needs adjusting, not replacing."),
+    ("selection", "auto", "You do not know whether the source is any good."),
+    (
+        "few-shot",
+        r".+\+.+",
+        "New classes have a handful of images each, and an encoder can learn from many others.",
+    ),
+    (
+        "multi-task",
+        "pseudo-.+",
+        "A network has few labels, and you can compute useful features that need none.",
+    ),
+    (
+        "multi-task",
+        "tcdcn.*|with-.+|boxes.*",
+        "The same images carry several related labels, or one network must do several jobs.",
+    ),
+    (
+        "multi-task",
+        "mean-regularised|l21|trace-norm|dirty|robust",
+        "Many small regressions share their columns, and have like weights, the same useful "
+        "features or a few directions in common.",
+    ),
+]
+
+
+def guide(methods: Iterable[tuple[str, bool]]) -> TextTable:
+    """`methods` are names, each with whether it is transductive."""
+    ran, rows = dict.fromkeys([("target-only", False), *methods]), []
+    for family, pattern, advice in ADVICE:
+        for setting in ("inductive", "transductive"):
+            wanted = setting == "transductive"
+            if names := [n for n, marked in ran if marked == wanted and re.fullmatch(pattern, n)]:
+                rows.append([family, setting, ", ".join(names), advice])
+    note = (
+        "An inductive method predicts each row by itself. A transductive one also looks at the "
+        "other unlabelled test rows, so its score is not comparable."
+    )
+    columns = ["family", "setting", "methods", "use it when"]
+    return TextTable("guide", "Which method, and when", columns, rows, note)

@@ -8,7 +8,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
 
-from transferlab.report.guide import GUIDE
+from transferlab.report.guide import guide
 from transferlab.report.tables import TextTable, markdown_text
 from transferlab.storage import read_json, write_bytes
 
@@ -28,9 +28,10 @@ def write_pages(reports: Path, studies: Sequence[str], failed: Sequence[str] = (
     environment.filters["embedded"] = lambda path: _embedded(reports / path)
     sections = [_section(reports / study) for study in studies]
     overview = {path.stem for path in (reports / "overview").glob("*.svg")}
+    methods = [(gain["method"], gain["transductive"]) for s in sections for gain in s["gains"]]
     for page in ("index.html", "README.md"):
         text = environment.get_template(f"{page}.jinja").render(
-            studies=sections, failed=failed, guide=GUIDE, overview=overview
+            studies=sections, failed=failed, guide=guide(methods), overview=overview
         )
         write_bytes(reports / page, text.encode())
 
