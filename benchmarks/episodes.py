@@ -31,14 +31,14 @@ from easyfsl.datasets import FeaturesDataset  # noqa: E402
 from easyfsl.methods import Finetune, SimpleShot, TransductiveFinetuning  # noqa: E402
 from easyfsl.samplers import TaskSampler  # noqa: E402
 
-EPISODES, WAYS, SHOTS, QUERIES = 1000, 20, 5, 5
+EPISODES, WAYS, QUERIES = 1000, 20, 5
 STEPS, RATE, SCALE = 25, 1e-3, 10.0
 
 
 def peer(model, embeddings, labels, drawn):
     """Logits in our order of classes, the total time, and the time inside the classifier."""
-    sampler = TaskSampler.__new__(TaskSampler)
-    sampler.n_way, sampler.n_shot, sampler.n_query = WAYS, SHOTS, QUERIES
+    shots, sampler = drawn.shape[-1] - QUERIES, TaskSampler.__new__(TaskSampler)
+    sampler.n_way, sampler.n_shot, sampler.n_query = WAYS, shots, QUERIES
     loader = DataLoader(
         FeaturesDataset(labels.tolist(), embeddings, []),
         batch_sampler=drawn.reshape(EPISODES, -1).tolist(),
@@ -52,10 +52,10 @@ def peer(model, embeddings, labels, drawn):
             found.append((model(queries), support_labels))
             inside += time.perf_counter() - entered
     total = time.perf_counter() - started
-    return torch.stack([logits[:, order[::SHOTS]] for logits, order in found]), total, inside
+    return torch.stack([logits[:, order[::shots]] for logits, order in found]), total, inside
 
 
-def main():
+def main(shots):
     torch.set_num_threads(1)
     torch.manual_seed(0)
     labels = np.arange(659).repeat(20)
@@ -65,11 +65,11 @@ def main():
         embeddings = unit(torch.randn(659, 128)[labels] + torch.randn(len(labels), 128))
     images = ImageSet(np.empty(0), labels, np.arange(659).astype(str))
     drawn = draw_episodes(
-        images, WAYS, SHOTS + QUERIES, 0, EPISODES, False, np.random.default_rng(0)
+        images, WAYS, shots + QUERIES, 0, EPISODES, False, np.random.default_rng(0)
     )
     rows = torch.from_numpy(drawn.support)
-    support_labels = torch.arange(WAYS).repeat_interleave(SHOTS)
-    support, queries = rows[..., :SHOTS].flatten(1), rows[..., SHOTS:].flatten(1)
+    support_labels = torch.arange(WAYS).repeat_interleave(shots)
+    support, queries = rows[..., :shots].flatten(1), rows[..., shots:].flatten(1)
     episodes = Episodes(embeddings, support, support_labels, queries, WAYS)
     ours = {"steps": STEPS, "learning_rate": RATE, "scale": SCALE}
     theirs = {"fine_tuning_steps": STEPS, "fine_tuning_lr": RATE, "temperature": SCALE}
@@ -79,7 +79,7 @@ def main():
         ("fine-tuning", finetune, finetune.Options(**ours), Finetune(**theirs)),
         ("transductive", finetune, transductive, TransductiveFinetuning(**theirs)),
     ]
-    print(f"{EPISODES} episodes, {WAYS} ways, {SHOTS} shots, {QUERIES} queries a class, one thread")
+    print(f"{EPISODES} episodes, {WAYS} ways, {shots} shots, {QUERIES} queries a class, one thread")
     for name, method, options, model in contests:
         started = time.perf_counter()
         logits = solve(method.classify, episodes, options) / getattr(options, "scale", 1)
@@ -95,4 +95,5 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    for shots in (1, 5):
+        main(shots)

@@ -63,15 +63,17 @@ class Learner:
     def __init__(self, context: Context, examples: Examples, described: Mapping[str, Any]) -> None:
         self._method, self._options = load_method(described)
         self._examples = examples
-        self._alone = described["name"] == "target-only"
         self.counts = Counts.read(context.inputs[f"features/{described['features']}"])
 
     def fit(self, fold: Fold) -> Fitted:
         examples = self._examples
-        # The baseline's vocabulary and scaling must not profit from the source either.
-        rows = fold.labelled if self._alone else np.r_[fold.source, fold.labelled]
+        rows = np.r_[fold.source, fold.labelled]
         spare = fold.unlabelled if self._options.transductive else rows[:0]
-        featuriser = Featuriser.fit(self.counts.rows(np.r_[rows, spare]))
+        # The baseline shares these features, or a better vocabulary would pass for transfer.
+        # Numbers take their scale from the target, so that a far-off source cannot flatten them.
+        seen = self.counts.rows(np.r_[rows, spare])
+        seen.numbers[: len(fold.source)] = np.nan
+        featuriser = Featuriser.fit(seen)
         problem = Problem(
             featuriser.transform(self.counts.rows(rows)),
             examples.labels[rows],
