@@ -34,7 +34,7 @@ studies:
       finetune: {steps: 25, learning_rate: 0.001}
     methods: [target-only, prototypical+prototypes, prototypical+finetune]
 
-  # A network that also predicts label-free pattern matches learns from three images a class.
+  # Does it help a network with three images a class to predict label-free pattern matches too?
   patterns:
     kind: pseudo-tasks
     dataset: large-digits
