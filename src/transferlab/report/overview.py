@@ -94,7 +94,13 @@ def _distances(summaries: Sequence[Summary]) -> Figure:
                 if gain["budget"] == gains[0]["budget"] and method in ("tradaboost", "pooled"):
                     axes.plot(distance, value, linestyle="", label=method, **method_style(method))
                     axes.annotate(
-                        f" {task}", (distance, value), fontsize=7, color=GREY, va="center"
+                        task,
+                        (distance, value),
+                        (5, 0),
+                        textcoords="offset points",
+                        fontsize=7,
+                        color=GREY,
+                        va="center",
                     )
     axes.axhline(0, color=BLACK, linewidth=0.8)
     axes.set(
