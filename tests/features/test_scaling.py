@@ -1,9 +1,9 @@
 import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
 
+from transferlab.datasets.table import Table
 from transferlab.features.counts import Counts
 from transferlab.features.scaling import Scaling
-from transferlab.features.table import Table
 
 TEXTS = ["Red red fox", "red dog, old dog", "old fox", "", "unseen unseen red", "unseen dog"]
 TRAINING = np.arange(4)

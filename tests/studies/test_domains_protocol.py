@@ -3,8 +3,8 @@ from dataclasses import replace
 import numpy as np
 
 from transferlab.datasets.domains import newsgroups
+from transferlab.datasets.table import Table
 from transferlab.features.counts import Counts
-from transferlab.features.table import Table
 from transferlab.methods.instance import target_only, tradaboost
 from transferlab.methods.selection import auto
 from transferlab.studies.domains.protocol import Rows, with_shuffled_source

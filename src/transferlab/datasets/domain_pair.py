@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from transferlab.features.table import Table
+from transferlab.datasets.table import Table
 
 
 @dataclass(frozen=True)

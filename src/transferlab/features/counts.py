@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
-from transferlab.features.table import Table
+from transferlab.datasets.table import Table
 from transferlab.storage import read_arrays, read_json, write_arrays, write_json
 
 # Chinese and Japanese put no spaces between words, so there each character is a token.

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from transferlab.datasets.table import Table
 from transferlab.features.counts import Counts
 from transferlab.features.scaling import Scaling
-from transferlab.features.table import Table
 from transferlab.storage import read_arrays, read_json, write_arrays, write_json
 
 # A text spreads its length of 1 over many words. At full size, a few other columns that say

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from transferlab.methods.boosting.votes import weighted_median
 from transferlab.methods.problem import Problem, scores_of
 
 
@@ -21,8 +22,6 @@ class FrozenModel:
         outputs = np.asarray(features @ self.coefficients + self.intercepts)
         if len(self.votes) < 2:
             return outputs
-        from transferlab.methods.boosting.regressor import weighted_median
-
         return weighted_median(outputs, self.votes)[:, None]
 
 

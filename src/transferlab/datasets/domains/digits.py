@@ -8,7 +8,7 @@ from PIL import Image
 
 from transferlab.datasets.digit_files import MNIST, OPTICAL_DIGITS, read_digits
 from transferlab.datasets.domain_pair import DomainPair
-from transferlab.features.table import Table
+from transferlab.datasets.table import Table
 
 FILES = (MNIST, OPTICAL_DIGITS)
 NUMERIC_LABEL = False

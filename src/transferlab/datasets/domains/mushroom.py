@@ -7,7 +7,7 @@ import numpy as np
 
 from transferlab.datasets.domain_pair import DomainPair
 from transferlab.datasets.files import Download
-from transferlab.features.table import Table
+from transferlab.datasets.table import Table
 
 RECORDS = Download(
     "agaricus-lepiota.data",

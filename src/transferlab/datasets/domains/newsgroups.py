@@ -9,7 +9,7 @@ import numpy as np
 from transferlab.datasets.archives import read_tar
 from transferlab.datasets.domain_pair import DomainPair
 from transferlab.datasets.files import Download
-from transferlab.features.table import Table
+from transferlab.datasets.table import Table
 
 ARCHIVE = Download(
     "20news-bydate.tar.gz",

@@ -7,7 +7,7 @@ import numpy as np
 
 from transferlab.datasets.domain_pair import DomainPair
 from transferlab.datasets.files import Download
-from transferlab.features.table import Table
+from transferlab.datasets.table import Table
 
 ADDRESS = "https://archive.ics.uci.edu/ml/machine-learning-databases/wine-quality"
 WHITE = Download(

@@ -9,7 +9,7 @@ from scipy.sparse.csgraph import connected_components
 
 from transferlab.datasets.own.names import name_key
 from transferlab.datasets.own.sheet import Sheet
-from transferlab.features.table import Table
+from transferlab.datasets.table import Table
 
 # A column with more values than this is taken to have no end of them.
 MANY_VALUES = 20

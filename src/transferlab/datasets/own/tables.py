@@ -11,8 +11,8 @@ from transferlab.datasets.own.names import listed, name_key, tidy, usual_spellin
 from transferlab.datasets.own.numbers import read_numbers
 from transferlab.datasets.own.repeats import related_rows
 from transferlab.datasets.own.sheet import Sheet
+from transferlab.datasets.table import Table
 from transferlab.errors import TransferlabError
-from transferlab.features.table import Table
 
 EXCERPT = 160
 

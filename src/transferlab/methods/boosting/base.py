@@ -16,6 +16,7 @@ from transferlab.methods.boosting.learners import (
     tame_columns,
 )
 from transferlab.methods.boosting.rounds import History
+from transferlab.methods.boosting.votes import vote_weights
 from transferlab.methods.linear.design import Design
 from transferlab.methods.weights import domain_weights
 
@@ -119,17 +120,6 @@ class BaseTrAdaBoost(BaseEstimator):
 
     def _votes(self, rounds: int) -> np.ndarray:
         return vote_weights(self.strengths_[:rounds], self.algorithm == "paper")
-
-
-def vote_weights(strengths: np.ndarray, last_half: bool) -> np.ndarray:
-    """How much each round votes. Never empty: if no round beat chance, the last one stands."""
-    votes = strengths.copy()
-    first = (len(votes) + 1) // 2 - 1
-    if last_half and votes[first:].any():
-        votes[:first] = 0
-    if not votes.any():
-        votes[-1] = 1
-    return votes
 
 
 def one_for_each_row(values: Any, rows: int, name: str) -> np.ndarray:

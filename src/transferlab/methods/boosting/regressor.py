@@ -11,9 +11,10 @@ from sklearn.base import RegressorMixin
 from sklearn.utils import _safe_indexing
 from sklearn.utils._param_validation import Interval, StrOptions
 
-from transferlab.methods.boosting.base import BaseTrAdaBoost, target_mask, vote_weights
+from transferlab.methods.boosting.base import BaseTrAdaBoost, target_mask
 from transferlab.methods.boosting.learners import Learner
 from transferlab.methods.boosting.rounds import History, Rule, boost
+from transferlab.methods.boosting.votes import vote_weights, weighted_median
 from transferlab.methods.weights import domain_weights
 
 WORTH_MULTIPLES = (1, 8, 0.25)
@@ -195,11 +196,3 @@ def _shrink_source(
     shrunk[~is_target] = source * np.exp(-rate * losses)
     shrunk[~is_target] *= wanted / max(shrunk[~is_target].sum(), 1e-300)
     return np.asarray(shrunk / shrunk.sum())
-
-
-def weighted_median(predictions: np.ndarray, votes: np.ndarray) -> np.ndarray:
-    """For each row, the smallest prediction with at least half the vote at or below it."""
-    order = np.argsort(predictions, axis=1)
-    reached = np.cumsum(votes[order], axis=1) >= votes.sum() / 2
-    rows = np.arange(len(predictions))
-    return np.asarray(predictions[rows, order[rows, reached.argmax(axis=1)]])

@@ -1,7 +1,7 @@
 """The job that counts a table's words and levels."""
 
+from transferlab.datasets.table import Table
 from transferlab.features.counts import Counts
-from transferlab.features.table import Table
 from transferlab.studies.context import Context
 
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from transferlab.datasets.table import Table
 from transferlab.features.backbones import embed_images
 from transferlab.features.counts import Counts
-from transferlab.features.table import Table
 from transferlab.storage import read_json
 from transferlab.studies.context import Context
 from transferlab.studies.own.example_files import stored_examples

@@ -1,8 +1,8 @@
 """The job that makes features of a user's images without any pretraining."""
 
+from transferlab.datasets.table import Table
 from transferlab.features.counts import Counts
 from transferlab.features.pixels import pixel_vectors
-from transferlab.features.table import Table
 from transferlab.storage import read_arrays
 from transferlab.studies.context import Context
 

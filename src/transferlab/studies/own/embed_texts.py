@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
+from transferlab.datasets.table import Table
 from transferlab.features.backbones import embed_texts
 from transferlab.features.counts import Counts
-from transferlab.features.table import Table
 from transferlab.studies.context import Context
 
 

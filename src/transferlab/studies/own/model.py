@@ -15,10 +15,10 @@ from transferlab.datasets.own.images import SUFFIXES, find_images, open_image, t
 from transferlab.datasets.own.sheet import read_sheet, sheet_of
 from transferlab.datasets.own.tables import table_of, used_columns
 from transferlab.datasets.sources import content_checksum
+from transferlab.datasets.table import Table
 from transferlab.errors import TransferlabError
 from transferlab.features.featuriser import Featuriser
 from transferlab.features.pixels import grey, pixel_vectors
-from transferlab.features.table import Table
 from transferlab.methods.frozen import FrozenModel
 from transferlab.storage import checksum, read_arrays, read_json
 

@@ -3,10 +3,10 @@
 import numpy as np
 import torch
 
+from transferlab.datasets.table import Table
 from transferlab.errors import TransferlabError
 from transferlab.features.counts import Counts
 from transferlab.features.pixels import grey
-from transferlab.features.table import Table
 from transferlab.methods.fewshot.encoders import prototypical
 from transferlab.methods.fewshot.pretraining import pretrain
 from transferlab.storage import read_arrays

@@ -1,0 +1,22 @@
+"""How the rounds' predictions are combined."""
+
+import numpy as np
+
+
+def vote_weights(strengths: np.ndarray, last_half: bool) -> np.ndarray:
+    """How much each round votes. Never empty: if no round beat chance, the last one stands."""
+    votes = strengths.copy()
+    first = (len(votes) + 1) // 2 - 1
+    if last_half and votes[first:].any():
+        votes[:first] = 0
+    if not votes.any():
+        votes[-1] = 1
+    return votes
+
+
+def weighted_median(predictions: np.ndarray, votes: np.ndarray) -> np.ndarray:
+    """For each row, the smallest prediction with at least half the vote at or below it."""
+    order = np.argsort(predictions, axis=1)
+    reached = np.cumsum(votes[order], axis=1) >= votes.sum() / 2
+    rows = np.arange(len(predictions))
+    return np.asarray(predictions[rows, order[rows, reached.argmax(axis=1)]])
