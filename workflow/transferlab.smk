@@ -4,7 +4,9 @@ from transferlab.pipeline.engine import Engine
 
 engine = Engine(workflow)
 PYTHON = sys.executable
-RUN_JOB = "{PYTHON:q} -m transferlab.pipeline.runner {output:q} {log:q}"
+# Otherwise glibc hands a training step's tensors back to the system, and faults them in again.
+KEEP_MEMORY = f"MALLOC_MMAP_THRESHOLD_={2**25} MALLOC_TRIM_THRESHOLD_={2**27}"
+RUN_JOB = "{KEEP_MEMORY} {PYTHON:q} -m transferlab.pipeline.runner {output:q} {log:q}"
 
 
 wildcard_constraints:

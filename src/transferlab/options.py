@@ -7,6 +7,9 @@ from pydantic_core import PydanticCustomError
 
 from transferlab.errors import unknown
 
+BASELINE = "target-only"
+"""The method that every study has, and that every gain is measured against."""
+
 
 class Settings(BaseModel):
     """Strict about types and keys: a typing slip must not silently select a default."""
@@ -32,3 +35,8 @@ class MethodOptions(Settings):
     def transductive(self) -> bool:
         """Whether the method looks at the unlabelled test rows before it predicts them."""
         return False
+
+    @property
+    def uses_source(self) -> bool:
+        """False for a baseline: what it gains or loses says nothing about transfer."""
+        return True

@@ -15,8 +15,11 @@ import transferlab
 from tests.support.problems import COLUMN, TEAMS, tickets
 from tests.support.study_folder import ROOT, StudyFolder
 from transferlab.errors import TransferlabError
-from transferlab.pipeline.own_folder import check_destination
-from transferlab.studies.own.propose import pin_backbone
+from transferlab.pipeline.own_folder import check_destination, write_own_folder
+from transferlab.studies.own.propose import pin_backbone, propose_image_study
+
+# Unlike in brightness too, since the source encoder sees grey.
+COLOURS = {"red é": (200, 0, 0), "green": (0, 200, 200), "blue": (0, 0, 60)}
 
 
 def compare(shell, *arguments):
@@ -117,26 +120,68 @@ def tiny_backbone(tmp_path):
     return tmp_path / "backbone"
 
 
+def photos(folder, counts):
+    random = np.random.default_rng(sum(counts))
+    for (name, colour), count in zip(COLOURS.items(), counts, strict=True):
+        (folder / name).mkdir(parents=True)
+        for number in range(count):
+            pixels = (colour + random.integers(0, 50, (30, 40, 3))).astype(np.uint8)
+            Image.fromarray(pixels).save(folder / name / f"{number}.JPG")
+
+
 def test_five_photos_a_class_with_a_local_backbone(tmp_path, tiny_backbone):
-    random, colours = (
-        np.random.default_rng(0),
-        {"red é": (200, 0, 0), "green": (0, 200, 0), "blue": (0, 0, 200)},
-    )
-    for top, counts in (("photos", (5, 5, 7)), ("unseen", (1, 1, 1))):
-        for (name, colour), count in zip(colours.items(), counts, strict=True):
-            (tmp_path / top / name).mkdir(parents=True)
-            for number in range(count):
-                pixels = (colour + random.integers(0, 50, (30, 40, 3))).astype(np.uint8)
-                Image.fromarray(pixels).save(tmp_path / top / name / f"{number}.JPG")
+    photos(tmp_path / "photos", (5, 5, 7))
+    photos(tmp_path / "unseen", (1, 1, 1))
     shell = StudyFolder(tmp_path, HF_HUB_OFFLINE="1")
     verdict = compare(shell, "--target", "photos", "--backbone", tiny_backbone, "--out", "out")
     assert verdict["compared"].startswith("backbone+")
     rows = list(csv.DictReader(shell.run("transferlab", "predict", "out", "unseen").splitlines()))
     assert [(row["path"], row["prediction"]) for row in rows] == [
-        (f"unseen/{n}/0.JPG", n) for n in sorted(colours)
+        (f"unseen/{n}/0.JPG", n) for n in sorted(COLOURS)
     ]
     Image.new("RGB", (30, 30), (255, 255, 255)).save(tmp_path / "other.png")
     assert transferlab.load(tmp_path / "out").describe(tmp_path / "other.png").unsure.all()
+
+
+def test_source_images_are_pooled_or_pretrained_on(tmp_path, tiny_backbone):
+    inputs, folder = [tmp_path / "new", tmp_path / "old"], StudyFolder(tmp_path / "out")
+    photos(inputs[0], (3, 3, 3))
+    photos(inputs[1], (8, 8, 8))
+    study = propose_image_study(inputs, str(tiny_backbone))
+    assert {"backbone+pooled", "source+prototypes"} < study["methods"].keys()
+    # With the pretrained encoder as the baseline, it is that model which is saved.
+    study["methods"] = {"target-only": {"use": "source+prototypes"}, "backbone+pooled": {}}
+    study |= {"target": "data/target", "sources": ["data/source-1"], "pretraining_steps": 20}
+    write_own_folder(folder.path, inputs, study)
+    folder.run("snakemake")
+    verdict = json.loads((folder.path / "reports/own/verdict.json").read_text())
+    assert (verdict["compared"], verdict["source_rows"]) == ("backbone+pooled", 24)
+    assert (folder.path / "reports/own/model/encoder.safetensors").exists()
+    photos(tmp_path / "unseen", (1, 1, 1))
+    assert list(transferlab.load(folder.path).predict(tmp_path / "unseen")) == sorted(COLOURS)
+
+
+def test_text_through_a_local_backbone(tmp_path):
+    from transformers import BertConfig, BertModel, BertTokenizer
+
+    torch.manual_seed(0)
+    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "refund", "password", "please", "help"]
+    sizes = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
+    BertModel(BertConfig(vocab_size=len(words), **sizes)).save_pretrained(tmp_path / "backbone")
+    BertTokenizer({word: n for n, word in enumerate(words)}).save_pretrained(tmp_path / "backbone")
+    # Uneven lengths, since texts are sorted into batches and must come back in order.
+    texts = [f"{words[5 + n % 2]} " * (3 + n * 7 % 11) + f"please help {n}" for n in range(24)]
+    pd.DataFrame({"text": texts, "label": ["billing", "login"] * 12}).to_csv(tmp_path / "new.csv")
+    shell = StudyFolder(tmp_path, HF_HUB_OFFLINE="1")
+    assert (
+        compare(shell, "--target", "new.csv", "--backbone", "backbone", "--out", "out")["score"]
+        == 1
+    )
+    model, unseen = transferlab.load(tmp_path / "out"), ["password " * 9, "refund " * 4]
+    assert list(model.predict(unseen)) == ["login", "billing"]
+    (tmp_path / "backbone/config.json").write_text("{}")
+    with pytest.raises(TransferlabError, match="has changed since training"):
+        model.predict(unseen)
 
 
 def test_an_unreachable_backbone_gives_a_clear_message(monkeypatch):

@@ -102,6 +102,12 @@ def test_short_utf_8_text_in_any_script_is_not_misread(tmp_path):
     assert read_sheet(saved(tmp_path, "t.csv", "a,b\n吭茨艾链,é\n"))["a"] == ["吭茨艾链"]
 
 
+@pytest.mark.parametrize(("encoding", "notices"), [("cp1251", 1), ("utf-8", 0), ("utf-16", 0)])
+def test_a_code_page_is_ambiguous_and_so_is_named(tmp_path, encoding, notices):
+    sheet = read_sheet(saved(tmp_path, "t.csv", "a,b\nшлюз,1\n".encode(encoding)))
+    assert sum("is read as windows-1252" in notice for notice in sheet.notices) == notices
+
+
 def test_a_merged_label_counts_for_each_of_its_rows(tmp_path):
     book = openpyxl.Workbook()
     for row in (["text", "team"], ["a", "x"], ["b"], ["c", "y"]):

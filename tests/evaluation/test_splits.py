@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from transferlab.errors import TransferlabError
-from transferlab.evaluation.splits import draw_split, generator, shuffle_share
+from transferlab.evaluation.splits import draw_split, generator, repeat_numbers, shuffle_share
 
 
 @given(st.integers(0, 10**6), st.integers(2, 6), st.floats(0.06, 0.3))
@@ -36,3 +36,11 @@ def test_shuffling_moves_the_stated_share_and_loses_nothing():
     shuffled = shuffle_share(labels, 0.3, generator(0))
     assert 290 <= (shuffled != labels).sum() <= 300
     assert sorted(shuffled) == list(labels)
+
+
+@given(st.integers(0, 100), st.integers(1, 5000))
+def test_no_two_seeds_share_a_repeat_number(seed, count):
+    numbers = repeat_numbers(seed, count)
+    assert len(numbers) == count
+    assert numbers[-1] < repeat_numbers(seed + 1, count)[0]
+    assert count > 1000 or numbers[0] == 1000 * seed

@@ -25,3 +25,9 @@ def test_numbers_and_levels_are_fitted_on_the_training_rows():
 
 def test_repeats_share_a_group_whatever_their_case_and_spacing():
     assert Table.of(3, ["Hello  there", "other", "hello there\n"]).groups().tolist() == [0, 1, 0]
+
+
+def test_words_with_vowel_signs_are_told_apart():
+    counts = Counts.of(Table.of(3, ["पैसा नहीं मिला", "पैसा", "पासा"]))
+    assert counts.words[:, [counts.word_names.index("पैसा")]].toarray().ravel().tolist() == [1, 1, 0]
+    assert counts.words.sum(axis=1).min() >= 1

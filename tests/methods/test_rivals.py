@@ -108,3 +108,16 @@ def test_auto_keeps_a_useful_source_and_drops_a_shuffled_or_opposite_one():
     assert chosen(lambda problem: problem) <= 2
     assert chosen(lambda problem: problem, flip=True) == 10
     assert chosen(lambda problem: with_shuffled_source(problem, 1)) >= 7
+
+
+@pytest.mark.parametrize(
+    ("name", "settings"), [*((name, {}) for name in METHODS), ("estimator", {"rows": "target"})]
+)
+def test_a_method_says_truly_whether_it_uses_the_source(name, settings):
+    method = import_module(METHODS[name])
+    found = []
+    for flip in (False, True):
+        features, labels, is_target, test, _ = domains(flip=flip)
+        model = fit(method, as_problem(features, labels, is_target, test), **settings)
+        found.append(scores_of(model, test, 2))
+    assert method.Options(**settings).uses_source != np.allclose(*found)

@@ -1,29 +1,62 @@
 import numpy as np
 import pandas as pd
+import pytest
 
 from transferlab.report.findings import answers
+from transferlab.report.guide import guide
 from transferlab.report.results import Results
+from transferlab.studies.domains.summary import course
 
 
-def answers_for(**errors):
-    random, errors = np.random.default_rng(0), {"target_only": 0.2} | errors
+def results_of(budget_name="ratio", **errors):
+    """Each method has a mean error at budget 1, 2, and so on."""
+    random, budgets = np.random.default_rng(0), len(next(iter(errors.values())))
     rows = [
-        ("t", name.replace("_", "-"), 1, repeat, name == "peeks", "error", value, 1000)
-        for name, error in errors.items()
-        for repeat, value in enumerate(random.normal(error, 0.01, 10))
+        ("t", name.replace("_", "-"), budget, repeat, "error", value, 1000)
+        for name, means in ({"target_only": [0.2] * budgets} | errors).items()
+        for budget, mean in enumerate(means, 1)
+        for repeat, value in enumerate(random.normal(mean, 0.01, 10))
     ]
-    columns = "task method budget repeat transductive metric value tested"
+    columns = "task method budget repeat metric value tested"
     scores = pd.DataFrame(rows, columns=columns.split())
-    return answers(Results(scores, ["t"], list(scores.method.unique()), "error", "ratio", 0.01))
+    scores["transductive"] = scores.method == "peeks"
+    scores["uses_source"] = ~scores.method.isin(["target-only", "forest", "stump"])
+    return Results(scores, ["t"], list(scores.method.unique()), "error", budget_name, 0.01)
 
 
 def test_the_answers_follow_the_scores():
-    found = answers_for(tradaboost=0.1, pooled=0.3)
+    found = answers(results_of(tradaboost=[0.1], pooled=[0.3]))
     assert (found["helps"], found["winner"]) == ("Yes.", "tradaboost (1 of 1)")
     assert found["hurts"].startswith("pooled (1). Worst: pooled on t at ratio 1, by 0.")
+    found = answers(results_of("shots", tradaboost=[0.3, 0.1]))
+    assert found["helps"] == "In 1 of 2 cases."
+    assert "at 1 shot, by" in found["hurts"]
 
 
 def test_other_baselines_and_transductive_methods_do_not_count_as_transfer_helping():
-    found = answers_for(plain_svm=0.1, hausdorff=0.3, peeks=0.05, pooled=0.2)
+    found = answers(results_of(forest=[0.1], stump=[0.3], peeks=[0.05], pooled=[0.2]))
     assert found["helps"].startswith("Not shown")
-    assert (found["winner"], found["hurts"]) == ("plain-svm (1 of 1)", "No harm was shown.")
+    assert (found["winner"], found["hurts"]) == ("forest (1 of 1)", "No harm was shown.")
+
+
+@pytest.mark.parametrize(
+    ("errors", "words"),
+    [
+        ([0.1, 0.3, 0.3], "loses its lead near ratio 1.4"),
+        ([0.1, 0.1, 0.1], "leads at every ratio"),
+        ([0.3, 0.1, 0.1], "leads from ratio 2"),
+        ([0.3, 0.3, 0.3], "never leads"),
+    ],
+)
+def test_the_course_of_a_method_as_labels_grow(errors, words):
+    assert course(results_of(tradaboost=errors), "t", "tradaboost") == words
+
+
+def test_the_guide_places_every_method_once():
+    rows = guide([("mine", False), ("a+b", True), ("pooled", False), ("pooled", False)]).rows
+    assert [row[:3] for row in rows] == [
+        ["no transfer", "inductive", "target-only"],
+        ["instance", "inductive", "pooled"],
+        ["few-shot", "transductive", "a+b"],
+        ["other", "inductive", "mine"],
+    ]

@@ -89,7 +89,8 @@ def test_every_method_tells_stripes_apart(tmp_path, network):
     }
     for name in methods if network == "small" else methods[:2]:
         module = f"transferlab.methods.multitask.pseudo.{name.replace('-', '_')}"
-        method = {"name": name, "module": module, "options": {}, "transductive": False}
+        method = {"name": name, "module": module, "options": {}}
+        method |= {"transductive": False, "uses_source": name != "target-only"}
         if name.startswith("pseudo-tasks"):  # here they are mostly noise
             method["options"] = {"weight": 0.1}
         parameters = {

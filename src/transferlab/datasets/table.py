@@ -1,6 +1,6 @@
 """Rows that hold any mix of text, categories and numbers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -34,6 +34,10 @@ class Table:
             np.empty((rows, 0)) if numbers is None else numbers,
             np.empty((rows, 0)) if vectors is None else vectors,
         )
+
+    def with_texts_as(self, vectors: np.ndarray) -> "Table":
+        """The same rows, with each text's embedding in its place."""
+        return replace(self, texts=[""] * len(vectors), vectors=vectors)
 
     def groups(self) -> np.ndarray:
         """A number for each row, shared by the rows that are repeats of one another."""

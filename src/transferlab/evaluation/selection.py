@@ -33,9 +33,8 @@ def agreement_p_value(scores: np.ndarray, labels: np.ndarray, random: np.random.
         return float(own.sum())
 
     true = agreement(labels)
-    return (1 + sum(agreement(random.permutation(labels)) >= true - 1e-9 for _ in range(DRAWS))) / (
-        1 + DRAWS
-    )
+    as_good = sum(agreement(random.permutation(labels)) >= true - 1e-9 for _ in range(DRAWS))
+    return (1 + as_good) / (1 + DRAWS)
 
 
 def further_labels(verdict: Verdict, margin: float, labels: int) -> int | None:

@@ -7,6 +7,8 @@ import numpy as np
 
 from transferlab.errors import TransferlabError
 
+REPEATS_PER_SEED = 1000
+
 
 @dataclass(frozen=True)
 class Split:
@@ -22,6 +24,12 @@ class Split:
 def generator(*names: str | int) -> np.random.Generator:
     """A random stream that depends on these names and numbers alone."""
     return np.random.default_rng([zlib.crc32(str(name).encode()) for name in names])
+
+
+def repeat_numbers(seed: int, count: int) -> range:
+    """1000 × seed + 0, 1, 2, ..., so that adding a seed renumbers nothing."""
+    first = seed * max(REPEATS_PER_SEED, count)
+    return range(first, first + count)
 
 
 def stratified_order(strata: np.ndarray, random: np.random.Generator) -> np.ndarray:

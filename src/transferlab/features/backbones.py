@@ -52,10 +52,8 @@ def _embed(items: Sequence[Any], size: int, step: Callable[[Sequence[Any]], Tens
 def embed_images(
     backbone: Mapping[str, Any], paths: Sequence[Path], device: str = "cpu"
 ) -> np.ndarray:
-    model, processor = (
-        _model(backbone, "pixel_values", device),
-        _load("AutoImageProcessor", backbone),
-    )
+    model = _model(backbone, "pixel_values", device)
+    processor = _load("AutoImageProcessor", backbone)
 
     def step(batch: Sequence[Path]) -> Tensor:
         inputs = processor(images=[_not_a_sliver(path) for path in batch], return_tensors="pt")

@@ -5,6 +5,7 @@ Counting learns nothing. Whatever must be fitted, the choice of vocabulary inclu
 """
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +19,9 @@ from transferlab.storage import read_arrays, read_json, write_arrays, write_json
 # Chinese and Japanese put no spaces between words, so there each character is a token.
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 _TOKEN = re.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]{{2,}}")
+# To `\w`, the vowel signs of Hindi, Tamil and many other scripts are not part of a word.
+_MARKS = "".join(c for c in map(chr, range(0x300, 0x1E00)) if unicodedata.category(c)[0] == "M")
+_MARK, _WORD = re.compile(f"[{_MARKS}]"), re.compile(rf"[\w{_MARKS}]+")
 
 
 @dataclass(frozen=True)
@@ -34,7 +38,7 @@ class Counts:
         cls, table: Table, word_names: list[str] | None = None, level_names: list[str] | None = None
     ) -> "Counts":
         """Count the given words and levels, or else all that occur."""
-        words, word_names = _count([_TOKEN.findall(t.casefold()) for t in table.texts], word_names)
+        words, word_names = _count(map(_tokens, table.texts), word_names)
         levels, level_names = _count(table.categories, level_names)
         return cls(words, levels, table.numbers, table.vectors, word_names, level_names)
 
@@ -55,6 +59,13 @@ class Counts:
         words, levels = (sparse.load_npz(folder / name) for name in ("words.npz", "levels.npz"))
         dense, names = read_arrays(folder / "dense.npz"), read_json(folder / "names.json")
         return cls(words, levels, **dense, **names)
+
+
+def _tokens(text: str) -> list[str]:
+    """A word with marks counts whole, and also by the runs of letters between them."""
+    text = text.casefold()
+    marked = filter(_MARK.search, _WORD.findall(text)) if _MARK.search(text) else ()
+    return [*_TOKEN.findall(text), *marked]
 
 
 def _count(

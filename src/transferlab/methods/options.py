@@ -1,8 +1,17 @@
-"""Settings that the linear methods share. Planning reads them, so they import nothing heavy."""
+"""Settings that methods share. Planning reads them, so they import nothing heavy."""
+
+from typing import Literal
 
 from pydantic import Field
 
 from transferlab.options import MethodOptions
+
+CLASSIFIER_COST = 1.5
+REGRESSOR_COST = 0.25
+SOURCE_WORTH = 20
+
+Precision = Literal["auto", "float32"]
+PRECISION = "`auto` convolves in bfloat16 where the processor has it built in."
 
 
 class LinearOptions(MethodOptions):
@@ -10,11 +19,11 @@ class LinearOptions(MethodOptions):
         None,
         gt=0,
         description="The linear learner's C for one target row, on features of total variance 1. "
-        "By default 1.5 for classes and 0.25 for numbers.",
+        f"By default {CLASSIFIER_COST} for classes and {REGRESSOR_COST} for numbers.",
     )
 
 
 class WeightedOptions(LinearOptions):
     source_worth: float = Field(
-        20, ge=0, description="The whole source weighs as much as this many target rows."
+        SOURCE_WORTH, ge=0, description="The whole source weighs as much as this many target rows."
     )

@@ -7,10 +7,8 @@ from typing import Any, Protocol
 import numpy as np
 
 from transferlab.methods.linear.design import Design, class_scores
+from transferlab.methods.options import CLASSIFIER_COST, REGRESSOR_COST
 from transferlab.methods.weights import domain_weights
-
-CLASSIFIER_COST = 1.5
-REGRESSOR_COST = 0.25
 
 
 class Model(Protocol):
@@ -57,6 +55,11 @@ class Problem:
     @cached_property
     def design(self) -> Design:
         return Design(self.features, self.labels, self.classes)
+
+    @property
+    def random_state(self) -> int:
+        """The seed, in the range that scikit-learn takes."""
+        return self.seed % 2**32
 
     def rows(self, chosen: np.ndarray) -> "Problem":
         return replace(

@@ -6,15 +6,15 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from transferlab.errors import TransferlabError
+from transferlab.pipeline.store import Store
 
 
 def run_lock(folder: Path) -> AbstractContextManager[object]:
     """Held until the `with` block or the process ends. Snakemake's own would survive a kill."""
-    (folder / ".transferlab").mkdir(parents=True, exist_ok=True)
+    private = Store(folder).private
+    private.mkdir(parents=True, exist_ok=True)
     try:
-        return FileLock(folder / ".transferlab" / "run.lock", thread_local=False).acquire(
-            blocking=False
-        )
+        return FileLock(private / "run.lock", thread_local=False).acquire(blocking=False)
     except Timeout:
         raise TransferlabError(
             f"another run is in progress in {folder}; try again when it has ended"

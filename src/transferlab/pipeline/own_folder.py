@@ -13,6 +13,7 @@ from transferlab.datasets.sources import content_checksum
 from transferlab.errors import TransferlabError
 from transferlab.pipeline.lock import run_lock
 from transferlab.pipeline.scaffold import create_study_folder
+from transferlab.pipeline.store import Store
 from transferlab.storage import read_json, write_json
 
 STUDY = "own"
@@ -74,7 +75,7 @@ def write_own_folder(folder: Path, inputs: Sequence[Path], study: Mapping[str, A
         if not (folder / "Snakefile").exists():
             create_study_folder(folder, PRIVATE)
         # Everything is copied before anything is replaced, so a full disk loses nothing.
-        staging, names = folder / ".transferlab" / "incoming", ["params.yaml", *copies_of(inputs)]
+        staging, names = Store(folder).private / "incoming", ["params.yaml", *copies_of(inputs)]
         shutil.rmtree(staging, ignore_errors=True)
         (staging / "data").mkdir(parents=True)
         (staging / "params.yaml").write_text(HEADER + text.getvalue(), encoding="utf-8")

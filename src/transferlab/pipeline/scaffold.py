@@ -21,9 +21,8 @@ def create_study_folder(folder: Path, ignored: str = "") -> None:
     """Everything but params.yaml. `ignored` is added to .gitignore."""
     folder.mkdir(parents=True, exist_ok=True)
     config = DVC_CONFIG + ("" if _ensure_git(folder) else "    no_scm = true\n")
-    for name, text in (
-        FILES | {".dvc/config": config, ".gitignore": FILES[".gitignore"] + ignored}
-    ).items():
+    files = FILES | {".dvc/config": config, ".gitignore": FILES[".gitignore"] + ignored}
+    for name, text in files.items():
         (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).write_text(text, encoding="utf-8")
     for name in ("Snakefile", "dvc.yaml"):
@@ -38,10 +37,7 @@ def _ensure_git(folder: Path) -> bool:
     if not shutil.which("git"):
         return False
     git = ["git", "-C", str(folder)]
-    # Exit status 1 means: inside a repository, and not ignored by it.
-    if (
-        subprocess.run([*git, "check-ignore", "-q", "dvc.yaml"], capture_output=True).returncode
-        == 1
-    ):
+    check = subprocess.run([*git, "check-ignore", "-q", "dvc.yaml"], capture_output=True)
+    if check.returncode == 1:  # inside a repository, and not ignored by it
         return True
     return subprocess.run([*git, "init", "-q"], capture_output=True).returncode == 0

@@ -2,32 +2,33 @@
 
 from collections import Counter
 
-from transferlab.report.results import BASELINE, Comparison, Results
-
-# Other baselines: what they gain or lose says nothing about transfer.
-WITHOUT_TRANSFER = {"plain-svm", "hausdorff"}
+from transferlab.evaluation.verdicts import Verdict
+from transferlab.options import BASELINE
+from transferlab.report.results import Comparison, Results
 
 
 def answers(results: Results) -> dict[str, str]:
     """Did transfer help, which method won, and where did it hurt?"""
     cases = list(results.cases())
-    transfers = [c for c in results.comparisons if c.method not in WITHOUT_TRANSFER]
-    inductive = [c for c in transfers if not c.transductive]
+    inductive = [c for c in results.transfers if not c.transductive]
     helped = {(c.task, c.budget) for c in inductive if c.verdict.outcome == "helps"}
-    if helped:
-        extent = "Yes, in all" if len(helped) == len(cases) else f"In {len(helped)} of"
-        helps = "Yes." if len(cases) == 1 else f"{extent} {len(cases)} cases (task and budget)."
+    if helped and len(helped) == len(cases):
+        helps = {1: "Yes.", 2: "Yes, in both cases."}.get(
+            len(cases), f"Yes, in all {len(cases)} cases."
+        )
+    elif helped:
+        helps = f"In {len(helped)} of {len(cases)} cases."
     elif any(c.verdict.outcome == "inconclusive" for c in inductive):
         helps = "Not shown: no method is clearly better than target-only."
     else:
         helps = "No." if inductive else "No inductive method was compared."
     wins = Counter(results.best(task, budget) for task, budget in cases)
     winner = "; ".join(f"{name} ({count} of {len(cases)})" for name, count in wins.most_common(2))
-    return {"helps": helps, "winner": winner, "hurts": _harm(transfers, results.budget_name)}
+    return {"helps": helps, "winner": winner, "hurts": harm(results, results.transfers)}
 
 
-def _harm(comparisons: list[Comparison], budget_name: str) -> str:
-    harms = [c for c in comparisons if c.verdict.outcome == "hurts"]
+def harm(results: Results, transfers: list[Comparison]) -> str:
+    harms = [c for c in transfers if c.verdict.outcome == "hurts"]
     if not harms:
         return "No harm was shown."
     worst = min(harms, key=lambda comparison: comparison.verdict.gain)
@@ -35,8 +36,8 @@ def _harm(comparisons: list[Comparison], budget_name: str) -> str:
     named = ", ".join(f"{method} ({count})" for method, count in counts[:3])
     others = f" and {len(counts) - 3} more" if len(counts) > 3 else ""
     return (
-        f"{named}{others}. Worst: {worst.method} on {worst.task} at {budget_name} "
-        f"{worst.budget:g}, by {-worst.verdict.gain:.3f}."
+        f"{named}{others}. Worst: {worst.method} on {worst.task} at "
+        f"{results.budget_label(worst.budget)}, by {-worst.verdict.gain:.3f}."
     )
 
 
@@ -52,13 +53,14 @@ def task_findings(results: Results) -> list[str]:
                 if best == BASELINE:
                     parts[0] += ", the best of the inductive methods run in full"
                 elif best and (verdict := verdicts.get((task, budget, best))):
-                    interval = (
-                        "{:+.3f} to {:+.3f}, ".format(*verdict.interval) if verdict.interval else ""
-                    )
                     score = results.mean(task, budget, best)
                     parts.append(
-                        f"the best {kind} method, {best}, has {score:.3f} "
-                        f"(gain {verdict.gain:+.3f}, {interval}{verdict.outcome})"
+                        f"the best {kind} method, {best}, has {score:.3f} ({_gain(verdict)})"
                     )
-            sentences.append(f"On {task} at {results.budget_name} {budget:g}, {'; '.join(parts)}.")
+            sentences.append(f"On {task} at {results.budget_label(budget)}, {'; '.join(parts)}.")
     return sentences
+
+
+def _gain(verdict: Verdict) -> str:
+    interval = ", interval {:+.3f} to {:+.3f}".format(*verdict.interval) if verdict.interval else ""
+    return f"gain {verdict.gain:+.3f}{interval}: {verdict.outcome}"

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from transferlab.options import BASELINE
 from transferlab.report.tables import TextTable
 
 # Family, a pattern for its methods' names, and when to use them.
@@ -44,17 +45,21 @@ ADVICE = [
         "Many small regressions share their columns, and have like weights, the same useful "
         "features or a few directions in common.",
     ),
+    ("other", ".*", "It was added or renamed in params.yaml; the provenance has its settings."),
 ]
 
 
 def guide(methods: Iterable[tuple[str, bool]]) -> TextTable:
     """`methods` are names, each with whether it is transductive."""
-    ran, rows = dict.fromkeys([("target-only", False), *methods]), []
-    for family, pattern, advice in ADVICE:
-        for setting in ("inductive", "transductive"):
-            wanted = setting == "transductive"
-            if names := [n for n, marked in ran if marked == wanted and re.fullmatch(pattern, n)]:
-                rows.append([family, setting, ", ".join(names), advice])
+    placed: dict[tuple[int, bool], list[str]] = {}
+    for name, transductive in dict.fromkeys([(BASELINE, False), *methods]):
+        entry = next(n for n, (_, pattern, _) in enumerate(ADVICE) if re.fullmatch(pattern, name))
+        placed.setdefault((entry, transductive), []).append(name)
+    rows = []
+    for (entry, transductive), names in sorted(placed.items()):
+        family, _, advice = ADVICE[entry]
+        setting = "transductive" if transductive else "inductive"
+        rows.append([family, setting, ", ".join(names), advice])
     note = (
         "An inductive method predicts each row by itself. A transductive one also looks at the "
         "other unlabelled test rows, so its score is not comparable."

@@ -33,6 +33,5 @@ def published_table(results: Results, figures: Iterable[Published]) -> list[Text
             rows.append([case, f"{figure.name} ({note})", f"{figure.value:.3f}", method, ours])
     columns = [f"task, {results.budget_name}", "published", results.metric, "ours", results.metric]
     legend = " ".join(f"({number}) {text}" for text, number in notes.items())
-    return [TextTable("published", "Published figures beside ours", columns, rows, legend)] * bool(
-        rows
-    )
+    table = TextTable("published", "Published figures beside ours", columns, rows, legend)
+    return [table] if rows else []

@@ -8,9 +8,11 @@ import numpy as np
 import pandas as pd
 
 from transferlab.evaluation.verdicts import Verdict, judge
+from transferlab.options import BASELINE
 
-BASELINE = "target-only"
 LOWER_IS_BETTER = {"error", "rmse", "nme", "nmse", "failure"}
+# Budgets that read as a count, each with its singular.
+COUNTED_BUDGETS = {"shots": "shot", "images a class": "image a class"}
 
 EpisodeScores = Callable[[str, float, str], np.ndarray]
 """(task, budget, method) -> scores (repeats, episodes)"""
@@ -29,7 +31,7 @@ class Comparison:
 @dataclass(frozen=True)
 class Results:
     scores: pd.DataFrame
-    """The columns of results.csv but `study`, and `tested`."""
+    """The columns of results.csv but `study`; also `tested` and `uses_source`."""
     tasks: Sequence[str]
     methods: Sequence[str]
     metric: str
@@ -47,6 +49,12 @@ class Results:
     @cached_property
     def transductive(self) -> set[str]:
         return set(self.scores.method[self.scores.transductive])
+
+    @cached_property
+    def transfers(self) -> list[Comparison]:
+        """The comparisons that are about transfer, and not about another baseline."""
+        methods = set(self.scores.method[self.scores.uses_source])
+        return [comparison for comparison in self.comparisons if comparison.method in methods]
 
     @cached_property
     def _cells(self) -> dict[tuple[str, float, str], pd.DataFrame]:
@@ -91,10 +99,8 @@ class Results:
             for method in present if BASELINE in present else ():
                 if method != BASELINE:
                     verdict = self.compare(task, budget, method, BASELINE, len(present) - 1)
-                    score, transductive = (
-                        self.mean(task, budget, method),
-                        method in self.transductive,
-                    )
+                    score = self.mean(task, budget, method)
+                    transductive = method in self.transductive
                     found.append(Comparison(task, budget, method, transductive, score, verdict))
         return found
 
@@ -112,8 +118,15 @@ class Results:
 
         return max(cells, key=rank, default=None)
 
+    def budget_label(self, budget: float) -> str:
+        if self.budget_name not in COUNTED_BUDGETS:
+            return f"{self.budget_name} {budget:g}"
+        return (
+            f"{budget:g} {COUNTED_BUDGETS[self.budget_name] if budget == 1 else self.budget_name}"
+        )
+
     def case_label(self, task: str, budget: float) -> str:
-        return f"{task}, {budget:g}" if len(self.tasks) > 1 else f"{self.budget_name} {budget:g}"
+        return f"{task}, {budget:g}" if len(self.tasks) > 1 else self.budget_label(budget)
 
     def label(self, method: str) -> str:
         return f"{method} (transductive)" if method in self.transductive else method

@@ -1,7 +1,8 @@
 """The tables of scores and of gains that every study has."""
 
 from transferlab.evaluation.verdicts import Verdict
-from transferlab.report.results import BASELINE, Results
+from transferlab.options import BASELINE
+from transferlab.report.results import Results
 from transferlab.report.tables import TextTable
 
 MARKS = {"helps": " ▲", "hurts": " ▼", "equivalent": " ≈", "inconclusive": ""}

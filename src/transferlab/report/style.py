@@ -30,6 +30,7 @@ _FIXED = {
     "auto": (GREEN, "P"),
     "self-training": (PINK, "X"),
     "tradaboost-paper": (RED, "s"),
+    "tradaboost-two-stage": (PINK, "s"),
     "prototypical": (BLUE, "s"),
     "prototypical-mixed": (SKY, "o"),
     "siamese": (ORANGE, "^"),
@@ -38,6 +39,11 @@ _FIXED = {
     "baseline-plus-plus": (PINK, "P"),
     "meta-baseline": (RED, "X"),
     "pseudo-tasks": (BLUE, "s"),
+    "mean-regularised": (BLUE, "s"),
+    "l21": (GREEN, "D"),
+    "trace-norm": (RED, "v"),
+    "dirty": (PINK, "X"),
+    "robust": (SKY, "P"),
 }
 
 matplotlib.rcParams.update(

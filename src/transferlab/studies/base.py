@@ -1,14 +1,14 @@
 """What every kind of study has in common."""
 
 from abc import abstractmethod
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import Field
 
 from transferlab.errors import ParameterError
-from transferlab.options import Settings
+from transferlab.options import BASELINE, Settings
 from transferlab.studies.jobs import Job
 from transferlab.studies.validation import Distinct
 
@@ -28,8 +28,8 @@ class Study(Settings):
 
 
 def require_baseline(methods: Collection[str], path: str) -> None:
-    if "target-only" not in methods:
-        raise ParameterError(path, "target-only is required: every gain is measured against it")
+    if BASELINE not in methods:
+        raise ParameterError(path, f"{BASELINE} is required: every gain is measured against it")
 
 
 def data_job(name: str, package: str, dataset: Any, **parameters: Any) -> Job:
@@ -37,3 +37,10 @@ def data_job(name: str, package: str, dataset: Any, **parameters: Any) -> Job:
     module = dataset.__name__
     parameters["dataset"] = module
     return Job("data", name, f"{package}.prepare", parameters, {}, (module,), dataset.FILES)
+
+
+def summary_job(study: Study, name: str, package: str, task: str, inputs: Mapping[str, Job]) -> Job:
+    """For a study of one task. Its `summary` module is given all the study's settings."""
+    settings = study.model_dump()
+    parameters = settings | {"study": name, "task": task, "methods": list(settings["methods"])}
+    return Job("summarise", name, f"{package}.summary", parameters, inputs)

@@ -36,12 +36,18 @@ class Method:
     def modules(self) -> tuple[str, ...]:
         return self.module, *self.also_imports
 
+    @property
+    def stage(self) -> str:
+        """The rule that fits it to rows of features."""
+        return "tradaboost" if self.module.endswith(".tradaboost") else "fit"
+
     def describe(self) -> dict[str, Any]:
         return {
             "name": self.name,
             "module": self.module,
             "options": self.options.model_dump(mode="json"),
             "transductive": self.options.transductive,
+            "uses_source": self.options.uses_source,
         }
 
 

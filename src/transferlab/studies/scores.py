@@ -16,7 +16,7 @@ class Scores:
 
     def __init__(self, method: Mapping[str, Any]) -> None:
         self._method = method["name"]
-        self._transductive = method["transductive"]
+        self._traits = {trait: method[trait] for trait in ("transductive", "uses_source")}
         self._rows: list[dict[str, Any]] = []
         self._declined: list[dict[str, Any]] = []
 
@@ -32,7 +32,7 @@ class Scores:
                 "method": self._method,
                 "budget": budget,
                 "repeat": repeat,
-                "transductive": self._transductive,
+                **self._traits,
                 "metric": metric,
                 "value": round(float(value), 6),
                 "tested": tested,

@@ -1,1 +1,4 @@
-"""Images with labels for several tasks. Each has FILES, TASKS and load."""
+"""Images with labels for several tasks.
+
+Each has FILES, TASK (its name in the results), TASKS (what a network can learn) and load.
+"""

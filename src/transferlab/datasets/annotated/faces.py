@@ -17,7 +17,7 @@ from transferlab.errors import TransferlabError
 
 ARCHIVE = Download("MTFL.zip", ("https://mmlab.ie.cuhk.edu.hk/projects/TCDCN/data/MTFL.zip",), None)
 FILES = (ARCHIVE,)
-STUDY_TASK = "landmarks"
+TASK = "landmarks"
 TASKS = ("landmarks", "pose", "smile", "glasses", "gender")
 SIDE = 40
 WINDOW_SIDE = 72

@@ -12,7 +12,7 @@ from PIL import Image
 from transferlab.datasets.digit_files import MNIST, read_digits
 
 FILES = (MNIST,)
-STUDY_TASK = "detection"
+TASK = "detection"
 TASKS = ("classification", "location", "segmentation")
 SIDE = 40
 MOST_DIGITS = 3
@@ -43,10 +43,8 @@ def compose(
     used = np.full((count, MOST_DIGITS), -1)
     for image, mask, own_boxes, own_digits in zip(images, masks, boxes, used, strict=True):
         for row in random.choice(pool, SCRAPS):
-            (y, x), (top, left) = (
-                random.integers(7, 17, 2),
-                random.integers(SIDE - SCRAP_SIDE, size=2),
-            )
+            y, x = random.integers(7, 17, 2)
+            top, left = random.integers(SIDE - SCRAP_SIDE, size=2)
             scrap = digits[row, y : y + SCRAP_SIDE, x : x + SCRAP_SIDE]
             image[top : top + SCRAP_SIDE, left : left + SCRAP_SIDE] = scrap
         for place, row in enumerate(random.choice(pool, random.integers(1, MOST_DIGITS + 1))):

@@ -1,1 +1,1 @@
-"""Sets of labelled pictures for pseudo-task studies. Each has FILES and load."""
+"""Sets of labelled pictures for pseudo-task studies. Each has FILES, TASK and load."""

@@ -5,6 +5,7 @@ import io
 import zipfile
 from collections import Counter
 from collections.abc import Collection, Iterable
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -31,8 +32,15 @@ DIALECTS: list[dict[str, Any]] = [
 ]
 
 
-def read_grids(path: Path, expected: Collection[str]) -> tuple[dict[str, Grid], str]:
-    """Each sheet by name, and the separator, if any. `expected` column keys help to find it."""
+@dataclass(frozen=True)
+class Grids:
+    sheets: dict[str, Grid]
+    separator: str = ""
+    encoding: str = "utf-8"
+
+
+def read_grids(path: Path, expected: Collection[str]) -> Grids:
+    """`expected` column keys help to find a text file's separator."""
     if not path.is_file():
         raise TransferlabError(
             f"{path} is not a file" if path.exists() else f"{path} does not exist"
@@ -40,12 +48,11 @@ def read_grids(path: Path, expected: Collection[str]) -> tuple[dict[str, Grid], 
     _require_at_most(path, path.stat().st_size, MOST_BYTES, "bytes")
     suffix = path.suffix.lower()
     if suffix in TEXT_SUFFIXES:
-        grid, separator = _read_text(path, expected)
-        return {"": grid}, separator
+        return _read_text(path, expected)
     if suffix in WORKBOOK_SUFFIXES:
-        return _read_workbook(path), ""
+        return Grids(_read_workbook(path))
     if suffix == ".parquet":
-        return {"": _read_parquet(path)}, ""
+        return Grids({"": _read_parquet(path)})
     raise TransferlabError(f"{path}: a table must be a .csv, .tsv, .xlsx or .parquet file")
 
 
@@ -54,9 +61,10 @@ def _require_at_most(path: Path, count: int, limit: int, unit: str) -> None:
         raise TransferlabError(f"{path} has more than {limit:,} {unit}, which is the limit")
 
 
-def _read_text(path: Path, expected: Collection[str]) -> tuple[Grid, str]:
+def _read_text(path: Path, expected: Collection[str]) -> Grids:
     # A byte-order mark, else these in order. Guessing by statistics misreads short files.
-    text = UnicodeDammit(path.read_bytes(), user_encodings=ENCODINGS).unicode_markup
+    decoded = UnicodeDammit(path.read_bytes(), user_encodings=ENCODINGS)
+    text = decoded.unicode_markup
     if text is None or "\0" in text:
         raise TransferlabError(f"{path} is not readable as text; save it as CSV in UTF-8")
     csv.field_size_limit(MOST_BYTES)
@@ -74,7 +82,7 @@ def _read_text(path: Path, expected: Collection[str]) -> tuple[Grid, str]:
             f"{path}, row {len(rows) + 1}: a quotation mark is misplaced or never closed ({error})"
         ) from error
     _require_at_most(path, len(rows), MOST_ROWS, "rows")
-    return rows, dialect["delimiter"]
+    return Grids({"": rows}, dialect["delimiter"], str(decoded.original_encoding))
 
 
 def _fit(sample: str, dialect: dict[str, Any], expected: Collection[str]) -> tuple[float, ...]:

@@ -16,6 +16,7 @@ from transferlab.errors import TransferlabError
 SUFFIXES = {".jpg", ".jpeg", ".jfif", ".png", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".avif"}
 # Photographs that Pillow cannot read. Skipping them as strays would drop data.
 UNREADABLE_SUFFIXES = {".heic", ".heif", ".dng", ".cr2", ".cr3", ".nef", ".arw"}
+SYSTEM_FILES = {"__MACOSX", "Thumbs.db", "desktop.ini"}
 MOST_PIXELS = 150_000_000
 MOST_IMAGES = 200_000
 THUMBNAIL_SIDE = 48
@@ -44,11 +45,7 @@ def walk(folder: Path, above: tuple[Path, ...] = ()) -> list[Path]:
     """Follows links to folders, but not in circles."""
     found: list[Path] = []
     for path in sorted(folder.iterdir()) if folder.resolve() not in above else ():
-        if not path.name.startswith(".") and path.name not in (
-            "__MACOSX",
-            "Thumbs.db",
-            "desktop.ini",
-        ):
+        if not path.name.startswith(".") and path.name not in SYSTEM_FILES:
             found += walk(path, (*above, folder.resolve())) if path.is_dir() else [path]
         if len(found) > MOST_IMAGES:
             break
@@ -97,7 +94,7 @@ def read_examples(folders: Sequence[Path]) -> tuple[list[Path], np.ndarray, list
                 f"{folder.name}: in no class's folder, and so not used: {listed(loose, 5)}."
             )
         inner = [path for path in inner if len(path.parts) > 1]
-        used = {path.parts[0] for path in inner} | {"__MACOSX"}
+        used = {path.parts[0] for path in inner} | SYSTEM_FILES
         if empty := [p.name for p in sorted(folder.glob("[!.]*/")) if p.name not in used]:
             strays.append(f"{folder.name}: no images in {listed(empty)}.")
         paths += [folder / path for path in inner]

@@ -41,8 +41,8 @@ class Sheet:
 def read_sheet(path: Path, expected: Collection[str] = (), title: str | None = None) -> Sheet:
     """`expected` names columns that the header is likely to have."""
     keys, title = {name_key(name) for name in expected}, title or str(path)
-    every, separator = read_grids(path, keys)
-    grids = {name: grid for name, grid in every.items() if any(map(_width, grid))}
+    file = read_grids(path, keys)
+    grids = {name: grid for name, grid in file.sheets.items() if any(map(_width, grid))}
     if not grids:
         raise TransferlabError(f"{title} is empty")
     scores = {
@@ -57,7 +57,12 @@ def read_sheet(path: Path, expected: Collection[str] = (), title: str | None = N
     sheet = sheet_of(grids[best[0]], title, keys)
     if len(grids) > 1:
         sheet.notices.append(f"{title}: only the sheet {best[0]!r} is read.")
-    return replace(sheet, separator=separator)
+    if not file.encoding.startswith("utf"):
+        sheet.notices.append(
+            f"{title} is not in UTF-8, and is read as {file.encoding}. If any letter looks wrong, "
+            "save it as CSV in UTF-8."
+        )
+    return replace(sheet, separator=file.separator)
 
 
 def sheet_of(grid: Grid, title: str, keys: Collection[str] = (), keep_blank: bool = False) -> Sheet:

@@ -12,6 +12,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from transferlab.methods.boosting.base import BaseTrAdaBoost, one_for_each_row, target_mask
 from transferlab.methods.boosting.learners import Learner
 from transferlab.methods.boosting.rounds import Rule, boost
+from transferlab.methods.options import CLASSIFIER_COST, SOURCE_WORTH
 
 # Margins of ±1 then give a probability of 0.98.
 MARGIN_TO_LOGIT = 2.0
@@ -63,10 +64,10 @@ class TrAdaBoostClassifier(ClassifierMixin, BaseTrAdaBoost):
         random_state: Any = None,
         *,
         algorithm: str = "stabilised",
-        source_worth: float = 20.0,
+        source_worth: float = SOURCE_WORTH,
         learning_rate: float | None = None,
         dynamic: bool = False,
-        cost: float = 1.5,
+        cost: float = CLASSIFIER_COST,
     ) -> None:
         self.estimator = estimator
         self.n_estimators = n_estimators

@@ -15,9 +15,11 @@ from transferlab.methods.boosting.base import BaseTrAdaBoost, target_mask
 from transferlab.methods.boosting.learners import Learner
 from transferlab.methods.boosting.rounds import History, Rule, boost
 from transferlab.methods.boosting.votes import vote_weights, weighted_median
+from transferlab.methods.options import REGRESSOR_COST, SOURCE_WORTH
 from transferlab.methods.weights import domain_weights
 
 WORTH_MULTIPLES = (1, 8, 0.25)
+SOURCE_RULES = {"paper": "drifts", "stabilised": "relative", "two-stage": "frozen"}
 
 
 class TrAdaBoostRegressor(RegressorMixin, BaseTrAdaBoost):
@@ -59,9 +61,9 @@ class TrAdaBoostRegressor(RegressorMixin, BaseTrAdaBoost):
         random_state: Any = None,
         *,
         algorithm: str = "stabilised",
-        source_worth: float = 20.0,
+        source_worth: float = SOURCE_WORTH,
         learning_rate: float | None = None,
-        cost: float = 0.25,
+        cost: float = REGRESSOR_COST,
         steps: int = 10,
         cv: int = 5,
     ) -> None:
@@ -107,9 +109,7 @@ class TrAdaBoostRegressor(RegressorMixin, BaseTrAdaBoost):
     def _boost(
         self, learner: Learner, y: np.ndarray, weights: np.ndarray, is_target: np.ndarray
     ) -> History:
-        source = {"paper": "drifts", "stabilised": "relative", "two-stage": "frozen"}[
-            self.algorithm
-        ]
+        source = SOURCE_RULES[self.algorithm]
         rule = Rule(self.n_estimators, 2, self.algorithm == "paper", self._rate(), source)
         used = weights > 0
         return boost(
@@ -131,9 +131,8 @@ class TrAdaBoostRegressor(RegressorMixin, BaseTrAdaBoost):
         def squared_error(weights: np.ndarray) -> float:
             learner, total = self._learners(X, y, None, weights.sum())[0], 0.0
             for fold in self._folds(y, is_target):
-                predictions = learner.fit(weights * np.isin(np.arange(len(y)), fold, invert=True))[
-                    1
-                ]
+                training = np.isin(np.arange(len(y)), fold, invert=True)
+                _, predictions = learner.fit(weights * training)
                 total += float(np.sum((predictions[fold] - y[fold]) ** 2))
             return total
 

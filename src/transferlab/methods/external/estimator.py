@@ -10,6 +10,7 @@ from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
 
 from transferlab.errors import TransferlabError
+from transferlab.methods.options import SOURCE_WORTH
 from transferlab.methods.problem import Declined, Problem
 from transferlab.options import MethodOptions
 
@@ -26,6 +27,10 @@ class Options(MethodOptions):
         description="Both domains, weighted as in `weighted-pooled` or not; or the target.",
     )
 
+    @property
+    def uses_source(self) -> bool:
+        return self.rows != "target"
+
     @field_validator("settings")
     @classmethod
     def _finite(cls, settings: dict[str, Any]) -> dict[str, Any]:
@@ -40,7 +45,7 @@ def fit(problem: Problem, options: Options) -> Any:
     if is_classifier(model) != bool(problem.classes):
         raise Declined(f"{options.estimator} is not for this kind of label")
     if model.get_params().get("random_state", 0) is None:
-        model.set_params(random_state=problem.seed % 2**32)
+        model.set_params(random_state=problem.random_state)
     if options.rows == "target":
         problem = problem.rows(problem.is_target)
     if not isinstance(problem.features, np.ndarray) and not get_tags(model).input_tags.sparse:
@@ -53,7 +58,7 @@ def fit(problem: Problem, options: Options) -> Any:
         raise TransferlabError(
             f"{options.estimator} takes no weights; set rows to pooled or target"
         )
-    return model.fit(problem.features, problem.labels, sample_weight=problem.weights(20))
+    return model.fit(problem.features, problem.labels, sample_weight=problem.weights(SOURCE_WORTH))
 
 
 def _build(options: Options) -> Any:

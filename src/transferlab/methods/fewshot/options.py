@@ -4,6 +4,7 @@ from typing import ClassVar, Literal
 
 from pydantic import Field
 
+from transferlab.methods.options import PRECISION, Precision
 from transferlab.options import MethodOptions
 
 
@@ -20,9 +21,7 @@ class EncoderOptions(MethodOptions):
     jitter: float = Field(1.0, ge=0, description="The strength of random affine distortion.")
     widths: list[int] = Field([32, 64, 64, 64], min_length=1, description="Channels a block.")
     dimensions: int = Field(128, ge=2, description="The length of an embedding.")
-    precision: Literal["auto", "float32"] = Field(
-        "auto", description="`auto` convolves in bfloat16 where the processor has it built in."
-    )
+    precision: Precision = Field("auto", description=PRECISION)
     start_from: str | None = Field(None, description="Another encoder, whose weights to continue.")
 
 
@@ -43,3 +42,7 @@ class ClassifierOptions(MethodOptions):
 
     tasks: list[str] | None = Field(None, description="Run on these tasks only.")
     episodes: int | None = Field(None, ge=1, description="Run on the first episodes only.")
+
+    @property
+    def uses_source(self) -> bool:
+        return self.uses_encoder

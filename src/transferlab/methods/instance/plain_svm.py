@@ -12,11 +12,15 @@ from transferlab.options import MethodOptions
 class Options(MethodOptions):
     c: float = Field(1.0, gt=0, description="The SVM's C.")
 
+    @property
+    def uses_source(self) -> bool:
+        return False
+
 
 def fit(problem: Problem, options: Options) -> Any:
     if not problem.classes:
         raise Declined("it is a classifier")
     target = problem.rows(problem.is_target)
-    return LinearSVC(C=options.c, random_state=problem.seed % 2**32).fit(
+    return LinearSVC(C=options.c, random_state=problem.random_state).fit(
         target.features, target.labels
     )

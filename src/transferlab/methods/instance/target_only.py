@@ -6,7 +6,9 @@ from transferlab.methods.problem import Problem
 
 
 class Options(LinearOptions):
-    pass
+    @property
+    def uses_source(self) -> bool:
+        return False
 
 
 def fit(problem: Problem, options: Options) -> LinearModel:

@@ -27,7 +27,7 @@ def fit(problem: Problem, options: Options) -> Any:
         TrAdaBoostClassifier(dynamic=options.dynamic) if problem.classes else TrAdaBoostRegressor()
     )
     model.set_params(
-        random_state=problem.seed % 2**32,
+        random_state=problem.random_state,
         n_estimators=options.rounds,
         algorithm=options.algorithm,
         source_worth=options.source_worth,

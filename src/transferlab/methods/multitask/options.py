@@ -4,6 +4,7 @@ from typing import ClassVar, Literal
 
 from pydantic import Field
 
+from transferlab.methods.options import PRECISION, Precision
 from transferlab.options import MethodOptions, Settings
 
 Weighting = Literal["fixed", "uncertainty", "balanced"]
@@ -17,9 +18,7 @@ class Training(Settings):
     batch_size: int = Field(64, ge=2, description="Images in a batch.")
     learning_rate: float = Field(4e-3, gt=0, description="AdamW's peak rate, on a cosine schedule.")
     weight_decay: float = Field(0.05, ge=0, description="AdamW's weight decay.")
-    precision: Literal["auto", "float32"] = Field(
-        "auto", description="`auto` convolves in bfloat16 where the processor has it built in."
-    )
+    precision: Precision = Field("auto", description=PRECISION)
 
 
 class ClassifierTraining(Training):

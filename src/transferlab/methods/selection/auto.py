@@ -14,6 +14,7 @@ from pydantic import Field
 from scipy.special import expit
 
 from transferlab.evaluation.folds import deal_folds
+from transferlab.evaluation.selection import agreement_p_value
 from transferlab.methods.feature import coral, feature_augmentation
 from transferlab.methods.instance import (
     pooled,
@@ -24,10 +25,10 @@ from transferlab.methods.instance import (
 )
 from transferlab.methods.parameter import shrink_to_source
 from transferlab.methods.problem import Model, Problem, scores_of
-from transferlab.options import MethodOptions
+from transferlab.options import BASELINE, MethodOptions
 
 METHODS: dict[str, Any] = {
-    "target-only": target_only,
+    BASELINE: target_only,
     "pooled": pooled,
     "weighted-pooled": weighted_pooled,
     "tradaboost": tradaboost,
@@ -35,7 +36,7 @@ METHODS: dict[str, Any] = {
     "coral": coral,
     "shrink-to-source": shrink_to_source,
 }
-PERMUTATIONS = 400
+
 # Beyond this many held-out rows, further folds would hardly change the choice.
 ENOUGH_ROWS = 150
 
@@ -79,7 +80,7 @@ class Choice:
 
 def fit(problem: Problem, options: Options) -> Choice:
     random = np.random.default_rng(problem.seed)
-    name = "target-only"
+    name = BASELINE
     if not problem.is_target.all() and _source_p_value(problem, random) <= options.significance:
         name = _cross_validate(problem, options, random)
     return Choice(name, _fit(name, problem), problem.classes)
@@ -90,19 +91,13 @@ def _fit(name: str, problem: Problem) -> Any:
 
 
 def _source_p_value(problem: Problem, random: np.random.Generator) -> float:
-    """How often shuffled target labels agree with the source's model as well as the true ones."""
     target = problem.rows(problem.is_target)
     scores = source_only.fit(problem, source_only.Options()).scores(target.features)
-    orders = [target.labels, *(random.permutation(target.labels) for _ in range(PERMUTATIONS))]
-    if problem.classes:
-        agreement = scores[np.arange(len(scores)), np.array(orders)].sum(axis=1)
-    else:
-        agreement = np.array(orders) @ scores[:, 0]
-    return float(np.mean(agreement >= agreement[0] - 1e-9))
+    return agreement_p_value(scores, target.labels, random)
 
 
 def _cross_validate(problem: Problem, options: Options, random: np.random.Generator) -> str:
-    names = [*options.candidates, "target-only"]
+    names = [*options.candidates, BASELINE]
     target = np.flatnonzero(problem.is_target)
     held_out: list[int] = []
     scores: dict[str, list[np.ndarray]] = {name: [] for name in names}
@@ -115,7 +110,7 @@ def _cross_validate(problem: Problem, options: Options, random: np.random.Genera
             for name in names:
                 scores[name].append(scores_of(_fit(name, training), features, problem.classes))
     if len(held_out) < 2:
-        return "target-only"
+        return BASELINE
     losses = {name: _losses(np.vstack(scores[name]), problem.labels[held_out]) for name in names}
 
     def sure_gain(name: str) -> float:

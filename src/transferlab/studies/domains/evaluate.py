@@ -4,29 +4,24 @@ from itertools import product
 from typing import Any
 
 from transferlab.evaluation.metrics import error_rate, root_mean_squared_error
-from transferlab.evaluation.splits import Split
+from transferlab.evaluation.splits import Split, repeat_numbers
 from transferlab.methods.problem import Declined, Problem
 from transferlab.methods.trust import source_trust
 from transferlab.progress import track
 from transferlab.storage import write_json
 from transferlab.studies.context import Context, load_method
-from transferlab.studies.domains.protocol import (
-    REPEATS_PER_SEED,
-    Rows,
-    shuffled_metric,
-    with_shuffled_source,
-)
+from transferlab.studies.domains.protocol import Rows, shuffled_metric, with_shuffled_source
 from transferlab.studies.scores import Scores
 
 
 def run(context: Context) -> None:
     parameters = context.parameters
-    task, first = parameters["task"], parameters["seed"] * REPEATS_PER_SEED
+    task, repeats = parameters["task"], repeat_numbers(parameters["seed"], parameters["repeats"])
     method, options = load_method(parameters["method"])
     rows = Rows.read(context.inputs["data"], context.inputs["features"])
     metric, score = ("error", error_rate) if rows.classes else ("rmse", root_mean_squared_error)
     scores, details = Scores(parameters["method"]), dict[str, Any]()
-    cases = list(product(parameters["budgets"], range(first, first + parameters["repeats"])))
+    cases = list(product(parameters["budgets"], repeats))
     try:
         for budget, repeat in track(cases, "splits"):
             split = rows.draw(task, repeat, budget, parameters["source_rows"])

@@ -1,12 +1,14 @@
 """The figures that are particular to a `domains` study."""
 
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
 
-from transferlab.report.results import BASELINE, Results
+from transferlab.options import BASELINE
+from transferlab.report.results import Results
 from transferlab.report.score_figures import draw_method, scores_by_budget
 from transferlab.report.style import BLUE, GREY, RED, legend_below, method_style, panels
 from transferlab.studies.domains.published import PAPER_CROSSOVER
@@ -15,17 +17,20 @@ Boosting = Mapping[str, Mapping[str, Any]]
 """Task -> method -> the record of its first fit."""
 
 
+def mean_gains(results: Results, task: str, method: str) -> dict[float, float]:
+    """The method's gain over the baseline at each ratio, from the smallest."""
+    gains = {}
+    for budget in results.budgets(task):
+        ours, baseline = (results.mean(task, budget, name) for name in (method, BASELINE))
+        gains[budget] = results.sign * (ours - baseline)
+    return gains
+
+
 def crossover(results: Results, task: str, method: str) -> float | None:
     """The ratio at which the method's mean first stops beating the baseline's, if it does."""
-    budgets = results.budgets(task)
-    gains = [
-        results.sign * (results.mean(task, budget, method) - results.mean(task, budget, BASELINE))
-        for budget in budgets
-    ]
-    for index in range(1, len(budgets)):
-        if gains[index - 1] > 0 >= gains[index]:
-            way = gains[index - 1] / (gains[index - 1] - gains[index])
-            return float(budgets[index - 1] * (budgets[index] / budgets[index - 1]) ** way)
+    for (low, before), (high, after) in pairwise(mean_gains(results, task, method).items()):
+        if before > 0 >= after:
+            return float(low * (high / low) ** (before / (before - after)))
     return None
 
 

@@ -7,7 +7,7 @@ from typing import Annotated
 from pydantic import Field
 
 from transferlab.errors import ParameterError, unknown
-from transferlab.options import Settings
+from transferlab.options import BASELINE, Settings
 from transferlab.studies.base import Study, data_job, require_baseline
 from transferlab.studies.catalog import Method, MethodEntry, resolve_dataset, resolve_methods
 from transferlab.studies.jobs import Job
@@ -74,7 +74,7 @@ class DomainsStudy(Study):
         for method in sorted(chosen - methods.keys()):
             path = f"studies.{name}.corruption.methods"
             raise ParameterError(path, unknown("method", method, methods))
-        return chosen | {"target-only"} if self.corruption.shares else set()
+        return chosen | {BASELINE} if self.corruption.shares else set()
 
     def _evaluation(
         self, task: str, method: Method, seed: int, shuffled: bool, rows: dict[str, Job]
@@ -89,7 +89,7 @@ class DomainsStudy(Study):
             "source_rows": self.source_rows,
         }
         return Job(
-            "tradaboost" if method.module.endswith(".tradaboost") else "fit",
+            method.stage,
             f"{task}.{method.name}.seed{seed}{'.shuffled' if shuffled else ''}",
             f"{PACKAGE}.evaluate",
             parameters,

@@ -12,9 +12,6 @@ from transferlab.features.scaling import Scaling
 from transferlab.methods.problem import Problem
 from transferlab.storage import read_arrays
 
-# Repeats are numbered 1000 × seed + 0, 1, 2, ..., so adding a seed renumbers nothing.
-REPEATS_PER_SEED = 1000
-
 
 @dataclass(frozen=True)
 class Rows:

@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import replace
 from typing import Any
 
+from transferlab.options import BASELINE
 from transferlab.report.published import published_table
 from transferlab.report.results import Results
 from transferlab.report.score_tables import gain_table
@@ -60,13 +61,19 @@ def _add_ratios(section: Section, results: Results, boosted: list[str]) -> None:
         f"{PAPER_CROSSOVER}.",
     )
     for method in boosted[:1]:
-        found = {task: figures.crossover(results, task, method) for task in results.tasks}
-        places = [
-            f"near ratio {r:.2g} on {t}" if r else f"nowhere on {t}" for t, r in found.items()
-        ]
-        section.findings.append(
-            f"The mean of {method} falls behind that of target-only {', '.join(places)}."
-        )
+        courses = [f"{course(results, task, method)} on {task}" for task in results.tasks]
+        section.findings.append(f"Against {BASELINE}, the mean of {method} {'; '.join(courses)}.")
+
+
+def course(results: Results, task: str, method: str) -> str:
+    """How the method stands against the baseline as the labels grow."""
+    if ratio := figures.crossover(results, task, method):
+        return f"loses its lead near ratio {ratio:.2g}"
+    gains = figures.mean_gains(results, task, method)
+    ahead = [budget for budget in gains if gains[budget] > 0]
+    if len(ahead) == len(gains):
+        return "leads at every ratio"
+    return f"leads from ratio {ahead[0]:g}" if ahead else "never leads"
 
 
 def _add_corruption(section: Section, results: Results) -> None:
@@ -98,12 +105,18 @@ def _add_boosting(section: Section, context: Context, boosting: figures.Boosting
     for task, records in boosting.items():
         method, record = next(iter(records.items()))
         names = read_json(context.inputs[f"data/{task}"] / "row_names.json")
-        trust[task] = [names[row] for row in record["rows"]], record["weights"]
-    section.add_figure(
-        "trusted-rows",
-        figures.trusted_rows(trust),
-        f"The source rows that {method} trusts most (blue) and least (orange) in that repeat.",
-    )
+        if len(set(record["weights"])) > 1:
+            trust[task] = [names[row] for row in record["rows"]], record["weights"]
+        else:
+            section.findings.append(
+                f"In the first repeat on {task}, {method} trusts no source row more than another."
+            )
+    if trust:
+        section.add_figure(
+            "trusted-rows",
+            figures.trusted_rows(trust),
+            f"The source rows that {method} trusts most (blue) and least (orange) in that repeat.",
+        )
 
 
 def _choices(context: Context, results: Results) -> list[TextTable]:

@@ -81,26 +81,15 @@ class _Jobs:
             "classifiers": [parameters["method"] for parameters in described],
             "seeds": sorted(study.seeds),
             "tasks": [{"name": name, **task.model_dump()} for name, task in study.tasks.items()],
-            **study.model_dump(
-                include={
-                    "pretrain_on",
-                    "image_size",
-                    "episodes",
-                    "queries",
-                    "methods",
-                    "margin",
-                    "hold_out",
-                }
-            ),
+            **study.model_dump(include={"methods", "margin", "episodes", "queries"}),
+            **study.model_dump(include={"pretrain_on", "hold_out", "image_size"}),
         }
         return Job("summarise", self._name, f"{PACKAGE}.summary", parameters, inputs)
 
     def _resolve(self, role: str, entries: dict[str, MethodEntry]) -> dict[str, Method]:
         defaults: dict[str, MethodEntry] = dict.fromkeys(packaged_methods(f"fewshot.{role}"))
-        path, base = (
-            f"{self._path}.{role}",
-            EncoderOptions if role == "encoders" else ClassifierOptions,
-        )
+        path = f"{self._path}.{role}"
+        base = EncoderOptions if role == "encoders" else ClassifierOptions
         methods = resolve_methods(defaults | entries, [f"fewshot.{role}"], path, self._folder)
         for name, method in methods.items():
             if not isinstance(method.options, base):

@@ -6,8 +6,9 @@ import numpy as np
 
 from transferlab.datasets.image_set import ImageSet
 from transferlab.evaluation.episodes import EpisodeList
+from transferlab.options import BASELINE
 from transferlab.report.published import published_table
-from transferlab.report.results import BASELINE, Results
+from transferlab.report.results import Results
 from transferlab.report.section import Section
 from transferlab.storage import read_arrays
 from transferlab.studies.context import Context
@@ -51,19 +52,16 @@ def _add_encoder_figures(
     }
     section.add_figure("training", figures.training_curves(losses), "A line for each seed.")
     # The pictures are of the first task with the most ways, and of the first seed.
-    task, seed = (
-        max(parameters["tasks"], key=lambda task: task["ways"] or 0),
-        parameters["seeds"][0],
-    )
+    task = max(parameters["tasks"], key=lambda task: task["ways"] or 0)
+    seed = parameters["seeds"][0]
     if not results.budgets(task["name"]):
         return
     name, shots = task["name"], int(results.budgets(task["name"])[0])
     images = ImageSet.read(inputs[f"data/{task['images']}.{parameters['image_size']}"])
     stored = EpisodeList(**read_arrays(inputs[f"episodes/{name}"] / f"{shots}.npz"))
     best = results.best(name, shots) or BASELINE
-    found = read_arrays(inputs[f"scores/{best}.seed{seed}"] / "predictions.npz")[
-        f"first.{name}.{shots}"
-    ]
+    predictions = read_arrays(inputs[f"scores/{best}.seed{seed}"] / "predictions.npz")
+    found = predictions[f"first.{name}.{shots}"]
     section.add_figure(
         "episode",
         figures.episode(images, stored, found),
@@ -95,10 +93,10 @@ def _add_encoder_figures(
 def _protocol(context: Context) -> list[str]:
     parameters = context.parameters
     tasks = [
-        f"{task['name']} is "
-        + (f"{task['ways']}-way" if task["ways"] else "the published trials")
+        f"{task['name']} ("
+        + (f"{task['ways']} classes" if task["ways"] else "the published trials")
         + (" within one group" if task["within_group"] else "")
-        + f" on {task['images']}"
+        + f" of {task['images']})"
         for task in parameters["tasks"]
     ]
     fewer = [
@@ -108,7 +106,7 @@ def _protocol(context: Context) -> list[str]:
     ]
     return [
         f"Encoders train on {parameters['pretrain_on']} at {parameters['image_size']} pixels. "
-        f"A repeat is a training seed; there are {len(parameters['seeds'])}.",
+        f"A repeat is a training seed ({len(parameters['seeds'])} in all).",
         f"Tasks: {'; '.join(tasks)}.",
         f"All methods solve the same {parameters['episodes']:,} stored episodes for each task and "
         f"budget, with {parameters['queries']} queries a class. Test classes are not rotated.",

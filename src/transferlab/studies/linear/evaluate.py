@@ -9,13 +9,11 @@ from sklearn.model_selection import ParameterGrid
 
 from transferlab.errors import TransferlabError
 from transferlab.evaluation.folds import deal_folds
-from transferlab.evaluation.splits import generator
+from transferlab.evaluation.splits import generator, repeat_numbers
 from transferlab.progress import track
 from transferlab.storage import read_arrays, write_arrays, write_json
 from transferlab.studies.context import Context, load_method
 from transferlab.studies.scores import Scores
-
-REPEATS_PER_SEED = 1000
 
 
 def training_mask(tasks: np.ndarray, share: float, repeat: int) -> np.ndarray:
@@ -56,9 +54,10 @@ def tune(
 def run(context: Context) -> None:
     parameters, data = context.parameters, read_arrays(context.inputs["data"] / "rows.npz")
     method, options = load_method(parameters["method"])
-    scores, first = Scores(parameters["method"]), parameters["seed"] * REPEATS_PER_SEED
+    scores = Scores(parameters["method"])
+    repeats = repeat_numbers(parameters["seed"], parameters["repeats"])
     by_task, chosen = [], []
-    cases = list(product(parameters["budgets"], range(first, first + parameters["repeats"])))
+    cases = list(product(parameters["budgets"], repeats))
     for share, repeat in track(cases, "splits"):
         training = training_mask(data["tasks"], share, repeat)
         known = {name: array[training] for name, array in data.items()}

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from transferlab.studies.base import Study, data_job, require_baseline
+from transferlab.studies.base import Study, data_job, require_baseline, summary_job
 from transferlab.studies.catalog import MethodEntry, resolve_dataset, resolve_methods
 from transferlab.studies.jobs import Job
 from transferlab.studies.validation import Distinct, Name
@@ -46,10 +46,4 @@ class LinearStudy(Study):
                 method.modules,
             )
             inputs[f"scores/{job.name}"] = job
-        summary = {
-            "study": name,
-            "task": dataset.TASK,
-            **self.model_dump(),
-            "methods": list(methods),
-        }
-        return Job("summarise", name, f"{PACKAGE}.summary", summary, inputs)
+        return summary_job(self, name, PACKAGE, dataset.TASK, inputs)

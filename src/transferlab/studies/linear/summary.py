@@ -5,7 +5,8 @@ from typing import get_args
 import numpy as np
 
 from transferlab.evaluation.verdicts import Outcome, judge
-from transferlab.report.results import BASELINE, Results
+from transferlab.options import BASELINE
+from transferlab.report.results import Results
 from transferlab.report.score_figures import scores_by_budget
 from transferlab.report.section import Section
 from transferlab.report.tables import TextTable
@@ -17,10 +18,8 @@ OUTCOMES = get_args(Outcome)
 
 
 def run(context: Context) -> None:
-    parameters, tasks = (
-        context.parameters,
-        read_arrays(context.inputs["data"] / "rows.npz")["tasks"],
-    )
+    parameters = context.parameters
+    tasks = read_arrays(context.inputs["data"] / "rows.npz")["tasks"]
     results = gather(context, [parameters["task"]], "nmse", "share")
     protocol = [
         f"Data set {parameters['dataset']}: {len(tasks):,} rows in {tasks.max() + 1} tasks. "

@@ -40,10 +40,8 @@ def run(context: Context) -> None:
     data = {name: torch.from_numpy(array).to(device) for name, array in training.items()}
     test_images, stops = torch.from_numpy(test["images"]).to(device), []
     for share in parameters["budgets"]:
-        rows, outputs = (
-            draw_rows(training["groups"], share, parameters["seed"]),
-            dict[str, Tensor](),
-        )
+        rows = draw_rows(training["groups"], share, parameters["seed"])
+        outputs: dict[str, Tensor] = {}
         for names in parameters["networks"]:
             title = f"{share:g}.{'+'.join(names)}"
             network, steps = _train(context, problem.model, data, *rows, names, share, title)

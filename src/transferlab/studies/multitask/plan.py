@@ -8,8 +8,8 @@ from pydantic import Field
 
 from transferlab.errors import ParameterError, unknown
 from transferlab.methods.multitask.options import WEIGHTING, Training, Weighting
-from transferlab.options import Settings
-from transferlab.studies.base import Study, data_job, require_baseline
+from transferlab.options import BASELINE, Settings
+from transferlab.studies.base import Study, data_job, require_baseline, summary_job
 from transferlab.studies.catalog import resolve_dataset
 from transferlab.studies.jobs import Job
 from transferlab.studies.validation import Distinct, Name
@@ -52,17 +52,13 @@ class MultiTaskStudy(Study):
                 for task in sorted(set(named) - set(dataset.TASKS)):
                     problem = unknown("task", task, dataset.TASKS)
                     raise ParameterError(f"{path}.methods.{method}.{key}", problem)
+            networks = [[task] for task in tasks] if method == BASELINE else [sorted(tasks)]
+            traits = {"name": method, "transductive": False, "uses_source": len(networks[0]) > 1}
             parameters = {
-                "method": {
-                    "name": method,
-                    "transductive": False,
-                    **options.model_dump(exclude={"tasks"}),
-                },
-                "networks": [[task] for task in tasks]
-                if method == "target-only"
-                else [sorted(tasks)],
+                "method": traits | options.model_dump(exclude={"tasks"}),
+                "networks": networks,
                 "module": f"{PACKAGE}.{self.dataset}",
-                "task": dataset.STUDY_TASK,
+                "task": dataset.TASK,
                 "budgets": sorted(self.budgets),
                 "training": self.training.model_dump(),
                 "seed": seed,
@@ -78,10 +74,4 @@ class MultiTaskStudy(Study):
                 neural=True,
             )
             inputs[f"scores/{job.name}"] = job
-        summary = {
-            "study": name,
-            "task": dataset.STUDY_TASK,
-            **self.model_dump(),
-            "methods": list(self.methods),
-        }
-        return Job("summarise", name, f"{PACKAGE}.summary", summary, inputs)
+        return summary_job(self, name, PACKAGE, dataset.TASK, inputs)

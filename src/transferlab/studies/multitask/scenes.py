@@ -27,10 +27,8 @@ def suppress(scores: np.ndarray, boxes: np.ndarray) -> list[int]:
 def _within(boxes: np.ndarray, side: int) -> np.ndarray:
     """(boxes, side, side). A pixel's leeway forgives a box that is slightly tight."""
     places, (left, top, right, bottom) = np.arange(side) + 0.5, boxes.T[..., None]
-    columns, rows = (
-        (places > left - 1) & (places < right + 1),
-        (places > top - 1) & (places < bottom + 1),
-    )
+    columns = (places > left - 1) & (places < right + 1)
+    rows = (places > top - 1) & (places < bottom + 1)
     return np.asarray(rows[:, :, None] & columns[:, None])
 
 

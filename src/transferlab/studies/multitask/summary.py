@@ -7,7 +7,8 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
-from transferlab.report.results import BASELINE, Results
+from transferlab.options import BASELINE
+from transferlab.report.results import Results
 from transferlab.report.score_tables import gain_table, score_tables
 from transferlab.report.section import Section
 from transferlab.report.style import BLUE, GREY, ORANGE, panels
@@ -22,8 +23,7 @@ METRICS = {
 MEANINGS = {
     "faces": "nme is the mean landmark distance ÷ the distance between the eyes; a face above 0.1 "
     "is a failure. A prediction is the mean over six views, none cropped by its landmarks. "
-    "A mirror may "
-    "hold fewer than MTFL's 10,000 training faces.",
+    "A mirror may hold fewer than MTFL's 10,000 training faces.",
     "scenes": "Average precision is at an overlap of 0.5, over the ten digit classes. "
     "class_accuracy, box_iou and mask_iou score each task by itself.",
 }

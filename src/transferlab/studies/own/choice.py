@@ -9,11 +9,11 @@ from transferlab.datasets.own.examples import Examples
 from transferlab.errors import TransferlabError
 from transferlab.evaluation.selection import agreement_p_value
 from transferlab.evaluation.splits import generator
+from transferlab.options import BASELINE
 from transferlab.storage import read_arrays, read_json
 from transferlab.studies.context import Context
 from transferlab.studies.own.protocol import row_losses
 
-BASELINE = "target-only"
 SIGNIFICANCE = 0.02
 
 
@@ -52,7 +52,7 @@ def choose(context: Context, examples: Examples) -> Choice:
         for name in probes[:1]
     )
     from_source = [
-        name for name in held_out if _uses_source(described[name]) and not examples.is_target.all()
+        name for name in held_out if described[name]["uses_source"] and not examples.is_target.all()
     ]
     candidates = [
         name for name in savable if telling or name == BASELINE or name not in from_source
@@ -64,9 +64,3 @@ def choose(context: Context, examples: Examples) -> Choice:
     ]
     transfer = [name for name in from_source or pretrained if name != BASELINE]
     return Choice(described[best], candidates, transfer, held_out, losses, telling)
-
-
-def _uses_source(method: dict[str, Any]) -> bool:
-    ignores_it = ".fewshot." in method["module"] or method["options"].get("rows") == "target"
-    ignores_it |= method["module"].endswith((".target_only", ".plain_svm"))
-    return method["features"] == "source" or not ignores_it

@@ -6,10 +6,11 @@ from itertools import product
 import numpy as np
 
 from transferlab.evaluation.splits import generator
+from transferlab.options import BASELINE
 from transferlab.progress import track
 from transferlab.storage import write_json
 from transferlab.studies.context import Context
-from transferlab.studies.own.choice import BASELINE, choose
+from transferlab.studies.own.choice import choose
 from transferlab.studies.own.example_files import stored_examples
 from transferlab.studies.own.protocol import (
     Learner,
@@ -34,10 +35,9 @@ def run(context: Context) -> None:
         if method["name"] in (BASELINE, choice.recommended["name"]):
             learner, totals = Learner(context, examples, method), dict.fromkeys(sizes, 0.0)
             for size, fold in track(list(product(sizes, folds)), "folds"):
-                fewer = in_class_order(examples, fold.labelled, generator("curve", fold.number))[
-                    :size
-                ]
-                scores = learner.scores(learner.fit(replace(fold, labelled=fewer)), fold.test)
+                order = in_class_order(examples, fold.labelled, generator("curve", fold.number))
+                fitted = learner.fit(replace(fold, labelled=order[:size]))
+                scores = learner.scores(fitted, fold.test)
                 totals[size] += row_losses(scores, examples.labels[fold.test]).sum()
             totals[full] = choice.losses[method["name"]].sum()
             means = np.array(list(totals.values())) / len(examples.labelled)

@@ -78,10 +78,8 @@ def mistake_table(examples: Examples, held_out: np.ndarray) -> TextTable:
     """From the first round of cross-validation, the worst first."""
     scores, labels = held_out[0], examples.labels[examples.labelled]
     if examples.classes:
-        found, badness = (
-            scores.argmax(axis=1),
-            scores.max(axis=1) - scores[np.arange(len(labels)), labels],
-        )
+        found = scores.argmax(axis=1)
+        badness = scores.max(axis=1) - scores[np.arange(len(labels)), labels]
     else:
         found, badness = scores[:, 0], np.abs(scores[:, 0] - labels)
     wrong = [

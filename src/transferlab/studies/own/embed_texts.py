@@ -1,7 +1,5 @@
 """The job that replaces a table's text by a backbone's embeddings."""
 
-from dataclasses import replace
-
 from transferlab.datasets.table import Table
 from transferlab.features.backbones import embed_texts
 from transferlab.features.counts import Counts
@@ -11,4 +9,4 @@ from transferlab.studies.context import Context
 def run(context: Context) -> None:
     table = Table.read(context.inputs["data"])
     vectors = embed_texts(context.parameters["backbone"], table.texts, context.device)
-    Counts.of(replace(table, texts=[""] * len(vectors), vectors=vectors)).write(context.output)
+    Counts.of(table.with_texts_as(vectors)).write(context.output)

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -20,9 +19,9 @@ from transferlab.errors import TransferlabError
 from transferlab.features.featuriser import Featuriser
 from transferlab.features.pixels import grey, pixel_vectors
 from transferlab.methods.frozen import FrozenModel
-from transferlab.storage import checksum, read_arrays, read_json
+from transferlab.storage import read_arrays
+from transferlab.studies.own.model_description import read_description
 
-NEWEST_FORMAT = 1
 LEAST_PROBABILITY = 0.6
 
 
@@ -30,13 +29,10 @@ def load(folder: str | os.PathLike[str]) -> "Model":
     """The recommended model of a folder that `transferlab compare` made, or of its `model/`."""
     top = Path(folder)
     found = [*top.glob("model.json"), *top.glob("reports/*/model/model.json")]
-    if len(found) != 1:
-        problem = (
-            "several models; name one's folder"
-            if found
-            else "no model; `transferlab compare` makes one"
-        )
-        raise TransferlabError(f"{top} holds {problem}")
+    if not found:
+        raise TransferlabError(f"{top} holds no model; `transferlab compare` makes one")
+    if len(found) > 1:
+        raise TransferlabError(f"{top} holds several models; name one's folder")
     return Model(found[0].parent)
 
 
@@ -46,7 +42,7 @@ class Model:
     """
 
     def __init__(self, folder: Path) -> None:
-        self._folder, self._about = folder, _verified_description(folder)
+        self._folder, self._about = folder, read_description(folder)
         arrays = read_arrays(folder / "weights.npz")
         self._prototypes = arrays.pop("prototypes", None)
         self._frozen, self._featuriser = FrozenModel(**arrays), Featuriser.read(folder)
@@ -88,9 +84,8 @@ class Model:
         else:
             paths = self._paths([rows] if isinstance(rows, str | os.PathLike) else rows)
             counts = self._featuriser.count(Table.of(len(paths), vectors=self._vectors(paths)))
-            unfamiliar = (counts.vectors @ self._prototypes.T).max(axis=1) < self._about[
-                "least_similarity"
-            ]
+            similarities = (counts.vectors @ self._prototypes.T).max(axis=1)
+            unfamiliar = similarities < self._about["least_similarity"]
             shown = {"path": list(map(str, paths))}
         return self._frozen.scores(self._featuriser.transform(counts)), unfamiliar, shown
 
@@ -110,8 +105,7 @@ class Model:
             return table
         from transferlab.features.backbones import embed_texts
 
-        vectors = embed_texts(self._backbone(), table.texts)
-        return replace(table, texts=[""] * len(vectors), vectors=vectors)
+        return table.with_texts_as(embed_texts(self._backbone(), table.texts))
 
     def _paths(self, given: Sequence[Any]) -> list[Path]:
         paths, self.notices = [], []
@@ -135,12 +129,8 @@ class Model:
 
         from transferlab.studies.fewshot.encoder_files import read_encoder
 
-        return (
-            read_encoder(self._folder, "cpu")
-            .embed(torch.from_numpy(grey(thumbnails)))
-            .double()
-            .numpy()
-        )
+        encoder = read_encoder(self._folder, "cpu")
+        return encoder.embed(torch.from_numpy(grey(thumbnails))).double().numpy()
 
     def _backbone(self) -> dict[str, Any]:
         backbone: dict[str, Any] = self._about["backbone"]
@@ -150,20 +140,3 @@ class Model:
         ):
             raise TransferlabError(f"the backbone in {path} is gone, or has changed since training")
         return backbone
-
-
-def _verified_description(folder: Path) -> dict[str, Any]:
-    try:
-        about: dict[str, Any] = read_json(folder / "model.json")
-        if about["format"] > NEWEST_FORMAT:
-            raise TransferlabError(
-                f"{folder} has format {about['format']}, which needs a newer transferlab"
-            )
-        changed = [
-            name for name, sha256 in about["files"].items() if checksum(folder / name) != sha256
-        ]
-    except (OSError, ValueError, KeyError, TypeError) as error:
-        changed = [f"{type(error).__name__}: {error}"]
-    if changed:
-        raise TransferlabError(f"{folder} is damaged ({changed[0]}); `transferlab run` restores it")
-    return about

@@ -89,13 +89,10 @@ class OwnStudy(Study):
         protocol = self.model_dump(include={"folds", "repeats", "source_limit"})
         described, scores = [], {}
         for title, (method, used) in methods.items():
-            # It is given only rows that really have no label, never the rows that it is tested on.
-            described.append(
-                method.describe() | {"name": title, "features": used, "transductive": False}
-            )
+            described.append(_describe(method, title, used))
             for seed in self.seeds:
                 scores[f"scores/{title}.seed{seed}"] = Job(
-                    "tradaboost" if method.module.endswith(".tradaboost") else "fit",
+                    method.stage,
                     f"{title}.seed{seed}",
                     f"{PACKAGE}.evaluate",
                     {"method": described[-1], "seed": seed, **protocol},
@@ -180,6 +177,18 @@ class OwnImagesStudy(OwnStudy):
             return Job("features", kind, f"{PACKAGE}.embed_pixels", inputs={"data": data})
         parameters = {"steps": self.pretraining_steps, "seed": 0}
         return Job("pretrain", kind, f"{PACKAGE}.pretrain", parameters, {"data": data}, neural=True)
+
+
+def _describe(method: Method, title: str, features: str) -> dict[str, Any]:
+    # A few-shot classifier takes no source row, so only its features can bring the source in.
+    takes_rows = method.options.uses_source and not isinstance(method.options, ClassifierOptions)
+    return method.describe() | {
+        "name": title,
+        "features": features,
+        "uses_source": takes_rows or features == "source",
+        # It is given only rows that really have no label, never the rows that it is tested on.
+        "transductive": False,
+    }
 
 
 def _on_stored_features(method: Method, path: str) -> Method:

@@ -1,7 +1,7 @@
 """Repeated cross-validation on the labelled target rows. Related rows never straddle a split."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import import_module
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from transferlab.datasets.own.examples import Examples
 from transferlab.evaluation.folds import deal_folds
-from transferlab.evaluation.splits import generator, stratified_order
+from transferlab.evaluation.splits import generator, repeat_numbers, stratified_order
 from transferlab.features.counts import Counts
 from transferlab.features.featuriser import Featuriser
 from transferlab.methods.problem import Problem, scores_of
@@ -44,10 +44,11 @@ def folds_of(examples: Examples, settings: Mapping[str, Any], seed: int) -> Iter
         dealt = deal_folds(examples.labels[labelled], groups[labelled], settings["folds"], random)
         source = in_class_order(examples, examples.source, random)
         source = np.sort(source[: source_rows_in_a_fold(examples, settings["source_limit"])])
-        for index, fold in enumerate(dealt):
+        numbers = repeat_numbers(seed, settings["repeats"] * len(dealt))
+        for index, fold in enumerate(dealt, repeat * len(dealt)):
             free = ~np.isin(groups, groups[labelled[fold]])
             parts = (rows[free[rows]] for rows in (labelled, source, examples.unlabelled))
-            yield Fold(repeat, 1000 * seed + repeat * len(dealt) + index, labelled[fold], *parts)
+            yield Fold(repeat, numbers[index], labelled[fold], *parts)
 
 
 @dataclass(frozen=True)
@@ -71,11 +72,13 @@ class Learner:
         spare = fold.unlabelled if self._options.transductive else rows[:0]
         # The baseline shares these features, or a better vocabulary would pass for transfer.
         # Numbers take their scale from the target, so that a far-off source cannot flatten them.
-        seen = self.counts.rows(np.r_[rows, spare])
-        seen.numbers[: len(fold.source)] = np.nan
-        featuriser = Featuriser.fit(seen)
+        training = self.counts.rows(rows)
+        seen = self.counts.rows(np.r_[rows, spare]) if len(spare) else training
+        numbers = seen.numbers.copy()
+        numbers[: len(fold.source)] = np.nan
+        featuriser = Featuriser.fit(replace(seen, numbers=numbers))
         problem = Problem(
-            featuriser.transform(self.counts.rows(rows)),
+            featuriser.transform(training),
             examples.labels[rows],
             examples.is_target[rows],
             examples.classes,

@@ -10,13 +10,13 @@ from transferlab.datasets.sources import content_checksum
 from transferlab.errors import TransferlabError
 from transferlab.evaluation.selection import fit_sharpness
 from transferlab.methods.frozen import freeze
-from transferlab.storage import checksum, write_arrays, write_json
+from transferlab.storage import write_arrays
 from transferlab.studies.context import Context
 from transferlab.studies.own.choice import choose
 from transferlab.studies.own.example_files import stored_examples
+from transferlab.studies.own.model_description import write_description
 from transferlab.studies.own.protocol import Fold, Learner
 
-MODEL_FORMAT = 1
 COVERAGE = 0.9
 
 
@@ -37,7 +37,6 @@ def run(context: Context) -> None:
     if backbone and Path(backbone["name"]).is_absolute():
         backbone = backbone | {"sha256": content_checksum(Path(backbone["name"]))}
     description: dict[str, Any] = {
-        "format": MODEL_FORMAT,
         "method": method["name"],
         "features": method["features"],
         "backbone": backbone,
@@ -56,8 +55,7 @@ def run(context: Context) -> None:
             shutil.copyfile(context.inputs["features/source"] / name, folder / name)
     fitted.featuriser.write(folder)
     write_arrays(folder / "weights.npz", **arrays)
-    description["files"] = {path.name: checksum(path) for path in sorted(folder.iterdir())}
-    write_json(folder / "model.json", description)
+    write_description(folder, description)
 
 
 def familiarity(vectors: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, float]:

@@ -4,12 +4,14 @@ import shutil
 
 from transferlab.datasets.own.examples import Examples
 from transferlab.datasets.own.names import listed
+from transferlab.options import BASELINE
+from transferlab.report.findings import harm
 from transferlab.report.section import Section
 from transferlab.storage import read_json, write_json
 from transferlab.studies.context import Context
 from transferlab.studies.gather import gather
 from transferlab.studies.own import details
-from transferlab.studies.own.choice import BASELINE, Choice, choose
+from transferlab.studies.own.choice import Choice, choose
 from transferlab.studies.own.example_files import stored_examples
 from transferlab.studies.own.protocol import TASK, metric_name, source_rows_in_a_fold
 from transferlab.studies.own.verdict import in_words, verdict_of
@@ -33,9 +35,10 @@ def run(context: Context) -> None:
     ]
     section = Section(context.output, parameters["study"], results, protocol)
     section.findings = verdict["summary"]
-    section.answers |= {
+    section.answers = {
         "helps": verdict["summary"][0],
         "winner": f"{verdict['recommended']} (recommended)",
+        "hurts": harm(results, [c for c in results.comparisons if c.method in choice.transfer]),
     }
     _add_details(section, context, examples, choice)
     section.write()
@@ -63,9 +66,8 @@ def _data(context: Context, examples: Examples) -> list[str]:
             f"Left out: {entry['column']!r}, which is {entry['reason']}."
             for entry in columns["left_out"]
         ]
-    if (count := source_rows_in_a_fold(examples, context.parameters["source_limit"])) < len(
-        examples.source
-    ):
+    count = source_rows_in_a_fold(examples, context.parameters["source_limit"])
+    if count < len(examples.source):
         lines.append(
             f"For speed each fold draws {count:,} of the source {unit}; the final model gets all."
         )

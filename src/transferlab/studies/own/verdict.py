@@ -8,8 +8,9 @@ import numpy as np
 from transferlab.datasets.own.examples import Examples
 from transferlab.evaluation.selection import further_labels, picked_loss
 from transferlab.evaluation.splits import generator
+from transferlab.options import BASELINE
 from transferlab.report.results import Results
-from transferlab.studies.own.choice import BASELINE, Choice
+from transferlab.studies.own.choice import Choice
 from transferlab.studies.own.protocol import as_metric
 
 VERDICT_FORMAT = 1
@@ -24,6 +25,8 @@ def verdict_of(results: Results, choice: Choice, examples: Examples) -> dict[str
     )
     name = choice.recommended["name"]
     own, corrected = float(as_metric(choice.losses[name].mean(), examples)), float(draws.mean())
+    # The correction is for optimism, so it never improves the score.
+    expected = own if len(losses) == 1 or results.sign * (corrected - own) > 0 else corrected
     found: dict[str, Any] = {
         "format": VERDICT_FORMAT,
         "verdict": "inconclusive",
@@ -35,10 +38,8 @@ def verdict_of(results: Results, choice: Choice, examples: Examples) -> dict[str
         "task": "classification" if examples.classes else "regression",
         "metric": results.metric,
         "margin": results.margin,
-        # The correction is for optimism, so it never improves the score.
-        "score": own
-        if len(losses) == 1
-        else results.sign * min(results.sign * own, results.sign * corrected),
+        "score": expected,
+        "cross_validated_score": own,
         "baseline_score": float(as_metric(choice.losses[BASELINE].mean(), examples)),
         "labelled_rows": len(examples.labelled),
         "source_rows": int((~examples.is_target).sum()),
@@ -95,9 +96,11 @@ def in_words(found: Mapping[str, Any], parameters: Mapping[str, Any]) -> list[st
         lines.append(
             "By itself the source predicts the target no better than chance, so it is not used."
         )
+    beside = f"; {BASELINE} has {score(found['baseline_score'])}"
     lines.append(
-        f"Recommended: {found['recommended']}. Expect about {score(found['score'])} on new data, "
-        f"allowing for its having been picked; {BASELINE} has {score(found['baseline_score'])}."
+        f"Recommended: {found['recommended']}, with {score(found['cross_validated_score'])} in "
+        f"cross-validation{'' if found['recommended'] == BASELINE else beside}. Allowing for its "
+        f"having been picked, expect about {score(found['score'])} on new data."
     )
     if parameters["layout"].get("columns", {}).get("text") and not parameters["backbone"]:
         lines.append(

@@ -9,7 +9,7 @@ from pydantic import Field
 from transferlab.errors import ParameterError
 from transferlab.methods.multitask.options import ClassifierTraining
 from transferlab.options import Settings
-from transferlab.studies.base import Study, data_job, require_baseline
+from transferlab.studies.base import Study, data_job, require_baseline, summary_job
 from transferlab.studies.catalog import MethodEntry, resolve_dataset, resolve_methods
 from transferlab.studies.jobs import Job
 from transferlab.studies.validation import Distinct, Name
@@ -84,10 +84,4 @@ class PseudoTaskStudy(Study):
                 neural=options.trains_network,
             )
             inputs[f"scores/{job.name}"] = job
-        parameters = {
-            "study": name,
-            "task": dataset.TASK,
-            **self.model_dump(),
-            "methods": list(methods),
-        }
-        return Job("summarise", name, f"{PACKAGE}.summary", parameters, inputs)
+        return summary_job(self, name, PACKAGE, dataset.TASK, inputs)

@@ -38,9 +38,7 @@ def split_images(data: Mapping[str, np.ndarray], split: Mapping[str, Any]) -> Im
     taken = np.concatenate([*labelled, *test, *(spare if split["validate"] else [])])
     # A second copy of a test image is a test image too.
     free = np.flatnonzero(~np.isin(data["groups"], data["groups"][taken]))
-    scored, training = (
-        np.concatenate(spare if split["validate"] else test),
-        np.concatenate(labelled),
-    )
+    training = np.concatenate(labelled)
+    scored = np.concatenate(spare if split["validate"] else test)
     scored = scored[~np.isin(data["groups"][scored], data["groups"][training])]
     return ImageSplit(training, random.permutation(free)[: split["unlabelled"]], scored)

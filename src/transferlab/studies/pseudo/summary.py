@@ -74,10 +74,8 @@ def _stages(context: Context) -> Figure:
     responses = gabor.filter_image(torch.from_numpy(image) / 255)
     maps = gabor.as_bytes(gabor.pool_bands(responses))
     template = pseudo_tasks.sample_template(maps, np.random.default_rng(0))
-    cosines, cells = (
-        pseudo_tasks.match(maps, template[None]),
-        context.parameters["generator"]["cells"],
-    )
+    cosines = pseudo_tasks.match(maps, template[None])
+    cells = context.parameters["generator"]["cells"]
     pictures = {
         "image": image,
         "4 of 64 filter responses": _sheet(responses[8:12], 2),

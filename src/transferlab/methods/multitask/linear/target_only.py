@@ -12,6 +12,10 @@ class Options(MethodOptions):
         [1, 3, 10, 30, 100, 300], min_length=1, description="Weights to try for the penalty."
     )
 
+    @property
+    def uses_source(self) -> bool:
+        return False
+
 
 class IndependentRidge(MultiTaskRegressor):
     def _solve(self, grams: np.ndarray, moments: np.ndarray) -> np.ndarray:

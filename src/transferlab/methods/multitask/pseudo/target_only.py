@@ -9,7 +9,9 @@ from transferlab.methods.multitask.pseudo.classifier import (
 
 
 class Options(PseudoOptions):
-    pass
+    @property
+    def uses_source(self) -> bool:
+        return False
 
 
 def fit(problem: ImageProblem, options: Options) -> Classifier:
