@@ -94,12 +94,14 @@ def test_a_shuffled_source_of_numbers_is_not_used(tmp_path):
         frame = pd.DataFrame(random.normal(size=(count, 4)), columns=list("abcd"))
         return frame.assign(label=3 * frame.a - frame.b + random.normal(0, 0.3, count))
 
-    table(40).to_csv(tmp_path / "new.csv", sep=";", decimal=",", index=False)
+    new = table(40).assign(item=[f"item-{n}" for n in range(40)])
+    new.loc[40] = [*new.iloc[:, :-1].sum(), "Total"]
+    new.to_csv(tmp_path / "new.csv", sep=";", decimal=",", index=False)
     table(300).assign(label=table(300).label).to_parquet(tmp_path / "old.parquet")
     verdict = compare(
         StudyFolder(tmp_path), "--target", "new.csv", "--source", "old.parquet", "--out", "out"
     )
-    assert verdict["task"] == "regression"
+    assert (verdict["task"], verdict["labelled_rows"]) == ("regression", 40)
     assert verdict["verdict"] != "helps"
     unseen = table(200)
     answers = transferlab.load(tmp_path / "out").describe(unseen)

@@ -13,6 +13,7 @@ from transferlab.datasets.own.columns import find_task
 from transferlab.datasets.own.numbers import read_numbers
 from transferlab.datasets.own.sheet import read_sheet, sheet_of
 from transferlab.datasets.own.tables import read_examples
+from transferlab.datasets.own.totals import without_total_row
 from transferlab.errors import TransferlabError
 from transferlab.studies.own.propose import propose_table_study
 
@@ -52,7 +53,7 @@ def saved(folder, name, content):
 
 def read(*paths, label="team", group=None):
     study = propose_table_study(paths, label, None, group, [], None)
-    target, *sources = (read_sheet(path, HEADER) for path in paths)
+    target, *sources = (without_total_row(read_sheet(path, HEADER)) for path in paths)
     return study, *read_examples(target, sources, study)
 
 
@@ -67,6 +68,8 @@ VARIANTS = {
     "title.csv": as_text([["Tickets, 2026"], ["Exported", "today"], [], HEADER, *ROWS]),
     "padded title.csv": as_text([["Tickets", "", "", "", ""], HEADER, *ROWS]),
     "trailing.csv": as_text([[*row, ""] for row in [HEADER, *ROWS]]),
+    "total.csv": as_text([HEADER, *ROWS, ["Total", "", 82.5, "", ""]]),
+    "summe.csv": as_text([HEADER, *ROWS, ["Gesamt", "", 82.5, "", ""]], ";", comma=True),
     "order.csv": as_text([row[::-1] for row in [HEADER, *ROWS]]),
     "case.csv": as_text([[f" {n.upper()} " for n in HEADER], [*ROWS[0][:4], " na "], *ROWS[1:]]),
     "book.xlsx": as_binary("to_excel", startrow=2, startcol=1),
@@ -106,6 +109,12 @@ def test_short_utf_8_text_in_any_script_is_not_misread(tmp_path):
 def test_a_code_page_is_ambiguous_and_so_is_named(tmp_path, encoding, notices):
     sheet = read_sheet(saved(tmp_path, "t.csv", "a,b\nшлюз,1\n".encode(encoding)))
     assert sum("is read as windows-1252" in notice for notice in sheet.notices) == notices
+
+
+@pytest.mark.parametrize("last", [["total", 7.0], ["d", 6.0], ["", 7.0]])
+def test_a_last_row_that_only_resembles_a_total_is_kept(last):
+    sheet = sheet_of([["text", "cost"], ["a", 1.0], ["b", 2.0], ["c", 3.0], last], "t")
+    assert without_total_row(sheet) == sheet
 
 
 def test_a_merged_label_counts_for_each_of_its_rows(tmp_path):

@@ -9,6 +9,7 @@ from transferlab.datasets.own import images, tables
 from transferlab.datasets.own.columns import LABEL_NAMES, describe_columns, find_label, find_task
 from transferlab.datasets.own.names import name_key
 from transferlab.datasets.own.sheet import read_sheet
+from transferlab.datasets.own.totals import without_total_row
 from transferlab.errors import TransferlabError
 
 IMAGE_BACKBONE = "facebook/dinov2-small"
@@ -31,10 +32,11 @@ def propose_table_study(
     backbone: str | None,
 ) -> dict[str, Any]:
     # Not `y`: a Y for yes in the first row would pass for the header.
-    target = read_sheet(inputs[0], [label] if label else set(LABEL_NAMES) - {"y"})
+    expected = [label] if label else set(LABEL_NAMES) - {"y"}
+    target = without_total_row(read_sheet(inputs[0], expected))
     label = label or find_label(target)
     target.require(label, *ignore, *([group] if group else []))
-    sources = [read_sheet(path, list(target.names)) for path in inputs[1:]]
+    sources = [without_total_row(read_sheet(path, list(target.names))) for path in inputs[1:]]
     task = task or find_task(target, label)
     reasons = {name_key(name): "named in --ignore" for name in ignore}
     reasons |= {name_key(group): "the group"} if group else {}
