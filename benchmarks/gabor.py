@@ -11,13 +11,27 @@ from pathlib import Path
 import numpy as np
 import torch
 from threadpoolctl import threadpool_limits
+from torch.nn import functional
 
-from transferlab.features.gabor import filter_image, filter_image_directly, pool_bands
+from transferlab.features.gabor import SIZES, filter_bank, filter_image, pool_bands
 from transferlab.pipeline.provenance import peak_memory_mb
 from transferlab.storage import write_arrays
 from transferlab.studies.array_file import write_rows
 from transferlab.studies.context import Context
 from transferlab.studies.pseudo import filter as stage
+
+
+def filter_image_directly(image):
+    """`filter_image` by convolution, each filter at its own size. The tests use it too."""
+    responses = []
+    for filters, size in zip(filter_bank(), SIZES, strict=True):
+        spare = (SIZES[-1] - size) // 2
+        own, seen = slice(spare, spare + size), slice(spare, len(image) - spare)
+        responses.append(
+            functional.conv2d(image[None, None, seen, seen], filters[:, None, own, own])
+        )
+    return torch.cat(responses, dim=1)[0].abs_()
+
 
 if __name__ == "__main__":
     threadpool_limits(1)

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import torch
 
+from benchmarks.gabor import filter_image_directly
 from transferlab.features import gabor, pseudo_tasks
 from transferlab.features.pseudo_tasks import Reduction
 
@@ -27,7 +28,7 @@ def test_the_shapes_of_the_stages():
 
 def test_the_fast_paths_agree_with_direct_ones():
     torch.testing.assert_close(
-        gabor.filter_image(IMAGE), gabor.filter_image_directly(IMAGE), atol=1e-4, rtol=0
+        gabor.filter_image(IMAGE), filter_image_directly(IMAGE), atol=1e-4, rtol=0
     )
     for maps in (maps_of(IMAGE), pseudo_tasks.image_maps(255 * IMAGE[None])[0]):
         random = np.random.default_rng(0)

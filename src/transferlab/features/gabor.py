@@ -60,18 +60,6 @@ def filter_image(image: Tensor) -> Tensor:
     return torch.from_numpy(responses).view(len(inverse), len(inverse), -1).abs_().permute(2, 0, 1)
 
 
-def filter_image_directly(image: Tensor) -> Tensor:
-    """The same by convolution, each filter at its own size: the reference for tests and timing."""
-    responses = []
-    for filters, size in zip(filter_bank(), SIZES, strict=True):
-        spare = (SIZES[-1] - size) // 2
-        own, seen = slice(spare, spare + size), slice(spare, len(image) - spare)
-        responses.append(
-            functional.conv2d(image[None, None, seen, seen], filters[:, None, own, own])
-        )
-    return torch.cat(responses, dim=1)[0].abs_()
-
-
 def pool_bands(responses: Tensor) -> Tensor:
     """(64, 104, 104) -> (32, 26, 26): the largest in each pair of scales and each 4×4 cell."""
     cells = functional.max_pool2d(responses.permute(1, 2, 0)[None].permute(0, 3, 1, 2), CELL)[0]
