@@ -6,7 +6,14 @@ engine = Engine(workflow)
 PYTHON = sys.executable
 # Otherwise glibc hands a training step's tensors back to the system, and faults them in again.
 KEEP_MEMORY = f"MALLOC_MMAP_THRESHOLD_={2**25} MALLOC_TRIM_THRESHOLD_={2**27}"
+# A job that a signal ends cannot say so itself.
+IF_KILLED = (
+    'status=$?; [ $status -le 128 ] || echo "Job {wildcards.study}/{rule}/{wildcards.job} failed: '
+    'signal $((status - 128)) ended it, perhaps for lack of memory. Run again to resume." >&2; '
+    "exit $status"
+)
 RUN_JOB = "{KEEP_MEMORY} {PYTHON:q} -m transferlab.pipeline.runner {output:q} {log:q}"
+RUN_JOB += f" || ({IF_KILLED})"
 
 
 wildcard_constraints:

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -43,3 +44,10 @@ def write_arrays(path: Path, **arrays: Any) -> None:
 def read_arrays(path: Path) -> dict[str, Any]:
     with np.load(path, allow_pickle=False) as archive:
         return dict(archive)
+
+
+def sealed(record: Mapping[str, Any]) -> dict[str, Any]:
+    """With a checksum of its other entries. A record that is not its own seal has been edited."""
+    content = {key: value for key, value in record.items() if key != "sha256"}
+    digest = hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
+    return content | {"sha256": digest}

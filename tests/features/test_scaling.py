@@ -3,6 +3,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 from transferlab.datasets.table import Table
 from transferlab.features.counts import Counts
+from transferlab.features.featuriser import Featuriser
 from transferlab.features.scaling import Scaling
 
 TEXTS = ["Red red fox", "red dog, old dog", "old fox", "", "unseen unseen red", "unseen dog"]
@@ -31,3 +32,14 @@ def test_words_with_vowel_signs_are_told_apart():
     counts = Counts.of(Table.of(3, ["पैसा नहीं मिला", "पैसा", "पासा"]))
     assert counts.words[:, [counts.word_names.index("पैसा")]].toarray().ravel().tolist() == [1, 1, 0]
     assert counts.words.sum(axis=1).min() >= 1
+
+
+def test_a_code_is_known_with_or_without_its_zeros_and_a_new_one_is_unfamiliar():
+    def zones(*codes):
+        return Table.of(len(codes), categories=[[f"zone={code}"] for code in codes])
+
+    featuriser = Featuriser.fit(Counts.of(zones("01", "10", "2")))
+    table = zones("1", "10", "002", "ZZ", "")
+    counts = featuriser.count(table)
+    np.testing.assert_array_equal(featuriser.transform(counts).toarray(), np.eye(5, 3))
+    assert featuriser.unfamiliar(table, counts).tolist() == [False] * 3 + [True] * 2

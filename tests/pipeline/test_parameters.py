@@ -47,6 +47,7 @@ def plan_of(folder, text):
             "[mnist]",
             "digits.tasks: unknown task 'mnist'; did you mean 'mnist-",
         ),
+        ("target-only: {}", "target-only: {use: pooled}", "pooled uses the source, so it is no"),
         ("ways: 10", "way: 10", "tasks.mnist.way: unknown key 'way'; did you mean 'ways'?"),
         ("+prototypes", "+prototype", "unknown classifier 'prototype'; did you mean 'prototypes'?"),
         ("prototypical+prototypes", "proto+prototypes", "unknown encoder 'proto'; did you mean"),
@@ -93,3 +94,12 @@ def test_planning_imports_no_heavy_library():
         "print(sorted({'torch', 'sklearn', 'pandas', 'matplotlib'} & set(sys.modules)))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, text=True) == "[]\n"
+
+
+def test_the_source_is_tested_against_chance_even_if_nobody_lists_source_only(tmp_path):
+    study = "kind: own-table, target: a.csv, sources: [b.csv], label: y, task: regression"
+    study += ", columns: {numbers: [x]}, methods: {target-only: {}, pooled: {}}"
+    for name in ("a.csv", "b.csv"):
+        (tmp_path / name).touch()
+    jobs = plan_of(tmp_path, f"studies: {{own: {{{study}}}}}").studies["own"]
+    assert "source-only.seed0" in [job.name for job in jobs]

@@ -52,11 +52,21 @@ def test_the_course_of_a_method_as_labels_grow(errors, words):
     assert course(results_of(tradaboost=errors), "t", "tradaboost") == words
 
 
-def test_the_guide_places_every_method_once():
-    rows = guide([("mine", False), ("a+b", True), ("pooled", False), ("pooled", False)]).rows
-    assert [row[:3] for row in rows] == [
+def test_the_guide_places_each_method_once_by_what_it_uses():
+    def section(kind, methods):
+        gains = [{"method": name, "transductive": name == "pseudo-labels"} for name in methods]
+        return {
+            "gains": gains * 2,
+            "provenance": {"parameters": {"kind": kind, "methods": methods}},
+        }
+
+    renamed = {"mine": None, "pseudo-labels": {"use": "self-training"}, "pooled": {}}
+    sections = [section("domains", renamed), section("few-shot", ["a+b"])]
+    assert [row[:3] for row in guide([*sections, section("multi-task", {"all": {}})]).rows] == [
         ["no transfer", "inductive", "target-only"],
         ["instance", "inductive", "pooled"],
-        ["few-shot", "transductive", "a+b"],
+        ["instance", "transductive", "pseudo-labels"],
+        ["few-shot", "inductive", "a+b"],
+        ["multi-task", "inductive", "all"],
         ["other", "inductive", "mine"],
     ]

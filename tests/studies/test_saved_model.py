@@ -1,5 +1,6 @@
-"""Format 1 of the saved model, written out by hand. It must open in every later release."""
+"""Each format of the saved model, written out by hand. They must open in every later release."""
 
+import hashlib
 import json
 
 import numpy as np
@@ -27,21 +28,31 @@ def save(folder, version=1):
     about["columns"] = {"text": ["Text"], "numbers": ["Age"], "categories": ["Via"], "left_out": []}
     about |= {"classes": ["billing", "login"], "sharpness": 1.0}
     about["files"] = {path.name: checksum(path) for path in folder.iterdir()}
+    if version > 1:
+        about["sha256"] = hashlib.sha256(json.dumps(about, sort_keys=True).encode()).hexdigest()
     (folder / "model.json").write_text(json.dumps(about))
     return folder
 
 
-def test_format_1_opens(tmp_path):
+@pytest.mark.parametrize("version", [1, 2])
+def test_every_format_opens(tmp_path, version):
     rows = [
         {"text": "A refund!", "age": None, "via": "mail"},
         {"text": "hm", "age": 12, "via": "Chat"},
     ]
-    answers = transferlab.load(save(tmp_path)).describe(rows)
+    answers = transferlab.load(save(tmp_path, version)).describe(rows)
     assert answers.prediction.tolist() == ["billing", "login"]
     np.testing.assert_allclose(answers.probability, 1 / (1 + np.exp([-1.5, -2.5])))
     assert answers.unsure.tolist() == [False, True]
 
 
 def test_a_newer_format_is_refused(tmp_path):
-    with pytest.raises(TransferlabError, match="format 2, which needs a newer transferlab"):
-        transferlab.load(save(tmp_path, 2))
+    with pytest.raises(TransferlabError, match="format 3, which needs a newer transferlab"):
+        transferlab.load(save(tmp_path, 3))
+
+
+def test_classes_that_were_swapped_by_hand_are_refused(tmp_path):
+    path = save(tmp_path, 2) / "model.json"
+    path.write_text(path.read_text().replace('"billing", "login"', '"login", "billing"'))
+    with pytest.raises(TransferlabError, match=r"damaged \(model.json\)"):
+        transferlab.load(tmp_path)

@@ -1,5 +1,6 @@
 """Interruptions and mistakes end in a repair or a clear error, never in a wrong result."""
 
+import json
 import os
 import signal
 import time
@@ -59,6 +60,44 @@ def test_a_failure_names_the_job_the_cause_and_the_log(folder):
     assert "Job posts/tradaboost/rec-vs-talk.tradaboost.seed0 failed: ZeroDivisionError" in output
     log = output.split("Its log is ")[1].splitlines()[0]
     assert "Traceback" in (folder.path / log).read_text()
+
+
+def test_a_job_that_is_killed_is_named(folder):
+    kill = "    import os\n    os.kill(os.getpid(), 9)\n"
+    folder.replace(BOOSTING, "    problem.require_source()\n", kill)
+    last = folder.run("transferlab", "run", fails=True).splitlines()[-1]
+    assert last.startswith("Job posts/tradaboost/rec-vs-talk.tradaboost.seed0-")
+    assert "failed: signal 9 ended it" in last
+
+
+def test_edited_records_and_cached_figures_are_never_published(folder):
+    chart = (folder.path / "reports/overview/gains.svg").read_bytes()
+    (folder.path / ".transferlab/overview/gains.svg").write_bytes(chart[:100])
+    (folder.path / "reports/posts/provenance.json").write_text("[]")
+    (record,) = folder.path.glob("results/posts/tradaboost/*/job.json")
+    for seconds in (12345, 54321):
+        record.write_text(json.dumps(json.loads(record.read_text()) | {"seconds": seconds}))
+        assert "job.json has been changed" in folder.run("snakemake")
+    assert (folder.path / "reports/overview/gains.svg").read_bytes() == chart
+    provenance = json.loads((folder.path / "reports/posts/provenance.json").read_text())
+    assert provenance["stages"]["tradaboost"]["seconds"] < 1000
+    kept = folder.path.glob(".transferlab/damaged/posts/*/*/job.json")
+    assert sorted(json.loads(path.read_text())["seconds"] for path in kept) == [12345, 54321]
+
+
+def test_a_budget_that_is_declined_in_part_has_no_score_and_the_others_run(folder):
+    decline = (
+        "    if problem.seed == 1 and problem.is_target.mean() < 0.12:\n"
+        "        raise Declined('too few labels')\n"
+    )
+    folder.replace(BOOSTING, "    problem.require_source()\n", decline)
+    folder.replace("params.yaml", "budgets: [0.1]", "budgets: [0.1, 0.2]")
+    folder.run("snakemake")
+    budgets = [row["budget"] for row in folder.rows("posts") if row["method"] == "tradaboost"]
+    assert budgets == ["0.2"] * 3
+    page = (folder.path / "reports/README.md").read_text()
+    assert "| tradaboost | declined | 0." in page
+    assert "tradaboost declined: too few labels." in page
 
 
 def test_edited_and_truncated_artifacts_are_rebuilt(folder):

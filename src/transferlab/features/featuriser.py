@@ -1,5 +1,6 @@
 """The fitted features of a user's table, in a form that can be saved with a model."""
 
+import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -49,15 +50,28 @@ class Featuriser:
         return features * self.factors
 
     def count(self, table: Table) -> Counts:
-        return Counts.of(table, self.word_names, self.level_names)
+        """A spreadsheet or a data frame turns the code 01 into 1, so either finds the other."""
+        known = {_unpadded(name): name for name in self.level_names}
+        known |= {name: name for name in self.level_names}
+        levels = [
+            [known.get(level) or known.get(_unpadded(level), level) for level in row]
+            for row in table.categories
+        ]
+        return Counts.of(replace(table, categories=levels), self.word_names, self.level_names)
 
-    def unfamiliar(self, counts: Counts) -> np.ndarray:
-        """Rows whose text has no known word, or with a number far outside the training range."""
+    def unfamiliar(self, table: Table, counts: Counts) -> np.ndarray:
+        """Rows with a number far outside the training range, or with little that is known."""
         scaling = self.scaling
         beyond = np.maximum(self.ranges[0] - counts.numbers, counts.numbers - self.ranges[1])
         far = (beyond > FAR_OUT * scaling.spreads).any(axis=1)
-        wordless = counts.words[:, scaling.word_columns].sum(axis=1) == 0
-        return np.asarray(far | (wordless & bool(len(scaling.word_columns))))
+        if len(scaling.word_columns):
+            return np.asarray(far | (counts.words[:, scaling.word_columns].sum(axis=1) == 0))
+        if counts.vectors.shape[1]:
+            return np.asarray(far)
+        # With no text to go by, each category matters.
+        levels = counts.levels[:, scaling.level_columns].sum(axis=1)
+        new_level = levels < [len(row) for row in table.categories]
+        return np.asarray(far | new_level | (np.isnan(counts.numbers).all(axis=1) & (levels == 0)))
 
     def write(self, folder: Path) -> None:
         """Keeps only the words and levels that are in use."""
@@ -77,3 +91,7 @@ class Featuriser:
         arrays = read_arrays(folder / "scaling.npz")
         factors, ranges = arrays.pop("factors"), arrays.pop("ranges")
         return cls(Scaling(**arrays), factors, ranges, **read_json(folder / "vocabulary.json"))
+
+
+def _unpadded(level: str) -> str:
+    return re.sub(r"=0+(?=\d+$)", "=", level)

@@ -14,6 +14,8 @@ from transferlab.pipeline.store import RECORD_FORMAT, Store
 from transferlab.storage import checksum
 from transferlab.studies.context import Context
 
+PROVENANCE_FORMAT = 1
+
 
 def job_record(job: PlannedJob, context: Context, store: Store, seconds: float) -> dict[str, Any]:
     data = {}
@@ -63,7 +65,7 @@ def study_record(
     stage_of = {job.path: job.stage for job in jobs}
     edges = {(stage_of[path], job.stage) for job in jobs for path in job.inputs.values()}
     return {
-        "format": RECORD_FORMAT,
+        "format": PROVENANCE_FORMAT,
         "key": jobs[-1].key,
         "parameters": parameters,
         "data": records[-1]["data"],

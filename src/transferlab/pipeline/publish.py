@@ -5,10 +5,11 @@ import shutil
 from collections.abc import Collection
 from pathlib import Path
 
+from transferlab.datasets.sources import content_checksum
 from transferlab.pipeline.fingerprint import Fingerprinter
 from transferlab.pipeline.plan import Plan
 from transferlab.pipeline.provenance import study_record
-from transferlab.pipeline.store import Store, remove_empty_folders
+from transferlab.pipeline.store import UNREADABLE, Store, remove_empty_folders
 from transferlab.report.pages import write_pages
 from transferlab.storage import read_json, write_bytes, write_json
 
@@ -51,14 +52,20 @@ def _publish_overview(folder: Path, studies: list[str]) -> None:
         for study in studies
     ]
     code = Fingerprinter(folder).of(["transferlab.report.overview"])
-    key = hashlib.sha256(repr((summaries, code.digest, code.libraries)).encode()).hexdigest()
     drawn = Store(folder).private / "overview"
-    if not (drawn / key).exists():
+
+    def receipt() -> Path:
+        """Named after the figures and all that they are made from, so an edit to either shows."""
+        state = summaries, code.digest, code.libraries, drawn.is_dir() and content_checksum(drawn)
+        return drawn / f".{hashlib.sha256(repr(state).encode()).hexdigest()}"
+
+    if not receipt().exists():
         from transferlab.report.overview import draw_overview
 
         shutil.rmtree(drawn, ignore_errors=True)
+        drawn.mkdir(parents=True)
         draw_overview(summaries, drawn)
-        write_bytes(drawn / key, b"")
+        write_bytes(receipt(), b"")
     destination = folder / "reports" / "overview"
     destination.mkdir(parents=True, exist_ok=True)
     for name in (
@@ -74,7 +81,7 @@ def _was_published_there(destination: Path) -> bool:
     """False for a copy that somebody has made of a study's folder, under another name."""
     try:
         return bool(read_json(destination / "summary.json")["study"] == destination.name)
-    except (FileNotFoundError, ValueError, KeyError):
+    except UNREADABLE:
         return False
 
 
@@ -88,8 +95,8 @@ def _withdraw(destination: Path) -> None:
 
 def _published_files(destination: Path) -> list[str]:
     try:
-        names = read_json(destination / PROVENANCE)["files"]
-    except (FileNotFoundError, ValueError, KeyError):
+        names = list(map(str, read_json(destination / PROVENANCE)["files"]))
+    except UNREADABLE:
         return []
     inside = destination.resolve()
     return [name for name in names if (destination / name).resolve().is_relative_to(inside)]

@@ -28,7 +28,7 @@ from transferlab.pipeline.planned import PlannedJob
 from transferlab.pipeline.provenance import job_record
 from transferlab.pipeline.store import RECORD, Store, move_folder
 from transferlab.progress import logger
-from transferlab.storage import read_json, write_json
+from transferlab.storage import read_json, sealed, write_json
 from transferlab.studies.context import Context
 
 
@@ -62,7 +62,8 @@ def _execute(job: PlannedJob, folder: Path, work: Path) -> None:
     context.checkpoints.mkdir(exist_ok=True)
     import_module(job.modules[0]).run(context)
     _require_planned_code(job, folder)
-    write_json(context.output / RECORD, job_record(job, context, store, time.monotonic() - started))
+    record = job_record(job, context, store, time.monotonic() - started)
+    write_json(context.output / RECORD, sealed(record))
     move_folder(context.output, store.results / job.path)
 
 

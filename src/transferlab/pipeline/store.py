@@ -3,14 +3,17 @@
 import re
 import shutil
 from collections.abc import Collection
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 from transferlab.errors import TransferlabError
-from transferlab.storage import checksum, read_json
+from transferlab.storage import checksum, read_json, sealed
 
 RECORD = "job.json"
-RECORD_FORMAT = 1
+RECORD_FORMAT = 2
+# What reading an entry of a missing, cut or reshaped JSON file raises.
+UNREADABLE = (FileNotFoundError, ValueError, KeyError, TypeError)
 
 
 class Store:
@@ -41,8 +44,10 @@ class Store:
                 raise TransferlabError(f"results/{path} was written by a newer transferlab")
             if not path.endswith(record["key"]):
                 return f"{RECORD} belongs to another job"
+            if record != sealed(record):
+                return f"{RECORD} has been changed"
             expected = dict(record["files"])
-        except (FileNotFoundError, ValueError, KeyError, TypeError):
+        except UNREADABLE:
             return f"{RECORD} is missing or unreadable"
         for name, sha256 in expected.items():
             file = self.results / path / name
@@ -60,7 +65,8 @@ class Store:
 
     def set_aside(self, path: str) -> Path:
         """Keep a damaged folder, since it may hold somebody's edit."""
-        destination = self.private / "damaged" / path
+        places = (self.private / "damaged" / f"{path}{f'.{n}' if n else ''}" for n in count())
+        destination = next(place for place in places if not place.exists())
         move_folder(self.results / path, destination)
         return destination
 

@@ -19,9 +19,9 @@ def answers(results: Results) -> dict[str, str]:
     elif helped:
         helps = f"In {len(helped)} of {len(cases)} cases."
     elif any(c.verdict.outcome == "inconclusive" for c in inductive):
-        helps = "Not shown: no method is clearly better than target-only."
+        helps = "Not shown: no transfer method is clearly better than target-only."
     else:
-        helps = "No." if inductive else "No inductive method was compared."
+        helps = "No." if inductive else "No inductive transfer method was compared."
     wins = Counter(results.best(task, budget) for task, budget in cases)
     winner = "; ".join(f"{name} ({count} of {len(cases)})" for name, count in wins.most_common(2))
     return {"helps": helps, "winner": winner, "hurts": harm(results, results.transfers)}

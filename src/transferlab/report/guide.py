@@ -1,18 +1,19 @@
 """The report's short guide to the methods that its studies ran."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 from transferlab.options import BASELINE
 from transferlab.report.tables import TextTable
 
-# Family, a pattern for its methods' names, and when to use them.
+# Family, a pattern for what its methods `use`, and when to use them. The first match counts.
 ADVICE = [
     ("no transfer", "target-only|plain-svm|hausdorff", "Always, as the yardstick."),
     ("instance", "source-only|pooled", "The source is in effect more of the same data."),
     (
         "instance",
-        "weighted-pooled|tradaboost.*",
+        "weighted-pooled|tradaboost",
         "Both domains have the same columns and labels, and target labels are few. Boosting also "
         "shows which source rows disagree with the target.",
     ),
@@ -31,12 +32,12 @@ ADVICE = [
     ),
     (
         "multi-task",
-        "pseudo-.+",
+        "pseudo-(tasks|tasks-unlabelled|linear)",
         "A network has few labels, and you can compute useful features that need none.",
     ),
     (
         "multi-task",
-        "tcdcn.*|with-.+|boxes.*",
+        "multi-task",
         "The same images carry several related labels, or one network must do several jobs.",
     ),
     (
@@ -45,16 +46,33 @@ ADVICE = [
         "Many small regressions share their columns, and have like weights, the same useful "
         "features or a few directions in common.",
     ),
-    ("other", ".*", "It was added or renamed in params.yaml; the provenance has its settings."),
+    (
+        "other",
+        ".*",
+        "It is your own, or a scikit-learn estimator; the provenance has its settings.",
+    ),
 ]
 
 
-def guide(methods: Iterable[tuple[str, bool]]) -> TextTable:
-    """`methods` are names, each with whether it is transductive."""
-    placed: dict[tuple[int, bool], list[str]] = {}
-    for name, transductive in dict.fromkeys([(BASELINE, False), *methods]):
-        entry = next(n for n, (_, pattern, _) in enumerate(ADVICE) if re.fullmatch(pattern, name))
-        placed.setdefault((entry, transductive), []).append(name)
+def _entry(name: str, settings: Mapping[str, Any]) -> int:
+    """The place in ADVICE of a method of the study that has these settings."""
+    used, methods = name, settings["methods"]
+    if name != BASELINE and settings["kind"] == "multi-task":
+        used = "multi-task"
+    elif name != BASELINE and isinstance(methods, dict):
+        used = (methods.get(name) or {}).get("use", name)
+    # A user's images put their features first, as in `backbone+pooled`.
+    matches = (re.fullmatch(rf"(\w+\+)?({pattern})", used) for _, pattern, _ in ADVICE)
+    return next(place for place, match in enumerate(matches) if match)
+
+
+def guide(sections: Iterable[Mapping[str, Any]]) -> TextTable:
+    """`sections` are the studies' summaries, each with its provenance."""
+    placed = {(0, False): {BASELINE: None}}
+    for section in sections:
+        for gain in section["gains"]:
+            entry = _entry(gain["method"], section["provenance"]["parameters"])
+            placed.setdefault((entry, gain["transductive"]), {})[gain["method"]] = None
     rows = []
     for (entry, transductive), names in sorted(placed.items()):
         family, _, advice = ADVICE[entry]

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -37,7 +38,7 @@ class Results:
     metric: str
     budget_name: str
     margin: float
-    declined: Sequence[dict[str, str]] = ()
+    declined: Sequence[dict[str, Any]] = ()
     episode_scores: EpisodeScores | None = None
     test_to_train: float = 0.0
     """Above 0 where repeats are folds of one sample, and so not independent."""

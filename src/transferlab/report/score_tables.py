@@ -33,12 +33,16 @@ def _score_table(
     results: Results, name: str, title: str, cases: list[tuple[str, float]], columns: list[str]
 ) -> TextTable:
     marks = {(c.task, c.budget, c.method): MARKS[c.verdict.outcome] for c in results.comparisons}
-    reasons = {(entry["task"], entry["method"]): entry["reason"] for entry in results.declined}
+    reasons = {
+        (entry["task"], entry["budget"], entry["method"]): entry["reason"]
+        for entry in results.declined
+        if entry["metric"] == results.metric and (entry["task"], entry["budget"]) in cases
+    }
 
     def cell(task: str, budget: float, method: str) -> str:
         values = results.values(task, budget, method)
         if values is None:
-            return "declined" if (task, method) in reasons else NOT_RUN
+            return "declined" if (task, budget, method) in reasons else NOT_RUN
         spread = f" ± {values.std():.3f}" if len(values) > 1 else ""
         return f"{values.mean():.3f}{spread}{marks.get((task, budget, method), '')}"
 
@@ -49,11 +53,7 @@ def _score_table(
     notes = [
         f"Mean ± standard deviation over repeats; {'higher' if results.sign > 0 else 'lower'} is "
         f"better. Against {BASELINE}: ▲ helps, ▼ hurts, ≈ equivalent, no mark inconclusive.",
-        *dict.fromkeys(
-            f"{method} declined: {reason}."
-            for (task, method), reason in reasons.items()
-            if task in dict(cases)
-        ),
+        *dict.fromkeys(f"{method} declined: {why}." for (_, _, method), why in reasons.items()),
     ]
     if any(NOT_RUN in row for row in rows):
         notes.append("Not run: params.yaml limits the method to other tasks.")

@@ -14,7 +14,8 @@ from pathlib import Path
 from typing import Any
 
 from transferlab.errors import ParameterError, TransferlabError, unknown
-from transferlab.options import MethodOptions
+from transferlab.methods.fewshot.options import ClassifierOptions
+from transferlab.options import BASELINE, MethodOptions
 from transferlab.studies.validation import validate
 
 PACKAGE = Path(__file__).parents[1]
@@ -35,6 +36,11 @@ class Method:
     @property
     def modules(self) -> tuple[str, ...]:
         return self.module, *self.also_imports
+
+    @property
+    def takes_source_rows(self) -> bool:
+        """A few-shot classifier meets the source only through its encoder."""
+        return self.options.uses_source and not isinstance(self.options, ClassifierOptions)
 
     @property
     def stage(self) -> str:
@@ -100,6 +106,8 @@ def resolve_methods(
             (getattr(options, "estimator", ""),) if module.endswith("external.estimator") else ()
         )
         methods[name] = Method(name, module, options, named)
+        if name == BASELINE and used in available and methods[name].takes_source_rows:
+            raise ParameterError(f"{path}.{name}", f"{used} uses the source, so it is no baseline")
     return methods
 
 

@@ -39,8 +39,10 @@ class Scores:
             }
         )
 
-    def decline(self, task: str, reason: str) -> None:
-        self._declined.append({"task": task, "method": self._method, "reason": reason})
+    def decline(self, task: str, budget: float, metric: str, reason: str) -> None:
+        """Voids the case's other repeats too, since a mean of the easy ones would flatter."""
+        case = {"task": task, "method": self._method, "budget": budget, "metric": metric}
+        self._declined.append(case | {"reason": reason})
 
     def write(self, folder: Path) -> None:
         write_json(folder / SCORES_FILE, {"scores": self._rows, "declined": self._declined})

@@ -22,23 +22,23 @@ def run(context: Context) -> None:
     metric, score = ("error", error_rate) if rows.classes else ("rmse", root_mean_squared_error)
     scores, details = Scores(parameters["method"]), dict[str, Any]()
     cases = list(product(parameters["budgets"], repeats))
-    try:
-        for budget, repeat in track(cases, "splits"):
-            split = rows.draw(task, repeat, budget, parameters["source_rows"])
-            clean, test_features = rows.problem(split, repeat, options.transductive)
-            for share in parameters["shuffled"]:
-                problem = with_shuffled_source(clean, share) if share else clean
+    for budget, repeat in track(cases, "splits"):
+        split = rows.draw(task, repeat, budget, parameters["source_rows"])
+        clean, test_features = rows.problem(split, repeat, options.transductive)
+        for share in parameters["shuffled"]:
+            problem = with_shuffled_source(clean, share) if share else clean
+            name = shuffled_metric(metric, share)
+            try:
                 model = method.fit(problem, options)
                 value = score(rows.labels[split.test], model.predict(test_features))
-                scores.add(
-                    task, budget, repeat, shuffled_metric(metric, share), value, len(split.test)
-                )
-                if hasattr(model, "source_shares_") and not details:
-                    details["boosting"] = _boosting(model, problem, split)
-                if hasattr(model, "chosen"):
-                    details.setdefault("chosen", []).append([budget, share, model.chosen])
-    except Declined as reason:
-        scores.decline(task, str(reason))
+            except Declined as reason:
+                scores.decline(task, budget, name, str(reason))
+                continue
+            scores.add(task, budget, repeat, name, value, len(split.test))
+            if hasattr(model, "source_shares_") and not details:
+                details["boosting"] = _boosting(model, problem, split)
+            if hasattr(model, "chosen"):
+                details.setdefault("chosen", []).append([budget, share, model.chosen])
     scores.write(context.output)
     write_json(context.output / "details.json", details)
 

@@ -53,13 +53,12 @@ def _details(context: Context, task: str, method: str) -> Any:
 
 def _add_ratios(section: Section, results: Results, boosted: list[str]) -> None:
     methods = [m for m in results.methods if len(results.methods) <= 6 or m in (*DRAWN, *boosted)]
-    section.add_figure(
-        "by-ratio",
-        figures.scores_by_ratio(results, methods, boosted),
-        f"Mean {results.metric} as the target gets more labels. A solid upright line marks where "
-        "boosting stops beating target-only; the dotted one is where the paper puts that, at "
-        f"{PAPER_CROSSOVER}.",
+    caption = (
+        f"Mean {results.metric} as the target gets more labels. A dotted upright line is where the "
+        f"TrAdaBoost paper has transfer stop helping, at {PAPER_CROSSOVER}"
+        + ("; a solid one is where our boosting loses its lead." if boosted else ".")
     )
+    section.add_figure("by-ratio", figures.scores_by_ratio(results, methods, boosted), caption)
     for method in boosted[:1]:
         courses = [f"{course(results, task, method)} on {task}" for task in results.tasks]
         section.findings.append(f"Against {BASELINE}, the mean of {method} {'; '.join(courses)}.")
@@ -88,7 +87,7 @@ def _add_corruption(section: Section, results: Results) -> None:
     worst = max(metrics, key=lambda metric: float(metric.rpartition("_")[2]))
     damaged = replace(results, metric=worst)
     section.tables.append(gain_table(damaged))
-    harmed = sorted({c.method for c in damaged.comparisons if c.verdict.outcome == "hurts"})
+    harmed = sorted({c.method for c in damaged.transfers if c.verdict.outcome == "hurts"})
     section.findings.append(
         f"With {worst.rpartition('_')[2]}% of the source's labels shuffled, harm is shown for "
         f"{', '.join(harmed) or 'no method'}."
@@ -142,9 +141,9 @@ def _protocol(context: Context, results: Results) -> list[str]:
     return [
         f"Data set {context.parameters['dataset']}: {'; '.join(sizes)}.",
         *([f"Each repeat draws at most {drawn:,} of the source rows."] if drawn else []),
-        f"Each of {results.scores.repeat.nunique()} repeats labels ratio × (source rows) target "
-        "rows at random, class by class, and tests on the other target rows, less any repeat of a "
-        "training row.",
+        f"Each repeat ({results.scores.repeat.nunique()} in all) labels ratio × (source rows) "
+        "target rows at random, class by class, and tests on the other target rows, less any copy "
+        "of a training row.",
         "All methods get the same splits. Vocabulary and scaling are fitted on the training rows; "
         "for a transductive method, on the unlabelled test rows too.",
     ]

@@ -23,8 +23,8 @@ def run(context: Context) -> None:
     results = gather(context, [parameters["task"]], "nmse", "share")
     protocol = [
         f"Data set {parameters['dataset']}: {len(tasks):,} rows in {tasks.max() + 1} tasks. "
-        f"Each of {results.scores.repeat.nunique()} repeats trains on a share of each task and "
-        "tests on the rest.",
+        f"Each repeat ({results.scores.repeat.nunique()} in all) trains on a share of each task "
+        "and tests on the rest.",
         f"Penalties are tuned by {parameters['folds']}-fold cross-validation inside the training "
         f"rows. {BASELINE} is ridge regression for each task alone. nmse is the squared error over "
         "the variance of all test labels.",

@@ -36,8 +36,8 @@ def run(context: Context) -> None:
     results = gather(context, [parameters["task"]], main, "share")
     protocol = [
         f"Data set {parameters['dataset']}: {sizes['training']:,} training and {sizes['test']:,} "
-        f"test images. Each of {len(parameters['seeds'])} repeats draws a share of the training "
-        "rows, and holds 8% of those back to decide when an auxiliary task stops.",
+        f"test images. Each repeat ({len(parameters['seeds'])} in all) draws a share of the "
+        "training rows, and holds 8% of those back to decide when an auxiliary task stops.",
         f"{BASELINE} trains the same network on each task alone, with the same batches and steps.",
         MEANINGS[parameters["dataset"]],
     ]
@@ -48,7 +48,8 @@ def run(context: Context) -> None:
                 results, metric=metric, methods=[m for m in results.methods if m in scored]
             )
             section.tables += [*score_tables(own), gain_table(own)]
-            section.findings.append(_finding(own))
+            if own.comparisons:
+                section.findings.append(_finding(own))
     stops = [
         stop | {"method": name.partition(".")[0]}
         for name, folder in context.inputs_named("scores").items()
@@ -78,7 +79,7 @@ def _finding(results: Results) -> str:
     counts = ", ".join(
         f"{outcome} in {outcomes.count(outcome)}" for outcome in sorted(set(outcomes))
     )
-    return f"For {results.metric}, by method and share, the verdict is {counts or 'absent'}."
+    return f"For {results.metric}, by method and share, the verdict is {counts}."
 
 
 def _stops(stops: list[dict[str, Any]], shares: list[float]) -> Figure:

@@ -46,7 +46,6 @@ def run(context: Context) -> None:
                 details["trust"] = list(zip(fold.source[ends].tolist(), weights[ends], strict=True))
         write_arrays(context.output / "held_out.npz", scores=held_out)
     except Declined as reason:
-        scores = Scores(parameters["method"])
-        scores.decline(TASK, str(reason))
+        scores.decline(TASK, 1, metric_name(examples), str(reason))
     scores.write(context.output)
     write_json(context.output / "details.json", details)

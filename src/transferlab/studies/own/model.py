@@ -30,7 +30,10 @@ def load(folder: str | os.PathLike[str]) -> "Model":
     top = Path(folder)
     found = [*top.glob("model.json"), *top.glob("reports/*/model/model.json")]
     if not found:
-        raise TransferlabError(f"{top} holds no model; `transferlab compare` makes one")
+        raise TransferlabError(
+            f"{top} holds no model. `transferlab compare` makes one; if its folder's last run "
+            "failed, mend that and use `transferlab run`."
+        )
     if len(found) > 1:
         raise TransferlabError(f"{top} holds several models; name one's folder")
     return Model(found[0].parent)
@@ -79,8 +82,9 @@ class Model:
         if not isinstance(rows, str | os.PathLike) and not len(rows):
             raise TransferlabError("there are no rows to predict")
         if self._prototypes is None:
-            counts = self._featuriser.count(self._table(rows))
-            unfamiliar, shown = self._featuriser.unfamiliar(counts), {}
+            table = self._table(rows)
+            counts = self._featuriser.count(table)
+            unfamiliar, shown = self._featuriser.unfamiliar(table, counts), {}
         else:
             paths = self._paths([rows] if isinstance(rows, str | os.PathLike) else rows)
             counts = self._featuriser.count(Table.of(len(paths), vectors=self._vectors(paths)))

@@ -79,6 +79,7 @@ class OwnStudy(Study):
     def _summary(
         self,
         name: str,
+        folder: Path,
         data: Job,
         methods: Mapping[str, tuple[Method, str]],
         features: Mapping[str, Job],
@@ -86,6 +87,8 @@ class OwnStudy(Study):
     ) -> Job:
         """`methods` pairs each method with the name of the features that it runs on."""
         require_baseline(methods, f"studies.{name}.methods")
+        if self.sources:
+            methods = _with_source_only(methods, f"studies.{name}.methods", folder)
         protocol = self.model_dump(include={"folds", "repeats", "source_limit"})
         described, scores = [], {}
         for title, (method, used) in methods.items():
@@ -137,7 +140,7 @@ class OwnTableStudy(OwnStudy):
         if self.backbone:
             features = self._embedding(path, "embed_texts", data)
         paired = {title: (method, "table") for title, method in methods.items()}
-        return self._summary(name, data, paired, {"table": features}, layout)
+        return self._summary(name, folder, data, paired, {"table": features}, layout)
 
 
 class OwnImagesStudy(OwnStudy):
@@ -168,7 +171,7 @@ class OwnImagesStudy(OwnStudy):
             )
             methods[title] = _on_stored_features(found[title], f"{path}.methods.{title}"), used
             features[used] = features.get(used) or self._features(path, used, data)
-        return self._summary(name, data, methods, features, {"task": "classification"})
+        return self._summary(name, folder, data, methods, features, {"task": "classification"})
 
     def _features(self, path: str, kind: str, data: Job) -> Job:
         if kind == "backbone":
@@ -179,13 +182,22 @@ class OwnImagesStudy(OwnStudy):
         return Job("pretrain", kind, f"{PACKAGE}.pretrain", parameters, {"data": data}, neural=True)
 
 
+def _with_source_only(
+    methods: Mapping[str, tuple[Method, str]], path: str, folder: Path
+) -> Mapping[str, tuple[Method, str]]:
+    """No method may be recommended for its source rows unless those alone beat chance."""
+    takers = [(method, used) for method, used in methods.values() if method.takes_source_rows]
+    if not takers or any(method.module.endswith(".source_only") for method, _ in takers):
+        return methods
+    (probe,) = resolve_methods({"source-only": {}}, METHOD_PACKAGES, path, folder).values()
+    return {**methods, probe.name: (probe, takers[0][1])}
+
+
 def _describe(method: Method, title: str, features: str) -> dict[str, Any]:
-    # A few-shot classifier takes no source row, so only its features can bring the source in.
-    takes_rows = method.options.uses_source and not isinstance(method.options, ClassifierOptions)
     return method.describe() | {
         "name": title,
         "features": features,
-        "uses_source": takes_rows or features == "source",
+        "uses_source": method.takes_source_rows or features == "source",
         # It is given only rows that really have no label, never the rows that it is tested on.
         "transductive": False,
     }

@@ -67,10 +67,12 @@ def in_words(found: Mapping[str, Any], parameters: Mapping[str, Any]) -> list[st
     classifies = found["task"] == "classification"
 
     def amount(value: float) -> str:
-        return f"{100 * value:+.1f}" if classifies else f"{value:+.3g}"
+        return f"{100 * value:+.1f}" if classifies else _three_digits(value, sign=True)
 
     def score(value: float) -> str:
-        return f"{value:.1%} accuracy" if classifies else f"an error (rmse) of {value:.3g}"
+        return (
+            f"{value:.1%} accuracy" if classifies else f"an error (rmse) of {_three_digits(value)}"
+        )
 
     subject = "the source data" if found["source_rows"] else "the pretrained backbone"
     unit = "points of accuracy" if classifies else "in rmse"
@@ -107,3 +109,7 @@ def in_words(found: Mapping[str, Any], parameters: Mapping[str, Any]) -> list[st
             f"Text is read as TF-IDF. `--backbone {TEXT_BACKBONE}` is slower, and may do better."
         )
     return lines
+
+
+def _three_digits(value: float, sign: bool = False) -> str:
+    return np.format_float_positional(value, 3, fractional=False, trim="-", sign=sign)

@@ -91,8 +91,8 @@ def _protocol(parameters: Mapping[str, Any]) -> list[str]:
     return [
         f"Data set {parameters['dataset']}. Up to {parameters['test_images']} images of each class "
         f"are {'spare, for validation' if parameters['validation'] else 'a fixed test set'}; "
-        f"each of {len(parameters['seeds'])} repeats draws its labelled images from the others. "
-        "Accuracy is the mean over classes.",
+        f"each repeat ({len(parameters['seeds'])} in all) draws its labelled images from the "
+        "others. Accuracy is the mean over classes.",
         f"Each network is the {training['network']} one, trained for {training['steps']:,} steps "
         f"of {training['batch_size']} images with the same augmentation, and predicts from "
         "shifted views.",
