@@ -3,8 +3,10 @@
     python benchmarks/pipeline.py
 
 Run it in an active environment, after `snakemake` has finished in the repository root.
+Give TRANSFERLAB_MIRROR, if any, as an absolute path.
 """
 
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -45,6 +47,13 @@ def study_folder(path, seeds, repeats):
     return path
 
 
+def reuters(path, cores):
+    """The published study, which needs its data: the time of a run from nothing."""
+    create_study_folder(path)
+    shutil.copy(ROOT / "params.yaml", path)
+    return seconds(path, "snakemake", "reuters", "--cores", cores)
+
+
 def bare_folder(path, jobs, finished):
     (path / "out").mkdir(parents=True)
     (path / "Snakefile").write_text(BARE.format(jobs=jobs))
@@ -71,4 +80,6 @@ if __name__ == "__main__":
         bare = seconds(bare_folder(top / "done", jobs, True), "snakemake", "--cores", "2")
         report(f"a no-op of {jobs} jobs", seconds(ROOT, "snakemake"), "bare Snakemake", bare)
         one, two = (seconds(study_folder(top / n, 6, 30), "snakemake", "--cores", n) for n in "12")
-        report("a study on one core", one, "on two", two)
+        report("a tiny study on one core", one, "on two", two)
+        one, two = (reuters(top / f"reuters-{n}", n) for n in "12")
+        report("reuters on one core", one, "on two", two)

@@ -4,6 +4,8 @@ from transferlab.pipeline.engine import Engine
 
 engine = Engine(workflow)
 PYTHON = sys.executable
+# Long jobs start first, so that short ones fill the cores at the end.
+LONG = 1
 # Otherwise glibc hands a training step's tensors back to the system, and faults them in again.
 KEEP_MEMORY = f"MALLOC_MMAP_THRESHOLD_={2**25} MALLOC_TRIM_THRESHOLD_={2**27}"
 # A job that a signal ends cannot say so itself.

@@ -6,6 +6,7 @@ rule pretrain:
         "results/{study}/pretrain/{job}/job.json",
     log:
         "logs/{study}/pretrain/{job}.log",
+    priority: LONG
     threads: 1
     resources:
         mem_mb=3000,

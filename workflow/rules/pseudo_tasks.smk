@@ -8,7 +8,7 @@ rule pseudo_tasks:
         "logs/{study}/pseudo_tasks/{job}.log",
     threads: 1
     resources:
-        mem_mb=2000,
+        mem_mb=3000,
         runtime=60,
     shell:
         RUN_JOB

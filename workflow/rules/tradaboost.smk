@@ -6,6 +6,7 @@ rule tradaboost:
         "results/{study}/tradaboost/{job}/job.json",
     log:
         "logs/{study}/tradaboost/{job}.log",
+    priority: LONG
     threads: 1
     resources:
         mem_mb=2000,

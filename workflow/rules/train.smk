@@ -6,6 +6,7 @@ rule train:
         "results/{study}/train/{job}/job.json",
     log:
         "logs/{study}/train/{job}.log",
+    priority: LONG
     threads: 1
     resources:
         mem_mb=3000,
