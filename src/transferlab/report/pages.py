@@ -28,9 +28,10 @@ def write_pages(reports: Path, studies: Sequence[str], failed: Sequence[str] = (
     environment.filters["embedded"] = lambda path: _embedded(reports / path)
     sections = [_section(reports / study) for study in studies]
     overview = {path.stem for path in (reports / "overview").glob("*.svg")}
+    advice = guide(sections)
     for page in ("index.html", "README.md"):
         text = environment.get_template(f"{page}.jinja").render(
-            studies=sections, failed=failed, guide=guide(sections), overview=overview
+            studies=sections, failed=failed, guide=advice, overview=overview
         )
         write_bytes(reports / page, text.encode())
 

@@ -14,7 +14,7 @@ from transferlab.studies.own import details
 from transferlab.studies.own.choice import Choice, choose
 from transferlab.studies.own.example_files import stored_examples
 from transferlab.studies.own.protocol import TASK, metric_name, source_rows_in_a_fold
-from transferlab.studies.own.verdict import in_words, verdict_of
+from transferlab.studies.own.verdict import in_words, transfers, verdict_of
 
 
 def run(context: Context) -> None:
@@ -38,7 +38,7 @@ def run(context: Context) -> None:
     section.answers = {
         "helps": verdict["summary"][0],
         "winner": f"{verdict['recommended']} (recommended)",
-        "hurts": harm(results, [c for c in results.comparisons if c.method in choice.transfer]),
+        "hurts": harm(results, transfers(results, choice)),
     }
     _add_details(section, context, examples, choice)
     section.write()

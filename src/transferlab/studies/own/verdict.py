@@ -9,12 +9,17 @@ from transferlab.datasets.own.examples import Examples
 from transferlab.evaluation.selection import further_labels, picked_loss
 from transferlab.evaluation.splits import generator
 from transferlab.options import BASELINE
-from transferlab.report.results import Results
+from transferlab.report.results import Comparison, Results
 from transferlab.studies.own.choice import Choice
 from transferlab.studies.own.protocol import as_metric
 
 VERDICT_FORMAT = 1
 TEXT_BACKBONE = "sentence-transformers/all-MiniLM-L6-v2"
+
+
+def transfers(results: Results, choice: Choice) -> list[Comparison]:
+    """The comparisons that the verdict is about."""
+    return [c for c in results.comparisons if c.method in choice.transfer]
 
 
 def verdict_of(results: Results, choice: Choice, examples: Examples) -> dict[str, Any]:
@@ -46,9 +51,7 @@ def verdict_of(results: Results, choice: Choice, examples: Examples) -> dict[str
         "source_is_telling": choice.source_is_telling,
         "notices": examples.notices,
     }
-    rivals = [
-        comparison for comparison in results.comparisons if comparison.method in choice.transfer
-    ]
+    rivals = transfers(results, choice)
     # A source that predicts nothing cannot be what helped, whatever luck the folds had.
     if not choice.source_is_telling:
         rivals = [rival for rival in rivals if rival.verdict.outcome != "helps"] or rivals
