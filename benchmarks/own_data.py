@@ -21,10 +21,10 @@ from transferlab.datasets.archives import read_tar, read_zip
 from transferlab.datasets.domains import newsgroups, wine
 from transferlab.datasets.download import fetch
 from transferlab.datasets.objects import caltech101
-from transferlab.datasets.own.grids import grid_of
-from transferlab.datasets.own.sheet import sheet_of
-from transferlab.datasets.own.tables import table_of
 from transferlab.datasets.sources import Sources
+from transferlab.datasets.user_files.grids import grid_of
+from transferlab.datasets.user_files.sheet import sheet_of
+from transferlab.datasets.user_files.tables import table_of
 from transferlab.methods.problem import scores_of
 from transferlab.pipeline.plan import make_plan
 from transferlab.studies.context import Context

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import softmax
 
-from transferlab.datasets.own.examples import Examples
+from transferlab.datasets.user_files.examples import Examples
 from transferlab.evaluation.selection import fit_sharpness, further_labels, picked_loss
 from transferlab.evaluation.verdicts import Verdict
 from transferlab.studies.own.protocol import folds_of

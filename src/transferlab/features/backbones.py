@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from transferlab.datasets.own.images import open_image
+from transferlab.datasets.user_files.images import open_image
 from transferlab.errors import TransferlabError
 from transferlab.progress import track
 

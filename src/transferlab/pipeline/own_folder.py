@@ -8,8 +8,8 @@ from typing import Any
 
 from ruamel.yaml import YAML
 
-from transferlab.datasets.own.images import walk
 from transferlab.datasets.sources import content_checksum
+from transferlab.datasets.user_files.images import walk
 from transferlab.errors import TransferlabError
 from transferlab.pipeline.lock import run_lock
 from transferlab.pipeline.scaffold import create_study_folder

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from transferlab.datasets.own.examples import Examples
+from transferlab.datasets.user_files.examples import Examples
 from transferlab.errors import TransferlabError
 from transferlab.evaluation.selection import agreement_p_value
 from transferlab.evaluation.splits import generator

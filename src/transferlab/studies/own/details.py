@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from transferlab.datasets.own.examples import Examples
+from transferlab.datasets.user_files.examples import Examples
 from transferlab.report.style import BLUE, GREY, legend_below, method_style, panels
 from transferlab.report.tables import TextTable
 

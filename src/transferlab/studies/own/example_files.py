@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from transferlab.datasets.own.examples import Examples
+from transferlab.datasets.user_files.examples import Examples
 from transferlab.storage import read_arrays, read_json, write_arrays, write_json
 
 

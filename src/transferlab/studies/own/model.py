@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
-from transferlab.datasets.own.grids import grid_of
-from transferlab.datasets.own.images import SUFFIXES, find_images, open_image, thumbnail
-from transferlab.datasets.own.sheet import read_sheet, sheet_of
-from transferlab.datasets.own.tables import table_of, used_columns
 from transferlab.datasets.sources import content_checksum
 from transferlab.datasets.table import Table
+from transferlab.datasets.user_files.grids import grid_of
+from transferlab.datasets.user_files.images import SUFFIXES, find_images, open_image, thumbnail
+from transferlab.datasets.user_files.sheet import read_sheet, sheet_of
+from transferlab.datasets.user_files.tables import table_of, used_columns
 from transferlab.errors import TransferlabError
 from transferlab.features.featuriser import Featuriser
 from transferlab.features.pixels import grey, pixel_vectors

@@ -5,11 +5,16 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from transferlab.datasets.own import images, tables
-from transferlab.datasets.own.columns import LABEL_NAMES, describe_columns, find_label, find_task
-from transferlab.datasets.own.names import name_key
-from transferlab.datasets.own.sheet import read_sheet
-from transferlab.datasets.own.totals import without_total_row
+from transferlab.datasets.user_files import images, tables
+from transferlab.datasets.user_files.columns import (
+    LABEL_NAMES,
+    describe_columns,
+    find_label,
+    find_task,
+)
+from transferlab.datasets.user_files.names import name_key
+from transferlab.datasets.user_files.sheet import read_sheet
+from transferlab.datasets.user_files.totals import without_total_row
 from transferlab.errors import TransferlabError
 
 IMAGE_BACKBONE = "facebook/dinov2-small"

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from transferlab.datasets.own.examples import Examples
+from transferlab.datasets.user_files.examples import Examples
 from transferlab.evaluation.folds import deal_folds
 from transferlab.evaluation.splits import generator, repeat_numbers, stratified_order
 from transferlab.features.counts import Counts

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from transferlab.datasets.own.images import read_examples
+from transferlab.datasets.user_files.images import read_examples
 from transferlab.storage import write_arrays, write_json
 from transferlab.studies.context import Context
 from transferlab.studies.own.example_files import write_examples

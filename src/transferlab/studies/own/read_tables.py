@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from transferlab.datasets.own.sheet import read_sheet
-from transferlab.datasets.own.tables import read_examples, used_columns
-from transferlab.datasets.own.totals import without_total_row
+from transferlab.datasets.user_files.sheet import read_sheet
+from transferlab.datasets.user_files.tables import read_examples, used_columns
+from transferlab.datasets.user_files.totals import without_total_row
 from transferlab.studies.context import Context
 from transferlab.studies.own.example_files import write_examples
 

@@ -2,8 +2,8 @@
 
 import shutil
 
-from transferlab.datasets.own.examples import Examples
-from transferlab.datasets.own.names import listed
+from transferlab.datasets.user_files.examples import Examples
+from transferlab.datasets.user_files.names import listed
 from transferlab.options import BASELINE
 from transferlab.report.findings import harm
 from transferlab.report.section import Section

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from transferlab.datasets.own.examples import Examples
+from transferlab.datasets.user_files.examples import Examples
 from transferlab.evaluation.selection import further_labels, picked_loss
 from transferlab.evaluation.splits import generator
 from transferlab.options import BASELINE

@@ -7,9 +7,9 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from transferlab.datasets.own.names import name_key
-from transferlab.datasets.own.sheet import Sheet
 from transferlab.datasets.table import Table
+from transferlab.datasets.user_files.names import name_key
+from transferlab.datasets.user_files.sheet import Sheet
 
 # A column with more values than this is taken to have no end of them.
 MANY_VALUES = 20

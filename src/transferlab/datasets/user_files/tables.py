@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from transferlab.datasets.own.examples import Examples, check_examples, class_numbers
-from transferlab.datasets.own.names import listed, name_key, tidy, usual_spellings
-from transferlab.datasets.own.numbers import read_numbers
-from transferlab.datasets.own.repeats import related_rows
-from transferlab.datasets.own.sheet import Sheet
 from transferlab.datasets.table import Table
+from transferlab.datasets.user_files.examples import Examples, check_examples, class_numbers
+from transferlab.datasets.user_files.names import listed, name_key, tidy, usual_spellings
+from transferlab.datasets.user_files.numbers import read_numbers
+from transferlab.datasets.user_files.repeats import related_rows
+from transferlab.datasets.user_files.sheet import Sheet
 from transferlab.errors import TransferlabError
 
 EXCERPT = 160

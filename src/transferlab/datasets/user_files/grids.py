@@ -12,7 +12,7 @@ from typing import Any
 
 from bs4 import UnicodeDammit
 
-from transferlab.datasets.own.names import name_key
+from transferlab.datasets.user_files.names import name_key
 from transferlab.errors import TransferlabError
 
 Cell = str | float

@@ -6,8 +6,8 @@ import unicodedata
 
 import numpy as np
 
-from transferlab.datasets.own.grids import Cell
-from transferlab.datasets.own.sheet import Sheet
+from transferlab.datasets.user_files.grids import Cell
+from transferlab.datasets.user_files.sheet import Sheet
 from transferlab.errors import TransferlabError
 
 MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—", "?", "."}

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from transferlab.datasets.own.names import listed
+from transferlab.datasets.user_files.names import listed
 from transferlab.errors import TransferlabError
 
 MOST_CLASSES = 200

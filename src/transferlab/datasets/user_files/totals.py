@@ -4,10 +4,10 @@ import math
 import re
 from dataclasses import replace
 
-from transferlab.datasets.own.grids import Cell
-from transferlab.datasets.own.names import name_key
-from transferlab.datasets.own.numbers import is_missing, readings
-from transferlab.datasets.own.sheet import Sheet
+from transferlab.datasets.user_files.grids import Cell
+from transferlab.datasets.user_files.names import name_key
+from transferlab.datasets.user_files.numbers import is_missing, readings
+from transferlab.datasets.user_files.sheet import Sheet
 
 _TOTAL = re.compile(r"(grand )?(total|sum)\w{0,2}:?")
 # A spreadsheet adds the numbers before it rounds them for show.

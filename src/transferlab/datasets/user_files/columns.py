@@ -6,10 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from transferlab.datasets.own.grids import Cell
-from transferlab.datasets.own.names import listed, name_key, tidy
-from transferlab.datasets.own.numbers import is_missing, numeric_share, read_numbers, readings
-from transferlab.datasets.own.sheet import Sheet
+from transferlab.datasets.user_files.grids import Cell
+from transferlab.datasets.user_files.names import listed, name_key, tidy
+from transferlab.datasets.user_files.numbers import (
+    is_missing,
+    numeric_share,
+    read_numbers,
+    readings,
+)
+from transferlab.datasets.user_files.sheet import Sheet
 from transferlab.errors import TransferlabError
 
 LABEL_NAMES = ("label", "class", "category", "target", "y")

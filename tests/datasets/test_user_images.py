@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from transferlab.datasets.own import images
+from transferlab.datasets.user_files import images
 from transferlab.errors import TransferlabError
 
 PIXELS = np.random.default_rng(0).integers(0, 256, (12, 20), np.uint8)

@@ -8,12 +8,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from transferlab.datasets.own import grids
-from transferlab.datasets.own.columns import find_task
-from transferlab.datasets.own.numbers import read_numbers
-from transferlab.datasets.own.sheet import read_sheet, sheet_of
-from transferlab.datasets.own.tables import read_examples
-from transferlab.datasets.own.totals import without_total_row
+from transferlab.datasets.user_files import grids
+from transferlab.datasets.user_files.columns import find_task
+from transferlab.datasets.user_files.numbers import read_numbers
+from transferlab.datasets.user_files.sheet import read_sheet, sheet_of
+from transferlab.datasets.user_files.tables import read_examples
+from transferlab.datasets.user_files.totals import without_total_row
 from transferlab.errors import TransferlabError
 from transferlab.studies.own.propose import propose_table_study
 

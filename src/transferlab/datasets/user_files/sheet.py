@@ -5,8 +5,8 @@ from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from transferlab.datasets.own.grids import HEADER_WITHIN, Cell, Grid, matches, read_grids
-from transferlab.datasets.own.names import listed, name_key, tidy
+from transferlab.datasets.user_files.grids import HEADER_WITHIN, Cell, Grid, matches, read_grids
+from transferlab.datasets.user_files.names import listed, name_key, tidy
 from transferlab.errors import TransferlabError
 
 

@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageOps
 
-from transferlab.datasets.own.examples import Examples, check_examples, class_numbers
-from transferlab.datasets.own.names import listed, name_key, usual_spellings
+from transferlab.datasets.user_files.examples import Examples, check_examples, class_numbers
+from transferlab.datasets.user_files.names import listed, name_key, usual_spellings
 from transferlab.errors import TransferlabError
 
 SUFFIXES = {".jpg", ".jpeg", ".jfif", ".png", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".avif"}
