@@ -22,9 +22,8 @@ from transferlab.datasets.domains import newsgroups, wine
 from transferlab.datasets.download import fetch
 from transferlab.datasets.objects import caltech101
 from transferlab.datasets.sources import Sources
-from transferlab.datasets.user_files.grids import grid_of
-from transferlab.datasets.user_files.sheet import sheet_of
-from transferlab.datasets.user_files.tables import table_of
+from transferlab.datasets.user_files.layout import Columns
+from transferlab.datasets.user_files.new_rows import read_new_rows
 from transferlab.methods.problem import scores_of
 from transferlab.pipeline.plan import make_plan
 from transferlab.studies.context import Context
@@ -56,9 +55,8 @@ def every_method(out, unseen, label):
     jobs = make_plan(out).studies["own"]
     inputs = {name: out / "results" / path for name, path in jobs[-1].inputs.items()}
     context, examples = Context({}, inputs, {}, out, out), stored_examples(inputs["data"])
-    sheet = sheet_of(grid_of(unseen.to_dict("list")), "unseen", keep_blank=True)
-    columns = jobs[-1].parameters["layout"]["columns"]
-    table, truth, scores = table_of([sheet], columns), unseen[label].to_numpy(), {}
+    columns = Columns.model_validate(jobs[-1].parameters["layout"]["columns"])
+    table, truth, scores = read_new_rows(unseen, columns).table, unseen[label].to_numpy(), {}
     if examples.classes:
         truth = np.array([examples.class_names.index(name) for name in truth])
     for method in jobs[-1].parameters["described"]:

@@ -12,7 +12,7 @@ from transferlab.datasets.user_files import grids
 from transferlab.datasets.user_files.columns import find_task
 from transferlab.datasets.user_files.numbers import read_numbers
 from transferlab.datasets.user_files.sheet import read_sheet, sheet_of
-from transferlab.datasets.user_files.tables import read_examples
+from transferlab.datasets.user_files.tables import read_tables
 from transferlab.datasets.user_files.totals import without_total_row
 from transferlab.errors import TransferlabError
 from transferlab.studies.own.propose import propose_table_study
@@ -53,8 +53,7 @@ def saved(folder, name, content):
 
 def read(*paths, label="team", group=None):
     study = propose_table_study(paths, label, None, group, [], None)
-    target, *sources = (without_total_row(read_sheet(path, HEADER)) for path in paths)
-    return study, *read_examples(target, sources, study)
+    return study, *read_tables(paths[0], paths[1:], label=label, group=group)[1:]
 
 
 CLEAN = as_text([HEADER, *ROWS])
@@ -84,7 +83,7 @@ def test_a_file_as_people_save_it_reads_like_the_clean_one(tmp_path, name):
     assert examples.labels.tolist() == [1, 2, 0] * 4
     assert table.texts == [" ".join(row[1].split()) for row in ROWS]
     assert table.numbers[:, 0].tolist() == [row[2] for row in ROWS]
-    assert table.categories == [[f"channel={row[3]}"] for row in ROWS]
+    assert list(map(table.levels, range(12))) == [[f"channel={row[3]}"] for row in ROWS]
 
 
 @settings(max_examples=60)
@@ -265,7 +264,7 @@ def test_identifiers_dates_and_copies_of_the_label_are_left_out(tmp_path):
         "Code": "a copy of the label",
         "Site": "the same in every row",
     }
-    assert study["columns"] == {"text": ["Text"], "numbers": ["Cost"], "categories": ["Channel"]}
+    assert [study["columns"][kind] for kind in ("text", "numbers")] == [["Text"], ["Cost"]]
 
 
 def test_every_row_is_accounted_for_and_repeats_are_grouped(tmp_path):

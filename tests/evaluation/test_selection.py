@@ -41,7 +41,7 @@ def test_folds_test_every_label_once_and_no_group_straddles_them(seed, numeric):
     labels = random.normal(size=90) if numeric else random.integers(3, size=90)
     groups, names = random.integers(70, size=90), [] if numeric else ["a", "b", "c"]
     examples = Examples(
-        labels, random.random(90) < 0.8, np.arange(90) < 40, groups, names, [], [], []
+        labels, random.random(90) < 0.8, np.arange(90) >= 40, groups, names, [], [], []
     )
     folds = list(folds_of(examples, {"repeats": 1, "folds": 5, "source_limit": 100}, seed))
     assert sorted(np.concatenate([fold.test for fold in folds])) == list(examples.labelled)

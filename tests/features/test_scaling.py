@@ -19,7 +19,7 @@ def test_text_features_are_those_of_a_vectoriser_fitted_on_the_training_rows():
 
 def test_numbers_and_levels_are_fitted_on_the_training_rows():
     numbers = np.array([[1, 5], [3, 5], [1, 5], [3, 5], [np.nan, 9], [5, 9]])
-    counts = Counts.of(Table.of(6, categories=[[f"c={x}"] for x in "aabbbz"], numbers=numbers))
+    counts = Counts.of(Table.of(6, categories={"c": "aabbbz"}, numbers=numbers))
     found = Scaling.fit(counts.rows(TRAINING)).transform(counts).toarray()
     np.testing.assert_allclose(found[[0, 4, 5]], [[1, 0, -1, 0], [0, 1, 0, 0], [0, 0, 3, 0]])
 
@@ -36,7 +36,7 @@ def test_words_with_vowel_signs_are_told_apart():
 
 def test_a_code_is_known_with_or_without_its_zeros_and_a_new_one_is_unfamiliar():
     def zones(*codes):
-        return Table.of(len(codes), categories=[[f"zone={code}"] for code in codes])
+        return Table.of(len(codes), categories={"zone": codes})
 
     featuriser = Featuriser.fit(Counts.of(zones("01", "10", "2")))
     table = zones("1", "10", "002", "ZZ", "")

@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
-from transferlab.datasets.table import Table
+from transferlab.datasets.table import ABSENT, Table
 from transferlab.storage import read_arrays, read_json, write_arrays, write_json
 
 # Chinese and Japanese put no spaces between words, so there each character is a token.
@@ -39,7 +39,7 @@ class Counts:
     ) -> "Counts":
         """Count the given words and levels, or else all that occur."""
         words, word_names = _count(map(_tokens, table.texts), word_names)
-        levels, level_names = _count(table.categories, level_names)
+        levels, level_names = _count_levels(table, level_names)
         return cls(words, levels, table.numbers, table.vectors, word_names, level_names)
 
     def rows(self, index: np.ndarray) -> "Counts":
@@ -66,6 +66,20 @@ def _tokens(text: str) -> list[str]:
     text = text.casefold()
     marked = filter(_MARK.search, _WORD.findall(text)) if _MARK.search(text) else ()
     return [*_TOKEN.findall(text), *marked]
+
+
+def _count_levels(table: Table, names: list[str] | None) -> tuple[sparse.csr_array, list[str]]:
+    names = table.level_names if names is None else names
+    column_of = {name: column for column, name in enumerate(names)}
+    # The last entry is where ABSENT leads.
+    lookup = [*(column_of.get(level, ABSENT) for level in table.level_names), ABSENT]
+    columns = np.array(lookup, np.int32)[table.categories]
+    known = columns != ABSENT
+    starts = np.cumsum(np.r_[0, known.sum(axis=1)], dtype=np.int32)
+    shape = (len(table), len(names))
+    matrix = sparse.csr_array((np.ones(starts[-1]), columns[known], starts), shape)
+    matrix.sum_duplicates()
+    return matrix, names
 
 
 def _count(

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from transferlab.datasets.table import Table
+from transferlab.datasets.table import ABSENT, Table
 from transferlab.features.counts import Counts
 from transferlab.features.scaling import Scaling
 from transferlab.storage import read_arrays, read_json, write_arrays, write_json
@@ -54,10 +54,9 @@ class Featuriser:
         known = {_unpadded(name): name for name in self.level_names}
         known |= {name: name for name in self.level_names}
         levels = [
-            [known.get(level) or known.get(_unpadded(level), level) for level in row]
-            for row in table.categories
+            known.get(level) or known.get(_unpadded(level), level) for level in table.level_names
         ]
-        return Counts.of(replace(table, categories=levels), self.word_names, self.level_names)
+        return Counts.of(replace(table, level_names=levels), self.word_names, self.level_names)
 
     def unfamiliar(self, table: Table, counts: Counts) -> np.ndarray:
         """Rows with a number far outside the training range, or with little that is known."""
@@ -70,7 +69,7 @@ class Featuriser:
             return np.asarray(far)
         # With no text to go by, each category matters.
         levels = counts.levels[:, scaling.level_columns].sum(axis=1)
-        new_level = levels < [len(row) for row in table.categories]
+        new_level = levels < (table.categories != ABSENT).sum(axis=1)
         return np.asarray(far | new_level | (np.isnan(counts.numbers).all(axis=1) & (levels == 0)))
 
     def write(self, folder: Path) -> None:

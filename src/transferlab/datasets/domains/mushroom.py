@@ -30,7 +30,7 @@ def load(files: Mapping[str, Path], task: str) -> DomainPair:
 
 def _pair(rows: np.ndarray, divider: int, target_value: str) -> DomainPair:
     columns = [column for column in range(1, rows.shape[1]) if column != divider]
-    table = Table.of(len(rows), categories=[[f"{c}={row[c]}" for c in columns] for row in rows])
+    table = Table.of(len(rows), categories={str(c): rows[:, c].tolist() for c in columns})
     names = [f"mushroom {number} (class {row[0]})" for number, row in enumerate(rows, 1)]
     return DomainPair(
         table, (rows[:, 0] == "p").astype(int), rows[:, divider] == target_value, names

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from transferlab.datasets.user_files.grids import Cell
+from transferlab.datasets.user_files.layout import Task
 from transferlab.datasets.user_files.names import listed, name_key, tidy
 from transferlab.datasets.user_files.numbers import (
     is_missing,
@@ -39,7 +40,7 @@ def find_label(sheet: Sheet) -> str:
     )
 
 
-def find_task(sheet: Sheet, label: str) -> str:
+def find_task(sheet: Sheet, label: str) -> Task:
     """Numbers are quantities, unless they look like codes for classes."""
     if numeric_share(sheet[label]) < 0.9:
         return "classification"

@@ -17,14 +17,25 @@ class Examples:
     labels: np.ndarray
     """Numbers, or indices into `class_names`. Meaningless where `has_label` is False."""
     has_label: np.ndarray
-    is_target: np.ndarray
+    domains: np.ndarray
+    """0 for the target, then 1, 2, … for the sources."""
     groups: np.ndarray
     class_names: list[str]
     """Empty in regression."""
-    places: list[str]
-    """Where each one comes from: a file and row, or a path."""
-    excerpts: list[str]
+    origins: list[str]
+    """The title of each domain's table, or each image's path."""
+    row_numbers: np.ndarray
+    """Each row's number in its table. Empty for images."""
     notices: list[str]
+
+    def place(self, row: int) -> str:
+        if not len(self.row_numbers):
+            return self.origins[row]
+        return f"{self.origins[self.domains[row]]}, row {self.row_numbers[row]}"
+
+    @property
+    def is_target(self) -> np.ndarray:
+        return np.asarray(self.domains == 0)
 
     @property
     def classes(self) -> int | None:

@@ -81,7 +81,7 @@ def thumbnail(image: Image.Image) -> np.ndarray:
 
 def read_examples(folders: Sequence[Path]) -> tuple[list[Path], np.ndarray, list[str], Examples]:
     """For the target's folder and then the sources': paths, thumbnails, class keys and examples."""
-    paths, classes, places, is_target, notices = [], [], [], [], []
+    paths, classes, places, domains, notices = [], [], [], [], []
     for index, folder in enumerate(folders):
         images, strays = find_images(folder)
         inner = [path.relative_to(folder) for path in images]
@@ -100,10 +100,10 @@ def read_examples(folders: Sequence[Path]) -> tuple[list[Path], np.ndarray, list
         paths += [folder / path for path in inner]
         classes += [path.parts[0] for path in inner]
         places += [f"{folder.name}/{path.as_posix()}" for path in inner]
-        is_target += [index == 0] * len(inner)
+        domains += [index] * len(inner)
         notices += strays
     thumbnails = np.array([thumbnail(open_image(path)) for path in paths])
-    spellings = usual_spellings(classes[: sum(is_target)])
+    spellings = usual_spellings(classes[: domains.count(0)])
     keys = [name_key(name) for name in classes]
     labels = class_numbers(keys, list(spellings))
     if strangers := Counter(key for key, label in zip(keys, labels, strict=True) if label < 0):
@@ -114,7 +114,7 @@ def read_examples(folders: Sequence[Path]) -> tuple[list[Path], np.ndarray, list
     groups = np.unique(contents, return_inverse=True)[1]
     names = list(spellings.values())
     examples = Examples(
-        labels, labels >= 0, np.array(is_target), groups, names, places, [""] * len(paths), notices
+        labels, labels >= 0, np.array(domains), groups, names, places, np.empty(0, int), notices
     )
     check_examples(examples, str(folders[0]), "images")
     return paths, thumbnails, keys, examples

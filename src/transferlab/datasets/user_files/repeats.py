@@ -1,6 +1,6 @@
 """Which rows of a user's tables are related, and so must stay on one side of every split."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,6 +8,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from transferlab.datasets.table import Table
+from transferlab.datasets.user_files.layout import Columns, Layout
 from transferlab.datasets.user_files.names import name_key
 from transferlab.datasets.user_files.sheet import Sheet
 
@@ -18,12 +19,12 @@ FEWEST_WORDS_IN_A_MESSAGE = 5
 MOST_GROUPS_FOR_A_REPEAT = 3
 
 
-def related_rows(table: Table, sheets: Sequence[Sheet], layout: Mapping[str, Any]) -> np.ndarray:
+def related_rows(table: Table, sheets: Sequence[Sheet], layout: Layout) -> np.ndarray:
     """A number for each row. Rows share it if anything links them, directly or through others."""
-    groupings = list(_repeats(table, sheets, layout["columns"]))
-    if layout["group"]:
-        sheets[0].require(layout["group"])
-        own = _numbered(_keys(sheets, layout["group"]))
+    groupings = list(_repeats(table, sheets, layout.columns))
+    if layout.group:
+        sheets[0].require(layout.group)
+        own = _numbered(_keys(sheets, layout.group))
         for index, grouping in enumerate(groupings):
             spanned = np.unique(np.column_stack([grouping, own]), axis=0)[:, 0]
             stock = np.bincount(spanned)[grouping] > MOST_GROUPS_FOR_A_REPEAT
@@ -37,26 +38,22 @@ def related_rows(table: Table, sheets: Sequence[Sheet], layout: Mapping[str, Any
     return np.asarray(connected_components(links, directed=False)[1][: len(rows)])
 
 
-def _repeats(
-    table: Table, sheets: Sequence[Sheet], columns: Mapping[str, Any]
-) -> Iterator[np.ndarray]:
+def _repeats(table: Table, sheets: Sequence[Sheet], columns: Columns) -> Iterator[np.ndarray]:
     # A message that was filed twice is a repeat, even if its other columns differ.
     long = [len(text.split()) >= FEWEST_WORDS_IN_A_MESSAGE for text in table.texts]
     yield _numbered([text.casefold() * keep for text, keep in zip(table.texts, long, strict=True)])
-    values = {name: _keys(sheets, name) for name in (*columns["text"], *columns["categories"])}
+    values = {name: _keys(sheets, name) for name in (*columns.text, *columns.categories)}
     values |= {
         name: list(map(repr, table.numbers[:, n].tolist()))
-        for n, name in enumerate(columns["numbers"])
+        for n, name in enumerate(columns.numbers)
     }
-    identifiers = [
-        entry["column"] for entry in columns["left_out"] if entry["reason"] == "an identifier"
-    ]
+    identifiers = [entry.column for entry in columns.left_out if entry.reason == "an identifier"]
     # A source may lack columns, so its rows are matched on those that it has.
     for shared in {tuple(name for name in values if name in sheet) for sheet in sheets}:
         rows = list(zip(*(values[name] for name in shared), strict=True))
         sizes = [len(set(values[name])) for name in shared]
         roomy = max(sizes) > MANY_VALUES or np.log(sizes).sum() >= np.log(10 * len(set(rows)))
-        if roomy or set(shared) & set(columns["text"]):
+        if roomy or set(shared) & set(columns.text):
             yield _numbered(rows)
         elif len(shared) == len(values) and identifiers:
             # With so few combinations, different cases look alike; only an identifier can tell.

@@ -1,13 +1,26 @@
 """A user's table with its header found: named columns, and each row's number in the file."""
 
+import os
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
-from transferlab.datasets.user_files.grids import HEADER_WITHIN, Cell, Grid, matches, read_grids
+from transferlab.datasets.user_files.grids import (
+    HEADER_WITHIN,
+    Cell,
+    Grid,
+    grid_of,
+    matches,
+    read_grids,
+)
 from transferlab.datasets.user_files.names import listed, name_key, tidy
 from transferlab.errors import TransferlabError
+
+Given = Any
+"""A path, a data frame, a dictionary of lists or of one row's cells, or a list of dictionaries or
+of one column's texts."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +49,22 @@ class Sheet:
 
     def place(self, row: int, name: str) -> str:
         return f"{self.title}, row {self.row_numbers[row]}, column {name!r}"
+
+
+def given_sheet(
+    given: Given, expected: Collection[str], name: str, title: str | None = None
+) -> Sheet:
+    """A file is called by its `title` or path, and anything else by `name`."""
+    if isinstance(given, str | os.PathLike):
+        return read_sheet(Path(given), expected, title)
+    import pandas as pd
+
+    one_row = isinstance(given, dict) and all(map(pd.api.types.is_scalar, given.values()))
+    frame = pd.DataFrame([given] if one_row else given)
+    if list(frame.columns) == [0] and len(expected) == 1:
+        frame.columns = list(expected)
+    cells = frame.astype(object).where(frame.notna(), None).to_dict("list")
+    return sheet_of(grid_of(cells), title or name, keep_blank=True)
 
 
 def read_sheet(path: Path, expected: Collection[str] = (), title: str | None = None) -> Sheet:

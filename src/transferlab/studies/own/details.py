@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
+from transferlab.datasets.table import Table
 from transferlab.datasets.user_files.examples import Examples
 from transferlab.report.style import BLUE, GREY, legend_below, method_style, panels
 from transferlab.report.tables import TextTable
@@ -74,7 +75,7 @@ def _label(examples: Examples, value: Any) -> str:
     return examples.class_names[value] if examples.classes else f"{value:.6g}"
 
 
-def mistake_table(examples: Examples, held_out: np.ndarray) -> TextTable:
+def mistake_table(examples: Examples, table: Table | None, held_out: np.ndarray) -> TextTable:
     """From the first round of cross-validation, the worst first."""
     scores, labels = held_out[0], examples.labels[examples.labelled]
     if examples.classes:
@@ -87,10 +88,10 @@ def mistake_table(examples: Examples, held_out: np.ndarray) -> TextTable:
     ]
     rows = [
         [
-            examples.places[row],
+            examples.place(row),
             _label(examples, labels[i]),
             _label(examples, found[i]),
-            examples.excerpts[row],
+            table.excerpt(row) if table else "",
         ]
         for i, row in zip(wrong[:MOST_MISTAKES], examples.labelled[wrong], strict=False)
     ]
@@ -100,14 +101,16 @@ def mistake_table(examples: Examples, held_out: np.ndarray) -> TextTable:
     )
 
 
-def trust_table(examples: Examples, trust: Sequence[tuple[int, float]], method: str) -> TextTable:
+def trust_table(
+    examples: Examples, table: Table | None, trust: Sequence[tuple[int, float]], method: str
+) -> TextTable:
     rows = [
         [
             "most" if index < len(trust) / 2 else "least",
-            examples.places[row],
+            examples.place(row),
             _label(examples, examples.labels[row]),
             f"{weight:.3f}",
-            examples.excerpts[row],
+            table.excerpt(row) if table else "",
         ]
         for index, (row, weight) in enumerate(trust)
     ]

@@ -11,10 +11,9 @@ from scipy.special import softmax
 
 from transferlab.datasets.sources import content_checksum
 from transferlab.datasets.table import Table
-from transferlab.datasets.user_files.grids import grid_of
 from transferlab.datasets.user_files.images import SUFFIXES, find_images, open_image, thumbnail
-from transferlab.datasets.user_files.sheet import read_sheet, sheet_of
-from transferlab.datasets.user_files.tables import table_of, used_columns
+from transferlab.datasets.user_files.layout import Columns
+from transferlab.datasets.user_files.new_rows import read_new_rows
 from transferlab.errors import TransferlabError
 from transferlab.features.featuriser import Featuriser
 from transferlab.features.pixels import grey, pixel_vectors
@@ -94,17 +93,8 @@ class Model:
         return self._frozen.scores(self._featuriser.transform(counts)), unfamiliar, shown
 
     def _table(self, rows: Any) -> Table:
-        columns = self._about["columns"]
-        names = used_columns(columns)
-        if isinstance(rows, str | os.PathLike):
-            sheet = read_sheet(Path(rows), names)
-        else:
-            frame = pd.DataFrame([rows] if isinstance(rows, dict) else rows)
-            if list(frame.columns) == [0] and len(names) == 1:
-                frame.columns = names
-            cells = frame.astype(object).where(frame.notna(), None).to_dict("list")
-            sheet = sheet_of(grid_of(cells), "the input", keep_blank=True)
-        table, self.notices = table_of([sheet], columns), sheet.notices
+        new = read_new_rows(rows, Columns.model_validate(self._about["columns"]))
+        table, self.notices = new.table, new.notices
         if not self._about["backbone"]:
             return table
         from transferlab.features.backbones import embed_texts

@@ -8,6 +8,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from transferlab.datasets.sources import Local
+from transferlab.datasets.user_files.layout import Columns
 from transferlab.errors import ParameterError, unknown
 from transferlab.methods.fewshot.options import ClassifierOptions
 from transferlab.options import Settings
@@ -24,18 +25,6 @@ FEATURES = ("pixels", "backbone", "source")
 class Backbone(Settings):
     name: str = Field(description="A Hugging Face name, or the absolute path of a local folder.")
     revision: str | None = Field(None, description="The commit to use. Required unless local.")
-
-
-class LeftOut(Settings):
-    column: str = Field(description="A column that is not used.")
-    reason: str = Field(description="Why not, for the report.")
-
-
-class Columns(Settings):
-    text: list[str] = Field([], description="Columns of free text.")
-    numbers: list[str] = Field([], description="Columns of numbers.")
-    categories: list[str] = Field([], description="Columns with a few repeated values.")
-    left_out: list[LeftOut] = Field([], description="Only shown; a column is unused unless listed.")
 
 
 class OwnStudy(Study):
@@ -127,7 +116,7 @@ class OwnTableStudy(OwnStudy):
 
     def plan(self, name: str, folder: Path) -> Job:
         path = f"studies.{name}"
-        if not (used := [*self.columns.text, *self.columns.numbers, *self.columns.categories]):
+        if not (used := self.columns.used):
             raise ParameterError(f"{path}.columns", "at least one column is needed")
         if self.label.casefold() in map(str.casefold, used):
             raise ParameterError(f"{path}.columns", f"{self.label!r} is the label")

@@ -6,15 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from transferlab.datasets.user_files import images, tables
-from transferlab.datasets.user_files.columns import (
-    LABEL_NAMES,
-    describe_columns,
-    find_label,
-    find_task,
-)
-from transferlab.datasets.user_files.names import name_key
-from transferlab.datasets.user_files.sheet import read_sheet
-from transferlab.datasets.user_files.totals import without_total_row
 from transferlab.errors import TransferlabError
 
 IMAGE_BACKBONE = "facebook/dinov2-small"
@@ -31,34 +22,21 @@ SOURCE_METHODS = (
 def propose_table_study(
     inputs: Sequence[Path],
     label: str | None,
-    task: str | None,
+    task: Any,
     group: str | None,
     ignore: Sequence[str],
     backbone: str | None,
 ) -> dict[str, Any]:
-    # Not `y`: a Y for yes in the first row would pass for the header.
-    expected = [label] if label else set(LABEL_NAMES) - {"y"}
-    target = without_total_row(read_sheet(inputs[0], expected))
-    label = label or find_label(target)
-    target.require(label, *ignore, *([group] if group else []))
-    sources = [without_total_row(read_sheet(path, list(target.names))) for path in inputs[1:]]
-    task = task or find_task(target, label)
-    reasons = {name_key(name): "named in --ignore" for name in ignore}
-    reasons |= {name_key(group): "the group"} if group else {}
-    columns = describe_columns(target, sources, label, task, reasons)
-    layout = {
-        "label": target.names[name_key(label)],
-        "task": task,
-        "group": group,
-        "columns": columns,
-    }
-    _, examples = tables.read_examples(target, sources, layout)
-    if backbone and not columns["text"]:
+    found, _, examples = tables.read_tables(
+        inputs[0], inputs[1:], label=label, task=task, group=group, ignore=ignore
+    )
+    layout = found.model_dump(include={"label", "task", "group", "columns"})
+    if backbone and not found.columns.text:
         raise TransferlabError(
-            f"--backbone is for text and images, and {target.title} has no text column"
+            f"--backbone is for text and images, and {inputs[0]} has no text column"
         )
     methods: dict[str, Any] = {"target-only": {}}
-    if sources:
+    if len(inputs) > 1:
         methods |= {name: {} for name in SOURCE_METHODS} | {"tradaboost": {"rounds": 5}}
     if examples.classes and len(examples.unlabelled):
         methods["self-training"] = {}

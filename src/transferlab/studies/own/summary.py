@@ -2,6 +2,7 @@
 
 import shutil
 
+from transferlab.datasets.table import Table
 from transferlab.datasets.user_files.examples import Examples
 from transferlab.datasets.user_files.names import listed
 from transferlab.options import BASELINE
@@ -94,9 +95,10 @@ def _add_details(section: Section, context: Context, examples: Examples, choice:
     section.add_figure(
         "learning-curve", curve, "The score with fewer labels, to show what more might add."
     )
-    section.tables.append(details.mistake_table(examples, held_out))
+    table = Table.read(context.inputs["data"]) if len(examples.row_numbers) else None
+    section.tables.append(details.mistake_table(examples, table, held_out))
     for method in choice.held_out:
         folder = context.inputs[f"scores/{method}.seed{context.parameters['seeds'][0]}"]
         if trust := read_json(folder / "details.json").get("trust"):
-            section.tables.append(details.trust_table(examples, trust, method))
+            section.tables.append(details.trust_table(examples, table, trust, method))
             break

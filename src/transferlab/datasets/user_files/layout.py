@@ -1,0 +1,45 @@
+"""How a user's tables are read: the part of params.yaml and model.json that says so."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from transferlab.options import Settings
+
+Task = Literal["classification", "regression"]
+
+
+class LeftOut(Settings):
+    column: str = Field(description="A column that is not used.")
+    reason: str = Field(description="Why not, for the report.")
+
+
+class Dates(Settings):
+    order: Literal["day-first", "month-first"] | None = Field(
+        None, description="How to read 03/04/2026 in a file that does not show it."
+    )
+    hours: bool = Field(False, description="Whether the time of day is used.")
+
+
+class Columns(Settings):
+    text: list[str] = Field([], description="Columns of free text.")
+    numbers: list[str] = Field([], description="Columns of numbers.")
+    categories: list[str] = Field([], description="Columns of names, codes or other levels.")
+    vectors: dict[str, int] = Field({}, description="Columns of vectors, each with its length.")
+    dates: dict[str, Dates] = Field({}, description="Columns of dates.")
+    left_out: list[LeftOut] = Field([], description="Only shown; a column is unused unless listed.")
+
+    @property
+    def used(self) -> list[str]:
+        return [*self.text, *self.categories, *self.numbers, *self.vectors, *self.dates]
+
+
+class Layout(Settings):
+    label: str = Field(description="The column to predict.")
+    task: Task = Field(description="What the label is.")
+    group: str | None = Field(None, description="Rows that agree in this column stay together.")
+    encoding: str | None = Field(None, description="Of the text files; detected if not given.")
+    columns: Columns = Field(description="The columns to learn from.")
+    classes: dict[str, str] = Field(
+        {}, description="Labels as some file spells them, each with the class that it means."
+    )
