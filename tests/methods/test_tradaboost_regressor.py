@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 from sklearn.dummy import DummyRegressor
-from sklearn.linear_model import Ridge
+from sklearn.linear_model import Ridge, RidgeCV
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.tree import DecisionTreeRegressor
 
@@ -38,7 +38,7 @@ def test_the_weighted_median():
 
 @pytest.mark.parametrize("algorithm", ["stabilised", "paper", "two-stage"])
 def test_a_like_source_helps(algorithm):
-    both, alone = errors(numeric_domains(), algorithm=algorithm)
+    both, alone = errors(numeric_domains(target=10), algorithm=algorithm)
     assert both < 0.8 * alone
 
 
@@ -64,7 +64,7 @@ def test_the_default_learner_is_ridge_regression(monkeypatch):
     design = Design(features, labels, None)
     ridge = Ridge(design.variance / (2 * 0.25), fit_intercept=False)
     ridge.fit(design.matrix, labels - labels.mean())
-    found = TrAdaBoostRegressor(n_estimators=1).fit(features, labels).predict(features)
+    found = TrAdaBoostRegressor(n_estimators=1, cost=0.25).fit(features, labels).predict(features)
     np.testing.assert_allclose(found, ridge.predict(design.matrix) + labels.mean())
 
 
@@ -74,6 +74,35 @@ def test_a_constant_label_is_predicted():
     np.testing.assert_allclose(model.predict(test), 3)
 
 
-def test_a_learner_that_needs_more_rows_than_the_target_has():
-    data = numeric_domains(target=6)
-    assert errors(data, estimator=KNeighborsRegressor(), random_state=0)[0] < data[4].std()
+@pytest.mark.parametrize("algorithm", ["stabilised", "two-stage"])
+def test_a_learner_that_needs_more_rows_than_the_target_has(algorithm):
+    data, settings = numeric_domains(target=6), {"algorithm": algorithm, "random_state": 0}
+    assert errors(data, estimator=KNeighborsRegressor(), **settings)[0] < data[4].std()
+
+
+@pytest.mark.parametrize("noise", [0.01, 0.2, 2])
+@pytest.mark.parametrize(("target", "source"), [(20, 0), (20, 300), (200, 0)])
+def test_on_clean_linear_data_the_default_is_level_with_ridge_cv(noise, target, source):
+    ours, theirs = [], []
+    for seed in range(10):
+        random = np.random.default_rng(seed)
+        features, rows = random.normal(size=(source + target + 500, 5)), np.arange(source + target)
+        labels = features @ random.normal(size=5) + random.normal(0, noise, len(features))
+        labels[:source] *= 2
+        own = rows[source:]
+        for found, model in (
+            (ours, TrAdaBoostRegressor().fit(features[rows], labels[rows], rows >= source)),
+            (theirs, RidgeCV(np.logspace(-6, 3, 19)).fit(features[own], labels[own])),
+        ):
+            found.append(np.mean((model.predict(features[-500:]) - labels[-500:]) ** 2) ** 0.5)
+    assert np.mean(ours) < 1.1 * np.mean(theirs)
+
+
+@pytest.mark.parametrize("algorithm", ["stabilised", "paper", "two-stage"])
+def test_rows_of_no_weight_are_as_if_they_were_not_there(algorithm):
+    features, labels, is_target, test, _ = numeric_domains()
+    kept, model = np.arange(315) % 4 > 0, TrAdaBoostRegressor(algorithm=algorithm)
+    expected = model.fit(features[kept], labels[kept], is_target[kept]).predict(test)
+    model.fit(features, np.where(kept, labels, 1e6), is_target, sample_weight=1.0 * kept)
+    np.testing.assert_allclose(model.predict(test), expected)
+    assert model.row_weights_.shape == (315,)

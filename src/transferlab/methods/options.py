@@ -7,7 +7,6 @@ from pydantic import Field
 from transferlab.options import MethodOptions
 
 CLASSIFIER_COST = 1.5
-REGRESSOR_COST = 0.25
 SOURCE_WORTH = 20
 
 Precision = Literal["auto", "float32"]
@@ -19,7 +18,7 @@ class LinearOptions(MethodOptions):
         None,
         gt=0,
         description="The linear learner's C for one target row, on features of total variance 1. "
-        f"By default {CLASSIFIER_COST} for classes and {REGRESSOR_COST} for numbers.",
+        f"By default {CLASSIFIER_COST} for classes; for numbers it is chosen on the training rows.",
     )
 
 

@@ -7,7 +7,8 @@ from typing import Any, Protocol
 import numpy as np
 
 from transferlab.methods.linear.design import Design, class_scores
-from transferlab.methods.options import CLASSIFIER_COST, REGRESSOR_COST
+from transferlab.methods.linear.tuning import choose_cost
+from transferlab.methods.options import CLASSIFIER_COST
 from transferlab.methods.weights import domain_weights
 
 
@@ -73,8 +74,25 @@ class Problem:
     def weights(self, source_worth: float) -> np.ndarray:
         return domain_weights(self.labels, self.is_target, self.classes, source_worth)
 
-    def cost(self, chosen: float | None) -> float:
-        return chosen or (CLASSIFIER_COST if self.classes else REGRESSOR_COST)
+    def cost(
+        self,
+        chosen: float | None,
+        weights: np.ndarray,
+        for_classes: float = CLASSIFIER_COST,
+        matrix: Any = None,
+        offsets: Any = 0.0,
+    ) -> float:
+        """The linear learner's cost. For numbers, the one that best predicts the target rows."""
+        if chosen or self.classes:
+            return chosen or for_classes
+        design = self.design
+        return choose_cost(
+            design.matrix if matrix is None else matrix,
+            design.targets - offsets,
+            weights / design.variance,
+            self.is_target if self.is_target.any() else ~self.is_target,
+            self.groups,
+        )
 
     def require_source(self) -> None:
         if self.is_target.all():

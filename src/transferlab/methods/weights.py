@@ -3,30 +3,37 @@
 import numpy as np
 
 
-def class_shares(labels: np.ndarray, classes: int) -> np.ndarray:
+def class_shares(labels: np.ndarray, classes: int, counts: np.ndarray | None = None) -> np.ndarray:
     """The labels' shares, shrunk toward equal ones as far as chance explains the difference."""
-    shares = np.bincount(labels, minlength=classes) / max(len(labels), 1)
-    chi_square = len(labels) * classes * float(np.sum((shares - 1 / classes) ** 2))
+    totals = np.bincount(labels, counts, classes)
+    shares = totals / (totals.sum() or 1)
+    chi_square = totals.sum() * classes * float(np.sum((shares - 1 / classes) ** 2))
     shrinkage = (classes - 1) / max(chi_square, classes - 1, 1)  # James and Stein's
     return np.asarray((1 - shrinkage) * shares + shrinkage / classes)
 
 
 def domain_weights(
-    labels: np.ndarray, is_target: np.ndarray, classes: int | None, source_worth: float
+    labels: np.ndarray,
+    is_target: np.ndarray,
+    classes: int | None,
+    source_worth: float,
+    counts: np.ndarray | None = None,
 ) -> np.ndarray:
     """The target rows weigh 1 on average; all source rows together weigh `source_worth` at most.
 
-    In classification both domains get the target's class shares.
+    In classification both domains get the target's class shares. `counts` says how many rows each
+    one stands for.
     """
-    weights = np.ones(len(labels))
+    counts = np.ones(len(labels)) if counts is None else counts
+    weights = counts.astype(float)
     for domain, worth in ((is_target, np.inf), (~is_target, source_worth)):
         if not domain.any():
             continue
         if classes is not None:
-            shares = class_shares(labels[is_target], classes)
+            shares = class_shares(labels[is_target], classes, counts[is_target])
             own = labels[domain]
-            weights[domain] = shares[own] / np.bincount(own)[own]
-        weights[domain] *= min(worth, domain.sum()) / weights[domain].sum()
+            weights[domain] *= shares[own] / np.bincount(own, counts[domain])[own]
+        weights[domain] *= min(worth, counts[domain].sum()) / weights[domain].sum()
     return weights
 
 

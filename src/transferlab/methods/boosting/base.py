@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils import check_random_state, get_tags
 from sklearn.utils._param_validation import HasMethods, Interval, StrOptions
-from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from transferlab.methods.boosting.learners import (
     AnyLearner,
@@ -16,9 +16,11 @@ from transferlab.methods.boosting.learners import (
     tame_columns,
 )
 from transferlab.methods.boosting.rounds import History
+from transferlab.methods.boosting.rows import Rows, one_for_each_row
 from transferlab.methods.boosting.votes import vote_weights
 from transferlab.methods.linear.design import Design
-from transferlab.methods.weights import domain_weights
+from transferlab.methods.linear.tuning import choose_cost
+from transferlab.methods.options import CLASSIFIER_COST
 
 
 class BaseTrAdaBoost(BaseEstimator):
@@ -28,7 +30,7 @@ class BaseTrAdaBoost(BaseEstimator):
     algorithm: str
     source_worth: float
     learning_rate: float | None
-    cost: float
+    cost: float | None
 
     # Routed without being asked for: a fit that lost the mask would treat every row as target.
     __metadata_request__fit: ClassVar[dict[str, bool]] = {"is_target": True}
@@ -40,7 +42,7 @@ class BaseTrAdaBoost(BaseEstimator):
         "algorithm": [StrOptions({"stabilised", "paper"})],
         "source_worth": [Interval(Real, 0, np.inf, closed="both")],
         "learning_rate": [Interval(Real, 0, 1, closed="right"), None],
-        "cost": [Interval(Real, 0, None, closed="neither")],
+        "cost": [Interval(Real, 0, None, closed="neither"), None],
     }
 
     def __sklearn_tags__(self) -> Any:
@@ -73,13 +75,6 @@ class BaseTrAdaBoost(BaseEstimator):
         check_is_fitted(self)
         return self._checked(X, reset=False)
 
-    def _starting_weights(
-        self, labels: np.ndarray, is_target: np.ndarray, classes: int | None
-    ) -> np.ndarray:
-        if self.algorithm == "paper":
-            return np.ones(len(labels))
-        return domain_weights(labels, is_target, classes, self.source_worth)
-
     def _rate(self) -> float:
         if self.algorithm == "paper":
             return 1.0
@@ -88,17 +83,30 @@ class BaseTrAdaBoost(BaseEstimator):
         return self.learning_rate or 0.25 / (self.n_estimators if self.estimator is None else 1)
 
     def _learners(
-        self, features: Any, labels: np.ndarray, classes: int | None, worth: float, count: int = 1
+        self, rows: Rows, classes: int | None, weights: np.ndarray, worth: float, count: int = 1
     ) -> list[Learner]:
-        """`worth` is how many rows' worth of evidence the default learner is to assume."""
+        """The default learner takes `weights` to be `worth` rows' worth of evidence."""
         if self.estimator is None:
-            scaled, scales = tame_columns(features)
-            design = Design(scaled, labels, classes)
-            return [WarmLinearLearner(design, self.cost * worth, scales) for _ in range(count)]
+            counts = None if (rows.counts == 1).all() else rows.counts
+            scaled, scales = tame_columns(rows.features, counts)
+            design = Design(scaled, rows.labels, classes, counts)
+
+            def tuned(weights: np.ndarray) -> float:
+                costs = weights * (worth / weights.sum() / design.variance)
+                return choose_cost(
+                    design.matrix, design.targets, costs, rows.is_target, rows.copies
+                )
+
+            # A cost can make up for a source that is too steep, but only at that source's weight.
+            fixed = self.cost or (CLASSIFIER_COST if classes else None)
+            fixed = fixed or (tuned(weights) if self.algorithm != "stabilised" else None)
+            return [
+                WarmLinearLearner(design, lambda weights: worth * (fixed or tuned(weights)), scales)
+                for _ in range(count)
+            ]
         random = np.random.RandomState(check_random_state(self.random_state).randint(2**31 - 1))
-        return [
-            AnyLearner(self._numbered_estimator(), features, labels, classes is None, random)
-        ] * count
+        estimator = self._numbered_estimator()
+        return [AnyLearner(estimator, rows.features, rows.labels, classes is None, random)] * count
 
     def _numbered_estimator(self) -> Any:
         """The learner sees classes as 0, 1, 2, ..., so its class weights must name them so too."""
@@ -110,31 +118,14 @@ class BaseTrAdaBoost(BaseEstimator):
                 estimator.set_params(**{key: {names.index(name): w for name, w in weights.items()}})
         return estimator
 
-    def _keep(self, history: History) -> None:
+    def _keep(self, history: History, rows: Rows) -> None:
         self.estimators_ = history.models
         self.strengths_ = np.array(history.strengths)
         self.target_errors_ = np.array(history.target_errors)
         self.source_shares_ = np.array(history.source_shares)
-        self.row_weights_ = history.weights
+        self.row_weights_ = np.zeros(len(rows.kept))
+        self.row_weights_[rows.kept] = history.weights
         self.estimator_weights_ = self._votes(len(history.models))
 
     def _votes(self, rounds: int) -> np.ndarray:
         return vote_weights(self.strengths_[:rounds], self.algorithm == "paper")
-
-
-def one_for_each_row(values: Any, rows: int, name: str) -> np.ndarray:
-    column: np.ndarray = column_or_1d(values, input_name=name)
-    if len(column) != rows:
-        raise ValueError(f"X has {rows} rows, but {name} has {len(column)}")
-    return column
-
-
-def target_mask(is_target: Any, rows: int) -> np.ndarray:
-    if is_target is None:
-        return np.ones(rows, bool)
-    mask = one_for_each_row(is_target, rows, "is_target")
-    if not np.isin(mask, (0, 1)).all():
-        raise ValueError("is_target must hold True or False for each row")
-    if not mask.any():
-        raise ValueError("is_target marks no target row; TrAdaBoost needs labelled target rows")
-    return mask.astype(bool)

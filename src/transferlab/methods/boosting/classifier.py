@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -9,10 +10,12 @@ from scipy.special import softmax
 from sklearn.base import ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 
-from transferlab.methods.boosting.base import BaseTrAdaBoost, one_for_each_row, target_mask
+from transferlab.methods.boosting.base import BaseTrAdaBoost
 from transferlab.methods.boosting.learners import Learner
 from transferlab.methods.boosting.rounds import Rule, boost
+from transferlab.methods.boosting.rows import Rows, one_for_each_row
 from transferlab.methods.options import CLASSIFIER_COST, SOURCE_WORTH
+from transferlab.methods.weights import domain_weights
 
 # Margins of ±1 then give a probability of 0.98.
 MARGIN_TO_LOGIT = 2.0
@@ -67,7 +70,7 @@ class TrAdaBoostClassifier(ClassifierMixin, BaseTrAdaBoost):
         source_worth: float = SOURCE_WORTH,
         learning_rate: float | None = None,
         dynamic: bool = False,
-        cost: float = CLASSIFIER_COST,
+        cost: float | None = CLASSIFIER_COST,
     ) -> None:
         self.estimator = estimator
         self.n_estimators = n_estimators
@@ -78,39 +81,44 @@ class TrAdaBoostClassifier(ClassifierMixin, BaseTrAdaBoost):
         self.dynamic = dynamic
         self.cost = cost
 
-    def fit(self, X: Any, y: Any, is_target: Any = None, sources: Any = None) -> Self:
+    def fit(
+        self, X: Any, y: Any, is_target: Any = None, sources: Any = None, sample_weight: Any = None
+    ) -> Self:
         """Fit on the rows of both domains.
 
         `is_target` is True for the target's rows; without it every row is one. `sources` names
         each row's source, if there are several: each round then tries them one at a time.
+        A `sample_weight` of 2 counts a row twice.
         """
         self._validate_params()
         X, y = self._checked(X, y)
         check_classification_targets(y)
-        self.classes_, labels = np.unique(y, return_inverse=True)
-        is_target = target_mask(is_target, len(labels))
+        rows = Rows.of(X, y, is_target, sample_weight)
+        self.classes_, labels = np.unique(rows.labels, return_inverse=True)
+        rows, is_target = replace(rows, labels=labels), rows.is_target
         if len(np.unique(labels[is_target])) < 2:
+            only = self.classes_[labels[is_target][0]]
             raise ValueError(
-                f"the target rows hold only one class, {y[is_target][0]}; at least two are needed"
+                f"the target rows hold only one class, {only}; at least two are needed"
             )
         classes, paper = len(self.classes_), self.algorithm == "paper"
-        views = _views(sources, is_target)
-        weights = np.zeros(len(labels))
-        for view in views:
-            weights[view] = self._starting_weights(labels[view], is_target[view], classes)
+        views = _views(sources, rows)
+        weights = rows.counts.copy()
+        for view in () if paper else views:
+            weights[view] = domain_weights(
+                labels[view], is_target[view], classes, self.source_worth, rows.counts[view]
+            )
         worth = max(weights[view].sum() for view in views)
         learners = list(
-            zip(self._learners(X, labels, classes, worth, len(views)), views, strict=True)
+            zip(self._learners(rows, classes, weights, worth, len(views)), views, strict=True)
         )
         if not paper:
             learners = _screen_sources(learners, weights, labels, is_target)
         source = "dynamic" if self.dynamic else "drifts"
         rule = Rule(self.n_estimators, classes, paper, self._rate(), source)
         kept = None if paper else labels
-        history = boost(
-            learners, lambda found: 1.0 * (found != labels), weights, is_target, rule, kept
-        )
-        self._keep(history)
+        history = boost(learners, lambda found: 1.0 * (found != labels), weights, rows, rule, kept)
+        self._keep(history, rows)
         return self
 
     def __sklearn_tags__(self) -> Any:
@@ -169,11 +177,12 @@ class TrAdaBoostClassifier(ClassifierMixin, BaseTrAdaBoost):
         return np.asarray(np.eye(len(self.classes_))[np.ravel(model.predict(X))])
 
 
-def _views(sources: Any, is_target: np.ndarray) -> list[np.ndarray]:
+def _views(sources: Any, rows: Rows) -> list[np.ndarray]:
     """For each source, a mask of its rows and the target's."""
+    is_target = rows.is_target
     if sources is None or is_target.all():
         return [np.ones(len(is_target), bool)]
-    names = one_for_each_row(sources, len(is_target), "sources")
+    names = one_for_each_row(sources, len(rows.kept), "sources")[rows.kept]
     return [is_target | (names == name) for name in np.unique(names[~is_target])]
 
 

@@ -1,5 +1,6 @@
 """Fitting one round's learner to weighted rows, for the default learner and for any other."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, Protocol
 
@@ -23,14 +24,15 @@ class Learner(Protocol):
         """A fitted model and its predictions for all rows. Only the weights' ratios matter."""
 
 
-def tame_columns(features: Any) -> tuple[Any, np.ndarray]:
+def tame_columns(features: Any, counts: np.ndarray | None) -> tuple[Any, np.ndarray]:
     """Scale down columns in large units, which would otherwise be all that the penalty lets in."""
     if sparse.issparse(features):
         if np.abs(features.data).max(initial=0) <= WIDEST_SPREAD:
             return features, np.ones(features.shape[1])
-        spreads = np.sqrt(mean_variance_axis(features, axis=0)[1])
+        spreads = np.sqrt(mean_variance_axis(features, axis=0, weights=counts)[1])
     else:
-        spreads = features.std(axis=0)
+        centred = features - np.average(features, 0, counts)
+        spreads = np.sqrt(np.average(centred**2, 0, counts))
     scales = WIDEST_SPREAD / np.maximum(spreads, WIDEST_SPREAD)
     return features @ sparse.diags_array(scales), scales
 
@@ -38,14 +40,17 @@ def tame_columns(features: Any) -> tuple[Any, np.ndarray]:
 class WarmLinearLearner:
     """Starts each round from the last round's solution, which is usually all but right."""
 
-    def __init__(self, design: Design, total_cost: float, scales: np.ndarray) -> None:
+    def __init__(
+        self, design: Design, total_cost: Callable[[np.ndarray], float], scales: np.ndarray
+    ) -> None:
         self._scales = scales
         self._design = design
         self._solver = design.solver()
-        self._total_cost = total_cost / design.variance
+        self._total_cost = total_cost
 
     def fit(self, weights: np.ndarray) -> tuple[LinearModel, np.ndarray]:
-        solution = self._solver.solve(weights * (self._total_cost / weights.sum()))
+        total = self._total_cost(weights) / self._design.variance
+        solution = self._solver.solve(weights * (total / weights.sum()))
         predictions = decide(self._solver.outputs + self._design.centre, self._design.numeric)
         model = self._design.model(solution)
         return replace(model, coefficients=model.coefficients * self._scales[:, None]), predictions

@@ -1,6 +1,6 @@
 """TrAdaBoost.R2 and its two-stage form (Pardoe and Stone 2010)."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from numbers import Integral
 from typing import Any, ClassVar, Self
@@ -11,12 +11,12 @@ from sklearn.base import RegressorMixin
 from sklearn.utils import _safe_indexing
 from sklearn.utils._param_validation import Interval, StrOptions
 
-from transferlab.methods.boosting.base import BaseTrAdaBoost, target_mask
+from transferlab.methods.boosting.base import BaseTrAdaBoost
 from transferlab.methods.boosting.learners import Learner
 from transferlab.methods.boosting.rounds import History, Rule, boost
+from transferlab.methods.boosting.rows import Rows
 from transferlab.methods.boosting.votes import vote_weights, weighted_median
-from transferlab.methods.options import REGRESSOR_COST, SOURCE_WORTH
-from transferlab.methods.weights import domain_weights
+from transferlab.methods.options import SOURCE_WORTH
 
 WORTH_MULTIPLES = (1, 8, 0.25)
 SOURCE_RULES = {"paper": "drifts", "stabilised": "relative", "two-stage": "frozen"}
@@ -36,10 +36,12 @@ class TrAdaBoostRegressor(RegressorMixin, BaseTrAdaBoost):
         cross-validates best on the target.
         "two-stage" raises the target's share of the weight in steps up to 1, boosts the target
         rows alone at each step, and keeps the step that cross-validates best on the target.
+    cost : float, default=None
+        The default learner's C for one target row. None chooses it by leaving one target row out.
     steps : int, default=10
         The number of such steps.
-    cv : int, default=5
-        The number of folds of target rows in either cross-validation.
+    cv : int or list of (training rows, test rows), default=5
+        The folds of either cross-validation. Only target rows are ever held out.
 
     Attributes
     ----------
@@ -51,7 +53,7 @@ class TrAdaBoostRegressor(RegressorMixin, BaseTrAdaBoost):
         **BaseTrAdaBoost._parameter_constraints,
         "algorithm": [StrOptions({"stabilised", "paper", "two-stage"})],
         "steps": [Interval(Integral, 2, None, closed="left")],
-        "cv": [Interval(Integral, 2, None, closed="left")],
+        "cv": [Interval(Integral, 2, None, closed="left"), list],
     }
 
     def __init__(
@@ -63,9 +65,9 @@ class TrAdaBoostRegressor(RegressorMixin, BaseTrAdaBoost):
         algorithm: str = "stabilised",
         source_worth: float = SOURCE_WORTH,
         learning_rate: float | None = None,
-        cost: float = REGRESSOR_COST,
+        cost: float | None = None,
         steps: int = 10,
-        cv: int = 5,
+        cv: int | list[tuple[Any, Any]] = 5,
     ) -> None:
         self.estimator = estimator
         self.n_estimators = n_estimators
@@ -77,20 +79,22 @@ class TrAdaBoostRegressor(RegressorMixin, BaseTrAdaBoost):
         self.steps = steps
         self.cv = cv
 
-    def fit(self, X: Any, y: Any, is_target: Any = None) -> Self:
-        """`is_target` is True for the target's rows; without it every row is one."""
+    def fit(self, X: Any, y: Any, is_target: Any = None, sample_weight: Any = None) -> Self:
+        """`is_target` is True for the target's rows; without it every row is one.
+
+        A `sample_weight` of 2 counts a row twice.
+        """
         self._validate_params()
         X, y = self._checked(X, y, y_numeric=True)
-        y, is_target = y.astype(float), target_mask(is_target, len(y))
-        if self.algorithm == "two-stage" and not is_target.all():
-            weights = self._best_step(X, y, is_target)
-            worth = is_target.sum() / weights[is_target].sum()
-        else:
-            weights = self._starting_weights(y, is_target, None)
-            if self.algorithm == "stabilised" and 1 < is_target.sum() < len(y):
-                weights = self._best_start(X, y, is_target)
-            worth = weights.sum()
-        self._keep(self._boost(self._learners(X, y, None, worth)[0], y, weights, is_target))
+        rows = Rows.of(X, y.astype(float), is_target, sample_weight)
+        weights = (
+            rows.counts if self.algorithm == "paper" else rows.weights(None, self.source_worth)
+        )
+        if self.algorithm == "two-stage" and not rows.is_target.all():
+            weights = self._best_step(rows)
+        elif self.algorithm == "stabilised" and 1 < rows.is_target.sum() < len(weights):
+            weights = self._best_start(rows)
+        self._keep(self._boost(self._learner(rows, weights), rows, weights), rows)
         return self
 
     def predict(self, X: Any) -> np.ndarray:
@@ -106,67 +110,76 @@ class TrAdaBoostRegressor(RegressorMixin, BaseTrAdaBoost):
         X = self._checked_for_prediction(X)
         return _predictions(self.estimators_, X)
 
-    def _boost(
-        self, learner: Learner, y: np.ndarray, weights: np.ndarray, is_target: np.ndarray
-    ) -> History:
+    def _learner(self, rows: Rows, weights: np.ndarray) -> Learner:
+        worth = rows.counts[rows.is_target].sum() * weights.sum() / weights[rows.is_target].sum()
+        return self._learners(rows, None, weights, worth)[0]
+
+    def _boost(self, learner: Learner, rows: Rows, weights: np.ndarray) -> History:
         source = SOURCE_RULES[self.algorithm]
         rule = Rule(self.n_estimators, 2, self.algorithm == "paper", self._rate(), source)
         used = weights > 0
         return boost(
-            [(learner, used)], lambda found: _losses(found, y, used), weights, is_target, rule
+            [(learner, used)], lambda found: _losses(found, rows.labels, used), weights, rows, rule
         )
 
-    def _folds(self, y: np.ndarray, is_target: np.ndarray) -> list[np.ndarray]:
+    def _folds(self, rows: Rows) -> list[np.ndarray]:
         """Target rows, dealt out in the order of their labels so that each fold spans the range."""
-        target = np.flatnonzero(is_target)
-        ordered, count = target[np.argsort(y[target], kind="stable")], min(self.cv, len(target))
+        if isinstance(self.cv, list):
+            numbers = np.flatnonzero(rows.kept)
+            return [np.flatnonzero(np.isin(numbers, test) & rows.is_target) for _, test in self.cv]
+        target = np.flatnonzero(rows.is_target)
+        ordered = target[np.argsort(rows.labels[target], kind="stable")]
+        count = min(self.cv, len(target))
         return [ordered[start::count] for start in range(count)]
 
-    def _best_start(self, X: Any, y: np.ndarray, is_target: np.ndarray) -> np.ndarray:
+    def _best_start(self, rows: Rows) -> np.ndarray:
         """Residuals drain a bad source too slowly, so its starting weight is cross-validated."""
         multiples = WORTH_MULTIPLES if self.source_worth else ()
-        starts = [domain_weights(y, is_target, None, m * self.source_worth) for m in multiples]
-        starts.append(is_target.astype(float))
+        starts = [rows.weights(None, multiple * self.source_worth) for multiple in (*multiples, 0)]
 
         def squared_error(weights: np.ndarray) -> float:
-            learner, total = self._learners(X, y, None, weights.sum())[0], 0.0
-            for fold in self._folds(y, is_target):
-                training = np.isin(np.arange(len(y)), fold, invert=True)
+            learner, total = self._learner(rows, weights), 0.0
+            for fold in self._folds(rows):
+                training = np.isin(np.arange(len(weights)), fold, invert=True)
                 _, predictions = learner.fit(weights * training)
-                total += float(np.sum((predictions[fold] - y[fold]) ** 2))
+                total += float(rows.counts[fold] @ (predictions - rows.labels)[fold] ** 2)
             return total
 
-        errors = [squared_error(weights) for weights in starts[:-1]]
-        # Some learners cannot be fitted to as few rows as the target has by itself.
-        with suppress(ValueError):
-            errors.append(squared_error(starts[-1]))
-        return starts[int(np.argmin(errors)) if errors else -1]
+        return starts[int(np.argmin(_errors_of(starts, squared_error)))]
 
-    def _best_step(self, X: Any, y: np.ndarray, is_target: np.ndarray) -> np.ndarray:
-        target = np.flatnonzero(is_target)
-        if len(target) < 2:
+    def _best_step(self, rows: Rows) -> np.ndarray:
+        is_target, labels = rows.is_target, rows.labels
+        if is_target.sum() < 2:
             raise ValueError("the two-stage form needs at least 2 target rows to cross-validate")
-        folds = self._folds(y, is_target)
-        self.step_shares_ = np.linspace(is_target.mean(), 1, self.steps)
-        weights, candidates, errors = np.full(len(y), 1 / len(y)), [], []
-        for step, share in enumerate(self.step_shares_):
-            learner = self._learners(X, y, None, len(target) / share)[0]
-            if step:
-                losses = _losses(learner.fit(weights)[1], y, weights > 0)
-                weights = _shrink_source(weights, losses, is_target, share)
-            residuals = []
-            for fold in folds:
+        steps = [rows.counts / rows.counts.sum()]
+        self.step_shares_ = np.linspace(steps[0][is_target].sum(), 1, self.steps)
+        for share in self.step_shares_[1:]:
+            _, predictions = self._learner(rows, steps[-1]).fit(steps[-1])
+            losses = _losses(predictions, labels, steps[-1] > 0)
+            steps.append(_shrink_source(steps[-1], losses, is_target, share))
+
+        def squared_error(weights: np.ndarray) -> float:
+            learner, total = self._learner(rows, weights), 0.0
+            for fold in self._folds(rows):
                 kept = weights.copy()
-                kept[target] *= len(target) / (len(target) - len(fold))
                 kept[fold] = 0
-                history = self._boost(learner, y, kept, is_target)
-                each = _predictions(history.models, _safe_indexing(X, fold))
+                kept[is_target] *= weights[is_target].sum() / kept[is_target].sum()
+                history = self._boost(learner, rows, kept)
+                each = _predictions(history.models, _safe_indexing(rows.features, fold))
                 votes = vote_weights(np.array(history.strengths), last_half=False)
-                residuals.append(weighted_median(each, votes) - y[fold])
-            candidates.append(weights)
-            errors.append(np.mean(np.concatenate(residuals) ** 2))
-        self.step_errors_ = np.array(errors)
-        return candidates[int(np.argmin(errors))]
+                total += rows.counts[fold] @ (weighted_median(each, votes) - labels[fold]) ** 2
+            return float(total / rows.counts[is_target].sum())
+
+        self.step_errors_ = _errors_of(steps, squared_error)
+        return steps[int(np.argmin(self.step_errors_))]
+
+
+def _errors_of(starts: list[np.ndarray], error: Callable[[np.ndarray], float]) -> np.ndarray:
+    """The last start is the target alone, which has too few rows for some learners."""
+    errors = np.array([*map(error, starts[:-1]), np.inf])
+    with suppress(ValueError):
+        errors[-1] = error(starts[-1])
+    return errors
 
 
 def _predictions(models: list[Any], X: Any) -> np.ndarray:

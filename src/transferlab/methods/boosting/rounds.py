@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from transferlab.methods.boosting.learners import Learner
+from transferlab.methods.boosting.rows import Rows
 from transferlab.methods.weights import source_share
 
 # After a round that is no better than chance, the source keeps this much of its weight.
@@ -46,7 +47,7 @@ class History:
     source_shares: list[float] = field(default_factory=list)
 
 
-def source_factor(source_rows: int, rounds: int) -> float:
+def source_factor(source_rows: float, rounds: int) -> float:
     """The paper's β."""
     return float(1 / (1 + np.sqrt(2 * np.log(max(source_rows, 1)) / rounds)))
 
@@ -55,7 +56,7 @@ def boost(
     learners: list[tuple[Learner, np.ndarray]],
     losses: Callable[[np.ndarray], np.ndarray],
     weights: np.ndarray,
-    is_target: np.ndarray,
+    rows: Rows,
     rule: Rule,
     classes: np.ndarray | None = None,
 ) -> History:
@@ -66,8 +67,8 @@ def boost(
     predictions into a loss from 0 to 1 for each row. Given each row's class, the source's classes
     keep their proportions.
     """
-    history = History(weights / weights.sum())
-    factor = source_factor(int((~is_target).sum()), rule.rounds)
+    history, is_target = History(weights / weights.sum()), rows.is_target
+    factor = source_factor(rows.counts[~is_target].sum(), rule.rounds)
     for _ in range(rule.rounds):
         weights = history.weights
         on_target = weights * is_target / weights[is_target].sum()
@@ -75,7 +76,7 @@ def boost(
         candidates = [(model, losses(predictions)) for model, predictions in fitted]
         model, loss = min(candidates, key=lambda candidate: float(on_target @ candidate[1]))
         error = float(on_target @ loss)
-        strength = _strength(error, int(is_target.sum()), rule)
+        strength = _strength(error, rows.counts[is_target].sum(), rule)
         history.models.append(model)
         history.strengths.append(strength)
         history.target_errors.append(error)
@@ -94,7 +95,7 @@ def boost(
     return history
 
 
-def _strength(error: float, target_rows: int, rule: Rule) -> float:
+def _strength(error: float, target_rows: float, rule: Rule) -> float:
     chance = 1 - 1 / rule.choices
     if error >= chance - 1e-12:
         return 0.0

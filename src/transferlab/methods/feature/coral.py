@@ -29,7 +29,8 @@ def fit(problem: Problem, options: Options) -> LinearModel:
     rows, columns = alignment(problem.features, problem.is_target, options)
     columns = np.vstack([columns, np.zeros(columns.shape[1])])  # the constant feature stays
     aligned = aslinearoperator(design.matrix) + aslinearoperator(rows) @ aslinearoperator(columns.T)
-    costs = problem.weights(options.source_worth) * problem.cost(options.cost) / design.variance
+    weights = problem.weights(options.source_worth)
+    costs = weights * problem.cost(options.cost, weights, matrix=aligned) / design.variance
     return design.model(design.solver(aligned).solve(costs))
 
 

@@ -39,6 +39,7 @@ def fit(problem: Problem, options: Options) -> LinearModel:
 
     shape = len(order), 3 * design.matrix.shape[1]
     augmented = LinearOperator(shape, forward, backward, forward, float, backward)
-    costs = problem.weights(options.source_worth) * problem.cost(options.cost) / design.variance
+    weights = problem.weights(options.source_worth)
+    costs = weights * problem.cost(options.cost, weights, matrix=augmented) / design.variance
     shared, _, for_target = np.split(design.solver(augmented).solve(costs) / 2**0.5, 3)
     return design.model(shared + for_target)

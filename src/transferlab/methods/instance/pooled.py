@@ -1,7 +1,6 @@
 """The linear learner on both domains, where a source row counts as much as a target row."""
 
 import numpy as np
-from pydantic import Field
 
 from transferlab.methods.linear.design import LinearModel
 from transferlab.methods.options import LinearOptions
@@ -10,11 +9,11 @@ from transferlab.methods.weights import domain_weights
 
 
 class Options(LinearOptions):
-    cost: float = Field(1.0, gt=0, description="C for one row, on features of total variance 1.")
+    pass
 
 
 def fit(problem: Problem, options: Options) -> LinearModel:
     problem.require_source()
     everything = np.ones(len(problem.labels), bool)
     weights = domain_weights(problem.labels, everything, problem.classes, 0)
-    return problem.design.fit(weights, options.cost)
+    return problem.design.fit(weights, problem.cost(options.cost, weights, 1.0))

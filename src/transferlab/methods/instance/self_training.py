@@ -35,7 +35,7 @@ def fit(problem: Problem, options: Options) -> LinearModel:
     if problem.unlabelled is None or not problem.unlabelled.shape[0]:
         raise Declined("there are no unlabelled target rows")
     weights = problem.weights(options.source_worth)
-    model = problem.design.fit(weights, problem.cost(options.cost))
+    model = problem.design.fit(weights, problem.cost(options.cost, weights))
     target = problem.rows(problem.is_target)
     shares = np.bincount(target.labels, weights[problem.is_target], problem.classes)
     stack = sparse.vstack if sparse.issparse(target.features) else np.vstack
@@ -54,7 +54,7 @@ def fit(problem: Problem, options: Options) -> LinearModel:
                 np.ones(len(known)), np.full(len(guesses), len(known) / len(guesses))
             ]
             design = replace(problem, features=features, labels=labels).design
-            model = design.fit(row_weights, problem.cost(options.cost))
+            model = design.fit(row_weights, problem.cost(options.cost, weights))
     return model
 
 

@@ -13,4 +13,5 @@ class Options(LinearOptions):
 
 def fit(problem: Problem, options: Options) -> LinearModel:
     target = problem.rows(problem.is_target)
-    return target.design.fit(target.weights(0), problem.cost(options.cost))
+    weights = target.weights(0)
+    return target.design.fit(weights, target.cost(options.cost, weights))

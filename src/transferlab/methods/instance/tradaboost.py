@@ -31,6 +31,6 @@ def fit(problem: Problem, options: Options) -> Any:
         n_estimators=options.rounds,
         algorithm=options.algorithm,
         source_worth=options.source_worth,
-        cost=problem.cost(options.cost),
+        cost=options.cost,
     )
     return model.fit(problem.features, problem.labels, is_target=problem.is_target)

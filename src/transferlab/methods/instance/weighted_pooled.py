@@ -14,4 +14,5 @@ class Options(WeightedOptions):
 
 def fit(problem: Problem, options: Options) -> LinearModel:
     problem.require_source()
-    return problem.design.fit(problem.weights(options.source_worth), problem.cost(options.cost))
+    weights = problem.weights(options.source_worth)
+    return problem.design.fit(weights, problem.cost(options.cost, weights))

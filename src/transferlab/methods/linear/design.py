@@ -42,12 +42,15 @@ def decide(outputs: np.ndarray, numeric: bool) -> np.ndarray:
     return outputs[:, 0] if numeric else (outputs[:, 0] > 0).astype(np.intp)
 
 
-def moments(features: Any) -> tuple[float, float]:
+def moments(features: Any, counts: np.ndarray | None = None) -> tuple[float, float]:
     """The rows' mean squared length, and their total variance. Neither is ever zero."""
-    rows = features.shape[0]
-    values = features.data if sparse.issparse(features) else features.ravel()
-    squared_length = float(values @ values) / rows
-    mean = np.ones(rows) @ features / rows
+    if counts is None:
+        counts, scaled = np.ones(features.shape[0]), features
+    else:
+        scaled = sparse.diags_array(counts**0.5) @ features
+    values = scaled.data if sparse.issparse(scaled) else scaled.ravel()
+    squared_length = float(values @ values / counts.sum())
+    mean = counts @ features / counts.sum()
     variance = squared_length - float(mean @ mean)
     return squared_length or 1.0, variance if variance > 1e-12 * squared_length else 1.0
 
@@ -55,19 +58,26 @@ def moments(features: Any) -> tuple[float, float]:
 class Design:
     """Training rows with a constant feature appended, and their labels as solver targets.
 
-    `classes` is None for regression; otherwise labels are 0 to `classes` − 1.
+    `classes` is None for regression; otherwise labels are 0 to `classes` − 1. `counts` says how
+    many rows each one stands for.
     """
 
-    def __init__(self, features: Any, labels: np.ndarray, classes: int | None) -> None:
+    def __init__(
+        self,
+        features: Any,
+        labels: np.ndarray,
+        classes: int | None,
+        counts: np.ndarray | None = None,
+    ) -> None:
         self.numeric = classes is None
-        squared_length, self.variance = moments(features)
+        squared_length, self.variance = moments(features, counts)
         self.bias = (REGRESSOR_BIAS if self.numeric else CLASSIFIER_BIAS) * squared_length**0.5
         constant = np.full((len(labels), 1), self.bias)
         if sparse.issparse(features):
             self.matrix = sparse.hstack([features, sparse.csr_array(constant)], format="csr")
         else:
             self.matrix = np.hstack([features, constant])
-        self.centre = float(labels.mean()) if self.numeric else 0.0
+        self.centre = float(np.average(labels, weights=counts)) if self.numeric else 0.0
         if classes is None:
             self.targets = labels[:, None] - self.centre
         else:

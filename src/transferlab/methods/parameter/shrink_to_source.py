@@ -13,11 +13,14 @@ from transferlab.methods.problem import Problem
 
 class Options(LinearOptions):
     trust: float = Field(0.5, ge=0, description="The share of the source's model to shrink toward.")
-    source_cost: float = Field(0.02, gt=0, description="The `cost` of the source's model.")
+    source_cost: float | None = Field(
+        None, gt=0, description="The `cost` of the source's model. For classes, 0.02 by default."
+    )
 
 
 def fit(problem: Problem, options: Options) -> LinearModel:
-    old = source_only.fit(problem, source_only.Options(cost=options.source_cost))
+    source_cost = options.source_cost or (0.02 if problem.classes else None)
+    old = source_only.fit(problem, source_only.Options(cost=source_cost))
     target = problem.rows(problem.is_target)
     design = target.design
     # A regression's level is left to the target rows.
@@ -25,7 +28,8 @@ def fit(problem: Problem, options: Options) -> LinearModel:
         -(target.features @ old.coefficients).mean(axis=0) if old.numeric else old.intercepts
     )
     offsets = options.trust * (target.features @ old.coefficients + intercepts)
-    costs = target.weights(0) * problem.cost(options.cost) / design.variance
+    weights = target.weights(0)
+    costs = weights * target.cost(options.cost, weights, offsets=offsets) / design.variance
     change = design.model(design.solver(offsets=offsets).solve(costs))
     return LinearModel(
         change.coefficients + options.trust * old.coefficients,

@@ -1,0 +1,91 @@
+"""Choosing ridge regression's cost from its training rows, by leaving one out in closed form."""
+
+from typing import Any
+
+import numpy as np
+from scipy import linalg, sparse
+from scipy.sparse.linalg import LinearOperator
+from scipy.special import softmax
+
+# For features of total variance 1, from a model that is all but constant to least squares.
+COSTS = 10 ** np.arange(-3, 7.1, 0.25)
+# A few rows barely tell costs apart, so they must outweigh a belief in this one.
+USUAL_COST = 0.25
+DOUBT = 0.7
+"""The spread of that belief, in natural logarithms."""
+# The best cost hardly depends on the number of rows, so a sample of them is enough.
+MOST_SCORED_ROWS = 400
+MOST_OTHER_ROWS = 400
+MOST_NARROW_ROWS = 5000
+NARROW = 200
+
+
+def choose_cost(
+    matrix: Any,
+    targets: np.ndarray,
+    weights: np.ndarray,
+    scored: np.ndarray,
+    groups: np.ndarray,
+) -> float:
+    """The likely cost, by how well each `scored` row is predicted without the rows of its group.
+
+    `matrix` is dense, sparse or a linear operator, and `weights` are the rows' costs at cost 1.
+    """
+    rows, count, weights = _sample(weights, scored, matrix.shape[1])
+    roots = np.sqrt(weights)[:, None]
+    axes, strengths = _decompose(matrix, rows, roots)
+    aims = targets[rows] * roots
+    along = axes.T @ aims
+    axes, groups = axes[:count], groups[rows[:count]]
+    # What lies outside the features' span is kept apart, or rounding would swamp a small residual.
+    spanned = len(strengths) == len(rows)
+    beyond = 0 * aims[:count] if spanned else aims[:count] - axes @ along
+    shrinkages = 1 / (1 + 2 * COSTS[:, None] * strengths)
+    residuals = beyond + axes @ (shrinkages[:, :, None] * along)
+    own = np.maximum(1 - (axes**2).sum(axis=1), 0) * (not spanned) + shrinkages @ (axes**2).T
+    missed = residuals / np.maximum(own, 1e-300)[:, :, None]
+    names, sizes = np.unique(groups, return_counts=True)
+    for name in names[sizes > 1]:
+        part = axes[groups == name]
+        outside = (np.eye(len(part)) - part @ part.T) * (not spanned)
+        block = outside + (part * shrinkages[:, None]) @ part.T
+        missed[:, groups == name] = np.linalg.solve(block, residuals[:, groups == name])
+    errors = (missed**2).sum(axis=(1, 2)) + 1e-300
+    evidence = -len(names) / 2 * np.log(errors) - np.abs(np.log(COSTS / USUAL_COST)) / DOUBT
+    return float(np.exp(softmax(evidence) @ np.log(COSTS)))
+
+
+def _sample(
+    weights: np.ndarray, scored: np.ndarray, width: int
+) -> tuple[np.ndarray, int, np.ndarray]:
+    """The rows to use, scored ones first; how many those are; and the rows' weights."""
+    random, used = np.random.default_rng(0), weights > 0
+    limits = (MOST_NARROW_ROWS,) * 2 if width <= NARROW else (MOST_SCORED_ROWS, MOST_OTHER_ROWS)
+    own, others = (
+        random.permutation(np.flatnonzero(used & side))[:limit]
+        for side, limit in zip((scored, ~scored), limits, strict=True)
+    )
+    # The others keep their total weight, as long as none then outweighs a scored row.
+    growth = weights[~scored].sum() / max(weights[others].sum(), 1e-300)
+    grown = np.minimum(weights[others] * growth, np.maximum(weights[others], weights[own].mean()))
+    return np.r_[own, others], len(own), np.r_[weights[own], grown]
+
+
+def _decompose(matrix: Any, rows: np.ndarray, roots: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The left singular vectors of the weighted rows, and their squared singular values."""
+    picker = sparse.csr_array(
+        (roots[:, 0], (np.arange(len(rows)), rows)), (len(rows), matrix.shape[0])
+    )
+    if isinstance(matrix, LinearOperator):
+        picked = (matrix.T @ picker.T.toarray()).T
+    else:
+        picked = picker @ matrix
+    if len(rows) > picked.shape[1]:
+        axes, values, _ = linalg.svd(_dense(picked), full_matrices=False, lapack_driver="gesvd")
+        return axes, values**2
+    strengths, axes = linalg.eigh(_dense(picked @ picked.T))
+    return axes, np.maximum(strengths, 0)
+
+
+def _dense(matrix: Any) -> np.ndarray:
+    return np.asarray(matrix.toarray() if sparse.issparse(matrix) else matrix)
