@@ -1,34 +1,19 @@
-"""A hash of the code that a job runs: its modules and all that they import.
+"""A hash of the code that a job runs: its modules and all that they import."""
 
-Comments, docstrings and layout are left out, so editing them reruns nothing.
-"""
-
-import ast
 import hashlib
-from collections.abc import Iterable, Iterator
+import sys
+from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache
-from importlib import metadata
-from importlib.util import resolve_name
+from importlib.util import find_spec
 from pathlib import Path
 
 import transferlab
-from transferlab.errors import TransferlabError
+from transferlab.pipeline import libraries
+from transferlab.pipeline.source_code import SourceCode, analyse
 
 PACKAGE_PARENT = Path(__file__).parents[2]
-
-# Import name -> the distributions whose version can change a result.
-NUMERIC_LIBRARIES = {
-    "numpy": ("numpy",),
-    "scipy": ("numpy", "scipy"),
-    "sklearn": ("numpy", "scipy", "scikit-learn"),
-    "pandas": ("numpy", "pandas"),
-    "torch": ("numpy", "torch"),
-    "torchjd": ("torchjd",),
-    "transformers": ("transformers",),
-    "PIL": ("pillow",),
-    "matplotlib": ("matplotlib",),
-}
+# It only checks a method's options, and the values that it gives them are in the key.
+OPTION_CHECKER = "pydantic"
 
 
 @dataclass(frozen=True)
@@ -36,6 +21,8 @@ class Fingerprint:
     digest: str
     modules: frozenset[str]
     libraries: dict[str, str]
+    plug_ins: dict[str, str]
+    """The digests of the files that lie in the study folder, by their paths from there."""
 
 
 class Fingerprinter:
@@ -43,7 +30,7 @@ class Fingerprinter:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._modules: dict[str, tuple[str, frozenset[str]] | None] = {}
+        self._modules: dict[str, tuple[Path, SourceCode] | None] = {}
         self._fingerprints: dict[tuple[str, ...], Fingerprint] = {}
 
     def of(self, roots: Iterable[str]) -> Fingerprint:
@@ -54,71 +41,63 @@ class Fingerprinter:
 
     def _follow(self, roots: Iterable[str]) -> Fingerprint:
         digests: dict[str, str] = {}
-        libraries: set[str] = set()
-        waiting, seen = list(roots), {"", "transferlab"}
+        plug_ins: dict[str, str] = {}
+        distributions: set[str] = set()
+        # With each name, whether it is a user who asks for it.
+        waiting, seen = [(name, True) for name in roots], set[tuple[str, bool]]()
         while waiting:
-            name = waiting.pop()
-            if name in seen:
+            name, by_user = entry = waiting.pop()
+            if entry in seen or name in ("", "transferlab"):
                 continue
-            seen.add(name)
-            waiting.append(name.rpartition(".")[0])
+            seen.add(entry)
+            waiting.append((name.rpartition(".")[0], by_user))
             # The top package only hands out these names, so follow them instead of hashing it.
-            waiting.append(transferlab.HOMES.get(name.removeprefix("transferlab."), ""))
-            libraries.update(NUMERIC_LIBRARIES.get(name, ()))
-            if module := self._read(name):
-                digests[name] = module[0]
-                waiting.extend(module[1])
-        digest = hashlib.sha256(repr(sorted(digests.items())).encode()).hexdigest()
-        versions = {library: _version(library) for library in sorted(libraries)}
-        return Fingerprint(digest, frozenset(digests), versions)
+            waiting.append((transferlab.HOMES.get(name.removeprefix("transferlab."), ""), False))
+            distributions.update(libraries.NUMERIC_LIBRARIES.get(name, ()))
+            package = name.partition(".")[0]
+            if package != "transferlab" and (not by_user or self._is_known(package)):
+                continue
+            top = self._top(package)
+            if top is None:
+                distributions.update(libraries.distributions_behind(package))
+            elif module := self._read(top, name):
+                path, code = module
+                digests[name] = code.digest
+                waiting += [(imported, package != "transferlab") for imported in code.imports]
+                if top == self._folder and package != "transferlab":
+                    plug_ins[path.relative_to(top).as_posix()] = code.digest
+        digest = hashlib.sha256(ascii(sorted(digests.items())).encode()).hexdigest()
+        versions = {name: libraries.version(name) for name in sorted(distributions)}
+        return Fingerprint(digest, frozenset(digests), versions, plug_ins)
 
-    def _read(self, name: str) -> tuple[str, frozenset[str]] | None:
+    def _is_known(self, package: str) -> bool:
+        return package in {OPTION_CHECKER, *sys.stdlib_module_names, *libraries.NUMERIC_LIBRARIES}
+
+    def _top(self, package: str) -> Path | None:
+        """The folder that holds a package whose source counts; None if it is its version."""
+        if package == "transferlab":
+            return PACKAGE_PARENT
+        here = self._folder / package
+        if here.with_suffix(".py").is_file() or any(here.glob("**/*.py")):
+            return self._folder
+        spec = find_spec(package)
+        if spec is None:
+            return None
+        # Code on PYTHONPATH, or installed as editable, changes while its version stays the same.
+        top = Path(next(iter(spec.submodule_search_locations or [str(spec.origin)]))).parent
+        installed = top.name in ("site-packages", "dist-packages") or any(top.glob("*.dist-info"))
+        return None if installed else top
+
+    def _read(self, top: Path, name: str) -> tuple[Path, SourceCode] | None:
         if name not in self._modules:
-            parts = name.split(".")
-            base = (PACKAGE_PARENT if parts[0] == "transferlab" else self._folder).joinpath(*parts)
-            self._modules[name] = None
-            if (path := base / "__init__.py").is_file():
-                self._modules[name] = _analyse(path.read_bytes(), str(path), name)
-            elif (path := base.with_suffix(".py")).is_file():
-                self._modules[name] = _analyse(path.read_bytes(), str(path), ".".join(parts[:-1]))
+            base = top.joinpath(*name.split("."))
+            files = {base / "__init__.py": name, base.with_suffix(".py"): name.rpartition(".")[0]}
+            self._modules[name] = next(
+                (
+                    (path, analyse(path.read_bytes(), str(path), package))
+                    for path, package in files.items()
+                    if path.is_file()
+                ),
+                None,
+            )
         return self._modules[name]
-
-
-@cache
-def _version(library: str) -> str:
-    try:
-        return metadata.version(library)
-    except metadata.PackageNotFoundError:
-        return "not installed"
-
-
-class _Essence(ast.NodeTransformer):
-    """Drops what never runs: docstrings, and blocks that only a type checker reads."""
-
-    def visit_Expr(self, node: ast.Expr) -> ast.AST | None:
-        return None if isinstance(node.value, ast.Constant) else node
-
-    def visit_If(self, node: ast.If) -> ast.AST | list[ast.stmt]:
-        self.generic_visit(node)
-        for_types = isinstance(node.test, ast.Name) and node.test.id == "TYPE_CHECKING"
-        return node.orelse if for_types else node
-
-
-@cache
-def _analyse(source: bytes, path: str, package: str) -> tuple[str, frozenset[str]]:
-    try:
-        tree = _Essence().visit(ast.parse(source, filename=path))
-    except SyntaxError as error:
-        raise TransferlabError(f"{path}, line {error.lineno}: {error.msg}") from error
-    digest = hashlib.sha256(ast.unparse(tree).encode()).hexdigest()
-    return digest, frozenset(_imports(tree, package))
-
-
-def _imports(tree: ast.AST, package: str) -> Iterator[str]:
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            module = resolve_name("." * node.level + (node.module or ""), package)
-            # An imported name may be a submodule; those that are not resolve to no file.
-            yield from (f"{module}.{alias.name}" for alias in node.names)
