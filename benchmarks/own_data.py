@@ -52,7 +52,7 @@ def compare(title, out, *arguments):
 
 def every_method(out, unseen, label):
     """Each method's score on `unseen`, which passes through the study's own feature jobs."""
-    jobs = make_plan(out).studies["own"]
+    jobs = make_plan(out).studies["own"].jobs
     inputs = {name: out / "results" / path for name, path in jobs[-1].inputs.items()}
     context, examples = Context({}, inputs, {}, out, out), stored_examples(inputs["data"])
     columns = Columns.model_validate(jobs[-1].parameters["layout"]["columns"])

@@ -8,7 +8,8 @@ from typing import Literal, get_args, get_origin
 
 from pydantic import BaseModel
 
-from transferlab.pipeline.parameters import KINDS, Parameters
+from transferlab.pipeline.parameter_file import Parameters
+from transferlab.pipeline.parameters import KINDS
 from transferlab.studies.base import Study
 from transferlab.studies.catalog import PACKAGE, packaged_methods
 

@@ -14,7 +14,7 @@ IF_KILLED = (
     'signal $((status - 128)) ended it, perhaps for lack of memory. Run again to resume." >&2; '
     "exit $status"
 )
-RUN_JOB = "{KEEP_MEMORY} {PYTHON:q} -m transferlab.pipeline.runner {output:q} {log:q}"
+RUN_JOB = "{KEEP_MEMORY} {PYTHON:q} -m transferlab.pipeline {output:q}"
 RUN_JOB += f" || ({IF_KILLED})"
 
 

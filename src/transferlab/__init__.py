@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from transferlab.methods.boosting.classifier import TrAdaBoostClassifier
     from transferlab.methods.boosting.regressor import TrAdaBoostRegressor
-    from transferlab.studies.own.model import load
+    from transferlab.pipeline.current_model import load
 
 __all__ = ["TrAdaBoostClassifier", "TrAdaBoostRegressor", "load"]
 
@@ -14,7 +14,7 @@ __all__ = ["TrAdaBoostClassifier", "TrAdaBoostRegressor", "load"]
 HOMES = {
     "TrAdaBoostClassifier": "transferlab.methods.boosting.classifier",
     "TrAdaBoostRegressor": "transferlab.methods.boosting.regressor",
-    "load": "transferlab.studies.own.model",
+    "load": "transferlab.pipeline.current_model",
 }
 
 

@@ -15,7 +15,7 @@ import transferlab
 from tests.support.problems import COLUMN, TEAMS, tickets
 from tests.support.study_folder import ROOT, StudyFolder
 from transferlab.errors import TransferlabError
-from transferlab.pipeline.own_folder import check_destination, write_own_folder
+from transferlab.pipeline.own_folder import check_destination, claim_destination, write_own_folder
 from transferlab.studies.own.propose import pin_backbone, propose_image_study
 
 # Unlike in brightness too, since the source encoder sees grey.
@@ -81,7 +81,7 @@ def test_tickets_from_two_spreadsheets_to_a_model_and_a_new_method(tmp_path):
     folder.replace("methods/nearest_mean.py", "/ 2", "/ 2.0")
     assert folder.jobs_run_by("dvc", "repro") == sorted(new[1:] + summaries)
     with pytest.raises(TransferlabError, match=r"params\.yaml has been changed by hand"):
-        check_destination(folder.path, [tmp_path / "old.csv"])
+        claim_destination(folder.path, [tmp_path / "old.csv"]).__enter__()
     (folder.path / "reports/own/model/weights.npz").write_bytes(b"cut")
     with pytest.raises(TransferlabError, match="damaged"):
         transferlab.load(folder.path)

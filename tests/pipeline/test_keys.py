@@ -20,7 +20,9 @@ def keys(folder, rounds, **study):
     study |= {"kind": "domains", "dataset": "mushroom", "tasks": ["edible-vs-poisonous"]}
     study["methods"] = {"target-only": {}, "tradaboost": {"rounds": rounds}}
     (folder / "params.yaml").write_text(json.dumps({"studies": {"s": study}}))
-    return {job.name.rpartition("poisonous.")[2]: job.key for job in make_plan(folder).studies["s"]}
+    return {
+        job.name.rpartition("poisonous.")[2]: job.key for job in make_plan(folder).jobs.values()
+    }
 
 
 @settings(max_examples=60)

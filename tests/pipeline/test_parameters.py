@@ -90,7 +90,7 @@ def test_the_device_is_in_the_keys_of_neural_jobs_only(tmp_path):
 def test_planning_imports_no_heavy_library():
     script = (
         "import sys, pathlib, transferlab.pipeline.engine as engine;"
-        "engine.make_plan(pathlib.Path());"
+        "engine.Run(pathlib.Path());"
         "print(sorted({'torch', 'sklearn', 'pandas', 'matplotlib'} & set(sys.modules)))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, text=True) == "[]\n"
@@ -101,5 +101,5 @@ def test_the_source_is_tested_against_chance_even_if_nobody_lists_source_only(tm
     study += ", columns: {numbers: [x]}, methods: {target-only: {}, pooled: {}}"
     for name in ("a.csv", "b.csv"):
         (tmp_path / name).touch()
-    jobs = plan_of(tmp_path, f"studies: {{own: {{{study}}}}}").studies["own"]
+    jobs = plan_of(tmp_path, f"studies: {{own: {{{study}}}}}").studies["own"].jobs
     assert "source-only.seed0" in [job.name for job in jobs]

@@ -54,7 +54,7 @@ def test_impossible_episodes_are_refused(ways, shots, within, message):
 
 
 def test_training_waits_for_the_episodes_and_reads_the_background_only():
-    jobs = make_plan(ROOT).studies["omniglot"]
+    jobs = make_plan(ROOT).studies["omniglot"].jobs
     episodes = {job.path for job in jobs if job.stage == "episodes"}
     trainings = [job for job in jobs if job.stage == "pretrain"]
     assert trainings

@@ -39,13 +39,14 @@ def compare(
     ] = False,
 ) -> None:
     """Say whether transfer helps on your own files, and fit the best model."""
-    from transferlab.pipeline.launch import launch
     from transferlab.pipeline.own_folder import (
         STUDY,
         check_destination,
+        claim_destination,
         copies_of,
         write_own_folder,
     )
+    from transferlab.pipeline.run import run_study_folder
     from transferlab.report.terminal import print_verdict
     from transferlab.storage import read_json
     from transferlab.studies.own.propose import propose_image_study, propose_table_study
@@ -70,12 +71,11 @@ def compare(
     else:
         study = propose_image_study(inputs, backbone)
     copies = copies_of(inputs)
-    write_own_folder(
-        out, inputs, {"kind": study["kind"], "target": copies[0], "sources": copies[1:]} | study
-    )
-    if status := launch(out):
-        raise typer.Exit(status)
-    verdict = read_json(out / "reports" / STUDY / "verdict.json")
+    study = {"kind": study["kind"], "target": copies[0], "sources": copies[1:]} | study
+    with claim_destination(out, inputs):
+        write_own_folder(out, inputs, study)
+        run_study_folder(out)
+        verdict = read_json(out / "reports" / STUDY / "verdict.json")
     if as_json:
         for notice in [*verdict["data"], *verdict["notices"]]:
             print(notice, file=sys.stderr)

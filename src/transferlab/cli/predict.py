@@ -14,8 +14,8 @@ def predict(
     rows: Annotated[Path, typer.Argument(metavar="INPUT", help="A table, an image or a folder.")],
 ) -> None:
     """Label new data with the recommended model, as CSV on standard output."""
+    from transferlab.pipeline.current_model import load
     from transferlab.report.tables import spreadsheet_text
-    from transferlab.studies.own.model import load
 
     model = load(folder)
     answers = model.describe(rows)

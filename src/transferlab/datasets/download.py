@@ -8,11 +8,11 @@ from pathlib import Path
 
 import pooch
 
+from transferlab.datasets.checksums import remembered_checksum
 from transferlab.datasets.sources import (
     MIRROR_VARIABLE,
     TIMEOUT_SECONDS,
     Source,
-    content_checksum,
     is_address,
 )
 from transferlab.errors import TransferlabError
@@ -44,13 +44,13 @@ class _Progress:
         logger.info("%s: received", self._name)
 
 
-def fetch(source: Source) -> Path:
+def fetch(source: Source, study_folder: Path = Path()) -> Path:
     if is_address(source.locations[0]):
         return _download(source)
     path = Path(source.locations[0])
     if not path.exists():
         raise TransferlabError(f"{source.name} is missing from the {source.origin}: {path}")
-    if (found := content_checksum(path)) != source.sha256:
+    if (found := remembered_checksum(path, study_folder)) != source.sha256:
         raise TransferlabError(
             f"{path} is corrupt or has changed: its SHA-256 is {found}, "
             f"but the {source.origin} promised {source.sha256}"

@@ -1,6 +1,5 @@
 """Deciding where a data file comes from and what it must contain, without fetching it."""
 
-import hashlib
 import os
 import re
 from dataclasses import dataclass
@@ -8,6 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from urllib.parse import quote
 
+from transferlab.datasets.checksums import remembered_checksum
 from transferlab.datasets.files import DataFile, Download
 from transferlab.errors import TransferlabError
 from transferlab.storage import checksum
@@ -35,14 +35,6 @@ class Local:
     name: str
 
 
-def content_checksum(path: Path) -> str:
-    """Of a file; or of a folder's files and their names, hidden ones aside."""
-    if not path.is_dir():
-        return checksum(path)
-    entries = [(item.name, content_checksum(item)) for item in sorted(path.glob("[!.]*"))]
-    return hashlib.sha256(ascii(entries).encode()).hexdigest()
-
-
 def is_address(location: str) -> bool:
     return location.startswith(("http://", "https://"))
 
@@ -64,7 +56,8 @@ class Sources:
         if isinstance(file, Local):
             if not (path := self._folder / file.name).exists():
                 raise TransferlabError(f"params.yaml names {file.name}, which does not exist")
-            return Source(file.name, "study folder", (str(path),), content_checksum(path), None)
+            sha256: str | None = remembered_checksum(path, self._folder)
+            return Source(file.name, "study folder", (str(path),), sha256, None)
         if not isinstance(file, Download):
             package = find_spec(file.package)
             if package is None or package.origin is None:
@@ -73,7 +66,8 @@ class Sources:
             return Source(file.name, "package", (str(path),), checksum(path), True)
         locations: tuple[str, ...]
         if (own := self._folder / "data" / file.name).is_file():
-            origin, locations, sha256 = "data folder", (str(own),), checksum(own)
+            origin, locations = "data folder", (str(own),)
+            sha256 = remembered_checksum(own, self._folder)
         elif self._mirror:
             name = quote(file.name) if is_address(self._mirror) else file.name
             origin, locations, sha256 = "mirror", (f"{self._mirror}/{name}",), self._listed(file)

@@ -1,6 +1,5 @@
 """What the Snakemake rules call. They hold no logic of their own."""
 
-import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,11 +9,9 @@ from snakemake.io import ancient
 
 from transferlab.errors import ParameterError, TransferlabError
 from transferlab.pipeline.lock import run_lock
-from transferlab.pipeline.plan import make_plan
 from transferlab.pipeline.planned import PlannedJob
-from transferlab.pipeline.publish import publish_report, publish_study
+from transferlab.pipeline.run import Run
 from transferlab.pipeline.store import RECORD, Store
-from transferlab.storage import write_json
 
 
 @contextmanager
@@ -39,12 +36,13 @@ class Engine:
                     "--config and --configfile would leave results that params.yaml does not "
                     "describe. Edit params.yaml, or use `dvc exp run -S key=value`."
                 )
-            self._plan = make_plan(self._folder)
+            self._run = Run(self._folder)
+            self._plan = self._run.plan
             self._jobs = self._plan.jobs
             # On a cluster each job reads the Snakefile again, and must leave the folder alone.
             if workflow.is_main_process and not self._dry_run:
                 self._lock = run_lock(self._folder)
-                self._prepare()
+                self._run.prepare()
 
     def studies(self) -> list[str]:
         """The studies' names, each of which becomes a target rule."""
@@ -71,42 +69,27 @@ class Engine:
         return lambda wildcards: int(self._job(stage, wildcards).device == "cuda")
 
     def publish(self, study: str | None = None) -> None:
-        self._require_same_plan()
-        if study is None:
-            publish_report(self._folder, self._plan)
-        else:
-            publish_study(self._folder, self._plan, study)
+        self._run.publish(study)
 
     def publish_despite_failures(self) -> None:
-        """With --keep-going, report the studies that did finish, and mark the others."""
-        whole_report = set(self._workflow.dag_settings.targets) <= {"all", "report"}
-        finished = self._store.is_finished
-        failed = {name for name in self._plan.studies if not all(map(finished, self._paths(name)))}
-        if self._workflow.execution_settings.keep_going and whole_report and failed:
+        if self._workflow.execution_settings.keep_going:
+            failed = [
+                self._job(job.rule.name, job.wildcards)
+                for job in self._workflow.scheduler.failed
+                if job.output
+            ]
+            targets = set(self._workflow.dag_settings.targets)
             with _one_line_errors():
-                self._require_same_plan()
-                publish_report(self._folder, self._plan, failed)
-
-    def _require_same_plan(self) -> None:
-        if make_plan(self._folder).jobs.keys() != self._jobs.keys():
-            raise TransferlabError("params.yaml, the code or the data changed mid-run; run again")
+                self._run.publish_despite(failed, None if targets <= {"all", "report"} else targets)
 
     def _job(self, stage: str, wildcards: Any) -> PlannedJob:
         return self._jobs[f"{wildcards.study}/{stage}/{wildcards.job}"]
 
     def _paths(self, study: str) -> list[str]:
-        return [job.path for job in self._plan.studies[study]]
+        return [job.path for job in self._plan.studies[study].jobs]
 
     def _records(self, paths: Iterable[str]) -> list[Any]:
         if self._dry_run:  # a real run would bring these back instead of running them
             paths = [path for path in paths if not self._store.is_shelved(path)]
         # The key in the path says whether a result is current; file times mean nothing.
         return [ancient(f"results/{path}/{RECORD}") for path in paths]
-
-    def _prepare(self) -> None:
-        for path in self._jobs:
-            self._store.bring_back(path)
-            if self._store.is_finished(path) and (damage := self._store.damage(path)):
-                kept = self._store.set_aside(path).relative_to(self._folder)
-                print(f"Rebuilding results/{path}: {damage}. It is kept in {kept}", file=sys.stderr)
-        write_json(self._store.plan_file, {path: job.to_json() for path, job in self._jobs.items()})

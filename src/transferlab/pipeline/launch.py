@@ -12,7 +12,9 @@ from transferlab.errors import TransferlabError
 
 _PROGRESS = re.compile(r"(\d+) of (\d+) steps \(")
 # A job's progress and failure, and the pipeline's own messages.
-_OURS = re.compile(r"  [\w-]+/\w+/\S+: |Job \S+ failed: |Its log is |Error: |Rebuilding ")
+_OURS = re.compile(
+    r"  [\w-]+/\w+/\S+: |Job \S+ failed: |Its log is |Error: |Rebuilding |Finishing "
+)
 
 
 def launch(folder: Path, arguments: Sequence[str] = ()) -> int:

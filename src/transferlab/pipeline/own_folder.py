@@ -2,13 +2,14 @@
 
 import io
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML
 
-from transferlab.datasets.sources import content_checksum
+from transferlab.datasets.checksums import content_checksum
 from transferlab.datasets.user_files.images import walk
 from transferlab.errors import TransferlabError
 from transferlab.pipeline.lock import run_lock
@@ -22,13 +23,6 @@ HEADER = """\
 # Written by `transferlab compare`. Edit it, then run `transferlab run` in this folder.
 # Every key is described in transferlab's docs/parameters.md.
 """
-PRIVATE = """\
-# Your data, and the reports and model made from it, stay out of git.
-/data/*
-!/data/README.md
-!/data/*.dvc
-/reports/
-"""
 
 
 def copies_of(inputs: Sequence[Path]) -> list[str]:
@@ -41,15 +35,29 @@ def copies_of(inputs: Sequence[Path]) -> list[str]:
 
 
 def check_destination(folder: Path, inputs: Sequence[Path]) -> None:
+    """Refuse a place that is somebody else's, before even a lock is put there."""
     for path in inputs:
         if path.is_dir() and folder.resolve().is_relative_to(path.resolve()):
             raise TransferlabError(f"--out {folder} lies inside {path}; choose another place")
-    if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
-        return
-    if not (folder / RECEIPT).is_file():
+    # In this order, since another command may be writing there: its receipt comes first.
+    is_used = folder.is_file() or set(folder.glob("*")) - {Store(folder).private}
+    if is_used and not (folder / RECEIPT).is_file():
         raise TransferlabError(
             f"{folder} exists and was not made by `transferlab compare`; choose a new --out"
         )
+
+
+@contextmanager
+def claim_destination(folder: Path, inputs: Sequence[Path]) -> Iterator[None]:
+    """The folder is this command's alone until the block ends: write, run and read it there."""
+    check_destination(folder, inputs)
+    with run_lock(folder):
+        if (folder / RECEIPT).is_file():
+            _require_unedited(folder, inputs)
+        yield
+
+
+def _require_unedited(folder: Path, inputs: Sequence[Path]) -> None:
     written = read_json(folder / RECEIPT)
     for name in sorted({*written, *copies_of(inputs)}):
         if (folder / name).exists() and content_checksum(folder / name) != written.get(name):
@@ -68,27 +76,25 @@ def write_own_folder(folder: Path, inputs: Sequence[Path], study: Mapping[str, A
     yaml, text = YAML(), io.StringIO()
     yaml.width = 1000
     yaml.dump({"format": 1, "device": "auto", "studies": {STUDY: study}}, text)
-    is_new = not (folder / RECEIPT).exists()
-    with run_lock(folder):
-        if is_new:
-            write_json(folder / RECEIPT, {})
-        if not (folder / "Snakefile").exists():
-            create_study_folder(folder, PRIVATE)
-        # Everything is copied before anything is replaced, so a full disk loses nothing.
-        staging, names = Store(folder).private / "incoming", ["params.yaml", *copies_of(inputs)]
-        shutil.rmtree(staging, ignore_errors=True)
-        (staging / "data").mkdir(parents=True)
-        (staging / "params.yaml").write_text(HEADER + text.getvalue(), encoding="utf-8")
-        for path, name in zip(inputs, names[1:], strict=True):
-            for file in walk(path) if path.is_dir() else [path]:
-                copy = staging / name / file.relative_to(path)
-                copy.parent.mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(file, copy)
-        for name in read_json(folder / RECEIPT):
-            if (folder / name).is_dir():
-                shutil.rmtree(folder / name)
-            (folder / name).unlink(missing_ok=True)
-        write_json(folder / RECEIPT, {name: content_checksum(staging / name) for name in names})
-        for name in names:
-            (staging / name).rename(folder / name)
-        shutil.rmtree(staging)
+    if not (folder / RECEIPT).exists():
+        write_json(folder / RECEIPT, {})
+    if not (folder / "Snakefile").exists():
+        create_study_folder(folder)
+    # Everything is copied before anything is replaced, so a full disk loses nothing.
+    staging, names = Store(folder).private / "incoming", ["params.yaml", *copies_of(inputs)]
+    shutil.rmtree(staging, ignore_errors=True)
+    (staging / "data").mkdir(parents=True)
+    (staging / "params.yaml").write_text(HEADER + text.getvalue(), encoding="utf-8")
+    for path, name in zip(inputs, names[1:], strict=True):
+        for file in walk(path) if path.is_dir() else [path]:
+            copy = staging / name / file.relative_to(path)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(file, copy)
+    for name in read_json(folder / RECEIPT):
+        if (folder / name).is_dir():
+            shutil.rmtree(folder / name)
+        (folder / name).unlink(missing_ok=True)
+    write_json(folder / RECEIPT, {name: content_checksum(staging / name) for name in names})
+    for name in names:
+        (staging / name).rename(folder / name)
+    shutil.rmtree(staging)

@@ -2,41 +2,60 @@
 
 import hashlib
 import json
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from pydantic import JsonValue
+
 from transferlab.datasets.files import DataFile
 from transferlab.datasets.sources import Local, Source, Sources
 from transferlab.pipeline.fingerprint import Fingerprinter
+from transferlab.pipeline.parameter_file import as_written
 from transferlab.pipeline.parameters import read_parameters
 from transferlab.pipeline.planned import PlannedJob
+from transferlab.studies.base import Study
 from transferlab.studies.jobs import Job
 
 KEY_LENGTH = 16
 
 
 @dataclass(frozen=True)
+class PlannedStudy:
+    jobs: list[PlannedJob]
+    """Inputs first. The summary is last."""
+    settings: Study
+    written: dict[str, JsonValue]
+    """Its entry in params.yaml, without the defaults."""
+    plug_ins: dict[str, str]
+    failed_methods: tuple[str, ...] = ()
+    """Those that `jobs` does without."""
+
+
+@dataclass(frozen=True)
 class Plan:
-    studies: dict[str, list[PlannedJob]]
-    """Each study's jobs, inputs first. The summary is last."""
-    parameters: dict[str, dict[str, Any]]
-    """Each study's validated settings."""
+    studies: dict[str, PlannedStudy]
 
     @property
     def jobs(self) -> dict[str, PlannedJob]:
-        return {job.path: job for jobs in self.studies.values() for job in jobs}
+        return {job.path: job for study in self.studies.values() for job in study.jobs}
 
 
-def make_plan(folder: Path) -> Plan:
+def make_plan(folder: Path, failed_methods: Mapping[str, Collection[str]] | None = None) -> Plan:
+    """`failed_methods` names, by study, those to plan without."""
     parameters, studies = read_parameters(folder)
     # Every study is validated before any data is looked for.
     summaries = {name: study.plan(name, folder) for name, study in studies.items()}
-    planner = _Planner(folder, parameters.device)
-    return Plan(
-        {name: planner.study(name, summary) for name, summary in summaries.items()},
-        {name: study.model_dump(mode="json") for name, study in studies.items()},
-    )
+    planner, planned = _Planner(folder, parameters.device), {}
+    for name, study in studies.items():
+        jobs = planner.study(name, summaries[name])
+        plug_ins = planner.plug_ins(jobs)
+        if failed := tuple(sorted((failed_methods or {}).get(name, ()))):
+            jobs = planner.study(name, study.without_methods(failed).plan(name, folder))
+        written = as_written(parameters.studies[name])
+        planned[name] = PlannedStudy(jobs, study, written, plug_ins, failed)
+    return Plan(planned)
 
 
 class _Planner:
@@ -50,6 +69,10 @@ class _Planner:
         planned: dict[Job, PlannedJob] = {}
         self._visit(name, summary, planned)
         return list({job.path: job for job in planned.values()}.values())
+
+    def plug_ins(self, jobs: list[PlannedJob]) -> dict[str, str]:
+        modules = {module for job in jobs for module in job.modules}
+        return dict(sorted(self._fingerprinter.of(modules).plug_ins.items()))
 
     def _visit(self, study: str, job: Job, planned: dict[Job, PlannedJob]) -> PlannedJob:
         if job in planned:
@@ -85,6 +108,7 @@ class _Planner:
             after=after,
             sources=sources,
             device=device,
+            method=parameters.get("method", {}).get("name"),
         )
         return planned[job]
 

@@ -22,6 +22,8 @@ class PlannedJob:
     sources: list[Source]
     device: str | None
     """None for a job that has no use for an accelerator."""
+    method: str | None
+    """The method that it scores, if that is what it does."""
 
     @property
     def path(self) -> str:

@@ -4,13 +4,13 @@ import platform
 import re
 import resource
 import sys
-from collections.abc import Mapping
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+from transferlab.pipeline.plan import PlannedStudy
 from transferlab.pipeline.planned import PlannedJob
-from transferlab.pipeline.store import RECORD_FORMAT, Store
+from transferlab.pipeline.store import MODEL, RECORD_FORMAT, Store
 from transferlab.storage import checksum
 from transferlab.studies.context import Context
 
@@ -50,10 +50,9 @@ def job_record(job: PlannedJob, context: Context, store: Store, seconds: float) 
     }
 
 
-def study_record(
-    jobs: list[PlannedJob], store: Store, parameters: Mapping[str, Any]
-) -> dict[str, Any]:
+def study_record(study: PlannedStudy, store: Store) -> dict[str, Any]:
     """The provenance that is published beside a study's results."""
+    jobs = study.jobs
     records = [store.record(job.path) for job in jobs]
     stages: dict[str, dict[str, float]] = {}
     for job, record in zip(jobs, records, strict=True):
@@ -67,7 +66,11 @@ def study_record(
     return {
         "format": PROVENANCE_FORMAT,
         "key": jobs[-1].key,
-        "parameters": parameters,
+        "parameters": study.settings.model_dump(mode="json"),
+        "written": study.written,
+        "plug_ins": study.plug_ins,
+        "failed_methods": study.failed_methods,
+        "model": records[-1]["files"].get(MODEL),
         "data": records[-1]["data"],
         "versions": [f"{name} {version}" for name, version in versions],
         "hardware": sorted({f"{record['processor']} ({record['device']})" for record in records}),

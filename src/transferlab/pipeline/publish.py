@@ -5,21 +5,20 @@ import shutil
 from collections.abc import Collection
 from pathlib import Path
 
-from transferlab.datasets.sources import content_checksum
+from transferlab.datasets.checksums import content_checksum
+from transferlab.pipeline.current_model import change_since_publishing
 from transferlab.pipeline.fingerprint import Fingerprinter
 from transferlab.pipeline.plan import Plan
 from transferlab.pipeline.provenance import study_record
-from transferlab.pipeline.store import UNREADABLE, Store, remove_empty_folders
+from transferlab.pipeline.store import PROVENANCE, UNREADABLE, Store, remove_empty_folders
 from transferlab.report.pages import write_pages
 from transferlab.storage import read_json, write_bytes, write_json
 
-PROVENANCE = "provenance.json"
-
 
 def publish_study(folder: Path, plan: Plan, study: str) -> None:
-    store, jobs = Store(folder), plan.studies[study]
+    store, jobs = Store(folder), plan.studies[study].jobs
     store.require_intact(jobs[-1].path)
-    record = study_record(jobs, store, plan.parameters[study])
+    record = study_record(plan.studies[study], store)
     destination = folder / "reports" / study
     for name in set(_published_files(destination)) - set(record["files"]):
         (destination / name).unlink(missing_ok=True)
@@ -30,15 +29,20 @@ def publish_study(folder: Path, plan: Plan, study: str) -> None:
 
 
 def publish_report(folder: Path, plan: Plan, failed: Collection[str] = ()) -> None:
-    """A failed study's earlier results are withdrawn, since they are of other parameters."""
+    """A failed study's earlier results are withdrawn, unless they hold today's model."""
     store, studies = Store(folder), [study for study in plan.studies if study not in failed]
     for study in studies:
         publish_study(folder, plan, study)
     for removed in list(store.results.glob("*/")):
         if removed.name not in plan.studies:
             store.shelve_others(removed.name, ())
+    kept = [
+        study
+        for study in failed
+        if plan.studies[study].settings.saves_model and not change_since_publishing(folder, study)
+    ]
     for record in list((folder / "reports").glob(f"*/{PROVENANCE}")):
-        if record.parent.name not in studies and _was_published_there(record.parent):
+        if record.parent.name not in (*studies, *kept) and _was_published_there(record.parent):
             _withdraw(record.parent)
     _publish_overview(folder, studies)
     write_pages(folder / "reports", studies, sorted(failed))

@@ -1,17 +1,8 @@
-"""Runs one job: `python -m transferlab.pipeline.runner results/<job>/job.json <log>`."""
-
-import os
-
-# One thread, set before numpy loads: results then do not depend on the number of cores.
-os.environ.update(
-    dict.fromkeys(
-        ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"],
-        "1",
-    )
-)
+"""Running one job, in a process of its own."""
 
 import contextlib
 import logging
+import os
 import shutil
 import sys
 import time
@@ -28,7 +19,7 @@ from transferlab.pipeline.planned import PlannedJob
 from transferlab.pipeline.provenance import job_record
 from transferlab.pipeline.store import RECORD, Store, move_folder
 from transferlab.progress import logger
-from transferlab.storage import read_json, sealed, write_json
+from transferlab.storage import sealed, write_json
 from transferlab.studies.context import Context
 
 
@@ -53,7 +44,7 @@ def _execute(job: PlannedJob, folder: Path, work: Path) -> None:
     context = Context(
         parameters=job.parameters,
         inputs={name: store.results / path for name, path in job.inputs.items()},
-        files=_fetch(job),
+        files=_fetch(job, folder),
         output=work / "output",
         checkpoints=work / "checkpoints",
         device=_device(job),
@@ -75,12 +66,12 @@ def _require_planned_code(job: PlannedJob, folder: Path) -> None:
         raise TransferlabError("its code or libraries changed after the run began; run again")
 
 
-def _fetch(job: PlannedJob) -> dict[str, Path]:
+def _fetch(job: PlannedJob, folder: Path) -> dict[str, Path]:
     if not job.sources:
         return {}
     from transferlab.datasets.download import fetch
 
-    return {source.name: fetch(source) for source in job.sources}
+    return {source.name: fetch(source, folder) for source in job.sources}
 
 
 def _device(job: PlannedJob) -> str:
@@ -106,11 +97,10 @@ def _redirect_output(log: Path, title: str) -> TextIO:
     return terminal
 
 
-def main(output: str, log: str) -> int:
-    folder = Path.cwd()
-    path = Path(output).parent.relative_to("results").as_posix()
-    job = PlannedJob.from_json(read_json(Store(folder).plan_file)[path])
-    terminal = _redirect_output(Path(log), job.title)
+def run_and_report(job: PlannedJob, folder: Path) -> int:
+    """Takes over the process's output. Returns its exit status."""
+    log = f"logs/{job.path}.log"
+    terminal = _redirect_output(folder / log, job.title)
     try:
         print(f"{job.title}: started with {job.parameters}", flush=True)
         run_job(job, folder)
@@ -123,7 +113,3 @@ def main(output: str, log: str) -> int:
         return 1
     print(f"{job.title}: finished")
     return 0
-
-
-if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]))

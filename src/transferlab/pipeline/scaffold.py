@@ -17,11 +17,11 @@ FILES = {
 }
 
 
-def create_study_folder(folder: Path, ignored: str = "") -> None:
-    """Everything but params.yaml. `ignored` is added to .gitignore."""
+def create_study_folder(folder: Path) -> None:
+    """Everything but params.yaml."""
     folder.mkdir(parents=True, exist_ok=True)
     config = DVC_CONFIG + ("" if _ensure_git(folder) else "    no_scm = true\n")
-    files = FILES | {".dvc/config": config, ".gitignore": FILES[".gitignore"] + ignored}
+    files = FILES | {".dvc/config": config}
     for name, text in files.items():
         (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).write_text(text, encoding="utf-8")

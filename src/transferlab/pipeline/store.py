@@ -12,6 +12,9 @@ from transferlab.storage import checksum, read_json, sealed
 
 RECORD = "job.json"
 RECORD_FORMAT = 2
+# Among a study's published files.
+PROVENANCE = "provenance.json"
+MODEL = "model/model.json"
 # What reading an entry of a missing, cut or reshaped JSON file raises.
 UNREADABLE = (FileNotFoundError, ValueError, KeyError, TypeError)
 

@@ -39,7 +39,10 @@ def write_pages(reports: Path, studies: Sequence[str], failed: Sequence[str] = (
 def _section(folder: Path) -> dict[str, Any]:
     summary: dict[str, Any] = read_json(folder / "summary.json")
     tables = [TextTable(**table) for table in summary["tables"]]
-    return summary | {"tables": tables, "provenance": read_json(folder / "provenance.json")}
+    provenance = read_json(folder / "provenance.json")
+    if failed := provenance["failed_methods"]:
+        summary["findings"].insert(0, f"Failed, and so left out: {', '.join(failed)}.")
+    return summary | {"tables": tables, "provenance": provenance}
 
 
 def _embedded(path: Path) -> str:

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Collection, Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import Field
 
@@ -14,6 +14,9 @@ from transferlab.studies.validation import Distinct
 
 
 class Study(Settings):
+    saves_model: ClassVar[bool] = False
+    """Whether it publishes `model/` and `verdict.json`, and its report quotes rows."""
+
     kind: str = Field(description="The kind of study, which decides the other keys.")
     seeds: Annotated[list[Annotated[int, Field(ge=0, lt=2**31)]], Distinct] = Field(
         [0], min_length=1, description="Each seed has its own jobs, so adding one repeats nothing."
@@ -25,6 +28,11 @@ class Study(Settings):
     @abstractmethod
     def plan(self, name: str, folder: Path) -> Job:
         """The study's summary job, from which all its other jobs can be reached."""
+
+    def without_methods(self, names: Collection[str]) -> Self:
+        """For a study that saves a model, which is worth having though some methods fail."""
+        kept = {name: entry for name, entry in dict(self)["methods"].items() if name not in names}
+        return self.model_copy(update={"methods": kept})
 
 
 def require_baseline(methods: Collection[str], path: str) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
-from transferlab.datasets.sources import content_checksum
+from transferlab.datasets.checksums import content_checksum
 from transferlab.datasets.table import Table
 from transferlab.datasets.user_files.images import SUFFIXES, find_images, open_image, thumbnail
 from transferlab.datasets.user_files.layout import Columns
@@ -22,20 +22,6 @@ from transferlab.storage import read_arrays
 from transferlab.studies.own.model_description import read_description
 
 LEAST_PROBABILITY = 0.6
-
-
-def load(folder: str | os.PathLike[str]) -> "Model":
-    """The recommended model of a folder that `transferlab compare` made, or of its `model/`."""
-    top = Path(folder)
-    found = [*top.glob("model.json"), *top.glob("reports/*/model/model.json")]
-    if not found:
-        raise TransferlabError(
-            f"{top} holds no model. `transferlab compare` makes one; if its folder's last run "
-            "failed, mend that and use `transferlab run`."
-        )
-    if len(found) > 1:
-        raise TransferlabError(f"{top} holds several models; name one's folder")
-    return Model(found[0].parent)
 
 
 class Model:

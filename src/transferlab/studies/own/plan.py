@@ -28,6 +28,8 @@ class Backbone(Settings):
 
 
 class OwnStudy(Study):
+    saves_model = True
+
     target: str = Field(description="The new data, relative to the study folder.")
     sources: list[str] = Field([], description="The old data.")
     backbone: Backbone | None = Field(None, description="A pretrained model that makes features.")

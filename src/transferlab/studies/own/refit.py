@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from transferlab.datasets.sources import content_checksum
+from transferlab.datasets.checksums import content_checksum
 from transferlab.errors import TransferlabError
 from transferlab.evaluation.selection import fit_sharpness
 from transferlab.methods.frozen import freeze

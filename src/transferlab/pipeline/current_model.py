@@ -1,0 +1,120 @@
+"""`transferlab.load`: the model of a study folder as that folder is today, or a refusal.
+
+Job keys are of no use here, since they change with every upgrade, and a model outlives those.
+"""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pydantic import JsonValue
+
+from transferlab.datasets.checksums import remembered_checksum
+from transferlab.errors import TransferlabError
+from transferlab.pipeline.parameter_file import as_written, read_parameter_file
+from transferlab.pipeline.source_code import analyse
+from transferlab.pipeline.store import MODEL, PROVENANCE, RECORD, UNREADABLE, Store
+from transferlab.storage import checksum, read_json
+
+if TYPE_CHECKING:
+    from transferlab.studies.own.model import Model
+
+# A provenance without `written` lists every setting, with these for the ones that were left out.
+FIRST_DEFAULTS: dict[str, JsonValue] = {
+    "seeds": [0],
+    "margin": 0.01,
+    "folds": 5,
+    "repeats": 2,
+    "source_limit": 120_000,
+    "pretraining_steps": 300,
+}
+
+
+def load(folder: str | os.PathLike[str]) -> "Model":
+    """The recommended model of a folder that `transferlab compare` made, or of its `model/`."""
+    from transferlab.studies.own.model import Model
+
+    return Model(current_model(Path(folder)))
+
+
+def current_model(given: Path) -> Path:
+    """The model's own folder. One that has been taken out of its study answers for itself."""
+    found = given if (given / "model.json").is_file() else _only_model(given)
+    published = found.resolve().parent if found == given else found.parent
+    folder = published.parent.parent
+    is_in_place = found.resolve().name == "model" and published.parent.name == "reports"
+    is_study = any((folder / name).exists() for name in ("params.yaml", "Snakefile"))
+    if (found != given or (is_in_place and is_study)) and (
+        change := change_since_publishing(folder, published.name)
+    ):
+        raise TransferlabError(
+            f"{found} is not the model of this study as it is now: {change}. Use `transferlab run "
+            f"{folder}`; or, to keep this model whatever happens there, copy its folder elsewhere."
+        )
+    return found
+
+
+def _only_model(folder: Path) -> Path:
+    found = [path.parent for path in sorted(folder.glob(f"reports/*/{MODEL}"))]
+    if len(found) > 1:  # somebody may keep a copy of a study's reports beside them
+        studies = read_parameter_file(folder).studies
+        found = [model for model in found if model.parent.name in studies]
+    if not found:
+        raise TransferlabError(
+            f"{folder} holds no model. `transferlab compare` makes one; if its folder's last run "
+            "failed, mend that and use `transferlab run`."
+        )
+    if len(found) > 1:
+        raise TransferlabError(f"{folder} holds several models; name one's folder")
+    return found[0]
+
+
+def change_since_publishing(folder: Path, study: str) -> str | None:
+    """Why the published model is not that of today's parameters, data and plug-in files."""
+    entry = read_parameter_file(folder).studies.get(study)
+    if entry is None:
+        return f"params.yaml has no study {study}"
+    try:
+        record = read_json(folder / "reports" / study / PROVENANCE)
+        defaults = {} if "written" in record else FIRST_DEFAULTS
+        then = record.get("written", record["parameters"])
+        data = {name: file["sha256"] for name, file in record["data"].items()}
+        model = record.get("model") or _model_in_job_record(folder, study, record["key"])
+        if model and model != checksum(folder / "reports" / study / MODEL):
+            return "it is damaged, or its publishing was interrupted"
+    except (*UNREADABLE, AttributeError):
+        return f"{PROVENANCE} is missing or damaged"
+    if _meaning(defaults | then) != _meaning(defaults | as_written(entry)):
+        return "params.yaml has changed"
+    for name, digest in record.get("plug_ins", {}).items():
+        if (
+            not (file := folder / name).is_file()
+            or analyse(file.read_bytes(), name).digest != digest
+        ):
+            return f"{name} has changed"
+    for name, sha256 in data.items():
+        if not (folder / name).exists():
+            return f"{name} is missing"
+        if remembered_checksum(folder / name, folder) != sha256:
+            return f"{name} has changed"
+    return None
+
+
+def _model_in_job_record(folder: Path, study: str, key: str) -> str | None:
+    """For a provenance that has no checksum of its model."""
+    store = Store(folder)
+    for top in (store.results, store.shelf):
+        if (record := top / study / "summarise" / f"{study}-{key}" / RECORD).is_file():
+            return str(read_json(record)["files"][MODEL])
+    return None
+
+
+def _meaning(settings: dict[str, JsonValue]) -> dict[str, JsonValue]:
+    """An empty setting is as good as none; but a method is there even if it has no settings."""
+    meaning: dict[str, JsonValue] = {}
+    for key, value in settings.items():
+        if key == "methods" and isinstance(value, dict):
+            meaning[key] = {name: entry or {} for name, entry in value.items()}
+        elif value not in (None, [], {}):
+            meaning[key] = _meaning(value) if isinstance(value, dict) else value
+    return meaning

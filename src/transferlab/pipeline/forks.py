@@ -1,0 +1,67 @@
+"""Running jobs without Snakemake, each in a fork of this process and its loaded libraries."""
+
+import multiprocessing
+import os
+import sys
+from collections.abc import Iterable
+from multiprocessing.connection import wait
+from multiprocessing.process import BaseProcess
+from pathlib import Path
+
+from threadpoolctl import threadpool_limits
+
+from transferlab.errors import TransferlabError
+from transferlab.pipeline.planned import PlannedJob
+from transferlab.pipeline.runner import run_and_report
+from transferlab.pipeline.store import Store
+from transferlab.pipeline.threads import ONE_THREAD
+
+
+def run_in_forks(jobs: Iterable[PlannedJob], folder: Path, cores: int) -> None:
+    """Run those that are not finished. After a failure no job starts, and the others may end."""
+    store = Store(folder)
+    waiting = [job for job in jobs if not store.is_finished(job.path)]
+    running: dict[int, tuple[PlannedJob, BaseProcess]] = {}
+    total, failed = len(waiting), list[str]()
+    try:
+        while running or (waiting and not failed):
+            ready = [
+                j for j in waiting if all(map(store.is_finished, [*j.inputs.values(), *j.after]))
+            ]
+            for job in [] if failed else ready[: cores - len(running)]:
+                process: BaseProcess = multiprocessing.get_context("fork").Process(
+                    target=_run, args=(job, folder)
+                )
+                process.start()
+                running[process.sentinel] = job, process
+                waiting.remove(job)
+            if not running:
+                raise TransferlabError(f"{store.results} lost a finished job mid-run; run again")
+            ended = wait(list(running))
+            for job, process in [running.pop(key) for key in list(running) if key in ended]:
+                process.join()
+                if process.exitcode:
+                    failed.append(_failure(job, process.exitcode))
+                else:
+                    done = total - len(waiting) - len(running) - len(failed)
+                    print(f"{done} of {total} jobs done", file=sys.stderr, flush=True)
+    finally:
+        for _, process in running.values():
+            process.kill()
+            process.join()
+    if failed:
+        raise TransferlabError(f"{failed[0]}. `transferlab run {folder}` resumes the study.")
+
+
+def _run(job: PlannedJob, folder: Path) -> None:
+    os.environ.update(ONE_THREAD)
+    os.chdir(folder)
+    sys.path.insert(0, str(folder))
+    with threadpool_limits(1):  # for the libraries that are loaded already
+        sys.exit(run_and_report(job, folder))
+
+
+def _failure(job: PlannedJob, status: int) -> str:
+    if status > 0:
+        return f"job {job.title} failed"
+    return f"signal {-status} ended job {job.title}, perhaps for lack of memory"

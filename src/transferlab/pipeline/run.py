@@ -1,0 +1,90 @@
+"""One run of a study folder: what comes before and after its jobs, whoever starts those."""
+
+import os
+import sys
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+from transferlab.errors import TransferlabError
+from transferlab.options import BASELINE
+from transferlab.pipeline.forks import run_in_forks
+from transferlab.pipeline.plan import make_plan
+from transferlab.pipeline.planned import PlannedJob
+from transferlab.pipeline.publish import publish_report, publish_study
+from transferlab.pipeline.store import Store
+from transferlab.pipeline.versioning import declare_to_git_and_dvc
+from transferlab.storage import write_json
+
+
+def run_study_folder(folder: Path, cores: int | None = None) -> None:
+    """What `snakemake` does there, for less. The caller holds the folder's `run_lock`."""
+    run = Run(folder.resolve())
+    run.prepare()
+    usable = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
+    run_in_forks(run.plan.jobs.values(), folder.resolve(), cores or usable or 1)
+    run.publish()
+
+
+class Run:
+    def __init__(self, folder: Path) -> None:
+        self._folder, self._store = folder, Store(folder)
+        self.plan = make_plan(folder)
+        self._planned = self.plan.jobs.keys()
+
+    def prepare(self) -> None:
+        """Leave in `results/` every planned job that is finished and intact."""
+        declare_to_git_and_dvc(self._folder, self.plan)
+        store, jobs = self._store, self.plan.jobs
+        for path in jobs:
+            store.bring_back(path)
+            if store.is_finished(path) and (damage := store.damage(path)):
+                kept = store.set_aside(path).relative_to(self._folder)
+                print(f"Rebuilding results/{path}: {damage}. It is kept in {kept}", file=sys.stderr)
+        write_json(store.plan_file, {path: job.to_json() for path, job in jobs.items()})
+
+    def publish(self, study: str | None = None) -> None:
+        """One study, or all of them and the report's pages."""
+        self._require_same_plan()
+        if study is None:
+            publish_report(self._folder, self.plan)
+        else:
+            publish_study(self._folder, self.plan, study)
+
+    def publish_despite(self, failed: Sequence[PlannedJob], only: Collection[str] | None) -> None:
+        """Report the studies that did finish, and mark the others.
+
+        A study that saves a model is finished without the methods that failed.
+        """
+        if not failed:
+            return
+        self._require_same_plan()
+        if spared := self._methods_to_spare(failed):
+            self.plan = make_plan(self._folder, spared)
+            self.prepare()
+        for name, methods in spared.items():
+            print(f"Finishing {name} without {', '.join(sorted(methods))}", file=sys.stderr)
+            try:
+                run_in_forks(self.plan.studies[name].jobs, self._folder, 1)
+            except TransferlabError as error:
+                print(f"Error: {error}", file=sys.stderr)
+        self._require_same_plan()
+        unfinished = {
+            job.study for path, job in self.plan.jobs.items() if not self._store.is_finished(path)
+        }
+        if only is None:
+            publish_report(self._folder, self.plan, unfinished)
+        for name in (spared.keys() & set(only or ())) - unfinished:
+            publish_study(self._folder, self.plan, name)
+
+    def _methods_to_spare(self, failed: Sequence[PlannedJob]) -> dict[str, set[str]]:
+        spared = {}
+        for name, study in self.plan.studies.items():
+            # A job that scores no method is needed as much as the baseline is.
+            methods = {job.method or BASELINE for job in failed if job.study == name}
+            if study.settings.saves_model and methods and BASELINE not in methods:
+                spared[name] = methods
+        return spared
+
+    def _require_same_plan(self) -> None:
+        if make_plan(self._folder).jobs.keys() != self._planned:
+            raise TransferlabError("params.yaml, the code or the data changed mid-run; run again")

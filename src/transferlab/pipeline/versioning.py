@@ -1,0 +1,89 @@
+"""Telling git and DVC what a plan needs of them. What a user has set there is left as it is."""
+
+import io
+import re
+from pathlib import Path
+
+from ruamel.yaml import YAML
+from ruamel.yaml.comments import CommentedMap, CommentedSeq
+from ruamel.yaml.error import YAMLError
+
+from transferlab.errors import TransferlabError
+from transferlab.pipeline.plan import Plan
+from transferlab.storage import write_bytes
+
+# These lines are added once. Whoever deletes those under the comment has chosen to share.
+IGNORED_DATA = "# Your data stays out of git.", "/data/*", "!/data/README.md", "!/data/*.dvc"
+IGNORED_REPORTS = (
+    "# Your data, and the reports and model made from it, stay out of git.",
+    *IGNORED_DATA[1:],
+    "/reports/",
+)
+_MODEL_OUTPUT = re.compile(r"reports/[\w-]+/(model|verdict\.json)")
+
+
+def declare_to_git_and_dvc(folder: Path, plan: Plan) -> None:
+    """Keep a user's rows from git and from remotes, and have DVC watch the saved models."""
+    models = [name for name, study in plan.studies.items() if study.settings.saves_model]
+    sources = [source for job in plan.jobs.values() for source in job.sources]
+    is_private = any(source.origin == "study folder" for source in sources)
+    if is_private:
+        _ignore(folder / ".gitignore", IGNORED_REPORTS if models else IGNORED_DATA)
+    if (folder / "dvc.yaml").is_file():
+        _update_stages(folder / "dvc.yaml", models, is_private)
+
+
+def _ignore(path: Path, lines: tuple[str, ...]) -> None:
+    content = path.read_bytes() if path.is_file() else b""
+    if not any(comment.encode() in content for comment in (lines[0], IGNORED_REPORTS[0])):
+        added = "\n".join([*lines, ""]).encode()
+        write_bytes(path, content + b"\n" * (content[-1:] not in b"\n") + added)
+
+
+def _update_stages(path: Path, models: list[str], is_private: bool) -> None:
+    yaml = YAML()
+    yaml.indent(mapping=2, sequence=4, offset=2)
+    yaml.width, yaml.preserve_quotes = 1000, True
+    try:
+        document = yaml.load(path)
+        stages = {name: stage.get("do", stage) for name, stage in document["stages"].items()}
+    except (YAMLError, AttributeError, KeyError, TypeError) as error:
+        raise TransferlabError(f"{path} has no stages that can be read: {error}") from error
+    changes = [is_private and _keep_from_remotes(s.get("outs", [])) for s in stages.values()]
+    if "outs" in stages.get("report", ()):
+        changes.append(_watch_models(stages["report"]["outs"], models))
+    if any(changes):
+        text = io.BytesIO()
+        yaml.dump(document, text)
+        write_bytes(path, text.getvalue())
+
+
+def _keep_from_remotes(outputs: CommentedSeq) -> bool:
+    """Job folders hold the parsed rows. Returns whether anything was changed."""
+    changed = False
+    for place, output in enumerate(outputs):
+        name = _name(output)
+        flags = output[name] if isinstance(output, dict) else _flags()
+        if Path(name).parts[:1] == ("results",) and "push" not in flags:
+            flags["push"], outputs[place], changed = False, {name: flags}, True
+    return changed
+
+
+def _watch_models(outputs: CommentedSeq, studies: list[str]) -> bool:
+    """`dvc repro` restores only what is some stage's output. Returns whether that changed."""
+    wanted = [f"reports/{study}/{name}" for study in studies for name in ("model", "verdict.json")]
+    listed = {_name(out): out for out in outputs if _MODEL_OUTPUT.fullmatch(_name(out))}
+    for name in listed.keys() - wanted:
+        outputs.remove(listed[name])
+    outputs.extend({n: _flags(persist=True, cache=False)} for n in wanted if n not in listed)
+    return listed.keys() != set(wanted)
+
+
+def _name(output: str | dict[str, object]) -> str:
+    return output if isinstance(output, str) else next(iter(output))
+
+
+def _flags(**flags: bool) -> CommentedMap:
+    on_one_line = CommentedMap(flags)
+    on_one_line.fa.set_flow_style()
+    return on_one_line
