@@ -6,7 +6,17 @@ import pytest
 
 from tests.support.study_folder import ROOT
 
-LAYERS = ["cli", "pipeline", "studies", "report", "methods", "evaluation", "features", "datasets"]
+LAYERS = [
+    "cli",
+    "pipeline",
+    "studies",
+    "report",
+    "model",
+    "methods",
+    "evaluation",
+    "features",
+    "datasets",
+]
 
 
 @pytest.mark.parametrize("layer", LAYERS[1:])

@@ -1,6 +1,6 @@
 """The base of every block of settings in params.yaml."""
 
-from typing import Any
+from typing import Any, ClassVar, Literal, TypeAlias
 
 from pydantic import BaseModel, ConfigDict, model_validator
 from pydantic_core import PydanticCustomError
@@ -9,6 +9,11 @@ from transferlab.errors import unknown
 
 BASELINE = "target-only"
 """The method that every study has, and that every gain is measured against."""
+
+Encoding: TypeAlias = Literal["scaled", "raw"]
+"""`scaled`: standardised numbers, and a column for each level. `raw`: as they are, and codes."""
+LearnerEntry: TypeAlias = str | dict[str, Any]
+"""A learner as params.yaml has it: a name, or settings with the name under `use`."""
 
 
 class Settings(BaseModel):
@@ -31,6 +36,9 @@ class Settings(BaseModel):
 class MethodOptions(Settings):
     """The settings of one method. Its file names the subclass `Options`."""
 
+    stage: ClassVar[str] = "fit"
+    """The rule that fits it to rows of features."""
+
     @property
     def transductive(self) -> bool:
         """Whether the method looks at the unlabelled test rows before it predicts them."""
@@ -40,3 +48,22 @@ class MethodOptions(Settings):
     def uses_source(self) -> bool:
         """False for a baseline: what it gains or loses says nothing about transfer."""
         return True
+
+    @property
+    def uses_target_labels(self) -> bool:
+        """False for a model of the source alone, which shows whether the source knows anything."""
+        return True
+
+    @property
+    def baseline_learner(self) -> LearnerEntry | None:
+        """Its gain is against `target-only` with this learner; if None, the study's own."""
+        return None
+
+    @property
+    def encoding(self) -> Encoding:
+        return "scaled"
+
+    @property
+    def imports(self) -> tuple[str, ...]:
+        """What it imports by name, for the job's key."""
+        return ()

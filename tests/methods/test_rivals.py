@@ -11,7 +11,7 @@ from transferlab.methods.feature import coral, feature_augmentation
 from transferlab.methods.instance import self_training, target_only, weighted_pooled
 from transferlab.methods.linear import solver
 from transferlab.methods.parameter import shrink_to_source
-from transferlab.methods.problem import Declined, scores_of
+from transferlab.methods.problem import Declined
 from transferlab.methods.selection import auto
 from transferlab.studies.catalog import packaged_methods
 from transferlab.studies.domains.plan import METHOD_PACKAGES
@@ -41,7 +41,7 @@ def test_every_method_learns_from_sparse_and_dense_rows_alike(name, classes):
             return
         model = fit(method, problem)
         predictions.append(model.predict(form(test)))
-        assert scores_of(model, form(test), classes).shape == (1000, classes or 1)
+        assert model.scores(form(test)).shape == (1000, classes or 1)
     if classes:
         assert np.mean(predictions[0] == answers) > 1 / classes + 0.15
         assert np.mean(predictions[0] == predictions[1]) > 0.97
@@ -84,7 +84,7 @@ def test_feature_augmentation_equals_building_the_copies(monkeypatch):
 def test_shrinking_without_trust_is_target_only():
     problem = as_problem(*domains()[:3])
     found, expected = fit(shrink_to_source, problem, trust=0), fit(target_only, problem)
-    np.testing.assert_allclose(found.coefficients, expected.coefficients)
+    np.testing.assert_allclose(found.scores(problem.features), expected.scores(problem.features))
 
 
 def test_self_training_gains_from_unlabelled_text():
@@ -119,5 +119,5 @@ def test_a_method_says_truly_whether_it_uses_the_source(name, settings):
     for flip in (False, True):
         features, labels, is_target, test, _ = domains(flip=flip)
         model = fit(method, as_problem(features, labels, is_target, test), **settings)
-        found.append(scores_of(model, test, 2))
+        found.append(model.scores(test))
     assert method.Options(**settings).uses_source != np.allclose(*found)

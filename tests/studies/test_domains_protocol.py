@@ -7,7 +7,10 @@ from transferlab.datasets.table import Table
 from transferlab.features.counts import Counts
 from transferlab.methods.instance import target_only, tradaboost
 from transferlab.methods.selection import auto
+from transferlab.model.recipe import Recipe
 from transferlab.studies.domains.protocol import Rows, with_shuffled_source
+
+BASELINE = Recipe(target_only.__name__, target_only.Options())
 
 
 def rows_of(texts):
@@ -21,11 +24,11 @@ def test_test_rows_reach_only_a_transductive_method_and_their_labels_reach_none(
     split = rows.draw("task", 0, 0.2, None)
     edited = rows_of(["word0 novel" if n in split.test else t for n, t in enumerate(texts)])
     edited = replace(edited, labels=np.where(np.isin(rows.groups, split.test), 0, rows.labels))
-    before, after = (r.problem(split, 0)[0] for r in (rows, edited))
+    before, after = (BASELINE.problem(r.training(split, 0))[1] for r in (rows, edited))
     np.testing.assert_array_equal(before.features.toarray(), after.features.toarray())
     np.testing.assert_array_equal(before.labels, after.labels)
     assert before.unlabelled is None
-    seen = edited.problem(split, 0, transductive=True)[0]
+    seen = BASELINE.problem(edited.training(split, 0, transductive=True))[1]
     assert seen.unlabelled.shape == (len(split.test), before.features.shape[1] + 1)
 
 
@@ -42,8 +45,9 @@ def test_the_defaults_hold_on_a_real_split_that_was_used_for_nothing_else(real_f
         errors = []
         for repeat in range(3):
             drawn = rows.draw("unused", repeat, ratio, None)
-            problem, test = rows.problem(drawn, repeat)
-            model = method.fit(with_shuffled_source(problem, shuffled), method.Options())
+            training = with_shuffled_source(rows.training(drawn, repeat), shuffled)
+            model, _ = Recipe(method.__name__, method.Options()).fit(training)
+            test = rows.counts.rows(drawn.test)
             errors.append(np.mean(model.predict(test) != rows.labels[drawn.test]))
         return np.mean(errors)
 

@@ -1,6 +1,5 @@
 """`transferlab predict`"""
 
-import csv
 import io
 import sys
 from pathlib import Path
@@ -8,24 +7,37 @@ from typing import Annotated
 
 import typer
 
+from transferlab.cli.shared_options import Encoding
+
 
 def predict(
-    folder: Annotated[Path, typer.Argument(help="A folder that `compare` wrote.")],
+    folder: Annotated[Path, typer.Argument(help="A folder that `compare` wrote, or a model.")],
     rows: Annotated[Path, typer.Argument(metavar="INPUT", help="A table, an image or a folder.")],
+    keep: Annotated[
+        list[str] | None,
+        typer.Option(help="A column to carry through, such as an identifier. May be repeated."),
+    ] = None,
+    probabilities: Annotated[
+        bool, typer.Option("--probabilities", help="Add each class's probability.")
+    ] = False,
+    encoding: Encoding = None,
 ) -> None:
     """Label new data with the recommended model, as CSV on standard output."""
     from transferlab.pipeline.current_model import load
     from transferlab.report.tables import spreadsheet_text
 
     model = load(folder)
-    answers = model.describe(rows)
+    answers = model.describe(rows, keep=keep or (), probabilities=probabilities, encoding=encoding)
     for notice in model.notices:
         print(notice, file=sys.stderr)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
-    if "probability" in answers:
-        answers["probability"] = answers["probability"].round(4)
-    writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerow(answers.columns)
-    for row in answers.itertuples(index=False):
-        writer.writerow(spreadsheet_text(cell) if isinstance(cell, str) else cell for cell in row)
+    for name, column in answers.items():
+        if column.dtype.kind == "f" and model.class_names:
+            answers[name] = column.round(4)
+        elif column.dtype.kind == "O":
+            texts = (cell for cell in column.unique() if isinstance(cell, str))
+            safe = {text: escaped for text in texts if (escaped := spreadsheet_text(text)) != text}
+            answers[name] = column.map(safe).fillna(column) if safe else column
+    header = list(map(spreadsheet_text, answers.columns))
+    answers.to_csv(sys.stdout, header=header, index=False, lineterminator="\n")

@@ -3,7 +3,6 @@
 import math
 
 import numpy as np
-from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 
 from transferlab.evaluation.verdicts import Verdict
@@ -56,6 +55,8 @@ def fit_sharpness(scores: np.ndarray, labels: np.ndarray) -> float:
 
     The labels are smoothed by one row's worth, so that few rows never give certainty (Platt 1999).
     """
+    from scipy.optimize import minimize_scalar
+
     count, classes = len(labels), scores.shape[-1]
     aims = (count * np.eye(classes)[labels] + 1) / (count + classes)
     unit = float(np.std(scores - scores.mean(axis=-1, keepdims=True))) or 1.0

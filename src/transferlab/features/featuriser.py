@@ -1,96 +1,87 @@
-"""The fitted features of a user's table, in a form that can be saved with a model."""
+"""The fitted step from counts to a learner's features. Every study and saved model uses it."""
 
-import re
 from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from transferlab.datasets.table import ABSENT, Table
+from transferlab.datasets.table import Table
 from transferlab.features.counts import Counts
-from transferlab.features.scaling import Scaling
-from transferlab.storage import read_arrays, read_json, write_arrays, write_json
+from transferlab.features.kinds import Tokens
+from transferlab.features.levels import Levels
+from transferlab.features.matrix import Matrix, side_by_side
+from transferlab.features.numbers import Numbers
+from transferlab.features.words import Words
+from transferlab.options import Encoding
+from transferlab.parts import Part
 
 # A text spreads its length of 1 over many words. At full size, a few other columns that say
 # nothing would drown it; at this length together, they are still learnt if they say something.
 LENGTH_BESIDE_TEXT = 0.3
-# In standard deviations beyond the range seen in training.
-FAR_OUT = 3.0
 
 
 @dataclass(frozen=True)
-class Featuriser:
-    scaling: Scaling
-    factors: np.ndarray
-    ranges: np.ndarray
-    """(2, numbers): the least and the greatest value in training."""
-    word_names: list[str]
-    level_names: list[str]
+class Featuriser(Part):
+    words: Words
+    levels: Levels
+    numbers: Numbers
+    factor: float
+    """What the scaled levels and numbers are multiplied by."""
+    encoding: Encoding = "scaled"
 
     @classmethod
-    def fit(cls, counts: Counts) -> "Featuriser":
-        scaling = Scaling.fit(counts)
-        words, vectors = len(scaling.word_columns), counts.vectors.shape[1]
-        columns = counts.levels.nnz / counts.levels.shape[0] + counts.numbers.shape[1]
-        factor = LENGTH_BESIDE_TEXT / columns**0.5 if columns and (words or vectors) else 1.0
-        others = len(scaling.level_columns) + len(scaling.means)
-        factors = np.repeat([1.0, factor, 1.0], [words, others, vectors])
-        ranges = np.array([np.fmin.reduce(counts.numbers), np.fmax.reduce(counts.numbers)])
-        return cls(scaling, factors, ranges, counts.word_names, counts.level_names)
-
-    def transform(self, counts: Counts) -> Any:
-        features = self.scaling.transform(counts)
-        if not features.shape[1]:  # no word occurs twice; the learner still needs a column
-            return np.zeros((features.shape[0], 1))
-        if sparse.issparse(features):
-            features.data *= self.factors[features.indices]
-            return features
-        return features * self.factors
-
-    def count(self, table: Table) -> Counts:
-        """A spreadsheet or a data frame turns the code 01 into 1, so either finds the other."""
-        known = {_unpadded(name): name for name in self.level_names}
-        known |= {name: name for name in self.level_names}
-        levels = [
-            known.get(level) or known.get(_unpadded(level), level) for level in table.level_names
-        ]
-        return Counts.of(replace(table, level_names=levels), self.word_names, self.level_names)
-
-    def unfamiliar(self, table: Table, counts: Counts) -> np.ndarray:
-        """Rows with a number far outside the training range, or with little that is known."""
-        scaling = self.scaling
-        beyond = np.maximum(self.ranges[0] - counts.numbers, counts.numbers - self.ranges[1])
-        far = (beyond > FAR_OUT * scaling.spreads).any(axis=1)
-        if len(scaling.word_columns):
-            return np.asarray(far | (counts.words[:, scaling.word_columns].sum(axis=1) == 0))
-        if counts.vectors.shape[1]:
-            return np.asarray(far)
-        # With no text to go by, each category matters.
-        levels = counts.levels[:, scaling.level_columns].sum(axis=1)
-        new_level = levels < (table.categories != ABSENT).sum(axis=1)
-        return np.asarray(far | new_level | (np.isnan(counts.numbers).all(axis=1) & (levels == 0)))
-
-    def write(self, folder: Path) -> None:
-        """Keeps only the words and levels that are in use."""
-        words, levels = self.scaling.word_columns, self.scaling.level_columns
-        names = {
-            "word_names": [self.word_names[column] for column in words],
-            "level_names": [self.level_names[column] for column in levels],
-        }
-        write_json(folder / "vocabulary.json", names)
-        kept = replace(
-            self.scaling, word_columns=np.arange(len(words)), level_columns=np.arange(len(levels))
+    def fit(
+        cls, counts: Counts, is_target: np.ndarray, encoding: Encoding = "scaled"
+    ) -> "Featuriser":
+        words = Words.fit(counts.words, counts.word_names)
+        columns = counts.categories.shape[1] + counts.numbers.shape[1]
+        beside_text = columns and (len(words.columns) or counts.vectors.shape[1])
+        return cls(
+            words,
+            Levels.fit(counts.categories, counts.level_names, is_target),
+            Numbers.fit(counts.numbers, is_target),
+            LENGTH_BESIDE_TEXT / columns**0.5 if beside_text else 1.0,
+            encoding,
         )
-        write_arrays(folder / "scaling.npz", factors=self.factors, ranges=self.ranges, **vars(kept))
 
-    @classmethod
-    def read(cls, folder: Path) -> "Featuriser":
-        arrays = read_arrays(folder / "scaling.npz")
-        factors, ranges = arrays.pop("factors"), arrays.pop("ranges")
-        return cls(Scaling(**arrays), factors, ranges, **read_json(folder / "vocabulary.json"))
+    def transform(self, counts: Counts) -> Matrix:
+        """Sparse if there are words, or levels that each have a column; else dense."""
+        words = [self.words.weigh(counts.words)] if len(self.words.columns) else []
+        if self.encoding == "raw":
+            dense = [self.levels.codes(counts.categories), counts.numbers, counts.vectors]
+            blocks = [np.hstack(dense), *words]
+        else:
+            levels = [self.levels.indicators(counts.categories)] if self.levels.width else []
+            numbers = self.numbers.standardise(counts.numbers)
+            blocks = [
+                *words,
+                *(self.factor * block for block in (*levels, numbers)),
+                counts.vectors,
+            ]
+        blocks = [block for block in blocks if block.shape[1]]
+        # If no word occurs twice, the learner still needs a column.
+        return side_by_side(*blocks) if blocks else np.zeros((len(counts), 1))
 
+    def categorical(self, counts: Counts) -> tuple[int, ...]:
+        """The features that are codes of levels."""
+        return tuple(range(counts.categories.shape[1])) if self.encoding == "raw" else ()
 
-def _unpadded(level: str) -> str:
-    return re.sub(r"=0+(?=\d+$)", "=", level)
+    def portable(self) -> "Featuriser":
+        """With only the words and levels in use. It then takes the counts that `count` makes."""
+        return replace(self, words=self.words.portable(), levels=self.levels.portable())
+
+    def count(self, table: Table, tokens: Tokens) -> Counts:
+        counts = Counts.of(table, tokens, self.words.names)
+        return replace(counts, categories=self.levels.find(table), level_names=self.levels.names)
+
+    def unfamiliar(self, counts: Counts) -> np.ndarray:
+        """Rows with a number far outside the training range, or with little that is known."""
+        far = self.numbers.far_out(counts.numbers)
+        if len(self.words.columns):
+            words: sparse.csr_array = counts.words[:, self.words.columns]
+            return np.asarray(far | (np.diff(words.indptr) == 0))
+        if counts.vectors.shape[1]:
+            return far
+        # With no text to go by, each category matters.
+        known, surprising = self.levels.familiarity(counts.categories)
+        return np.asarray(far | surprising | (np.isnan(counts.numbers).all(axis=1) & ~known))

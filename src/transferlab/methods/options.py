@@ -1,10 +1,10 @@
-"""Settings that methods share. Planning reads them, so they import nothing heavy."""
+"""Settings that methods and learners share. Planning reads them, so they import nothing heavy."""
 
-from typing import Literal
+from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
 
-from transferlab.options import MethodOptions
+from transferlab.options import Encoding, Settings
 
 CLASSIFIER_COST = 1.5
 SOURCE_WORTH = 20
@@ -12,17 +12,26 @@ SOURCE_WORTH = 20
 Precision = Literal["auto", "float32"]
 PRECISION = "`auto` convolves in bfloat16 where the processor has it built in."
 
-
-class LinearOptions(MethodOptions):
-    cost: float | None = Field(
-        None,
-        gt=0,
-        description="The linear learner's C for one target row, on features of total variance 1. "
-        f"By default {CLASSIFIER_COST} for classes; for numbers it is chosen on the training rows.",
-    )
+Cost = Annotated[float, Field(gt=0)] | Literal["tuned"] | None
+COST = (
+    "The linear learner's C for one row, on features of total variance 1. `tuned` chooses it on "
+    f"the training rows, as is the default for numbers; for classes that is {CLASSIFIER_COST}, "
+    "1 in `pooled` and 0.1 in `source-only`."
+)
 
 
-class WeightedOptions(LinearOptions):
-    source_worth: float = Field(
-        SOURCE_WORTH, ge=0, description="The whole source weighs as much as this many target rows."
-    )
+class LearnerOptions(Settings):
+    """The settings and the traits of one learner. Its file names the subclass `Options`."""
+
+    encoding: ClassVar[Encoding] = "scaled"
+    takes_starting_scores: ClassVar[bool] = False
+    """Whether its `fit` can learn what to add to another model's scores."""
+
+    @property
+    def takes_weights(self) -> bool:
+        return True
+
+    @property
+    def imports(self) -> tuple[str, ...]:
+        """What it imports by name, for the job's key."""
+        return ()

@@ -1,20 +1,22 @@
 """Which source rows a fitted TrAdaBoost trusts."""
 
-from typing import Any
-
 import numpy as np
 
-from transferlab.methods.problem import Problem, scores_of
+from transferlab.methods.boosting.ensemble import Record
+from transferlab.methods.predictor import Predictor
+from transferlab.methods.problem import Problem
 
 
-def source_trust(model: Any, problem: Problem) -> tuple[np.ndarray, np.ndarray]:
+def source_trust(
+    model: Predictor, record: Record, problem: Problem
+) -> tuple[np.ndarray, np.ndarray]:
     """The source rows' order, most trusted first, and each one's weight over its class's largest.
 
     Most rows are never mistaken and so tie; these go by how well the model fits them.
     """
     source = problem.rows(~problem.is_target)
-    weights = model.row_weights_[~problem.is_target]
-    scores = scores_of(model, source.features, problem.classes)
+    weights = record.row_weights[~problem.is_target]
+    scores = model.scores(source.features)
     if problem.classes:
         fit = scores[np.arange(len(scores)), source.labels] - scores.mean(axis=1)
         largest = np.zeros(problem.classes)

@@ -17,7 +17,7 @@ from transferlab.pipeline.store import MODEL, PROVENANCE, RECORD, UNREADABLE, St
 from transferlab.storage import checksum, read_json
 
 if TYPE_CHECKING:
-    from transferlab.studies.own.model import Model
+    from transferlab.model.model import Model
 
 # A provenance without `written` lists every setting, with these for the ones that were left out.
 FIRST_DEFAULTS: dict[str, JsonValue] = {
@@ -32,9 +32,9 @@ FIRST_DEFAULTS: dict[str, JsonValue] = {
 
 def load(folder: str | os.PathLike[str]) -> "Model":
     """The recommended model of a folder that `transferlab compare` made, or of its `model/`."""
-    from transferlab.studies.own.model import Model
+    from transferlab.model.opening import open_model
 
-    return Model(current_model(Path(folder)))
+    return open_model(current_model(Path(folder)))
 
 
 def current_model(given: Path) -> Path:

@@ -45,7 +45,7 @@ class Method:
     @property
     def stage(self) -> str:
         """The rule that fits it to rows of features."""
-        return "tradaboost" if self.module.endswith(".tradaboost") else "fit"
+        return self.options.stage
 
     def describe(self) -> dict[str, Any]:
         return {
@@ -79,7 +79,14 @@ def packaged_methods(*packages: str) -> dict[str, tuple[str, type[MethodOptions]
     for package in packages:
         for path in sorted(PACKAGE.joinpath("methods", *package.split(".")).glob("[!_]*.py")):
             module = f"transferlab.methods.{package}.{path.stem}"
-            if options := declared_options(path.read_bytes(), module):
+            light = not package.startswith(
+                ("fewshot", "multitask", "boosting", "linear", "learners")
+            )
+            if options := (
+                import_module(module).Options
+                if light
+                else declared_options(path.read_bytes(), module)
+            ):
                 found[path.stem.replace("_", "-")] = (module, options)
     return found
 
@@ -102,10 +109,7 @@ def resolve_methods(
             raise ParameterError(f"{path}.{name}", unknown("method", used, [*available, *own]))
         module, kind = available.get(used) or _own_method(own[used])
         options = validate(kind, settings, f"{path}.{name}")
-        named = (
-            (getattr(options, "estimator", ""),) if module.endswith("external.estimator") else ()
-        )
-        methods[name] = Method(name, module, options, named)
+        methods[name] = Method(name, module, options, options.imports)
         if name == BASELINE and used in available and methods[name].takes_source_rows:
             raise ParameterError(f"{path}.{name}", f"{used} uses the source, so it is no baseline")
     return methods

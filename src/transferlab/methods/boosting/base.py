@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from transferlab.methods.boosting.learners import (
     AnyLearner,
-    Learner,
+    RoundLearner,
     WarmLinearLearner,
     tame_columns,
 )
@@ -20,7 +20,6 @@ from transferlab.methods.boosting.rows import Rows, one_for_each_row
 from transferlab.methods.boosting.votes import vote_weights
 from transferlab.methods.linear.design import Design
 from transferlab.methods.linear.tuning import choose_cost
-from transferlab.methods.options import CLASSIFIER_COST
 
 
 class BaseTrAdaBoost(BaseEstimator):
@@ -84,8 +83,10 @@ class BaseTrAdaBoost(BaseEstimator):
 
     def _learners(
         self, rows: Rows, classes: int | None, weights: np.ndarray, worth: float, count: int = 1
-    ) -> list[Learner]:
+    ) -> list[RoundLearner]:
         """The default learner takes `weights` to be `worth` rows' worth of evidence."""
+        if isinstance(self.estimator, RoundLearner):
+            return [self.estimator] * count
         if self.estimator is None:
             counts = None if (rows.counts == 1).all() else rows.counts
             scaled, scales = tame_columns(rows.features, counts)
@@ -98,8 +99,8 @@ class BaseTrAdaBoost(BaseEstimator):
                 )
 
             # A cost can make up for a source that is too steep, but only at that source's weight.
-            fixed = self.cost or (CLASSIFIER_COST if classes else None)
-            fixed = fixed or (tuned(weights) if self.algorithm != "stabilised" else None)
+            each_round = self.algorithm == "stabilised" and not classes
+            fixed = self.cost or (None if each_round else tuned(weights))
             return [
                 WarmLinearLearner(design, lambda weights: worth * (fixed or tuned(weights)), scales)
                 for _ in range(count)

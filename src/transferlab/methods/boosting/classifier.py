@@ -11,7 +11,7 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 
 from transferlab.methods.boosting.base import BaseTrAdaBoost
-from transferlab.methods.boosting.learners import Learner
+from transferlab.methods.boosting.learners import RoundLearner
 from transferlab.methods.boosting.rounds import Rule, boost
 from transferlab.methods.boosting.rows import Rows, one_for_each_row
 from transferlab.methods.options import CLASSIFIER_COST, SOURCE_WORTH
@@ -45,6 +45,7 @@ class TrAdaBoostClassifier(ClassifierMixin, BaseTrAdaBoost):
         Stop the source's weight from drifting to the target (Al-Stouhi and Reddy 2011).
     cost : float, default=1.5
         The default learner's C for one target row, on features of total variance 1.
+        None chooses it by leaving one target row out.
 
     Attributes
     ----------
@@ -95,13 +96,16 @@ class TrAdaBoostClassifier(ClassifierMixin, BaseTrAdaBoost):
         check_classification_targets(y)
         rows = Rows.of(X, y, is_target, sample_weight)
         self.classes_, labels = np.unique(rows.labels, return_inverse=True)
-        rows, is_target = replace(rows, labels=labels), rows.is_target
-        if len(np.unique(labels[is_target])) < 2:
-            only = self.classes_[labels[is_target][0]]
+        if len(present := np.unique(labels[rows.is_target])) < 2:
+            only = self.classes_[present[0]]
             raise ValueError(
                 f"the target rows hold only one class, {only}; at least two are needed"
             )
-        classes, paper = len(self.classes_), self.algorithm == "paper"
+        return self.fit_rows(replace(rows, labels=labels), len(self.classes_), sources)
+
+    def fit_rows(self, rows: Rows, classes: int, sources: Any = None) -> Self:
+        """For rows that are checked already, with labels from 0 to `classes` − 1."""
+        labels, is_target, paper = rows.labels, rows.is_target, self.algorithm == "paper"
         views = _views(sources, rows)
         weights = rows.counts.copy()
         for view in () if paper else views:
@@ -187,11 +191,11 @@ def _views(sources: Any, rows: Rows) -> list[np.ndarray]:
 
 
 def _screen_sources(
-    learners: list[tuple[Learner, np.ndarray]],
+    learners: list[tuple[RoundLearner, np.ndarray]],
     weights: np.ndarray,
     labels: np.ndarray,
     is_target: np.ndarray,
-) -> list[tuple[Learner, np.ndarray]]:
+) -> list[tuple[RoundLearner, np.ndarray]]:
     """Put the best source first, and zero the weights of any that is worse than chance.
 
     Boosting cannot tell sources apart where the learner is able to fit both domains at once.
@@ -210,7 +214,7 @@ def _screen_sources(
 
 
 def _skill(
-    learner: Learner, source_weights: np.ndarray, labels: np.ndarray, is_target: np.ndarray
+    learner: RoundLearner, source_weights: np.ndarray, labels: np.ndarray, is_target: np.ndarray
 ) -> float:
     """How far above chance a model of the source alone is on the target rows, class by class."""
     known = np.unique(labels[source_weights > 0])

@@ -1,8 +1,9 @@
 """Fitting one round's learner to weighted rows, for the default learner and for any other."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -19,7 +20,8 @@ from transferlab.methods.linear.design import Design, LinearModel, decide
 WIDEST_SPREAD = 2.0
 
 
-class Learner(Protocol):
+class RoundLearner(ABC):
+    @abstractmethod
     def fit(self, weights: np.ndarray) -> tuple[Any, np.ndarray]:
         """A fitted model and its predictions for all rows. Only the weights' ratios matter."""
 
@@ -37,7 +39,7 @@ def tame_columns(features: Any, counts: np.ndarray | None) -> tuple[Any, np.ndar
     return features @ sparse.diags_array(scales), scales
 
 
-class WarmLinearLearner:
+class WarmLinearLearner(RoundLearner):
     """Starts each round from the last round's solution, which is usually all but right."""
 
     def __init__(
@@ -56,7 +58,7 @@ class WarmLinearLearner:
         return replace(model, coefficients=model.coefficients * self._scales[:, None]), predictions
 
 
-class AnyLearner:
+class AnyLearner(RoundLearner):
     """Fits a fresh clone of a scikit-learn estimator each round."""
 
     def __init__(
@@ -86,13 +88,18 @@ class AnyLearner:
             # Mean 1: weights that sum to 1 would divide an SVM's C by the number of rows.
             extra = {keyword: weights[rows] / weights[rows].mean()}
         else:
-            rows, extra = self._random.choice(rows, len(rows), p=weights[rows] / weights.sum()), {}
+            rows, extra = resample(rows, weights[rows], self._random), {}
         if not self._numeric and len(np.unique(self._labels[rows])) == 1:
             model, extra = DummyClassifier(), {}  # most learners refuse a single class
         # The weights are ours to give, whatever routing the caller has switched on.
         with config_context(enable_metadata_routing=False):
             model.fit(_safe_indexing(self._features, rows), self._labels[rows], **extra)
         return model, np.asarray(model.predict(self._features)).ravel()
+
+
+def resample(rows: np.ndarray, weights: np.ndarray, random: np.random.RandomState) -> np.ndarray:
+    """For a learner that takes no weights."""
+    return np.asarray(random.choice(rows, len(rows), p=weights / weights.sum()))
 
 
 def _weight_keyword(model: Any) -> str | None:

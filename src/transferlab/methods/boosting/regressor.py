@@ -12,7 +12,7 @@ from sklearn.utils import _safe_indexing
 from sklearn.utils._param_validation import Interval, StrOptions
 
 from transferlab.methods.boosting.base import BaseTrAdaBoost
-from transferlab.methods.boosting.learners import Learner
+from transferlab.methods.boosting.learners import RoundLearner
 from transferlab.methods.boosting.rounds import History, Rule, boost
 from transferlab.methods.boosting.rows import Rows
 from transferlab.methods.boosting.votes import vote_weights, weighted_median
@@ -37,7 +37,7 @@ class TrAdaBoostRegressor(RegressorMixin, BaseTrAdaBoost):
         "two-stage" raises the target's share of the weight in steps up to 1, boosts the target
         rows alone at each step, and keeps the step that cross-validates best on the target.
     cost : float, default=None
-        The default learner's C for one target row. None chooses it by leaving one target row out.
+        So by default it is chosen on the target rows.
     steps : int, default=10
         The number of such steps.
     cv : int or list of (training rows, test rows), default=5
@@ -86,7 +86,10 @@ class TrAdaBoostRegressor(RegressorMixin, BaseTrAdaBoost):
         """
         self._validate_params()
         X, y = self._checked(X, y, y_numeric=True)
-        rows = Rows.of(X, y.astype(float), is_target, sample_weight)
+        return self.fit_rows(Rows.of(X, y.astype(float), is_target, sample_weight))
+
+    def fit_rows(self, rows: Rows) -> Self:
+        """For rows that are checked already."""
         weights = (
             rows.counts if self.algorithm == "paper" else rows.weights(None, self.source_worth)
         )
@@ -110,11 +113,11 @@ class TrAdaBoostRegressor(RegressorMixin, BaseTrAdaBoost):
         X = self._checked_for_prediction(X)
         return _predictions(self.estimators_, X)
 
-    def _learner(self, rows: Rows, weights: np.ndarray) -> Learner:
+    def _learner(self, rows: Rows, weights: np.ndarray) -> RoundLearner:
         worth = rows.counts[rows.is_target].sum() * weights.sum() / weights[rows.is_target].sum()
         return self._learners(rows, None, weights, worth)[0]
 
-    def _boost(self, learner: Learner, rows: Rows, weights: np.ndarray) -> History:
+    def _boost(self, learner: RoundLearner, rows: Rows, weights: np.ndarray) -> History:
         source = SOURCE_RULES[self.algorithm]
         rule = Rule(self.n_estimators, 2, self.algorithm == "paper", self._rate(), source)
         used = weights > 0
@@ -171,7 +174,7 @@ class TrAdaBoostRegressor(RegressorMixin, BaseTrAdaBoost):
             return float(total / rows.counts[is_target].sum())
 
         self.step_errors_ = _errors_of(steps, squared_error)
-        return steps[int(np.argmin(self.step_errors_))]
+        return np.asarray(steps[int(np.argmin(self.step_errors_))])
 
 
 def _errors_of(starts: list[np.ndarray], error: Callable[[np.ndarray], float]) -> np.ndarray:

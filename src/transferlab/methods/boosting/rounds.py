@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from transferlab.methods.boosting.learners import Learner
+from transferlab.methods.boosting.learners import RoundLearner
 from transferlab.methods.boosting.rows import Rows
 from transferlab.methods.weights import source_share
 
@@ -53,7 +53,7 @@ def source_factor(source_rows: float, rounds: int) -> float:
 
 
 def boost(
-    learners: list[tuple[Learner, np.ndarray]],
+    learners: list[tuple[RoundLearner, np.ndarray]],
     losses: Callable[[np.ndarray], np.ndarray],
     weights: np.ndarray,
     rows: Rows,

@@ -4,16 +4,19 @@ Each covariance is its leading components plus a multiple of the identity. The m
 identity plus a low-rank term, so sparse rows stay sparse. Only labelled target rows are used.
 """
 
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 from pydantic import Field
 from scipy.sparse.linalg import aslinearoperator
-from sklearn.decomposition import PCA
 
-from transferlab.methods.linear.design import LinearModel, moments
-from transferlab.methods.options import WeightedOptions
-from transferlab.methods.problem import Problem
+from transferlab.features.matrix import Matrix
+from transferlab.methods.learners import linear
+from transferlab.methods.learning import WeightedOptions
+from transferlab.methods.linear.design import moments
+from transferlab.methods.predictor import Predictor
+from transferlab.methods.problem import MOST_DENSE_CELLS, Declined, Problem
+from transferlab.options import Encoding
 
 
 class Options(WeightedOptions):
@@ -22,19 +25,28 @@ class Options(WeightedOptions):
         1.0, gt=0, description="The identity's share, relative to the largest component's variance."
     )
 
+    @property
+    def encoding(self) -> Encoding:
+        return "scaled"  # codes and gaps have no covariance
 
-def fit(problem: Problem, options: Options) -> LinearModel:
+
+def fit(problem: Problem, options: Options) -> Predictor:
     problem.require_source()
-    design = problem.design
     rows, columns = alignment(problem.features, problem.is_target, options)
+    weights, learner = problem.weights(options.source_worth), options.learner_for(problem)
+    if not isinstance(learner.options, linear.Options):
+        if np.prod(problem.features.shape) > MOST_DENSE_CELLS:
+            raise Declined("with so many features, only the linear learner can take them aligned")
+        return learner.fit(replace(problem, features=problem.features + rows @ columns.T), weights)
+    design = problem.design
     columns = np.vstack([columns, np.zeros(columns.shape[1])])  # the constant feature stays
     aligned = aslinearoperator(design.matrix) + aslinearoperator(rows) @ aslinearoperator(columns.T)
-    weights = problem.weights(options.source_worth)
-    costs = weights * problem.cost(options.cost, weights, matrix=aligned) / design.variance
-    return design.model(design.solver(aligned).solve(costs))
+    return design.model(linear.solve(problem, weights, learner.options, aligned))
 
 
-def alignment(features: Any, is_target: np.ndarray, options: Options) -> tuple[Any, Any]:
+def alignment(
+    features: Matrix, is_target: np.ndarray, options: Options
+) -> tuple[np.ndarray, np.ndarray]:
     """`rows` and `columns` such that `features + rows @ columns.T` has the source aligned."""
     source_mean, source_axes, source_variances = _principal(
         features[~is_target], options.components
@@ -54,7 +66,9 @@ def alignment(features: Any, is_target: np.ndarray, options: Options) -> tuple[A
     return rows, np.column_stack([source_axes, target_axes, target_mean - source_mean])
 
 
-def _principal(features: Any, components: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _principal(features: Matrix, components: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    from sklearn.decomposition import PCA
+
     rows = features.shape[0]
     mean = np.ones(rows) @ features / rows
     components = min(components, min(features.shape) - 1)

@@ -3,13 +3,20 @@
 The learner puts what the domains agree on into the shared copy, and their quirks into the others.
 """
 
+from dataclasses import dataclass, replace
+
 import numpy as np
 from pydantic import Field
+from scipy import sparse
 from scipy.sparse.linalg import LinearOperator
 
+from transferlab.features.matrix import Matrix, side_by_side
+from transferlab.methods.learners import linear
+from transferlab.methods.learning import WeightedOptions
 from transferlab.methods.linear.design import LinearModel
-from transferlab.methods.options import WeightedOptions
+from transferlab.methods.predictor import Predictor
 from transferlab.methods.problem import Problem
+from transferlab.options import Encoding
 
 
 class Options(WeightedOptions):
@@ -17,18 +24,44 @@ class Options(WeightedOptions):
         100, ge=0, description="The whole source weighs as much as this many target rows."
     )
 
+    @property
+    def encoding(self) -> Encoding:
+        return "scaled"  # the other domain's copy is 0, which must not be a level's code
 
-def fit(problem: Problem, options: Options) -> LinearModel:
+
+@dataclass(frozen=True)
+class Augmented(Predictor):
+    model: Predictor
+
+    def scores(self, features: Matrix) -> np.ndarray:
+        return self.model.scores(_copies(features, np.ones(features.shape[0], bool)))
+
+
+def fit(problem: Problem, options: Options) -> Predictor:
     problem.require_source()
+    weights, learner = problem.weights(options.source_worth), options.learner_for(problem)
+    if isinstance(learner.options, linear.Options):
+        return _fit_linear(problem, weights, learner.options)
+    copied = replace(problem, features=_copies(problem.features, problem.is_target))
+    return Augmented(learner.fit(copied, weights))
+
+
+def _copies(features: Matrix, is_target: np.ndarray) -> Matrix:
+    """Each has length 1/√2, so that a row keeps its own."""
+    masks = np.ones(len(is_target)), ~is_target, is_target
+    return side_by_side(*(sparse.diags_array(mask / 2**0.5) @ features for mask in masks))
+
+
+def _fit_linear(problem: Problem, weights: np.ndarray, options: linear.Options) -> LinearModel:
+    """The same model, without ever building the copies."""
     design = problem.design
     order = np.argsort(problem.is_target, kind="stable")
     source_rows, target_rows = np.split(order, [(~problem.is_target).sum()])
     source, target = design.matrix[source_rows], design.matrix[target_rows]
 
-    # The copies are never built. Each has length 1/√2, so that a row keeps its own.
-    def forward(weights: np.ndarray) -> np.ndarray:
-        shared, for_source, for_target = np.split(weights / 2**0.5, 3)
-        outputs = np.empty((len(order), *weights.shape[1:]))
+    def forward(coefficients: np.ndarray) -> np.ndarray:
+        shared, for_source, for_target = np.split(coefficients / 2**0.5, 3)
+        outputs = np.empty((len(order), *coefficients.shape[1:]))
         outputs[source_rows] = source @ (shared + for_source)
         outputs[target_rows] = target @ (shared + for_target)
         return outputs
@@ -39,7 +72,6 @@ def fit(problem: Problem, options: Options) -> LinearModel:
 
     shape = len(order), 3 * design.matrix.shape[1]
     augmented = LinearOperator(shape, forward, backward, forward, float, backward)
-    weights = problem.weights(options.source_worth)
-    costs = weights * problem.cost(options.cost, weights, matrix=augmented) / design.variance
-    shared, _, for_target = np.split(design.solver(augmented).solve(costs) / 2**0.5, 3)
+    solution = linear.solve(problem, weights, options, augmented)
+    shared, _, for_target = np.split(solution / 2**0.5, 3)
     return design.model(shared + for_target)

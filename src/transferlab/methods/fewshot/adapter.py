@@ -1,31 +1,77 @@
-"""A few-shot classifier as an ordinary model: the labelled target rows are one support set."""
+"""A few-shot classifier as an ordinary method: the labelled target rows are one support set."""
 
+import json
 from dataclasses import dataclass
-from typing import Any
+from importlib import import_module
+from typing import Any, Self
 
 import numpy as np
-import torch
+from pydantic import Field, JsonValue
 
-from transferlab.methods.fewshot.episode import Episodes
+from transferlab.features.matrix import Matrix
+from transferlab.methods.predictor import Predictor
 from transferlab.methods.problem import Problem
+from transferlab.options import MethodOptions
+from transferlab.parts import CannotBeSaved
+
+CLASSIFIERS = "transferlab.methods.fewshot.classifiers."
+
+
+class Options(MethodOptions):
+    classifier: str = Field(description="Its module.")
+    settings: dict[str, JsonValue] = Field(description="Its options.")
+
+    @property
+    def uses_source(self) -> bool:
+        return False
+
+    @property
+    def imports(self) -> tuple[str, ...]:
+        return (self.classifier,)
 
 
 @dataclass(frozen=True)
-class SupportModel:
-    method: Any
-    options: Any
-    support: Problem
+class SupportSet(Predictor):
+    classifier: str
+    settings_json: str
+    embeddings: np.ndarray
+    labels: np.ndarray
+    classes: int
 
-    def scores(self, features: np.ndarray) -> np.ndarray:
-        present, labels = np.unique(self.support.labels, return_inverse=True)
-        embeddings = torch.from_numpy(np.vstack([self.support.features, features]))
+    def scores(self, features: Matrix) -> np.ndarray:
+        import torch
+
+        from transferlab.methods.fewshot.episode import Episodes
+
+        method = import_module(self.classifier)
+        options = method.Options(**json.loads(self.settings_json))
+        present, labels = np.unique(self.labels, return_inverse=True)
+        embeddings = torch.from_numpy(np.vstack([self.embeddings, features]))
         rows = torch.arange(len(embeddings))[None]
         known, asked = rows[:, : len(labels)], rows[:, len(labels) :]
         episode = Episodes(embeddings, known, torch.from_numpy(labels), asked, len(present))
-        logits = self.method.classify(episode, self.options)[0].numpy()
-        scores = np.full((len(features), self.support.classes or 1), logits.min() - 1)
+        logits = method.classify(episode, options)[0].numpy()
+        scores = np.repeat(logits.min(axis=1, keepdims=True) - 1, self.classes, axis=1)
         scores[:, present] = logits
-        return scores
+        return np.asarray(scores)
 
-    def predict(self, features: np.ndarray) -> np.ndarray:
-        return np.asarray(self.scores(features).argmax(axis=1))
+    def state(self) -> dict[str, Any]:
+        _require_built_in(self.classifier)
+        return super().state()
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any]) -> Self:
+        _require_built_in(state["classifier"])
+        return cls(**state)
+
+
+def fit(problem: Problem, options: Options) -> SupportSet:
+    target, settings = problem.rows(problem.is_target), json.dumps(options.settings)
+    return SupportSet(
+        options.classifier, settings, target.features, target.labels, problem.classes or 1
+    )
+
+
+def _require_built_in(classifier: str) -> None:
+    if not classifier.startswith(CLASSIFIERS):
+        raise CannotBeSaved(f"it needs the code of {classifier}, and a saved model holds no code")

@@ -1,10 +1,8 @@
 """The TrAdaBoost paper's baseline: a linear SVM on the target rows, with its usual settings."""
 
-from typing import Any
-
 from pydantic import Field
-from sklearn.svm import LinearSVC
 
+from transferlab.methods.foreign import Foreign
 from transferlab.methods.problem import Declined, Problem
 from transferlab.options import MethodOptions
 
@@ -17,10 +15,11 @@ class Options(MethodOptions):
         return False
 
 
-def fit(problem: Problem, options: Options) -> Any:
+def fit(problem: Problem, options: Options) -> Foreign:
+    from sklearn.svm import LinearSVC
+
     if not problem.classes:
         raise Declined("it is a classifier")
     target = problem.rows(problem.is_target)
-    return LinearSVC(C=options.c, random_state=problem.random_state).fit(
-        target.features, target.labels
-    )
+    model = LinearSVC(C=options.c, random_state=problem.random_state)
+    return Foreign(model.fit(target.features, target.labels), problem.classes)

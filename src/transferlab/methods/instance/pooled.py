@@ -1,19 +1,23 @@
-"""The linear learner on both domains, where a source row counts as much as a target row."""
+"""The learner on both domains, where a source row counts as much as a target row."""
 
-import numpy as np
+from typing import ClassVar
 
-from transferlab.methods.linear.design import LinearModel
-from transferlab.methods.options import LinearOptions
+from pydantic import Field
+
+from transferlab.methods.domain_flag import DOMAIN_FLAG, learn_with_flag
+from transferlab.methods.learning import LearningOptions
+from transferlab.methods.predictor import Predictor
 from transferlab.methods.problem import Problem
-from transferlab.methods.weights import domain_weights
 
 
-class Options(LinearOptions):
-    pass
+class Options(LearningOptions):
+    cost_for_classes: ClassVar[float] = 1.0
+
+    domain_flag: bool = Field(False, description=DOMAIN_FLAG)
 
 
-def fit(problem: Problem, options: Options) -> LinearModel:
+def fit(problem: Problem, options: Options) -> Predictor:
     problem.require_source()
-    everything = np.ones(len(problem.labels), bool)
-    weights = domain_weights(problem.labels, everything, problem.classes, 0)
-    return problem.design.fit(weights, problem.cost(options.cost, weights, 1.0))
+    if options.domain_flag:
+        return learn_with_flag(problem, problem.even_weights(), options)
+    return options.learn(problem, problem.even_weights())

@@ -1,19 +1,21 @@
 """Label the unlabelled target rows with a first model, learn from those labels, and repeat.
 
-The first model is `weighted-pooled`. Text is then learnt by naive Bayes (Nigam et al. 2000),
-and other data by the linear learner. Guessed labels follow the labelled rows' class shares.
+The first model is `weighted-pooled`. On text, naive Bayes then takes the linear learner's place
+(Nigam et al. 2000). Guessed labels follow the labelled rows' class shares.
 """
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from pydantic import Field
 from scipy import sparse
 from scipy.special import softmax
 
+from transferlab.features.matrix import Matrix
+from transferlab.methods.learners import linear
+from transferlab.methods.learning import WeightedOptions
 from transferlab.methods.linear.design import LinearModel
-from transferlab.methods.options import WeightedOptions
+from transferlab.methods.predictor import Predictor
 from transferlab.methods.problem import Declined, Problem
 
 # Words fill a far smaller share of a matrix than category levels or numbers do.
@@ -29,18 +31,19 @@ class Options(WeightedOptions):
         return True
 
 
-def fit(problem: Problem, options: Options) -> LinearModel:
+def fit(problem: Problem, options: Options) -> Predictor:
     if not problem.classes:
         raise Declined("it is for classification")
     if problem.unlabelled is None or not problem.unlabelled.shape[0]:
         raise Declined("there are no unlabelled target rows")
     weights = problem.weights(options.source_worth)
-    model = problem.design.fit(weights, problem.cost(options.cost, weights))
+    model = options.learn(problem, weights)
     target = problem.rows(problem.is_target)
     shares = np.bincount(target.labels, weights[problem.is_target], problem.classes)
     stack = sparse.vstack if sparse.issparse(target.features) else np.vstack
-    features: Any = stack([target.features, problem.unlabelled])
-    is_text = sparse.issparse(features) and features.min() >= 0
+    features: Matrix = stack([target.features, problem.unlabelled])
+    is_text = isinstance(options.learner_for(problem).options, linear.Options)
+    is_text = is_text and sparse.issparse(features) and features.min() >= 0
     is_text = is_text and features.nnz < DENSEST_TEXT * np.prod(features.shape)
     known = np.eye(problem.classes)[target.labels]
     for _ in range(options.rounds):
@@ -53,8 +56,11 @@ def fit(problem: Problem, options: Options) -> LinearModel:
             row_weights = np.r_[
                 np.ones(len(known)), np.full(len(guesses), len(known) / len(guesses))
             ]
-            design = replace(problem, features=features, labels=labels).design
-            model = design.fit(row_weights, problem.cost(options.cost, weights))
+            rows = np.arange(len(labels))
+            guessed = replace(
+                problem, features=features, labels=labels, is_target=rows >= 0, groups=rows
+            )
+            model = options.learn(guessed, row_weights)
     return model
 
 
@@ -68,7 +74,7 @@ def _guess(scores: np.ndarray, shares: np.ndarray) -> np.ndarray:
     return np.asarray(chances)
 
 
-def _naive_bayes(features: Any, memberships: np.ndarray, smoothing: float) -> LinearModel:
+def _naive_bayes(features: Matrix, memberships: np.ndarray, smoothing: float) -> LinearModel:
     totals = features.T @ memberships
     # A word that only the source uses would count for whichever class has fewer words.
     used = totals.sum(axis=1, keepdims=True) > 0

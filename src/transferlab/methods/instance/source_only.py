@@ -1,17 +1,21 @@
-"""The linear learner on the source rows alone: the old model, applied as it is."""
+"""The learner on the source rows alone: the old model, applied as it is."""
 
-from transferlab.methods.linear.design import LinearModel
-from transferlab.methods.options import LinearOptions
+from typing import ClassVar
+
+from transferlab.methods.learning import LearningOptions
+from transferlab.methods.predictor import Predictor
 from transferlab.methods.problem import Problem
-from transferlab.methods.weights import domain_weights
 
 
-class Options(LinearOptions):
-    pass
+class Options(LearningOptions):
+    cost_for_classes: ClassVar[float] = 0.1
+
+    @property
+    def uses_target_labels(self) -> bool:
+        return False
 
 
-def fit(problem: Problem, options: Options) -> LinearModel:
+def fit(problem: Problem, options: Options) -> Predictor:
     problem.require_source()
     source = problem.rows(~problem.is_target)
-    weights = domain_weights(source.labels, ~source.is_target, source.classes, 0)
-    return source.design.fit(weights, source.cost(options.cost, weights, 0.1))
+    return options.learn(source, source.even_weights())

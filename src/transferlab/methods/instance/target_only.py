@@ -1,17 +1,16 @@
-"""The linear learner on the labelled target rows alone: the baseline that transfer must beat."""
+"""The learner on the labelled target rows alone: the baseline that transfer must beat."""
 
-from transferlab.methods.linear.design import LinearModel
-from transferlab.methods.options import LinearOptions
+from transferlab.methods.learning import LearningOptions
+from transferlab.methods.predictor import Predictor
 from transferlab.methods.problem import Problem
 
 
-class Options(LinearOptions):
+class Options(LearningOptions):
     @property
     def uses_source(self) -> bool:
         return False
 
 
-def fit(problem: Problem, options: Options) -> LinearModel:
+def fit(problem: Problem, options: Options) -> Predictor:
     target = problem.rows(problem.is_target)
-    weights = target.weights(0)
-    return target.design.fit(weights, target.cost(options.cost, weights))
+    return options.learn(target, target.weights(0))

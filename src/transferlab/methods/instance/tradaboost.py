@@ -1,16 +1,18 @@
 """Boosting that turns down the source rows which disagree with the target (Dai et al. 2007)."""
 
-from typing import Any, Literal
+from typing import ClassVar, Literal
 
 from pydantic import Field
 
-from transferlab.methods.boosting.classifier import TrAdaBoostClassifier
-from transferlab.methods.boosting.regressor import TrAdaBoostRegressor
-from transferlab.methods.options import WeightedOptions
+from transferlab.methods.boosting.ensemble import Boosted
+from transferlab.methods.learning import WeightedOptions
 from transferlab.methods.problem import Declined, Problem
 
 
 class Options(WeightedOptions):
+    stage: ClassVar[str] = "tradaboost"
+    needs_weights: ClassVar[bool] = False  # a learner that takes none gets weighted resamples
+
     rounds: int = Field(10, ge=1, description="The most rounds to run.")
     algorithm: Literal["stabilised", "paper", "two-stage"] = Field(
         "stabilised",
@@ -19,18 +21,17 @@ class Options(WeightedOptions):
     dynamic: bool = Field(False, description="Correct for weight drift, in classification.")
 
 
-def fit(problem: Problem, options: Options) -> Any:
+def fit(problem: Problem, options: Options) -> Boosted:
+    from transferlab.methods.boosting.over_learner import boost_learner
+
     problem.require_source()
     if options.algorithm == "two-stage" and problem.classes:
         raise Declined("the two-stage form is for regression")
-    model = (
-        TrAdaBoostClassifier(dynamic=options.dynamic) if problem.classes else TrAdaBoostRegressor()
-    )
-    model.set_params(
-        random_state=problem.random_state,
+    return boost_learner(
+        problem,
+        options.learner_for(problem),
         n_estimators=options.rounds,
         algorithm=options.algorithm,
         source_worth=options.source_worth,
-        cost=options.cost,
+        **({"dynamic": options.dynamic} if problem.classes else {}),
     )
-    return model.fit(problem.features, problem.labels, is_target=problem.is_target)

@@ -3,16 +3,21 @@
 This is where TrAdaBoost starts, so the difference between the two is what boosting adds.
 """
 
-from transferlab.methods.linear.design import LinearModel
-from transferlab.methods.options import WeightedOptions
+from pydantic import Field
+
+from transferlab.methods.domain_flag import DOMAIN_FLAG, learn_with_flag
+from transferlab.methods.learning import WeightedOptions
+from transferlab.methods.predictor import Predictor
 from transferlab.methods.problem import Problem
 
 
 class Options(WeightedOptions):
-    pass
+    domain_flag: bool = Field(False, description=DOMAIN_FLAG)
 
 
-def fit(problem: Problem, options: Options) -> LinearModel:
+def fit(problem: Problem, options: Options) -> Predictor:
     problem.require_source()
     weights = problem.weights(options.source_worth)
-    return problem.design.fit(weights, problem.cost(options.cost, weights))
+    if options.domain_flag:
+        return learn_with_flag(problem, weights, options)
+    return options.learn(problem, weights)

@@ -1,1 +1,1 @@
-"""The default learner: a linear SVM or ridge regression that refits quickly."""
+"""The linear learner's solver, which refits quickly, and its models."""

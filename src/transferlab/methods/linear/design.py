@@ -1,12 +1,13 @@
 """Features and labels in the form that the solver takes, and the models that come out."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from scipy import sparse
 
+from transferlab.features.matrix import Matrix
 from transferlab.methods.linear.solver import Solver
+from transferlab.methods.predictor import Predictor, class_scores
 
 # The constant feature, relative to a typical row's length. A small one keeps a classifier's
 # threshold near the origin until there are enough labels to place it.
@@ -15,25 +16,17 @@ REGRESSOR_BIAS = 3.0
 
 
 @dataclass(frozen=True)
-class LinearModel:
+class LinearModel(Predictor):
     coefficients: np.ndarray
     """(features, outputs). Two classes, like a regression, have one output."""
     intercepts: np.ndarray
     numeric: bool
 
-    def outputs(self, features: Any) -> np.ndarray:
+    def outputs(self, features: Matrix) -> np.ndarray:
         return np.asarray(features @ self.coefficients + self.intercepts)
 
-    def scores(self, features: Any) -> np.ndarray:
-        """A column for each class; or one, which holds the predicted number."""
+    def scores(self, features: Matrix) -> np.ndarray:
         return self.outputs(features) if self.numeric else class_scores(self.outputs(features))
-
-    def predict(self, features: Any) -> np.ndarray:
-        return decide(self.outputs(features), self.numeric)
-
-
-def class_scores(outputs: np.ndarray) -> np.ndarray:
-    return np.hstack([-outputs, outputs]) if outputs.shape[1] == 1 else outputs
 
 
 def decide(outputs: np.ndarray, numeric: bool) -> np.ndarray:
@@ -42,7 +35,7 @@ def decide(outputs: np.ndarray, numeric: bool) -> np.ndarray:
     return outputs[:, 0] if numeric else (outputs[:, 0] > 0).astype(np.intp)
 
 
-def moments(features: Any, counts: np.ndarray | None = None) -> tuple[float, float]:
+def moments(features: Matrix, counts: np.ndarray | None = None) -> tuple[float, float]:
     """The rows' mean squared length, and their total variance. Neither is ever zero."""
     if counts is None:
         counts, scaled = np.ones(features.shape[0]), features
@@ -64,7 +57,7 @@ class Design:
 
     def __init__(
         self,
-        features: Any,
+        features: Matrix,
         labels: np.ndarray,
         classes: int | None,
         counts: np.ndarray | None = None,
@@ -84,7 +77,7 @@ class Design:
             columns = np.array([1]) if classes == 2 else np.arange(classes)
             self.targets = np.where(labels[:, None] == columns, 1.0, -1.0)
 
-    def solver(self, matrix: Any = None, offsets: np.ndarray | None = None) -> Solver:
+    def solver(self, matrix: Matrix = None, offsets: np.ndarray | None = None) -> Solver:
         """For these labels, with this design's matrix or a transformed one."""
         matrix = self.matrix if matrix is None else matrix
         return Solver(matrix, self.targets, not self.numeric, offsets)

@@ -4,11 +4,11 @@ For each column of `targets` it minimises  ½‖w‖² + Σᵢ costᵢ · residu
 counts a residual only inside the margin. All columns are solved together, from any starting point.
 """
 
-from typing import Any
-
 import numpy as np
 from scipy import linalg
 from scipy.sparse.linalg import LinearOperator
+
+from transferlab.features.matrix import Matrix
 
 TOLERANCE = 1e-2
 NEWTON_STEPS = 100
@@ -21,7 +21,7 @@ class Solver:
     """Holds one design matrix, so that repeated solves share what can be prepared."""
 
     def __init__(
-        self, features: Any, targets: np.ndarray, hinge: bool, offsets: np.ndarray | None = None
+        self, features: Matrix, targets: np.ndarray, hinge: bool, offsets: np.ndarray | None = None
     ) -> None:
         """`features` may be dense, sparse or a linear operator. `offsets` add to the outputs."""
         self._features = features
@@ -99,7 +99,7 @@ def _factor_and_solve(features: np.ndarray, curvature: np.ndarray, right: np.nda
 
 
 def _conjugate_gradients(
-    features: Any, curvature: np.ndarray, right: np.ndarray, accuracy: np.ndarray
+    features: Matrix, curvature: np.ndarray, right: np.ndarray, accuracy: np.ndarray
 ) -> np.ndarray:
     transposed = features.T
     solution, residual, direction = np.zeros_like(right), right.copy(), right.copy()

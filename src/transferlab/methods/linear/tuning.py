@@ -1,11 +1,11 @@
 """Choosing ridge regression's cost from its training rows, by leaving one out in closed form."""
 
-from typing import Any
-
 import numpy as np
 from scipy import linalg, sparse
 from scipy.sparse.linalg import LinearOperator
 from scipy.special import softmax
+
+from transferlab.features.matrix import Matrix
 
 # For features of total variance 1, from a model that is all but constant to least squares.
 COSTS = 10 ** np.arange(-3, 7.1, 0.25)
@@ -21,7 +21,7 @@ NARROW = 200
 
 
 def choose_cost(
-    matrix: Any,
+    matrix: Matrix,
     targets: np.ndarray,
     weights: np.ndarray,
     scored: np.ndarray,
@@ -71,7 +71,9 @@ def _sample(
     return np.r_[own, others], len(own), np.r_[weights[own], grown]
 
 
-def _decompose(matrix: Any, rows: np.ndarray, roots: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _decompose(
+    matrix: Matrix, rows: np.ndarray, roots: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """The left singular vectors of the weighted rows, and their squared singular values."""
     picker = sparse.csr_array(
         (roots[:, 0], (np.arange(len(rows)), rows)), (len(rows), matrix.shape[0])
@@ -87,5 +89,5 @@ def _decompose(matrix: Any, rows: np.ndarray, roots: np.ndarray) -> tuple[np.nda
     return axes, np.maximum(strengths, 0)
 
 
-def _dense(matrix: Any) -> np.ndarray:
+def _dense(matrix: Matrix) -> np.ndarray:
     return np.asarray(matrix.toarray() if sparse.issparse(matrix) else matrix)

@@ -1,38 +1,38 @@
 """A target model that is shrunk toward the source's model instead of toward zero.
 
-This is the adaptive SVM of Yang et al. (2007). It needs the old model, but not the old rows.
+With the linear learner this is the adaptive SVM of Yang et al. (2007). It needs the old model, but
+not the old rows.
 """
 
+from typing import ClassVar
+
+import numpy as np
 from pydantic import Field
 
 from transferlab.methods.instance import source_only
-from transferlab.methods.linear.design import LinearModel
-from transferlab.methods.options import LinearOptions
+from transferlab.methods.learning import LearningOptions
+from transferlab.methods.predictor import Sum
 from transferlab.methods.problem import Problem
 
+SOURCE_COST_FOR_CLASSES = 0.02
 
-class Options(LinearOptions):
+
+class Options(LearningOptions):
+    needs_starting_scores: ClassVar[bool] = True
+
     trust: float = Field(0.5, ge=0, description="The share of the source's model to shrink toward.")
     source_cost: float | None = Field(
-        None, gt=0, description="The `cost` of the source's model. For classes, 0.02 by default."
+        None,
+        gt=0,
+        description=f"The `cost` of the source's model; for classes, {SOURCE_COST_FOR_CLASSES}.",
     )
 
 
-def fit(problem: Problem, options: Options) -> LinearModel:
-    source_cost = options.source_cost or (0.02 if problem.classes else None)
-    old = source_only.fit(problem, source_only.Options(cost=source_cost))
-    target = problem.rows(problem.is_target)
-    design = target.design
-    # A regression's level is left to the target rows.
-    intercepts = (
-        -(target.features @ old.coefficients).mean(axis=0) if old.numeric else old.intercepts
-    )
-    offsets = options.trust * (target.features @ old.coefficients + intercepts)
-    weights = target.weights(0)
-    costs = weights * target.cost(options.cost, weights, offsets=offsets) / design.variance
-    change = design.model(design.solver(offsets=offsets).solve(costs))
-    return LinearModel(
-        change.coefficients + options.trust * old.coefficients,
-        change.intercepts + options.trust * intercepts,
-        old.numeric,
-    )
+def fit(problem: Problem, options: Options) -> Sum:
+    cost = options.source_cost or (SOURCE_COST_FOR_CLASSES if problem.classes else None)
+    settings = source_only.Options(learner=options.learner).model_copy(update={"cost": cost})
+    old, target = source_only.fit(problem, settings), problem.rows(problem.is_target)
+    start = options.trust * old.scores(target.features)
+    level = 0.0 if problem.classes else float(start.mean())  # that is left to the target rows
+    change = options.learn(target, target.weights(0), start - level)
+    return Sum([old, change], np.array([options.trust, 1]), -level)

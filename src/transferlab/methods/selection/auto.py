@@ -6,8 +6,8 @@ better than chance. Then the first candidate stands, unless another one, or targ
 in cross-validation by more than the noise.
 """
 
-from dataclasses import dataclass
-from typing import Any, Literal
+from types import ModuleType
+from typing import ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
@@ -15,6 +15,7 @@ from scipy.special import expit
 
 from transferlab.evaluation.folds import deal_folds
 from transferlab.evaluation.selection import agreement_p_value
+from transferlab.methods.choice import Choice
 from transferlab.methods.feature import coral, feature_augmentation
 from transferlab.methods.instance import (
     pooled,
@@ -23,11 +24,13 @@ from transferlab.methods.instance import (
     tradaboost,
     weighted_pooled,
 )
+from transferlab.methods.learning import LearningOptions
 from transferlab.methods.parameter import shrink_to_source
-from transferlab.methods.problem import Model, Problem, scores_of
-from transferlab.options import BASELINE, MethodOptions
+from transferlab.methods.predictor import Predictor
+from transferlab.methods.problem import Problem
+from transferlab.options import BASELINE, Encoding
 
-METHODS: dict[str, Any] = {
+METHODS: dict[str, ModuleType] = {
     BASELINE: target_only,
     "pooled": pooled,
     "weighted-pooled": weighted_pooled,
@@ -41,7 +44,9 @@ METHODS: dict[str, Any] = {
 ENOUGH_ROWS = 150
 
 
-class Options(MethodOptions):
+class Options(LearningOptions):
+    needs_weights: ClassVar[bool] = True
+
     candidates: list[
         Literal[
             "pooled",
@@ -64,40 +69,39 @@ class Options(MethodOptions):
         1.0, ge=0, description="The standard errors by which the favourite must be beaten."
     )
 
-
-@dataclass(frozen=True)
-class Choice:
-    chosen: str
-    model: Model
-    classes: int | None
-
-    def predict(self, features: Any) -> np.ndarray:
-        return self.model.predict(features)
-
-    def scores(self, features: Any) -> np.ndarray:
-        return scores_of(self.model, features, self.classes)
+    @property
+    def encoding(self) -> Encoding:
+        return "scaled"  # which every candidate can take
 
 
 def fit(problem: Problem, options: Options) -> Choice:
     random = np.random.default_rng(problem.seed)
     name = BASELINE
-    if not problem.is_target.all() and _source_p_value(problem, random) <= options.significance:
+    if (
+        not problem.is_target.all()
+        and _source_p_value(problem, options, random) <= options.significance
+    ):
         name = _cross_validate(problem, options, random)
-    return Choice(name, _fit(name, problem), problem.classes)
+    return Choice(name, _fit(METHODS[name], problem, options))
 
 
-def _fit(name: str, problem: Problem) -> Any:
-    return METHODS[name].fit(problem, METHODS[name].Options())
+def _fit(method: ModuleType, problem: Problem, options: Options) -> Predictor:
+    model: Predictor = method.fit(
+        problem, method.Options(learner=options.learner, cost=options.cost)
+    )
+    return model
 
 
-def _source_p_value(problem: Problem, random: np.random.Generator) -> float:
+def _source_p_value(problem: Problem, options: Options, random: np.random.Generator) -> float:
     target = problem.rows(problem.is_target)
-    scores = source_only.fit(problem, source_only.Options()).scores(target.features)
+    scores = _fit(source_only, problem, options).scores(target.features)
     return agreement_p_value(scores, target.labels, random)
 
 
 def _cross_validate(problem: Problem, options: Options, random: np.random.Generator) -> str:
-    names = [*options.candidates, BASELINE]
+    starts = options.learner_for(problem).options.takes_starting_scores
+    able = [n for n in options.candidates if starts or not METHODS[n].Options.needs_starting_scores]
+    names = [*able, BASELINE]
     target = np.flatnonzero(problem.is_target)
     held_out: list[int] = []
     scores: dict[str, list[np.ndarray]] = {name: [] for name in names}
@@ -108,7 +112,7 @@ def _cross_validate(problem: Problem, options: Options, random: np.random.Genera
             held_out += list(target[fold])
             features = problem.features[target[fold]]
             for name in names:
-                scores[name].append(scores_of(_fit(name, training), features, problem.classes))
+                scores[name].append(_fit(METHODS[name], training, options).scores(features))
     if len(held_out) < 2:
         return BASELINE
     losses = {name: _losses(np.vstack(scores[name]), problem.labels[held_out]) for name in names}

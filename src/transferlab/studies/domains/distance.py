@@ -6,7 +6,7 @@ import numpy as np
 
 from transferlab.evaluation.folds import deal_folds
 from transferlab.evaluation.splits import generator
-from transferlab.features.scaling import Scaling
+from transferlab.features.featuriser import Featuriser
 from transferlab.methods.linear.design import Design
 from transferlab.storage import write_json
 from transferlab.studies.context import Context
@@ -17,7 +17,7 @@ MOST_ROWS = 500
 
 def run(context: Context) -> None:
     rows = Rows.read(context.inputs["data"], context.inputs["features"])
-    features = Scaling.fit(rows.counts).transform(rows.counts)
+    features = Featuriser.fit(rows.counts, rows.is_target).transform(rows.counts)
     distance = proxy_a_distance(features, rows.is_target, rows.groups, generator("distance"))
     write_json(context.output / "distance.json", distance)
 

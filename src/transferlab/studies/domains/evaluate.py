@@ -5,8 +5,11 @@ from typing import Any
 
 from transferlab.evaluation.metrics import error_rate, root_mean_squared_error
 from transferlab.evaluation.splits import Split, repeat_numbers
+from transferlab.methods.boosting.ensemble import Boosted
+from transferlab.methods.choice import Choice
 from transferlab.methods.problem import Declined, Problem
 from transferlab.methods.trust import source_trust
+from transferlab.model.recipe import Recipe
 from transferlab.progress import track
 from transferlab.storage import write_json
 from transferlab.studies.context import Context, load_method
@@ -24,30 +27,34 @@ def run(context: Context) -> None:
     cases = list(product(parameters["budgets"], repeats))
     for budget, repeat in track(cases, "splits"):
         split = rows.draw(task, repeat, budget, parameters["source_rows"])
-        clean, test_features = rows.problem(split, repeat, options.transductive)
+        clean, test = (
+            rows.training(split, repeat, options.transductive),
+            rows.counts.rows(split.test),
+        )
         for share in parameters["shuffled"]:
-            problem = with_shuffled_source(clean, share) if share else clean
+            training = with_shuffled_source(clean, share) if share else clean
             name = shuffled_metric(metric, share)
             try:
-                model = method.fit(problem, options)
-                value = score(rows.labels[split.test], model.predict(test_features))
+                fitted, problem = Recipe(method.__name__, options).fit(training)
+                value = score(rows.labels[split.test], fitted.predict(test))
             except Declined as reason:
                 scores.decline(task, budget, name, str(reason))
                 continue
             scores.add(task, budget, repeat, name, value, len(split.test))
-            if hasattr(model, "source_shares_") and not details:
+            if isinstance(model := fitted.predictor, Boosted) and not details:
                 details["boosting"] = _boosting(model, problem, split)
-            if hasattr(model, "chosen"):
+            if isinstance(model, Choice):
                 details.setdefault("chosen", []).append([budget, share, model.chosen])
     scores.write(context.output)
     write_json(context.output / "details.json", details)
 
 
-def _boosting(model: Any, problem: Problem, split: Split) -> dict[str, Any]:
-    order, weights = source_trust(model, problem)
+def _boosting(model: Boosted, problem: Problem, split: Split) -> dict[str, Any]:
+    assert model.record
+    order, weights = source_trust(model, model.record, problem)
     return {
-        "target_errors": model.target_errors_.tolist(),
-        "source_shares": model.source_shares_.tolist(),
+        "target_errors": model.record.target_errors.tolist(),
+        "source_shares": model.record.source_shares.tolist(),
         "rows": split.source[order].tolist(),
         "weights": weights[order].round(6).tolist(),
     }

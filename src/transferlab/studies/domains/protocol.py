@@ -2,14 +2,12 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from transferlab.evaluation.splits import Split, draw_split, generator, shuffle_share
 from transferlab.features.counts import Counts
-from transferlab.features.scaling import Scaling
-from transferlab.methods.problem import Problem
+from transferlab.model.recipe import Training
 from transferlab.storage import read_arrays
 
 
@@ -33,28 +31,18 @@ class Rows:
         random = generator(task, repeat)
         return draw_split(strata, self.is_target, self.groups, budget, random, source_rows)
 
-    def problem(self, split: Split, seed: int, transductive: bool = False) -> tuple[Problem, Any]:
-        """The problem, and the test rows' features. Features are fitted on what the method sees."""
-        training, test = self.counts.rows(split.training), self.counts.rows(split.test)
-        seen = self.counts.rows(np.r_[split.training, split.test]) if transductive else training
-        scaling = Scaling.fit(seen)
-        test_features = scaling.transform(test)
-        problem = Problem(
-            scaling.transform(training),
-            self.labels[split.training],
-            self.is_target[split.training],
-            self.classes,
-            self.groups[split.training],
-            seed,
-            test_features if transductive else None,
-        )
-        return problem, test_features
+    def training(self, split: Split, seed: int, transductive: bool = False) -> Training:
+        rows = split.training
+        counts = self.counts.rows(np.r_[rows, split.test] if transductive else rows)
+        known = self.labels[rows], self.is_target[rows], self.groups[rows]
+        return Training(counts, *known, self.classes, seed)
 
 
-def with_shuffled_source(problem: Problem, share: float) -> Problem:
-    labels, is_source = problem.labels.copy(), ~problem.is_target
-    labels[is_source] = shuffle_share(labels[is_source], share, generator("shuffle", problem.seed))
-    return replace(problem, labels=labels)
+def with_shuffled_source(training: Training, share: float) -> Training:
+    labels, is_source = training.labels.copy(), ~training.is_target
+    random = generator("shuffle", training.seed)
+    labels[is_source] = shuffle_share(labels[is_source], share, random)
+    return replace(training, labels=labels)
 
 
 def shuffled_metric(metric: str, share: float) -> str:

@@ -36,7 +36,7 @@ def run(context: Context) -> None:
             learner, totals = Learner(context, examples, method), dict.fromkeys(sizes, 0.0)
             for size, fold in track(list(product(sizes, folds)), "folds"):
                 order = in_class_order(examples, fold.labelled, generator("curve", fold.number))
-                fitted = learner.fit(replace(fold, labelled=order[:size]))
+                fitted, _ = learner.fit(replace(fold, labelled=order[:size]))
                 scores = learner.scores(fitted, fold.test)
                 totals[size] += row_losses(scores, examples.labels[fold.test]).sum()
             totals[full] = choice.losses[method["name"]].sum()

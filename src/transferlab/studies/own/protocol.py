@@ -1,7 +1,7 @@
 """Repeated cross-validation on the labelled target rows. Related rows never straddle a split."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from importlib import import_module
 from typing import Any
 
@@ -11,8 +11,8 @@ from transferlab.datasets.user_files.examples import Examples
 from transferlab.evaluation.folds import deal_folds
 from transferlab.evaluation.splits import generator, repeat_numbers, stratified_order
 from transferlab.features.counts import Counts
-from transferlab.features.featuriser import Featuriser
-from transferlab.methods.problem import Problem, scores_of
+from transferlab.methods.problem import Problem
+from transferlab.model.recipe import Fitted, Recipe, Training
 from transferlab.studies.context import Context, load_method
 
 TASK = "target"
@@ -51,51 +51,27 @@ def folds_of(examples: Examples, settings: Mapping[str, Any], seed: int) -> Iter
             yield Fold(repeat, numbers[index], labelled[fold], *parts)
 
 
-@dataclass(frozen=True)
-class Fitted:
-    model: Any
-    problem: Problem
-    featuriser: Featuriser
-
-
 class Learner:
     """One method on its features."""
 
     def __init__(self, context: Context, examples: Examples, described: Mapping[str, Any]) -> None:
-        self._method, self._options = load_method(described)
-        self._examples = examples
+        method, options = load_method(described)
+        self._recipe, self._examples = Recipe(method.__name__, options), examples
+        if not hasattr(method, "fit"):
+            adapter = import_module("transferlab.methods.fewshot.adapter")
+            wrapped = adapter.Options(classifier=method.__name__, settings=described["options"])
+            self._recipe = Recipe(adapter.__name__, wrapped)
         self.counts = Counts.read(context.inputs[f"features/{described['features']}"])
 
-    def fit(self, fold: Fold) -> Fitted:
-        examples = self._examples
-        rows = np.r_[fold.source, fold.labelled]
-        spare = fold.unlabelled if self._options.transductive else rows[:0]
-        # The baseline shares these features, or a better vocabulary would pass for transfer.
-        # Numbers take their scale from the target, so that a far-off source cannot flatten them.
-        training = self.counts.rows(rows)
-        seen = self.counts.rows(np.r_[rows, spare]) if len(spare) else training
-        numbers = seen.numbers.copy()
-        numbers[: len(fold.source)] = np.nan
-        featuriser = Featuriser.fit(replace(seen, numbers=numbers))
-        problem = Problem(
-            featuriser.transform(training),
-            examples.labels[rows],
-            examples.is_target[rows],
-            examples.classes,
-            examples.groups[rows],
-            fold.number,
-            featuriser.transform(self.counts.rows(spare)) if len(spare) else None,
-        )
-        if hasattr(self._method, "fit"):
-            return Fitted(self._method.fit(problem, self._options), problem, featuriser)
-        # By name, so that a study of tables does not load torch; the plan lists it where needed.
-        adapter = import_module("transferlab.methods.fewshot.adapter")
-        model = adapter.SupportModel(self._method, self._options, problem.rows(problem.is_target))
-        return Fitted(model, problem, featuriser)
+    def fit(self, fold: Fold) -> tuple[Fitted, Problem]:
+        examples, rows = self._examples, np.r_[fold.source, fold.labelled]
+        spare = fold.unlabelled if self._recipe.options.transductive else rows[:0]
+        known = examples.labels[rows], examples.is_target[rows], examples.groups[rows]
+        counts = self.counts.rows(np.r_[rows, spare])
+        return self._recipe.fit(Training(counts, *known, examples.classes, fold.number))
 
     def scores(self, fitted: Fitted, rows: np.ndarray) -> np.ndarray:
-        features = fitted.featuriser.transform(self.counts.rows(rows))
-        return scores_of(fitted.model, features, self._examples.classes)
+        return fitted.scores(self.counts.rows(rows))
 
 
 def row_losses(scores: np.ndarray, labels: np.ndarray) -> np.ndarray:

@@ -47,8 +47,8 @@ def test_every_format_opens(tmp_path, version):
 
 
 def test_a_newer_format_is_refused(tmp_path):
-    with pytest.raises(TransferlabError, match="format 3, which needs a newer transferlab"):
-        transferlab.load(save(tmp_path, 3))
+    with pytest.raises(TransferlabError, match="format 4, which needs a newer transferlab"):
+        transferlab.load(save(tmp_path, 4))
 
 
 def test_classes_that_were_swapped_by_hand_are_refused(tmp_path):

@@ -1,0 +1,41 @@
+"""The features that a method can run on, by the name that stands before its `+`."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from pydantic import Field
+
+from transferlab.options import Settings
+
+Tokens = Literal["words", "characters", "none"]
+Vectors = Literal["embedding", "pixels", "backbone", "source"]
+
+
+@dataclass(frozen=True)
+class Kind:
+    tokens: Tokens
+    """What is counted in a table's text. Its other columns are always used."""
+    vectors: Vectors | None = None
+
+    @property
+    def is_pretrained(self) -> bool:
+        return self.vectors in ("embedding", "backbone")
+
+
+TABLE_FEATURES = {
+    "words": Kind("words"),
+    "characters": Kind("characters"),
+    "embedding": Kind("none", "embedding"),
+    "combined": Kind("characters", "embedding"),
+}
+IMAGE_FEATURES = {
+    "pixels": Kind("none", "pixels"),
+    "backbone": Kind("none", "backbone"),
+    "source": Kind("none", "source"),
+}
+FEATURES = TABLE_FEATURES | IMAGE_FEATURES
+
+
+class Backbone(Settings):
+    name: str = Field(description="A Hugging Face name, or the absolute path of a local folder.")
+    revision: str | None = Field(None, description="The commit to use. Required unless local.")

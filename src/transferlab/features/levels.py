@@ -1,0 +1,92 @@
+"""The levels of category columns, as a column for each or as codes."""
+
+import re
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from transferlab.datasets.table import ABSENT, Table
+from transferlab.parts import Part
+
+UNKNOWN = -2
+"""A level that training never saw."""
+FEW_LEVELS = 20
+# Among many levels, such as surnames, a rare one could only be learnt by heart.
+FEWEST_ROWS, FEWEST_TARGET_ROWS, MOST_LEVELS = 15, 3, 250
+# If more of the rows than this have rare levels, a new one is no surprise.
+RARE_SHARE = 0.05
+
+
+@dataclass(frozen=True)
+class Levels(Part):
+    names: list[str]
+    """What the counts' categories are indices into."""
+    ranks: np.ndarray
+    """For each name, its number among the used levels of its column; −1 if it is not used."""
+    closed: np.ndarray
+    """For each column, whether its levels are a set that training has all but exhausted."""
+
+    @classmethod
+    def fit(cls, categories: np.ndarray, names: list[str], is_target: np.ndarray) -> "Levels":
+        ranks, closed = np.full(len(names), -1, np.int32), []
+        for column in categories.T:
+            rows, target_rows = (
+                np.bincount(part[part >= 0], minlength=len(names))
+                for part in (column, column[is_target])
+            )
+            used = np.flatnonzero(rows)
+            if len(used) > FEW_LEVELS:
+                used = np.flatnonzero((rows >= FEWEST_ROWS) | (target_rows >= FEWEST_TARGET_ROWS))
+                used = np.sort(used[np.lexsort((-rows[used], -target_rows[used]))[:MOST_LEVELS]])
+            ranks[used] = np.arange(len(used))
+            closed.append(rows[used].sum() >= (1 - RARE_SHARE) * rows.sum())
+        return cls(names, ranks, np.array(closed, bool))
+
+    @property
+    def width(self) -> int:
+        return int((self.ranks >= 0).sum())
+
+    def codes(self, categories: np.ndarray) -> np.ndarray:
+        """NaN where the level is not in use."""
+        return _look_up(np.where(self.ranks >= 0, self.ranks, np.nan), categories, np.nan)
+
+    def indicators(self, categories: np.ndarray) -> sparse.csr_array:
+        used = self.ranks >= 0
+        places = np.where(used, used.cumsum() - 1, -1).astype(np.int32)
+        columns = np.sort(_look_up(places, categories, -1), axis=1)
+        starts = np.r_[0, (columns >= 0).sum(axis=1).cumsum()].astype(np.int32)
+        parts = np.ones(starts[-1]), columns[columns >= 0], starts
+        return sparse.csr_array(parts, (len(categories), self.width))
+
+    def familiarity(self, categories: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For each row, whether any level is in use, and whether one is unexpectedly not."""
+        used = _look_up(self.ranks, categories, -1) >= 0
+        surprising = ~used & (categories != ABSENT) & self.closed
+        return np.asarray(used.any(axis=1)), np.asarray(surprising.any(axis=1))
+
+    def portable(self) -> "Levels":
+        used = np.flatnonzero(self.ranks >= 0)
+        return replace(self, names=[self.names[level] for level in used], ranks=self.ranks[used])
+
+    def find(self, table: Table) -> np.ndarray:
+        """A new table's categories as indices into `names`."""
+        index = self._index
+        found = [index.get(name, index.get(_unpadded(name), UNKNOWN)) for name in table.level_names]
+        return _look_up(np.array(found, np.int32), table.categories, ABSENT)
+
+    @cached_property
+    def _index(self) -> dict[str, int]:
+        """A spreadsheet or a data frame turns the code 01 into 1, so either finds the other."""
+        exact = {name: index for index, name in enumerate(self.names)}
+        return {_unpadded(name): index for name, index in exact.items()} | exact
+
+
+def _look_up(values: np.ndarray, categories: np.ndarray, otherwise: float) -> np.ndarray:
+    """ABSENT and UNKNOWN count from the end."""
+    return np.asarray(np.append(values, np.full(2, otherwise, values.dtype))[categories])
+
+
+def _unpadded(level: str) -> str:
+    return re.sub(r"=0+(?=\d+$)", "=", level)

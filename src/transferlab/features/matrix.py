@@ -1,0 +1,17 @@
+"""Features, which may be dense or sparse."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from scipy import sparse
+
+Matrix: TypeAlias = Any
+"""(rows, columns): a NumPy array, or one of SciPy's sparse arrays, which have no types."""
+
+
+def side_by_side(*blocks: Matrix) -> Matrix:
+    if len(blocks) == 1:
+        return blocks[0]
+    if any(map(sparse.issparse, blocks)):
+        return sparse.hstack(list(map(sparse.csr_array, blocks)), format="csr")
+    return np.hstack(blocks)

@@ -1,0 +1,64 @@
+"""Standardising number columns on the target's scale."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from transferlab.parts import Part
+
+LARGEST_STANDARD_SCORE = 10.0
+# In standard deviations beyond the range seen in training.
+FAR_OUT = 3.0
+# The source steadies a spread from few target rows, as this many rows would. But a far wider one
+# would flatten the target's values, and so handicap the baseline.
+SOURCE_ROWS_WORTH, WIDEST_SOURCE = 10, 3.0
+MOST_SOURCE_ROWS = 50_000
+
+
+@dataclass(frozen=True)
+class Numbers(Part):
+    means: np.ndarray
+    spreads: np.ndarray
+    ranges: np.ndarray
+    """(2, columns): the least and the greatest value in training."""
+    gappy: np.ndarray
+    """The columns that get a flag for a missing value, since that may say something."""
+
+    @classmethod
+    def fit(cls, numbers: np.ndarray, is_target: np.ndarray) -> "Numbers":
+        source = np.flatnonzero(~is_target)
+        count, mean, variance = _moments(numbers[is_target])
+        _, source_mean, source_variance = _moments(
+            numbers[source[:: 1 + len(source) // MOST_SOURCE_ROWS]]
+        )
+        bounded = np.minimum(source_variance, WIDEST_SOURCE**2 * variance)
+        worth = SOURCE_ROWS_WORTH * (bounded > 0)
+        steadied = (count * variance + worth * bounded) / np.maximum(count + worth, 1)
+        spreads = np.sqrt(np.where(variance > 0, steadied, source_variance))
+        return cls(
+            np.where(count > 0, mean, source_mean),
+            # A column that is constant in training says nothing, whatever it holds later.
+            np.where(spreads > 0, spreads, np.inf),
+            np.array([np.fmin.reduce(numbers), np.fmax.reduce(numbers)]),
+            np.flatnonzero((count > 0) & (count <= is_target.sum() - 2)),
+        )
+
+    def standardise(self, numbers: np.ndarray) -> np.ndarray:
+        scores = numbers - self.means
+        scores /= self.spreads
+        scores.clip(-LARGEST_STANDARD_SCORE, LARGEST_STANDARD_SCORE, out=scores)
+        gaps = np.isnan(scores)
+        scores[gaps] = 0
+        return np.hstack([scores, gaps[:, self.gappy]]) if len(self.gappy) else np.asarray(scores)
+
+    def far_out(self, numbers: np.ndarray) -> np.ndarray:
+        low, high = self.ranges + [[-FAR_OUT], [FAR_OUT]] * self.spreads
+        return np.asarray(((numbers < low) | (numbers > high)).any(axis=1))
+
+
+def _moments(numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each column's count of values, their mean, and their variance beyond rounding."""
+    count = (~np.isnan(numbers)).sum(axis=0)
+    mean = np.nansum(numbers, axis=0) / np.maximum(count, 1)
+    variance = np.nansum((numbers - mean) ** 2, axis=0) / np.maximum(count, 1)
+    return count, mean, np.where(variance > (1e-12 * mean) ** 2, variance, 0)

@@ -1,0 +1,62 @@
+"""Running the TrAdaBoost estimators over one of the pipeline's learners."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from transferlab.methods.boosting.classifier import TrAdaBoostClassifier
+from transferlab.methods.boosting.ensemble import Boosted, Record
+from transferlab.methods.boosting.learners import RoundLearner, resample
+from transferlab.methods.boosting.regressor import TrAdaBoostRegressor
+from transferlab.methods.boosting.rows import Rows
+from transferlab.methods.learners import linear
+from transferlab.methods.learning import Learner
+from transferlab.methods.linear.design import LinearModel
+from transferlab.methods.predictor import Predictor
+from transferlab.methods.problem import Problem
+
+
+@dataclass(frozen=True)
+class _Rounds(RoundLearner):
+    problem: Problem
+    learner: Learner
+    random: np.random.RandomState
+
+    def fit(self, weights: np.ndarray) -> tuple[Predictor, np.ndarray]:
+        problem, rows = self.problem, np.flatnonzero(weights)
+        weights = weights[rows] / weights[rows].mean()
+        if not self.learner.options.takes_weights:
+            rows, weights = resample(rows, weights, self.random), np.ones(len(rows))
+        model: Predictor
+        if problem.classes and len(only := np.unique(problem.labels[rows])) == 1:
+            nothing = np.zeros((problem.features.shape[1], problem.classes))
+            model = LinearModel(nothing, np.eye(problem.classes)[only[0]], numeric=False)
+        else:
+            model = self.learner.fit(problem.rows(rows), weights)
+        return model, model.predict(problem.features)
+
+
+def boost_learner(problem: Problem, learner: Learner, **settings: object) -> Boosted:
+    """`settings` are the estimators' parameters."""
+    estimator: Any = TrAdaBoostClassifier() if problem.classes else TrAdaBoostRegressor()
+    estimator.set_params(**settings)
+    if not isinstance(learner.options, linear.Options):
+        random = np.random.RandomState(problem.random_state)
+        estimator.set_params(estimator=_Rounds(problem, learner, random))
+    elif (cost := learner.options.cost) is not None:  # the estimators warm-start this learner
+        estimator.set_params(cost=None if cost == "tuned" else cost)
+    rows = Rows.of(problem.features, problem.labels, problem.is_target, None)
+    vote: Literal["median", "scores", "ballots"] = "median"
+    if problem.classes:
+        estimator.fit_rows(rows, problem.classes)
+        vote = "ballots" if estimator.algorithm == "paper" else "scores"
+    else:
+        estimator.fit_rows(rows)
+    voters = np.flatnonzero(estimator.estimator_weights_)
+    return Boosted(
+        [estimator.estimators_[index] for index in voters],
+        estimator.estimator_weights_[voters],
+        vote,
+        Record(estimator.target_errors_, estimator.source_shares_, estimator.row_weights_),
+    )

@@ -1,0 +1,29 @@
+"""A further column that tells the learner which domain a row is from."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from transferlab.features.matrix import Matrix, side_by_side
+from transferlab.methods.learning import LearningOptions
+from transferlab.methods.predictor import Predictor
+from transferlab.methods.problem import Problem
+
+DOMAIN_FLAG = "Add a column that says which domain a row is from."
+
+
+@dataclass(frozen=True)
+class AsTarget(Predictor):
+    model: Predictor
+
+    def scores(self, features: Matrix) -> np.ndarray:
+        return self.model.scores(_flagged(features, np.ones(features.shape[0], bool)))
+
+
+def learn_with_flag(problem: Problem, weights: np.ndarray, options: LearningOptions) -> AsTarget:
+    flagged = replace(problem, features=_flagged(problem.features, problem.is_target))
+    return AsTarget(options.learn(flagged, weights))
+
+
+def _flagged(features: Matrix, is_target: np.ndarray) -> Matrix:
+    return side_by_side(features, (~is_target)[:, None].astype(features.dtype))

@@ -1,0 +1,89 @@
+"""A scikit-learn estimator, or whatever else a plug-in returns, as a predictor."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+
+from transferlab.features.matrix import Matrix
+from transferlab.methods.predictor import Predictor, class_scores
+from transferlab.parts import CannotBeSaved, File, is_built_in
+
+# Beyond those that skops trusts by itself. Loading any other type could run a stranger's code.
+TRUSTED_PACKAGES = ("sklearn.", "lightgbm.", "scipy.sparse._csr.", "transferlab.methods.")
+TRUSTED_TYPES = {"collections.OrderedDict", "collections.defaultdict", "numpy.dtype"}
+LEAST_PROBABILITY = 1e-3
+
+
+def as_predictor(model: Any, classes: int | None) -> Predictor:
+    return model if isinstance(model, Predictor) and is_built_in(model) else Foreign(model, classes)
+
+
+@dataclass(frozen=True)
+class Foreign(Predictor):
+    model: Any
+    """Anything with `predict`."""
+    classes: int | None
+    dense: bool = False
+    """Whether sparse features must be filled out for it."""
+
+    def predict(self, features: Matrix) -> np.ndarray:
+        found = np.ravel(self.model.predict(self._taken(features)))
+        return found.astype(int if self.classes else float)
+
+    def scores(self, features: Matrix) -> np.ndarray:
+        predictions = self.predict(features)
+        if not self.classes:
+            return predictions[:, None]
+        rows, found = np.arange(len(predictions)), self._confidences(self._taken(features))
+        scores = np.zeros((len(rows), self.classes))
+        if found is not None:  # a class that had no training row has no column
+            scores += found.min(axis=1, keepdims=True) + np.log(LEAST_PROBABILITY)
+            scores[:, getattr(self.model, "classes_", slice(None))] = found
+        # Its own prediction stands, even where it breaks a tie or sets a threshold of its own.
+        wrong = scores.argmax(axis=1) != predictions if found is not None else rows >= 0
+        scores[rows[wrong], predictions[wrong]] = scores[wrong].max(axis=1) + (
+            1 if found is None else 1e-9
+        )
+        return scores
+
+    def _taken(self, features: Matrix) -> Matrix:
+        return features.toarray() if self.dense and sparse.issparse(features) else features
+
+    def _confidences(self, features: Matrix) -> np.ndarray | None:
+        if hasattr(self.model, "scores"):
+            return np.asarray(self.model.scores(features))
+        if hasattr(self.model, "decision_function"):
+            margins = np.reshape(self.model.decision_function(features), (features.shape[0], -1))
+            return class_scores(margins / 2) if margins.shape[1] == 1 else margins
+        if hasattr(self.model, "predict_proba"):
+            return np.asarray(np.log(self.model.predict_proba(features) + LEAST_PROBABILITY))
+        return None
+
+    def state(self) -> dict[str, Any]:
+        import skops.io
+
+        try:
+            content = skops.io.dumps(self.model)
+        except Exception as error:  # it calls the model's own code, which may raise anything
+            raise CannotBeSaved(f"skops cannot store its {type(self.model).__name__}") from error
+        _trusted_types(content)
+        return super().state() | {"model": File("estimator.skops", content)}
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any]) -> Self:
+        import skops.io
+
+        content = state["model"].content
+        return cls(**state | {"model": skops.io.loads(content, trusted=_trusted_types(content))})
+
+
+def _trusted_types(content: bytes) -> list[str]:
+    import skops.io
+
+    names: list[str] = skops.io.get_untrusted_types(data=content)
+    for name in names:
+        if not (name.startswith(TRUSTED_PACKAGES) or name in TRUSTED_TYPES):
+            raise CannotBeSaved(f"it needs the code of {name}, and a saved model holds no code")
+    return names

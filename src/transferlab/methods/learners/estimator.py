@@ -1,0 +1,78 @@
+"""Any scikit-learn estimator. `learner: sklearn.svm.SVR` is short for this one."""
+
+import json
+from importlib import import_module
+from typing import Any, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from transferlab.methods.foreign import Foreign
+from transferlab.methods.options import LearnerOptions
+from transferlab.methods.problem import MOST_DENSE_CELLS, Declined, Problem
+
+
+class Options(LearnerOptions):
+    estimator: str = Field(
+        "sklearn.linear_model.LogisticRegression",
+        pattern=r"^\w+(\.\w+)+$",
+        description="The class, with its module.",
+    )
+    settings: dict[str, Any] = Field({}, description="Arguments of its constructor.")
+
+    @model_validator(mode="after")
+    def _can_be_made(self) -> Self:
+        json.dumps(self.settings, allow_nan=False, default=str)
+        self.make()
+        return self
+
+    @property
+    def takes_weights(self) -> bool:
+        return takes(self.make(), "sample_weight")
+
+    @property
+    def imports(self) -> tuple[str, ...]:
+        return (self.estimator,)
+
+    def make(self) -> Any:
+        module, _, name = self.estimator.rpartition(".")
+        try:
+            kind = getattr(import_module(module), name)
+            if not (isinstance(kind, type) and hasattr(kind, "fit") and hasattr(kind, "predict")):
+                raise TypeError("it is not a class with fit and predict")
+            return kind(**{key: _numbered(value) for key, value in self.settings.items()})
+        except (ImportError, AttributeError, TypeError) as error:
+            raise ValueError(f"cannot make the estimator {self.estimator}: {error}") from error
+
+
+def fit(problem: Problem, weights: np.ndarray, options: Options) -> Foreign:
+    from sklearn.base import is_classifier
+    from sklearn.utils import get_tags
+
+    model, extra = options.make(), {}
+    if is_classifier(model) != bool(problem.classes):
+        raise Declined(f"{options.estimator} is not for this kind of label")
+    dense = not isinstance(problem.features, np.ndarray) and not get_tags(model).input_tags.sparse
+    if dense and np.prod(problem.features.shape) > MOST_DENSE_CELLS:
+        raise Declined(f"{options.estimator} does not take sparse features, and these are too many")
+    if model.get_params().get("random_state", 0) is None:
+        model.set_params(random_state=problem.random_state)
+    if takes(model, "is_target"):  # it weighs the domains by itself
+        extra["is_target"] = problem.is_target
+    elif takes(model, "sample_weight") and not np.allclose(weights, 1):
+        extra["sample_weight"] = weights
+    model.fit(problem.features.toarray() if dense else problem.features, problem.labels, **extra)
+    return Foreign(model, problem.classes, dense)
+
+
+def takes(model: Any, argument: str) -> bool:
+    from sklearn.utils.validation import has_fit_parameter
+
+    return bool(has_fit_parameter(model, argument))
+
+
+def _numbered(value: object) -> object:
+    """Settings travel as JSON, which turns the keys of `class_weight: {0: 5}` into text."""
+    if not isinstance(value, dict):
+        return value
+    return {int(key) if str(key).isdecimal() else key: item for key, item in value.items()}

@@ -1,0 +1,142 @@
+"""The `learner:` of a method: finding it, checking that the two fit, and calling it."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from pydantic import Field, ValidationError, field_validator, model_validator
+
+from transferlab.errors import unknown
+from transferlab.methods.foreign import as_predictor
+from transferlab.methods.learners import linear
+from transferlab.methods.options import COST, SOURCE_WORTH, Cost, LearnerOptions
+from transferlab.methods.predictor import Predictor
+from transferlab.methods.problem import Problem
+from transferlab.options import Encoding, LearnerEntry, MethodOptions
+
+PACKAGE = "transferlab.methods.learners"
+BUILT_IN = sorted(path.stem for path in Path(linear.__file__).parent.glob("[!_]*.py"))
+
+
+@dataclass(frozen=True)
+class Learner:
+    module: str
+    options: LearnerOptions
+
+    @classmethod
+    def of(cls, entry: LearnerEntry) -> "Learner":
+        """From a name, or settings with `use`. A study folder's `methods/` adds names."""
+        settings: dict[str, Any] = {"use": entry} if isinstance(entry, str) else dict(entry)
+        name = str(settings.pop("use", "estimator"))
+        if "." in name:
+            given = settings.pop("settings", {})
+            constructor = settings | given if isinstance(given, dict) else given
+            name, settings = "estimator", {"estimator": name, "settings": constructor}
+        stem = name.replace("-", "_")
+        module = f"{PACKAGE}.{stem}" if stem in BUILT_IN else f"methods.{stem}"
+        if stem not in BUILT_IN and not (find_spec("methods") and find_spec(module)):
+            raise ValueError(unknown("learner", name, BUILT_IN))
+        kind: Any = getattr(import_module(module), "Options", object)
+        if not issubclass(kind, LearnerOptions):
+            raise ValueError(f"methods/{stem}.py needs a `class Options(LearnerOptions)`")
+        try:
+            return cls(module, kind.model_validate(settings))
+        except ValidationError as failure:
+            error = failure.errors()[0]
+            problem = error["msg"].removeprefix("Value error, ")
+            raise ValueError(": ".join([*map(str, error["loc"][:1]), problem])) from None
+
+    @property
+    def entry(self) -> LearnerEntry:
+        """The one way of writing it, so that equal learners are seen to be so."""
+        name = self.module.rpartition(".")[2].replace("_", "-")
+        settings = self.options.model_dump(mode="json", exclude_defaults=True)
+        return {"use": name, **settings} if settings else name
+
+    @property
+    def imports(self) -> tuple[str, ...]:
+        return self.module, *self.options.imports
+
+    def fit(
+        self, problem: Problem, weights: np.ndarray, start: np.ndarray | None = None
+    ) -> Predictor:
+        """With `start`, the model gives what is to be added to those scores."""
+        if not (used := weights > 0).all():
+            problem, weights = problem.rows(used), weights[used]
+            start = None if start is None else start[used]
+        extra = [] if start is None else [start]
+        model = import_module(self.module).fit(problem, weights, self.options, *extra)
+        return as_predictor(model, problem.classes)
+
+
+class LearningOptions(MethodOptions):
+    """The base of a method that works with any learner."""
+
+    needs_weights: ClassVar[bool] = False
+    needs_starting_scores: ClassVar[bool] = False
+    cost_for_classes: ClassVar[float | None] = None
+    """Where the linear learner's own default does not suit the method."""
+
+    learner: LearnerEntry = Field(
+        "linear",
+        description="`linear`, `trees`, or a scikit-learn class such as `sklearn.svm.SVR`. "
+        "With settings: `{use: trees, leaves: 8}`.",
+    )
+    cost: Cost = Field(None, description=COST)
+
+    @field_validator("learner")
+    @classmethod
+    def _written_one_way(cls, entry: LearnerEntry) -> LearnerEntry:
+        return Learner.of(entry).entry
+
+    @model_validator(mode="after")
+    def _suits_its_learner(self) -> Self:
+        offered = self._learner.options
+        if self.needs_weights and not offered.takes_weights:
+            raise ValueError("declined: it needs weights for the rows, and its learner takes none")
+        if self.needs_starting_scores and not offered.takes_starting_scores:
+            raise ValueError("declined: its learner cannot start from another model's scores")
+        if self.cost and not isinstance(offered, linear.Options):
+            raise ValueError("`cost` is for the linear learner; put others' settings in `learner`")
+        return self
+
+    @cached_property
+    def _learner(self) -> Learner:
+        return Learner.of(self.learner)
+
+    @property
+    def baseline_learner(self) -> LearnerEntry:
+        return self.learner
+
+    @property
+    def encoding(self) -> Encoding:
+        return self._learner.options.encoding
+
+    @property
+    def imports(self) -> tuple[str, ...]:
+        return self._learner.imports
+
+    def learner_for(self, problem: Problem) -> Learner:
+        learner = self._learner
+        if not isinstance(learner.options, linear.Options):
+            return learner
+        usual = self.cost_for_classes if problem.classes else None
+        cost = self.cost or learner.options.cost or usual
+        return replace(learner, options=learner.options.model_copy(update={"cost": cost}))
+
+    def learn(
+        self, problem: Problem, weights: np.ndarray, start: np.ndarray | None = None
+    ) -> Predictor:
+        return self.learner_for(problem).fit(problem, weights, start)
+
+
+class WeightedOptions(LearningOptions):
+    needs_weights: ClassVar[bool] = True
+
+    source_worth: float = Field(
+        SOURCE_WORTH, ge=0, description="The whole source weighs as much as this many target rows."
+    )

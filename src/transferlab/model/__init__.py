@@ -1,0 +1,1 @@
+"""Recipes, and the models that come of them: predicting, saving and opening."""

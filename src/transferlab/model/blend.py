@@ -1,0 +1,55 @@
+"""Fitted methods whose answers are averaged. A single method is a blend of one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import softmax
+
+from transferlab.datasets.table import Table
+from transferlab.features.counts import Counts
+from transferlab.features.kinds import FEATURES
+from transferlab.model.inputs import Cases
+from transferlab.model.recipe import Fitted
+from transferlab.parts import Part
+
+
+@dataclass(frozen=True)
+class Calibration(Part):
+    scale: float = 1.0
+    shifts: np.ndarray | float = 0.0
+
+    def answers(self, scores: np.ndarray) -> np.ndarray:
+        """Each class's probability; or the predicted number, as it is."""
+        if scores.shape[-1] == 1:
+            return scores
+        return np.asarray(softmax(self.scale * scores + self.shifts, axis=-1))
+
+
+@dataclass(frozen=True)
+class Member(Part):
+    features: str
+    fitted: Fitted
+    calibration: Calibration
+    weight: float
+
+    def counts(self, cases: Cases) -> Counts:
+        kind = FEATURES[self.features]
+        table: Table = cases.with_vectors(kind.vectors)
+        return self.fitted.featuriser.count(table, kind.tokens)
+
+
+@dataclass(frozen=True)
+class Blend(Part):
+    members: Sequence[Member]
+    least: float | None = None
+    """No number is predicted below this."""
+
+    def answers(self, cases: Cases) -> tuple[np.ndarray, np.ndarray]:
+        """Probabilities or numbers, and the rows that every member finds unfamiliar."""
+        total, unfamiliar = np.zeros(()), np.ones((), bool)
+        for member in self.members:
+            counts = member.counts(cases)
+            total = total + member.weight * member.calibration.answers(member.fitted.scores(counts))
+            unfamiliar = unfamiliar & member.fitted.featuriser.unfamiliar(counts)
+        return total if self.least is None else np.maximum(total, self.least), unfamiliar

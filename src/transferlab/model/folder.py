@@ -1,0 +1,54 @@
+"""A saved model's folder: its files, and model.json with the format and their checksums."""
+
+import hashlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from transferlab.errors import TransferlabError
+from transferlab.storage import read_json, sealed, write_bytes, write_json
+
+MODEL_FORMAT = 3
+DESCRIPTION = "model.json"
+
+
+def write_model_folder(
+    folder: Path, about: Mapping[str, object], files: Mapping[str, bytes]
+) -> None:
+    present = {path.name for path in folder.glob("*")}
+    earlier = set(_listed(folder)) if DESCRIPTION in present else set()
+    if present - earlier:
+        raise TransferlabError(f"{folder} holds more than a saved model; name a new folder")
+    for name, content in files.items():
+        write_bytes(folder / name, content)
+    checksums = {name: hashlib.sha256(files[name]).hexdigest() for name in sorted(files)}
+    write_json(folder / DESCRIPTION, sealed({"format": MODEL_FORMAT, **about, "files": checksums}))
+    for name in present - {DESCRIPTION, *files}:
+        (folder / name).unlink()
+
+
+def _listed(folder: Path) -> list[str]:
+    try:
+        about = read_json(folder / DESCRIPTION)
+        return [DESCRIPTION, *about["files"]] if about["format"] <= MODEL_FORMAT else []
+    except (ValueError, KeyError, TypeError):
+        return []
+
+
+def read_model_folder(folder: Path) -> tuple[dict[str, Any], dict[str, bytes]]:
+    """model.json, and the content of the files that it vouches for."""
+    try:
+        about: dict[str, Any] = read_json(folder / DESCRIPTION)
+        if about["format"] > MODEL_FORMAT:
+            raise TransferlabError(
+                f"{folder} has format {about['format']}, which needs a newer transferlab"
+            )
+        files = {name: (folder / name).read_bytes() for name in about["files"]}
+        changed = [n for n in files if hashlib.sha256(files[n]).hexdigest() != about["files"][n]]
+        if about["format"] > 1 and about != sealed(about):  # format 1 has no seal
+            changed.append(DESCRIPTION)
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        changed = [f"{type(error).__name__}: {error}"]
+    if changed:
+        raise TransferlabError(f"{folder} is damaged ({changed[0]}); `transferlab run` restores it")
+    return about, files

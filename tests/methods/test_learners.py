@@ -1,0 +1,117 @@
+"""Every method over every kind of learner, fitted and saved."""
+
+from importlib import import_module
+
+import numpy as np
+import pytest
+from pydantic import ValidationError
+from scipy import sparse
+
+from tests.support.problems import as_problem, domains, numeric_domains
+from transferlab.methods.foreign import as_predictor
+from transferlab.methods.instance import target_only, tradaboost, weighted_pooled
+from transferlab.methods.linear.design import LinearModel
+from transferlab.methods.parameter import shrink_to_source
+from transferlab.methods.problem import Declined
+from transferlab.parts import CannotBeSaved, pack, unpack
+from transferlab.studies.catalog import packaged_methods
+from transferlab.studies.domains.plan import METHOD_PACKAGES
+
+METHODS = [import_module(found[0]) for found in packaged_methods(*METHOD_PACKAGES).values()]
+QUICK = {"rounds": 2, "folds": 2}
+
+
+def learner_of(kind, classes):
+    if kind == "estimator":
+        return f"sklearn.linear_model.{'LogisticRegression' if classes else 'Ridge'}"
+    return {"use": "trees", "rounds": 30, "learning_rate": 0.2} if kind == "trees" else kind
+
+
+@pytest.mark.parametrize("method", METHODS, ids=lambda method: method.__name__.rpartition(".")[2])
+@pytest.mark.parametrize("kind", ["linear", "trees", "estimator"])
+@pytest.mark.parametrize(("classes", "form"), [(2, sparse.csr_array), (3, np.array), (0, np.array)])
+def test_a_saved_model_predicts_as_the_fitted_one_did(method, kind, classes, form):
+    sizes = {"source": 150, "target": 60, "width": 3}
+    features, labels, is_target, test, answers = (
+        domains(classes=classes, shift=0.2, **sizes) if classes else numeric_domains(**sizes)
+    )
+    settings = QUICK | {"learner": learner_of(kind, classes)}
+    try:
+        options = method.Options(
+            **{k: v for k, v in settings.items() if k in method.Options.model_fields}
+        )
+        model = method.fit(as_problem(form(features), labels, is_target, form(test)), options)
+    except (Declined, ValidationError) as reason:
+        assert not classes or "cannot start from" in str(reason)
+        return
+    np.testing.assert_array_equal(unpack(pack(model)).scores(form(test)), model.scores(form(test)))
+    if classes:
+        assert np.mean(model.predict(form(test)) == answers) > 1 / classes + 0.05
+    else:
+        assert np.std(model.predict(test) - answers) < 1.05 * np.std(answers)
+
+
+@pytest.mark.parametrize("learner", ["trees", "sklearn.neighbors.KNeighborsClassifier"])
+def test_boosting_learns_a_circle_that_no_linear_model_can(learner):
+    points = np.random.default_rng(0).uniform(-1, 1, (1640, 2))
+    inside = ((points**2).sum(axis=1) < np.where(np.arange(1640) < 600, 0.55, 0.64)).astype(int)
+    problem = as_problem(points[:640], inside[:640], np.arange(640) >= 600)
+
+    def error(**settings):
+        model = tradaboost.fit(problem, tradaboost.Options(rounds=3, source_worth=200, **settings))
+        return np.mean(model.predict(points[640:]) != inside[640:])
+
+    assert error(learner=learner) < 0.12 < 0.35 < error()
+
+
+@pytest.mark.parametrize(
+    ("method", "learner", "reason"),
+    [
+        (weighted_pooled, "sklearn.neighbors.KNeighborsClassifier", "needs weights"),
+        (shrink_to_source, "sklearn.svm.SVC", "cannot start from"),
+        (target_only, "tree", "did you mean 'trees'"),
+        (target_only, "sklearn.svm.SCV", "cannot make the estimator"),
+        (target_only, {"use": "trees", "leafs": 3}, "did you mean 'leaves'"),
+    ],
+)
+def test_a_learner_that_will_not_do_is_named_before_any_fitting(method, learner, reason):
+    with pytest.raises(ValidationError, match=reason):
+        method.Options(learner=learner)
+
+
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        "ensemble.RandomForestRegressor",
+        "ensemble.HistGradientBoostingRegressor",
+        "neighbors.KNeighborsRegressor",
+        "svm.SVR",
+    ],
+)
+def test_common_estimators_are_saved(estimator):
+    features, labels, is_target, test, _ = numeric_domains(target=50)
+    options = target_only.Options(learner=f"sklearn.{estimator}")
+    model = target_only.fit(as_problem(sparse.csr_array(features), labels, is_target), options)
+    np.testing.assert_array_equal(unpack(pack(model)).predict(test), model.predict(test))
+
+
+class Wrapper:
+    def __init__(self, model):
+        self.model = model
+
+    def predict(self, features):
+        return np.exp(self.model.predict(features))
+
+
+class Subclass(LinearModel):
+    def predict(self, features):
+        return np.exp(super().predict(features))
+
+
+def test_a_plug_ins_own_model_is_never_saved_as_the_linear_one_inside_it():
+    linear = np.ones((1, 1)), np.zeros(1), True
+    for model in (Wrapper(LinearModel(*linear)), Subclass(*linear)):
+        predictor = as_predictor(model, None)
+        assert predictor.scores(np.array([[4.0]])) == pytest.approx(54.6, abs=0.01)
+        with pytest.raises(CannotBeSaved, match=type(model).__name__):
+            pack(predictor)
