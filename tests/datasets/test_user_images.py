@@ -1,3 +1,6 @@
+import struct
+import zlib
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -52,3 +55,43 @@ def test_broken_and_huge_images_are_named(tmp_path, monkeypatch):
     monkeypatch.setattr(images, "MOST_PIXELS", 80)
     with pytest.raises(TransferlabError, match=r"0\.PNG has more than 80 pixels"):
         images.read_examples([target])
+
+
+def colour_png(values):
+    """Pillow cannot write 16-bit colour."""
+
+    def chunk(body):
+        return struct.pack(">I", len(body) - 4) + body + struct.pack(">I", zlib.crc32(body))
+
+    header = b"IHDR" + struct.pack(">IIBBBBB", *values.shape[1::-1], 16, 2, 0, 0, 0)
+    rows = b"".join(b"\0" + row.astype(">u2").tobytes() for row in values)
+    return (
+        b"\x89PNG\r\n\x1a\n" + chunk(header) + chunk(b"IDAT" + zlib.compress(rows)) + chunk(b"IEND")
+    )
+
+
+@pytest.mark.parametrize("bits", [10, 12, 14, 16])
+@pytest.mark.parametrize("suffix", ["png", "tif", "colour.png"])
+def test_deep_images_fill_the_range_and_dark_ones_stay_dark(tmp_path, bits, suffix):
+    greys = {"bright/0": 250, "bright/1": 200, "dark/0": 10, "dark/1": 50}
+    for name, grey in greys.items():
+        path, values = tmp_path / f"{name}.{suffix}", np.full((6, 6), grey * (2**bits - 1) // 255)
+        path.parent.mkdir(exist_ok=True)
+        if suffix == "colour.png":
+            path.write_bytes(colour_png(np.dstack([values] * 3)))
+        else:
+            Image.fromarray(values.astype(np.uint16)).save(path)
+    paths, thumbnails, *_ = images.read_examples([tmp_path])
+    assert thumbnails[:, 0, 0, 0].tolist() == list(greys.values())
+    assert images.white_level(paths) == 2**bits - 1
+
+
+def test_train_and_test_folders_are_pooled_by_class(tmp_path):
+    sizes = {"train/cat": 3, "train/dog": 2, "val/cat": 1, "Test/dog": 1, "Test": 0}
+    target = folder_of(tmp_path / "split", dict(reversed(sizes.items())))
+    examples = images.read_examples([target])[3]
+    assert (examples.class_names, np.bincount(examples.labels).tolist()) == (["cat", "dog"], [4, 3])
+    vehicles = folder_of(tmp_path / "vehicles", {"train": 2, "car": 2})
+    assert images.read_examples([vehicles])[3].class_names == ["car", "train"]
+    with pytest.raises(TransferlabError, match="'test', 'train' are not classes"):
+        images.read_examples([folder_of(tmp_path / "flat", {"train": 2, "test": 2})])

@@ -1,13 +1,16 @@
 """A user's image folders: a folder for each class."""
 
 import hashlib
+import re
+import sys
 import warnings
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image, ImageFile, ImageOps
 
 from transferlab.datasets.user_files.examples import Examples, check_examples, class_numbers
 from transferlab.datasets.user_files.names import listed, name_key, usual_spellings
@@ -22,6 +25,17 @@ MOST_IMAGES = 200_000
 THUMBNAIL_SIDE = 48
 # Decoding at a fraction of full size is much quicker, and no backbone here looks closer.
 DECODED_SIDE = 512
+WHITE_LEVELS = (1.0, *(2.0**bits - 1 for bits in (8, 10, 12, 14, 16)))
+_OTHER_BYTE: dict[object, str] = {
+    "RGB;16B": "RGB;16L",
+    "RGB;16L": "RGB;16B",
+    "RGB;16N": "RGB;16B" if sys.byteorder == "little" else "RGB;16L",
+}
+_SPLIT = re.compile(
+    r"(\w+[_ -])?(train(ing)?|val(id(ation)?)?|dev|test(ing)?|eval(uation)?|holdout)"
+    r"[_ -]?(set|data|images|\d*)",
+    re.IGNORECASE,
+)
 
 
 def find_images(folder: Path) -> tuple[list[Path], list[str]]:
@@ -52,57 +66,127 @@ def walk(folder: Path, above: tuple[Path, ...] = ()) -> list[Path]:
     return found
 
 
-def open_image(path: Path) -> Image.Image:
-    """Upright, in 8-bit colour, with any transparency on white."""
+def white_level(paths: Sequence[Path]) -> float:
+    """The value that is white in those of these images that have more than 8 bits; else 0.
+
+    A camera's 10, 12 or 14 bits are stored in 16, and the file does not say how many are in use.
+    One level for all of them keeps a dark image darker than a bright one.
+    """
+    deep = (values for path in paths if (values := _deep_values(path)) is not None)
+    return max((_least_white(values, 0) for values in deep), default=0.0)
+
+
+def open_image(path: Path, white: float = 0) -> Image.Image:
+    """Upright, in 8-bit colour, with any transparency on white. `white` is from `white_level`."""
+    if (
+        values := _deep_values(path)
+    ) is not None:  # Pillow would clip these instead of scaling them
+        scaled = values * 255 / _least_white(values, white)
+        image = Image.fromarray(scaled.round().clip(0, 255).astype(np.uint8))
+    else:
+        with _opened(path) as stored:
+            stored.draft(None, (DECODED_SIDE, DECODED_SIDE))
+            image = ImageOps.exif_transpose(stored)
+    if image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    return image.convert("RGB")
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[ImageFile.ImageFile]:
     try:
         with warnings.catch_warnings(action="ignore"), Image.open(path) as stored:
             if stored.width * stored.height > MOST_PIXELS:
                 raise Image.DecompressionBombError
-            stored.draft(None, (DECODED_SIDE, DECODED_SIDE))
-            image = ImageOps.exif_transpose(stored)
+            yield stored
     except Image.DecompressionBombError as error:
         raise TransferlabError(
             f"{path} has more than {MOST_PIXELS:,} pixels, which is the limit"
         ) from error
     except (OSError, SyntaxError, ValueError) as error:
         raise TransferlabError(f"{path} is not a readable image: {error}") from error
-    if image.mode.startswith(("I", "F")):  # Pillow would clip these at 255 instead of scaling them
-        values = np.nan_to_num(np.asarray(image, float))
-        top = next((top for top in (1, 255, 65535) if values.max() <= top), values.max())
-        image = Image.fromarray((values * 255 / top).round().clip(0, 255).astype(np.uint8))
-    if image.has_transparency_data:
-        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-    return image.convert("RGB")
+
+
+def _deep_values(path: Path) -> np.ndarray | None:
+    """An upright image's values, if it has more than 8 bits in a channel."""
+    with _opened(path) as stored:
+        if stored.mode.startswith(("I", "F")):
+            return np.asarray(np.nan_to_num(_upright(stored)))
+        layouts = [
+            tile.args[0] if isinstance(tile.args, tuple) else tile.args for tile in stored.tile
+        ]
+        if not layouts or not all(layout in _OTHER_BYTE for layout in layouts):
+            return None
+        high = _upright(stored)
+    # Of 16-bit colour Pillow keeps the high byte. Told the other byte order, it keeps the low one.
+    with _opened(path) as stored:
+        stored.tile = [
+            tile._replace(
+                args=(_OTHER_BYTE[layout], *tile.args[1:])
+                if isinstance(tile.args, tuple)
+                else _OTHER_BYTE[layout]
+            )
+            for tile, layout in zip(stored.tile, layouts, strict=True)
+        ]
+        return np.asarray(256 * high + _upright(stored))
+
+
+def _upright(stored: Image.Image) -> np.ndarray:
+    return np.asarray(ImageOps.exif_transpose(stored), float)
+
+
+def _least_white(values: np.ndarray, white: float) -> float:
+    top = float(values.max())
+    if top <= 1 and (values % 1).any():  # fractions of white
+        return 1.0
+    return next((level for level in WHITE_LEVELS if level >= max(top, white)), max(top, white))
 
 
 def thumbnail(image: Image.Image) -> np.ndarray:
     return np.asarray(image.resize((THUMBNAIL_SIDE, THUMBNAIL_SIDE), Image.Resampling.BILINEAR))
 
 
+def _classes_in(folder: Path) -> tuple[dict[Path, str], list[str]]:
+    """Each image's class by its path within `folder`, and notices of what is not used."""
+    images, notices = find_images(folder)
+    inner = [path.relative_to(folder) for path in images]
+    tops = {path.parts[0] for path in inner if len(path.parts) > 1}
+    splits = set(filter(_SPLIT.fullmatch, tops))
+    # A train may be a class, beside a car and a bus.
+    nested = {path.parts[0] for path in inner if len(path.parts) > 2}
+    if splits != tops and not (len(splits) > 1 and splits & nested):
+        splits = set()
+    if splits & nested:
+        notices.append(f"{folder.name}: {listed(sorted(splits))} are pooled, class by class.")
+    below = {path: path.parts[path.parts[0] in splits :] for path in inner}
+    class_of = {path: parts[0] for path, parts in below.items() if len(parts) > 1}
+    if not class_of:
+        aside = f"; {listed(sorted(splits))} are not classes" if splits else ""
+        raise TransferlabError(
+            f"{folder} needs a folder for each class, with its images inside{aside}"
+        )
+    if loose := [path.as_posix() for path in inner if path not in class_of]:
+        notices.append(f"{folder.name}: in no class's folder, and so not used: {listed(loose, 5)}.")
+    used = tops | SYSTEM_FILES
+    if empty := [path.name for path in sorted(folder.glob("[!.]*/")) if path.name not in used]:
+        notices.append(f"{folder.name}: no images in {listed(empty)}.")
+    return class_of, notices
+
+
 def read_examples(folders: Sequence[Path]) -> tuple[list[Path], np.ndarray, list[str], Examples]:
     """For the target's folder and then the sources': paths, thumbnails, class keys and examples."""
-    paths, classes, places, domains, notices = [], [], [], [], []
+    paths, classes, places, domains, notices, pictures = [], list[str](), [], [], [], []
     for index, folder in enumerate(folders):
-        images, strays = find_images(folder)
-        inner = [path.relative_to(folder) for path in images]
-        if loose := [path.name for path in inner if len(path.parts) == 1]:
-            if len(loose) == len(inner):
-                raise TransferlabError(
-                    f"{folder} needs a folder for each class, with its images inside"
-                )
-            strays.append(
-                f"{folder.name}: in no class's folder, and so not used: {listed(loose, 5)}."
-            )
-        inner = [path for path in inner if len(path.parts) > 1]
-        used = {path.parts[0] for path in inner} | SYSTEM_FILES
-        if empty := [p.name for p in sorted(folder.glob("[!.]*/")) if p.name not in used]:
-            strays.append(f"{folder.name}: no images in {listed(empty)}.")
-        paths += [folder / path for path in inner]
-        classes += [path.parts[0] for path in inner]
-        places += [f"{folder.name}/{path.as_posix()}" for path in inner]
-        domains += [index] * len(inner)
+        class_of, strays = _classes_in(folder)
+        inside = [folder / path for path in class_of]
+        white = white_level(inside)
+        pictures += [thumbnail(open_image(path, white)) for path in inside]
+        paths += inside
+        classes += class_of.values()
+        places += [f"{folder.name}/{path.as_posix()}" for path in class_of]
+        domains += [index] * len(class_of)
         notices += strays
-    thumbnails = np.array([thumbnail(open_image(path)) for path in paths])
+    thumbnails = np.array(pictures)
     spellings = usual_spellings(classes[: domains.count(0)])
     keys = [name_key(name) for name in classes]
     labels = class_numbers(keys, list(spellings))
