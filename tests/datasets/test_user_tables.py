@@ -1,21 +1,12 @@
-import csv
 import io
 
-import numpy as np
-import openpyxl
 import pandas as pd
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
+from tests.support.user_files import as_text, saved
 from transferlab.datasets.user_files import grids
-from transferlab.datasets.user_files.columns import find_task
-from transferlab.datasets.user_files.numbers import read_numbers
-from transferlab.datasets.user_files.sheet import read_sheet, sheet_of
 from transferlab.datasets.user_files.tables import read_tables
-from transferlab.datasets.user_files.totals import without_total_row
 from transferlab.errors import TransferlabError
-from transferlab.studies.own.propose import propose_table_study
 
 HEADER = ["Ticket ID", "Text", "Cost", "Channel", "Team"]
 ROWS = [
@@ -30,30 +21,14 @@ ROWS = [
 ]
 
 
-def as_text(rows, delimiter=",", comma=False, **dialect):
-    stream = io.StringIO()
-    cells = [
-        [str(c).replace(".", ",") if comma and isinstance(c, float) else c for c in row]
-        for row in rows
-    ]
-    csv.writer(stream, delimiter=delimiter, **dialect).writerows(cells)
-    return stream.getvalue()
-
-
 def as_binary(method, **settings):
     stream = io.BytesIO()
     getattr(pd.DataFrame(ROWS, columns=HEADER), method)(stream, index=False, **settings)
     return stream.getvalue()
 
 
-def saved(folder, name, content):
-    (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-    return folder / name
-
-
 def read(*paths, label="team", group=None):
-    study = propose_table_study(paths, label, None, group, [], None)
-    return study, *read_tables(paths[0], paths[1:], label=label, group=group)[1:]
+    return read_tables(paths[0], paths[1:], label=label, group=group)
 
 
 CLEAN = as_text([HEADER, *ROWS])
@@ -86,54 +61,9 @@ def test_a_file_as_people_save_it_reads_like_the_clean_one(tmp_path, name):
     assert list(map(table.levels, range(12))) == [[f"channel={row[3]}"] for row in ROWS]
 
 
-@settings(max_examples=60)
-@given(
-    st.lists(st.tuples(*[st.text("ab é,;\t\"'\n=", max_size=8)] * 2), min_size=1, max_size=6),
-    st.sampled_from(",;\t"),
-    st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
-)
-def test_any_cells_survive_any_dialect(tmp_path_factory, rows, delimiter, encoding):
-    rows = [[first, second, "x"] for first, second in rows]
-    content = as_text([["one", "two", "label"], *rows], delimiter).encode(encoding)
-    sheet = read_sheet(saved(tmp_path_factory.mktemp("cells"), "t.csv", content), ["label"])
-    found = [[cell.strip() for cell in sheet[name]] for name in ("one", "two")]
-    assert found == [[row[index].strip() for row in rows] for index in (0, 1)]
-
-
-def test_short_utf_8_text_in_any_script_is_not_misread(tmp_path):
-    assert read_sheet(saved(tmp_path, "t.csv", "a,b\n吭茨艾链,é\n"))["a"] == ["吭茨艾链"]
-
-
-@pytest.mark.parametrize(("encoding", "notices"), [("cp1251", 1), ("utf-8", 0), ("utf-16", 0)])
-def test_a_code_page_is_ambiguous_and_so_is_named(tmp_path, encoding, notices):
-    sheet = read_sheet(saved(tmp_path, "t.csv", "a,b\nшлюз,1\n".encode(encoding)))
-    assert sum("is read as windows-1252" in notice for notice in sheet.notices) == notices
-
-
-@pytest.mark.parametrize("last", [["total", 7.0], ["d", 6.0], ["", 7.0]])
-def test_a_last_row_that_only_resembles_a_total_is_kept(last):
-    sheet = sheet_of([["text", "cost"], ["a", 1.0], ["b", 2.0], ["c", 3.0], last], "t")
-    assert without_total_row(sheet) == sheet
-
-
-def test_a_merged_label_counts_for_each_of_its_rows(tmp_path):
-    book = openpyxl.Workbook()
-    for row in (["text", "team"], ["a", "x"], ["b"], ["c", "y"]):
-        book.active.append(row)
-    book.active.merge_cells("B2:B3")
-    book.save(tmp_path / "t.xlsx")
-    assert read_sheet(tmp_path / "t.xlsx")["team"] == ["x", "x", "y"]
-
-
-def test_a_stray_quotation_mark_between_tabs_swallows_no_row(tmp_path):
-    content = 'text\tlabel\n"open quote\ta\nsecond\tb\nscreen is 15"\ta\nfourth\tb\n'
-    assert read_sheet(saved(tmp_path, "t.tsv", content), ["label"])["label"] == list("abab")
-
-
 def test_dots_between_semicolons_could_be_thousands(tmp_path):
-    sheet = read_sheet(saved(tmp_path, "t.csv", "area;label\n2.565;a\n612;b\n"))
     with pytest.raises(TransferlabError, match="could have decimals or thousands"):
-        read_numbers(sheet, "area")
+        read(saved(tmp_path, "t.csv", "area;team\n2.565;a\n612;b\n"))
 
 
 def test_a_yes_in_the_first_row_is_not_a_header(tmp_path):
@@ -172,11 +102,6 @@ def test_a_stock_phrase_does_not_chain_all_customers_together(tmp_path):
     assert len(set(groups[:, 0])) == 10
 
 
-def test_one_column_of_unquoted_text_keeps_its_commas_and_empty_cells(tmp_path):
-    sheet = read_sheet(saved(tmp_path, "t.csv", 'text\nhello, you\n""\nso, then\n'), ["Text"])
-    assert sheet["text"] == ["hello, you", "", "so, then"]
-
-
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
@@ -205,66 +130,25 @@ def test_what_is_broken_is_named(tmp_path, name, content, message):
         read(saved(tmp_path, name, content))
 
 
-@pytest.mark.parametrize("limit", ["MOST_BYTES", "MOST_ROWS", "MOST_COLUMNS"])
+@pytest.mark.parametrize("limit", ["bytes", "rows", "columns"])
 def test_limits(tmp_path, monkeypatch, limit):
-    monkeypatch.setattr(grids, limit, 4)
+    monkeypatch.setitem(grids.MOST, limit, 4)
     with pytest.raises(TransferlabError, match=r"more than 4 \w+, which is the limit"):
         read(saved(tmp_path, "t.csv", CLEAN))
 
 
-def column(*cells, beside="1"):
-    return sheet_of([["x", "y"], *([cell, beside] for cell in cells)], "t", keep_blank=True)
-
-
-@pytest.mark.parametrize(
-    ("sheet", "values"),
-    [
-        (column("1.234,5", "1.000", "N/A"), [1234.5, 1000, np.nan]),
-        (column("1,234.5", "$1,000", "(2)"), [1234.5, 1000, -2]),
-        (column("1\u00a0234,5", "−1e3", "5 %"), [1234.5, -1000, 0.05]),
-        (column("1.234", "2.500"), [1.234, 2.5]),
-        (column("1,234", "2,500", beside="0,5"), [1.234, 2.5]),
-        (column("1.234", "2.500", beside="0,5"), [1234, 2500]),
-    ],
-)
-def test_numbers_as_people_write_them(sheet, values):
-    np.testing.assert_array_equal(read_numbers(sheet, "x"), values)
-
-
-def test_ambiguous_numbers_are_refused():
-    with pytest.raises(TransferlabError, match="row 2, column 'x': '1,234' could have decimals"):
-        read_numbers(column("1,234", "2,500"), "x")
-    with pytest.raises(TransferlabError, match=r"row 3.*another decimal mark"):
-        read_numbers(column("1.5", "2,5"), "x")
-
-
-@pytest.mark.parametrize(
-    ("values", "task"),
-    [
-        ("0 1", "classification"),
-        ("0 1 2 3 4", "classification"),
-        ("200 404 500", "classification"),
-        ("4 5 6 7", "regression"),
-        ("0.5 1.5 2.25", "regression"),
-    ],
-)
-def test_the_task_is_told_from_the_labels(values, task):
-    assert find_task(column(*values.split() * 10), "x") == task
-
-
-def test_identifiers_dates_and_copies_of_the_label_are_left_out(tmp_path):
+def test_identifiers_constants_and_copies_of_the_label_are_left_out(tmp_path):
     rows = [[*row, n + 1, f"2026-01-{n + 1:02}", n % 3 * 7, "same"] for n, row in enumerate(ROWS)]
-    study = read(
+    layout = read(
         saved(tmp_path, "t.csv", as_text([[*HEADER, "n", "When", "Code", "Site"], *rows]))
     )[0]
-    assert {entry["column"]: entry["reason"] for entry in study["columns"].pop("left_out")} == {
+    assert {entry.column: entry.reason for entry in layout.columns.left_out} == {
         "Ticket ID": "an identifier",
         "n": "an identifier",
-        "When": "a date",
         "Code": "a copy of the label",
         "Site": "the same in every row",
     }
-    assert [study["columns"][kind] for kind in ("text", "numbers")] == [["Text"], ["Cost"]]
+    assert layout.columns.used == ["Text", "Channel", "Cost", "When"]
 
 
 def test_every_row_is_accounted_for_and_repeats_are_grouped(tmp_path):
@@ -275,14 +159,13 @@ def test_every_row_is_accounted_for_and_repeats_are_grouped(tmp_path):
         saved(tmp_path, f"{n}.csv", as_text([HEADER, *rows]))
         for n, rows in enumerate([ROWS + extra, old])
     ]
-    study, _, examples = read(*paths)
+    examples = read(*paths)[2]
     assert (len(examples.labelled), list(examples.unlabelled), list(examples.source)) == (
         13,
         [12],
         [14],
     )
     assert examples.groups[[13, 14]].tolist() == examples.groups[[0, 1]].tolist()
-    assert "self-training" in study["methods"]
     notices = " ".join(examples.notices)
     for part in ("1 source rows have no label", "class: 'legal'", "no rows of 'Crédit', 'NA'"):
         assert part in notices

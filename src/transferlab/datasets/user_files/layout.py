@@ -21,12 +21,21 @@ class Dates(Settings):
     hours: bool = Field(False, description="Whether the time of day is used.")
 
 
+class Notation(Settings):
+    decimal: Literal[".", ","] | None = Field(
+        None, description="How to read 1.593 in a file that does not show its decimal mark."
+    )
+    unit: str | None = Field(None, description="New rows in another unit are refused.")
+    words: bool = Field(False, description="Whether any word among the numbers means missing.")
+
+
 class Columns(Settings):
     text: list[str] = Field([], description="Columns of free text.")
     numbers: list[str] = Field([], description="Columns of numbers.")
     categories: list[str] = Field([], description="Columns of names, codes or other levels.")
     vectors: dict[str, int] = Field({}, description="Columns of vectors, each with its length.")
     dates: dict[str, Dates] = Field({}, description="Columns of dates.")
+    notations: dict[str, Notation] = Field({}, description="How some numbers were written.")
     left_out: list[LeftOut] = Field([], description="Only shown; a column is unused unless listed.")
 
     @property

@@ -6,18 +6,36 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 _INVISIBLE = re.compile("[\u200b\u200e\u200f\u2060\ufeff]")
+_WHOLE = re.compile(r"-?\d+[.,]0")
+_IDEOGRAPHS = re.compile("[\u3040-\u9fff]")
+_UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]")
 
 
 def tidy(cell: str | float) -> str:
     if isinstance(cell, float):
         return str(int(cell)) if cell.is_integer() else repr(cell)
-    return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", cell)).split())
+    if not cell.isascii():
+        cell = unicodedata.normalize("NFC", _INVISIBLE.sub("", cell))
+    return " ".join(cell.split())
 
 
 def name_key(cell: str | float) -> str:
     """Ignores case and spacing, and the `.0` that a data frame adds to a whole number."""
     plain = unicodedata.normalize("NFKC", tidy(cell)).casefold().replace("\u2019", "'")
-    return re.sub(r"^(-?\d+)[.,]0$", r"\1", plain)
+    return plain[:-2] if plain.endswith("0") and _WHOLE.fullmatch(plain) else plain
+
+
+def unpadded(key: str) -> str:
+    """A code without its leading zeros."""
+    return key.lstrip("0") or "0" if key.isdecimal() else key
+
+
+def word_count(text: str) -> float:
+    """In scripts that put no spaces between words, a few characters count as one."""
+    count = len(text.split())
+    if text.isascii():
+        return count
+    return count + len(_IDEOGRAPHS.findall(text)) / 2 + len(_UNSPACED.findall(text)) / 5
 
 
 def usual_spellings(cells: Iterable[str | float]) -> dict[str, str]:

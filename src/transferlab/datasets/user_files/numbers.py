@@ -1,81 +1,212 @@
-"""Numbers as people write them: with a decimal point or comma, grouped or not, with a unit sign."""
+"""Numbers as people write them: with a decimal point or comma, grouped or not, with a unit."""
 
-import math
 import re
 import unicodedata
+from dataclasses import dataclass, field
+from functools import lru_cache
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from transferlab.datasets.user_files.grids import Cell
-from transferlab.datasets.user_files.sheet import Sheet
-from transferlab.errors import TransferlabError
+from transferlab.datasets.user_files.shapes import cut, shapes_of
+from transferlab.datasets.user_files.words import MISSING
 
-MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—", "?", "."}
-_UNITS = re.compile(r"[$€£¥%]|^'")
+LONGEST = 48
+_PARTS = re.compile(
+    r" *'?(?P<before>[^\d]*?)(?P<digits>(?:\d[\d., ']*\d|\d|(?<![^\W\d])[.,]\d+)(?:[eE][+-]?\d+)?)"
+    r"(?:[.,](?:[-–—]+|(?!\d)))?(?P<after>(?:[^\d.,].*)?)"
+)
 _SPELLINGS = {
     decimal: re.compile(
-        rf"[+-]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[{grouping} '\u2019]\d{{3}})+)"
-        rf"(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:e[+-]?\d+)?"
+        rf"(?:(?:\d+|{grouped})(?:[{decimal}]\d+)?|[{decimal}]\d+)(?:[eE][+-]?\d+)?"
     )
-    for decimal, grouping in ((".", ","), (",", "."))
+    for decimal, grouped in (
+        (".", r"\d{1,3}(?:[, ']\d{3})+|\d\d?(?:,\d\d)+,\d{3}"),  # or in lakhs, as 1,23,456
+        (",", r"\d{1,3}(?:[. ']\d{3})+"),
+    )
 }
+_UNIT = re.compile(r"(?:[^\W\d_]|[°‰/\"'℃℉])(?:[^\W\d_]|[°/.·^ $€£]|(?<=[m^])\d(?!\d)){0,13}")
+_ONLY_A_POINT = re.compile(r"\.(?!\d{3}$)|^[+-]?(0|\d{4,})?\.")
+_SAME_CURRENCY = {"usd": "$", "us$": "$", "eur": "€", "euro": "€", "euros": "€", "gbp": "£"}
+_MULTIPLES = {"k": 1e3, "K": 1e3, "M": 1e6}
+_MULTIPLES_OF_MONEY = _MULTIPLES | {"m": 1e6, "Mio": 1e6, "Mio.": 1e6, "B": 1e9, "bn": 1e9}
 
 
-def is_missing(cell: Cell) -> bool:
-    return isinstance(cell, str) and cell.strip().lower() in MISSING
+@dataclass(frozen=True)
+class Readings:
+    """A column's cells as numbers."""
+
+    by_mark: dict[str, np.ndarray]
+    """Under each decimal mark that fits the column, with NaN where a cell is no number."""
+    strays: np.ndarray = field(default_factory=lambda: np.empty(0, int))
+    """The rows that hold neither a number nor a word for a missing one."""
+    units: dict[str, np.ndarray] = field(default_factory=dict)
+    """Each unit or currency, with its rows."""
+    grouped: bool = False
+
+    @classmethod
+    def certain(cls, values: np.ndarray) -> "Readings":
+        return cls({".": values, ",": values})
+
+    @property
+    def values(self) -> np.ndarray:
+        """By the likelier mark."""
+        return next(iter(self.by_mark.values()))
+
+    @property
+    def share(self) -> float:
+        """Of the cells that hold something, the numbers."""
+        count = int(np.isfinite(self.values).sum())
+        return count / (count + len(self.strays)) if count else 0.0
+
+    @property
+    def doubtful(self) -> np.ndarray:
+        """The rows whose value depends on the mark."""
+        point, comma = (self.by_mark.get(mark, self.values) for mark in ".,")
+        return np.empty(0, int) if point is comma else np.flatnonzero(np.abs(point - comma) > 0)
 
 
-def readings(cell: Cell) -> dict[str, float]:
-    """The cell's value under each decimal mark with which it is a number."""
-    if isinstance(cell, float):
-        return {".": cell, ",": cell} if math.isfinite(cell) else {}
-    if len(cell) > 40:
-        return {}
-    text = " ".join(_UNITS.sub("", unicodedata.normalize("NFKC", cell)).split()).lower()
-    text = re.sub(r"^(.*\d)-$", r"-\1", text.replace("−", "-"))
-    text = re.sub(r"^\((.*)\)$", r"-\1", text).replace("- ", "-")
-    found = {
-        mark: float(re.sub(rf"[^\d{mark}e+-]", "", text).replace(",", "."))
-        for mark, spelling in _SPELLINGS.items()
-        if spelling.fullmatch(text)
-    }
-    unit = 100 if "%" in cell else 1  # as a workbook stores it
-    return {mark: value / unit for mark, value in found.items() if math.isfinite(value)}
+@dataclass(frozen=True)
+class _Spelling:
+    span: tuple[int, int]
+    digits: str
+    marks: str
+    factor: float
+    percent: bool
+    unit: str
 
 
-def numeric_share(cells: list[Cell]) -> float:
-    present = [cell for cell in cells[:: 1 + len(cells) // 2000] if not is_missing(cell)]
-    return sum(bool(readings(cell)) for cell in present) / len(present) if present else 0.0
+def read_text(text: pa.Array) -> Readings:
+    """An empty cell is missing."""
+    if plain := _as_programs_write(text):
+        return plain
+    by_mark = {mark: np.full(len(text), np.nan) for mark in ".,"}
+    filled, units, grouped = np.ones(len(text), bool), dict[str, list[np.ndarray]](), False
+    for shape, rows in shapes_of(text):
+        if len(shape) <= LONGEST and (spelling := _spelling(shape)):
+            cells = text.take(rows)
+            digits = cut(cells, *spelling.span)
+            for mark in spelling.marks:
+                by_mark[mark][rows] = _values(digits, spelling, mark)
+            grouped |= "," in spelling.digits
+            if spelling.unit:
+                units.setdefault(spelling.unit, []).append(rows)
+        elif shape.strip().casefold() in MISSING:
+            filled[rows] = False
+    point, comma = (np.isfinite(values) for values in by_mark.values())
+    if not np.array_equal(point, comma):
+        del by_mark["," if point.sum() >= comma.sum() else "."]
+    strays = np.flatnonzero(filled & ~(point if "." in by_mark else comma))
+    found = Readings(by_mark, strays, _merged(units), grouped)
+    if shown := _mark_by_size(found):
+        return Readings({shown: by_mark[shown]}, strays, found.units, grouped)
+    return found
 
 
-def read_numbers(sheet: Sheet, name: str) -> np.ndarray:
-    """The column as floats, with NaN where a value is missing."""
-    cells = sheet[name]
-    known = {cell: readings(cell) for cell in dict.fromkeys(cells) if not is_missing(cell)}
-    marks = {".", ","}
-    for cell, values in known.items():
-        if not marks & values.keys():
-            problem = (
-                "has another decimal mark than the rows above" if values else "is not a number"
-            )
-            raise TransferlabError(f"{sheet.place(cells.index(cell), name)}: {cell!r} {problem}")
-        marks &= values.keys()
-    doubtful = [cell for cell, values in known.items() if len(set(values.values())) > 1]
-    if len(marks) > 1 and doubtful:
-        marks = _marks_elsewhere(sheet)
-        # With nothing to go by, 1.234 is what a program writes, except where semicolons are usual.
-        unclear = sheet.separator == ";" or any("," in str(cell) for cell in doubtful)
-        if len(marks) > 1 or (not marks and unclear):
-            place = sheet.place(cells.index(doubtful[0]), name)
-            raise TransferlabError(
-                f"{place}: {doubtful[0]!r} could have decimals "
-                "or thousands. Save the numbers without thousands separators, or as .xlsx."
-            )
-    mark = max(marks, default=".")
-    return np.array([known[cell][mark] if cell in known else np.nan for cell in cells])
+def resolution(values: np.ndarray) -> float:
+    """The place of the last digit that the values are written to."""
+    values = values[np.isfinite(values)]
+    for digits in range(9):
+        if (np.abs(values - values.round(digits)) <= 1e-13 * np.abs(values)).all():
+            return 10.0**-digits
+    return 1e-9 * float(np.abs(values).max())
 
 
-def _marks_elsewhere(sheet: Sheet) -> set[str]:
-    numeric = (cells for cells in sheet.columns.values() if numeric_share(cells[:200]) == 1)
-    each = (readings(cell) for cells in numeric for cell in cells[:200])
-    return {mark for values in each if len(values) == 1 for mark in values}
+@lru_cache(1000)
+def is_currency(sign: str) -> bool:
+    if any(unicodedata.category(character) == "Sc" for character in sign):
+        return bool(re.fullmatch(r"[A-Za-z]{0,3} ?\W", sign))
+    from price_parser import Price
+
+    spellings = {sign, sign.rstrip("."), sign.upper(), sign.title()}
+    return any(Price.fromstring(f"1 {spelling}").currency == spelling for spelling in spellings)
+
+
+def _as_programs_write(text: pa.Array) -> Readings | None:
+    """A column of bare numbers, if it leaves no doubt about its mark."""
+    lengths = pc.binary_length(text).to_numpy()
+    try:
+        bare = text if lengths.all() else pc.if_else(lengths > 0, text, None)
+        values = bare.cast(pa.float64()).to_numpy(zero_copy_only=False)
+    except pa.ArrowInvalid:
+        return None
+    if np.isinf(values).any():
+        return None
+    if any(map(_ONLY_A_POINT.search, text[:100].to_pylist())):
+        return Readings({".": values})
+    return None if b"." in text.buffers()[2].to_pybytes() else Readings.certain(values)
+
+
+@lru_cache(10_000)
+def _spelling(shape: str) -> _Spelling | None:
+    if not (parts := _PARTS.fullmatch(shape)):
+        return None
+    marks = "".join(mark for mark, form in _SPELLINGS.items() if form.fullmatch(parts["digits"]))
+    if not marks:
+        return None
+    before, after, factor = parts["before"].strip(), parts["after"].rstrip(), 1.0
+    if "(" in before and ")" in after:  # an accountant's minus
+        before, after, factor = before.replace("(", "", 1), after.replace(")", "", 1), -1.0
+    elif after.endswith("-") or after.startswith("- "):
+        after, factor = after.strip("-"), -1.0
+    elif before.startswith(("-", "–")) or (before.endswith("-") and not before[:-1].isalpha()):
+        before, factor = before.strip("-–"), -1.0
+    before = before.strip("+ ")
+    if before and before != "%" and not is_currency(before) and parts["before"] != "R ":
+        return None
+    first, _, rest = after.strip().partition(" ")
+    if first in _MULTIPLES_OF_MONEY and (before or (rest and is_currency(rest))):
+        after, factor = rest, factor * _MULTIPLES_OF_MONEY[first]
+    elif after in _MULTIPLES:
+        after, factor = "", factor * _MULTIPLES[after]
+    after = after.strip()
+    if after and after != "%" and not _UNIT.fullmatch(after) and not is_currency(after):
+        return None
+    unit = (before or after).casefold().rstrip(".")
+    # The 2 of m2 is a digit like any other, and so is not known here.
+    unit = _SAME_CURRENCY.get(unit, re.sub(r"\^?\d", "ⁿ", unit))
+    return _Spelling(parts.span("digits"), parts["digits"], marks, factor, unit == "%", unit)
+
+
+def _values(digits: pa.Array, spelling: _Spelling, mark: str) -> np.ndarray:
+    groupings = set(spelling.digits) & set("., '") - {mark}
+    for grouping in groupings:
+        digits = pc.replace_substring(digits, grouping, "")
+    if mark == ",":
+        digits = pc.replace_substring(digits, ",", ".")
+    values = digits.cast(pa.float64()).to_numpy()
+    unreadable = np.isinf(values)
+    if groupings:  # 0.125 is not 125
+        unreadable |= pc.starts_with(digits, "0").to_numpy(zero_copy_only=False)
+    # A percentage is a fraction, as a workbook stores it.
+    return np.where(unreadable, np.nan, values * spelling.factor / (100 if spelling.percent else 1))
+
+
+def same_unit(one: str, other: str) -> bool:
+    """Also a word and its plural."""
+    short, long = sorted((one, other), key=len)
+    return one == other or (len(short) >= 3 and long.startswith(short) and long[-1] in "sen")
+
+
+def _merged(units: dict[str, list[np.ndarray]]) -> dict[str, np.ndarray]:
+    merged: dict[str, list[np.ndarray]] = {}
+    for unit, rows in units.items():
+        known = next((known for known in list(merged)[:5] if same_unit(known, unit)), unit)
+        merged.setdefault(known, []).extend(rows)
+    return {unit: np.concatenate(rows) for unit, rows in merged.items()}
+
+
+def _mark_by_size(readings: Readings) -> str | None:
+    """411 beside 1.593: only the numbers from a thousand up have the mark, so it groups."""
+    if not len(doubtful := readings.doubtful):
+        return None
+    point, comma = np.abs(readings.by_mark["."]), np.abs(readings.by_mark[","])
+    small, whole = np.minimum(point, comma)[doubtful], np.unique(point[point == comma])
+    enough = len(whole) >= 1 if readings.units else len(whole) >= 3 and len(doubtful) >= 5
+    if not enough or whole.max() >= 10_000 or np.median(whole) < 5 * small.min():
+        return None
+    if len(doubtful) < 30 and np.median(whole) < 3 * np.median(small):
+        return None  # a program that drops the zeros of 411.000 writes a few numbers like these
+    as_large = point[doubtful] > comma[doubtful]
+    return "." if as_large.all() else None if as_large.any() else ","

@@ -1,42 +1,53 @@
 """A user's table with its header found: named columns, and each row's number in the file."""
 
 import os
-from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from transferlab.datasets.user_files.grids import (
-    HEADER_WITHIN,
-    Cell,
-    Grid,
-    grid_of,
-    matches,
-    read_grids,
-)
+import numpy as np
+import pyarrow.compute as pc
+
+from transferlab.datasets.user_files import frames, words
+from transferlab.datasets.user_files.cells import Cells
+from transferlab.datasets.user_files.footnotes import count_footnotes
+from transferlab.datasets.user_files.grids import Grid, require_within_limit, too_many_cells
+from transferlab.datasets.user_files.header import find_header
 from transferlab.datasets.user_files.names import listed, name_key, tidy
+from transferlab.datasets.user_files.totals import summary_rows
 from transferlab.errors import TransferlabError
 
 Given = Any
 """A path, a data frame, a dictionary of lists or of one row's cells, or a list of dictionaries or
-of one column's texts."""
+of one column's cells."""
+TEXT_SUFFIXES = (".csv", ".tsv", ".tab", ".txt")
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 
 
 @dataclass(frozen=True)
 class Sheet:
+    """Its rows are the cases: not the blank rows, repeated headers, totals or notes."""
+
     title: str
     names: dict[str, str]
     """Each column's key, and its name as written."""
-    columns: dict[str, list[Cell]]
-    row_numbers: list[int]
-    notices: list[str] = field(default_factory=list)
-    separator: str = ""
+    columns: dict[str, Cells]
+    row_numbers: np.ndarray
+    is_case: np.ndarray
+    """For every row below the header, to the last that holds anything."""
+    every_row: dict[str, Cells]
+    """The columns that were asked for, with a cell for each of `is_case`."""
+    notices: list[str]
+    separator: str
+
+    def __len__(self) -> int:
+        return len(self.row_numbers)
 
     def __contains__(self, name: str) -> bool:
         return name_key(name) in self.columns
 
-    def __getitem__(self, name: str) -> list[Cell]:
+    def __getitem__(self, name: str) -> Cells:
         self.require(name)
         return self.columns[name_key(name)]
 
@@ -47,102 +58,169 @@ class Sheet:
                 f"{self.title} has no column {listed(absent)}; its columns are {present}"
             )
 
-    def place(self, row: int, name: str) -> str:
-        return f"{self.title}, row {self.row_numbers[row]}, column {name!r}"
-
-
-def given_sheet(
-    given: Given, expected: Collection[str], name: str, title: str | None = None
-) -> Sheet:
-    """A file is called by its `title` or path, and anything else by `name`."""
-    if isinstance(given, str | os.PathLike):
-        return read_sheet(Path(given), expected, title)
-    import pandas as pd
-
-    one_row = isinstance(given, dict) and all(map(pd.api.types.is_scalar, given.values()))
-    frame = pd.DataFrame([given] if one_row else given)
-    if list(frame.columns) == [0] and len(expected) == 1:
-        frame.columns = list(expected)
-    cells = frame.astype(object).where(frame.notna(), None).to_dict("list")
-    return sheet_of(grid_of(cells), title or name, keep_blank=True)
-
-
-def read_sheet(path: Path, expected: Collection[str] = (), title: str | None = None) -> Sheet:
-    """`expected` names columns that the header is likely to have."""
-    keys, title = {name_key(name) for name in expected}, title or str(path)
-    file = read_grids(path, keys)
-    grids = {name: grid for name, grid in file.sheets.items() if any(map(_width, grid))}
-    if not grids:
-        raise TransferlabError(f"{title} is empty")
-    scores = {
-        name: max(matches(row, keys) for row in grid[:HEADER_WITHIN])
-        for name, grid in grids.items()
-    }
-    best = [name for name in grids if scores[name] == max(scores.values())]
-    if len(best) > 1:
-        raise TransferlabError(
-            f"{title}: the table could be any of the sheets {listed(best)}; keep one"
-        )
-    sheet = sheet_of(grids[best[0]], title, keys)
-    if len(grids) > 1:
-        sheet.notices.append(f"{title}: only the sheet {best[0]!r} is read.")
-    if not file.encoding.startswith("utf"):
-        sheet.notices.append(
-            f"{title} is not in UTF-8, and is read as {file.encoding}. If any letter looks wrong, "
-            "save it as CSV in UTF-8."
-        )
-    return replace(sheet, separator=file.separator)
-
-
-def sheet_of(grid: Grid, title: str, keys: Collection[str] = (), keep_blank: bool = False) -> Sheet:
-    start = 0 if keep_blank else _header_row(grid, keys)
-    header, notices = [name_key(cell) for cell in grid[start]], []
-    if any(map(_width, grid[:start])):
-        notices.append(f"{title}: row {start + 1} is the header; the text above it is not used.")
-    rows, numbers, repeats = [], [], []
-    for number, row in enumerate(grid[start + 1 :], start + 2):
-        if _width(row) > len(header):
-            raise TransferlabError(
-                f"{title}, row {number}: {_width(row)} cells, but the header has {len(header)}. "
-                "A cell that holds the separator needs quotation marks."
+    def fault(self, row: int, name: str, problem: str) -> TransferlabError:
+        """An error that names the cell. A spreadsheet's own error is the cause, if it is one."""
+        cell = tidy(self[name][row])
+        place = f"{self.title}, row {self.row_numbers[row]}, column {name!r}"
+        if cell == words.NO_STORED_VALUE:
+            return TransferlabError(
+                f"{place}: the formula has no stored value. Open the workbook in a spreadsheet "
+                "program, and save it."
             )
-        if len(header) > 1 and row == grid[start]:
-            repeats.append(number)
-        # In a table of one column, an empty cell is still a row.
-        elif _width(row) or keep_blank or len(row) == len(header) == 1:
-            rows.append(row)
-            numbers.append(number)
-    if repeats:
-        notices.append(f"{title}: the header is repeated, and skipped, in rows {listed(repeats)}.")
-    if not rows:
+        if cell.casefold() in words.SPREADSHEET_ERRORS | words.FAILED_LOOKUPS:
+            problem = "is a spreadsheet's error. Mend the cell, or empty it."
+        return TransferlabError(f"{place}: {cell[:60] + '…' * (len(cell) > 60)!r} {problem}")
+
+    def refuse_errors(self, name: str, errors: frozenset[str] = words.SPREADSHEET_ERRORS) -> None:
+        values, codes = self[name].distinct
+        for code, cell in enumerate(values):
+            if isinstance(cell, str) and "#" in cell[:3] and cell.strip().casefold() in errors:
+                raise self.fault(int(np.argmax(codes == code)), name, "")
+
+
+def read_sheet(
+    given: Given,
+    expected: Collection[str] = (),
+    title: str | None = None,
+    *,
+    encoding: str | None = None,
+    are_known: bool = False,
+    vectors: Collection[str] = (),
+    keep: Collection[str] = (),
+) -> Sheet:
+    """`expected` names the columns that it is likely to have, or that `are_known` to be there.
+
+    `vectors` names those whose cells are lists, and `keep` those that are wanted for every row.
+    """
+    keys, title = {name_key(name) for name in expected}, title or title_of(given, "the table")
+    if isinstance(given, str | os.PathLike):
+        grid = _read_file(Path(given), title, keys, encoding)
+    else:
+        grid = frames.grid_in_memory(given, title, expected, vectors)
+    notices = list(grid.notices)
+    if grid.names is None:
+        start = find_header(grid, title, keys, are_known)
+        if not all(cells.take(slice(start)).empty.all() for cells in grid.columns):
+            notices.append(f"{title}: row {start + 1} is the header; the text above is not used.")
+        _refuse_cells_beyond_header(grid, title, start)
+        header = [tidy(cells[start]) for cells in grid.columns]
+        body = [cells.take(slice(start + 1, None)) for cells in grid.columns]
+    else:
+        start, header, body = 0, list(map(tidy, grid.names)), grid.columns
+    names, columns = _named(header, body, title)
+    is_named = [
+        bool(name)
+        for name, cells in zip(header, body, strict=True)
+        if name or not cells.empty.all()
+    ]
+    is_filled = _is_filled(list(columns.values()))
+    if not len(is_filled) or (grid.names is None and not is_filled.any()):
         raise TransferlabError(f"{title} has a header but no rows")
-    if blank := numbers[-1] - start - 1 - len(rows) - len(repeats):
-        notices.append(f"{title}: {blank} blank rows are skipped.")
+    if grid.names is None:
+        is_filled = is_filled[: len(is_filled) - is_filled[::-1].argmax()]
+    kept = {
+        key: columns[key].take(slice(len(is_filled)))
+        for key in map(name_key, keep)
+        if key in columns
+    }
+    rows, cases, skipped = _cases(list(columns.values()), list(names), is_named, is_filled)
+    for what, indices in skipped.items():
+        if numbers := [index + start + 2 for index in indices]:
+            notices.append(
+                f"{title}: skipped as {what}: row{'s' * (len(numbers) > 1)} {listed(numbers)}."
+            )
+    is_case = np.zeros(len(is_filled), bool)
+    is_case[rows] = True
+    columns = dict(zip(names, cases, strict=True))
+    return Sheet(title, names, columns, rows + start + 2, is_case, kept, notices, grid.separator)
+
+
+def title_of(given: Given, otherwise: str) -> str:
+    return str(given) if isinstance(given, str | os.PathLike) else otherwise
+
+
+def _read_file(path: Path, title: str, keys: Collection[str], encoding: str | None) -> Grid:
+    if not os.path.isfile(path):  # noqa: PTH113 (`Path` raises if a text is given for a path)
+        exists = os.path.exists(path)  # noqa: PTH110
+        raise TransferlabError(f"{title} is not a file" if exists else f"{title} does not exist")
+    require_within_limit(title, path.stat().st_size, "bytes")
+    suffix = path.suffix.lower()
+    if suffix in TEXT_SUFFIXES:
+        from transferlab.datasets.user_files.text_files import read_text_file
+
+        return read_text_file(path, title, keys, encoding)
+    if suffix in WORKBOOK_SUFFIXES:
+        from transferlab.datasets.user_files.workbooks import read_workbook
+
+        return read_workbook(path, title, keys)
+    if suffix == ".parquet":
+        return frames.read_parquet(path, title)
+    raise TransferlabError(f"{title}: a table must be a .csv, .tsv, .xlsx or .parquet file")
+
+
+def _refuse_cells_beyond_header(grid: Grid, title: str, start: int) -> None:
+    width = grid.lengths.get(start, len(grid.columns))
+    beyond = [~cells.empty[start:] for cells in grid.columns[width:]]
+    if (is_longer := np.any(beyond, axis=0)).any():
+        row = int(is_longer.argmax())
+        extra = max(place for place, filled in enumerate(beyond, 1) if filled[row])
+        raise too_many_cells(title, start + row, width + extra, width)
+
+
+def _named(
+    header: list[str], body: list[Cells], title: str
+) -> tuple[dict[str, str], dict[str, Cells]]:
     names, columns = dict[str, str](), {}
-    for index, key in enumerate(header):
-        cells = [row[index] if index < len(row) else "" for row in rows]
-        if key in names:
-            raise TransferlabError(f"{title} has two columns called {names[key]!r}; rename one")
-        if key or _width(cells):
-            key = key or f"unnamed {index + 1}"
-            names[key], columns[key] = tidy(grid[start][index]) or key, cells
-    return Sheet(title, names, columns, numbers, notices)
+    for index, (name, cells) in enumerate(zip(header, body, strict=True)):
+        if name or not cells.empty.all():
+            key = name_key(name) or f"unnamed {index + 1}"
+            if key in names:
+                raise TransferlabError(f"{title} has two columns called {names[key]!r}; rename one")
+            names[key], columns[key] = name or key, cells
+    if not names:
+        raise TransferlabError(f"{title} is empty")
+    return names, columns
 
 
-def _width(row: list[Cell]) -> int:
-    """Up to the last cell that holds anything."""
-    width = len(row)
-    while width and isinstance(last := row[width - 1], str) and not last.strip():
-        width -= 1
-    return width
+def _is_filled(columns: list[Cells]) -> np.ndarray:
+    blank = np.flatnonzero(columns[0].empty)
+    for cells in columns[1:]:
+        if len(blank):
+            blank = blank[cells.take(blank).empty]
+    is_filled = np.ones(len(columns[0]), bool)
+    is_filled[blank] = False
+    return is_filled
 
 
-def _header_row(grid: Grid, keys: Collection[str]) -> int:
-    """The first row that shows most expected names; failing that, the first as wide as the data."""
-    filled = [index for index, row in enumerate(grid[:1000]) if _width(row)] or [0]
-    usual = Counter(_width(grid[index]) for index in filled).most_common(1)[0][0]
-    top = filled[:HEADER_WITHIN]
-    wide = next((index for index in top if _width(grid[index]) >= usual), top[0])
-    # Below the first full row, an expected name is only a value that happens to look like one.
-    candidates = [index for index in top if index <= wide + 1]
-    return max(candidates, key=lambda index: (matches(grid[index], keys), index == wide))
+def _cases(
+    columns: list[Cells], keys: list[str], is_named: list[bool], is_filled: np.ndarray
+) -> tuple[np.ndarray, list[Cells], dict[str, list[int]]]:
+    """The rows that are cases, their cells, and the other rows by what they are."""
+    named = [(k, cells) for k, cells, flag in zip(keys, columns, is_named, strict=True) if flag]
+    headers = _repeated_headers(named)
+    rows = np.setdiff1d(np.flatnonzero(is_filled), headers, assume_unique=True)
+    columns = [cells.take(rows) for cells in columns]
+    end = len(rows) - count_footnotes(columns, is_named)
+    summaries = summary_rows(columns, end)
+    cases = np.delete(np.arange(end), summaries)
+    skipped = {
+        "blank": np.flatnonzero(~is_filled).tolist(),
+        "the header again": headers,
+        "totals or averages": rows[summaries].tolist(),
+        "notes": rows[end:].tolist(),
+    }
+    return rows[cases], [cells.take(cases) for cells in columns], skipped
+
+
+def _repeated_headers(named: list[tuple[str, Cells]]) -> list[int]:
+    """As in files that were joined. In a table of one column, its name may be a value."""
+    if len(named) < 2 or any(cells.text is None for _, cells in named):
+        return []
+    key, cells = max(named[::-1], key=lambda pair: pair[0].isascii() and " " not in pair[0])
+    alike = pc.match_substring(pc.utf8_lower(cells.text), key).to_numpy(zero_copy_only=False)
+    rows = np.flatnonzero(alike)
+    for key, cells in named:
+        if len(rows):
+            keys, codes = cells.take(rows).keys
+            rows = rows[codes == (keys.index(key) if key in keys else -1)]
+    return [int(row) for row in rows]

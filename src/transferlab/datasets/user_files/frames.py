@@ -1,0 +1,157 @@
+"""Tables whose columns have names and types: Parquet files, data frames, lists, dictionaries."""
+
+from collections.abc import Collection, Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from transferlab.datasets.user_files.cells import Cells
+from transferlab.datasets.user_files.grids import Grid, require_within_limit
+from transferlab.datasets.user_files.names import listed, name_key
+from transferlab.errors import TransferlabError
+
+
+def read_parquet(path: Path, title: str) -> Grid:
+    from pyarrow import parquet
+
+    try:
+        with parquet.ParquetFile(path) as file:
+            require_within_limit(title, file.metadata.num_rows, "rows")
+            require_within_limit(title, file.metadata.num_columns, "columns")
+            table = file.read()
+    except (pa.ArrowException, OSError) as error:
+        raise TransferlabError(f"{title} is not a readable Parquet file: {error}") from error
+    names, columns = table.column_names, table.columns
+    del table  # so that each column is freed once it is converted
+    return Grid([_from_arrow(columns.pop(0)) for _ in names], names)
+
+
+def grid_in_memory(
+    given: Any, title: str, expected: Collection[str], vectors: Collection[str]
+) -> Grid:
+    """`vectors` names the columns in which a list of numbers is one cell."""
+    columns = _named_columns(given, title, expected, {name_key(name) for name in vectors})
+    require_within_limit(title, len(columns), "columns")
+    if len(lengths := {len(values) for _, values in columns}) > 1:
+        sizes = ", ".join(f"{name!r} has {len(values)}" for name, values in columns[:12])
+        raise TransferlabError(f"the columns of {title} differ in length: {sizes}")
+    if not any(lengths):
+        raise TransferlabError(f"{title} has no rows")
+    require_within_limit(title, max(lengths), "rows")
+    return Grid([_cells(values) for _, values in columns], [str(name) for name, _ in columns])
+
+
+def _named_columns(
+    given: Any, title: str, expected: Collection[str], vectors: Collection[str]
+) -> list[tuple[Any, Any]]:
+    if hasattr(given, "iloc") and given.ndim == 1:  # a series: one row, or one column
+        is_row = {name_key(name) for name in expected} <= {
+            name_key(str(k)) for k in given.index[:5000]
+        }
+        given = given.to_dict() if is_row else given.tolist()
+    if hasattr(given, "iloc"):
+        if list(given.columns) == [0] and len(expected) == 1:
+            return [(*expected, given[0])]
+        return list(given.items())
+    if isinstance(given, Mapping):
+        is_column = [
+            _is_sequence(value)
+            and (name_key(str(name)) not in vectors or any(map(_is_sequence, value)))
+            for name, value in given.items()
+        ]
+        if all(is_column):
+            return list(given.items())
+        if not any(is_column) or not _lists_expected(given, is_column, expected):
+            return [(name, [value]) for name, value in given.items()]
+        raise TransferlabError(
+            f"{title} mixes lists with single values; give a list for each column"
+        )
+    if hasattr(given, "__arrow_c_stream__"):
+        table = pa.table(given)
+        return list(zip(table.column_names, table.columns, strict=True))
+    if not _is_sequence(given):
+        raise TransferlabError(f"{title} must be a path, a data frame, a dictionary or a list")
+    rows = list(given)
+    if all(isinstance(row, Mapping) for row in rows):
+        names = dict.fromkeys(name for row in rows for name in row)
+        return [(name, [row.get(name) for row in rows]) for name in names]
+    if len(expected) != 1 or (not vectors and any(map(_is_sequence, rows))):
+        raise TransferlabError(
+            f"{title} has no column names. Give a data frame or dictionaries, "
+            f"with the columns {listed(expected, 40)}."
+        )
+    return [(*expected, rows)]
+
+
+def _lists_expected(
+    given: Mapping[Any, Any], is_column: list[bool], expected: Collection[str]
+) -> bool:
+    """A list under a name that is not used, such as a row's tags, does not make a table."""
+    keys = {name_key(name) for name in expected}
+    return any(
+        flag and name_key(str(name)) in keys for name, flag in zip(given, is_column, strict=True)
+    )
+
+
+def _is_sequence(value: Any) -> bool:
+    return hasattr(value, "__len__") and not isinstance(value, str | bytes | Mapping)
+
+
+def _cells(values: Iterable[Any]) -> Cells:
+    if isinstance(values, pa.Array | pa.ChunkedArray):
+        return _from_arrow(values)
+    kind = getattr(values, "dtype", np.dtype(object))
+    if kind == np.dtype(object) or getattr(values, "ndim", 1) > 1:
+        return Cells.of(list(values))
+    if isinstance(kind, np.dtype) and kind.kind in "iuf":
+        return _from_numbers(np.asarray(values))
+    if getattr(kind, "kind", "") in "Mm" or getattr(kind, "name", "").startswith(
+        ("period", "interval")
+    ):
+        return Cells.of(list(values))
+    try:
+        return _from_arrow(pa.array(getattr(values, "array", values), from_pandas=True))
+    except (pa.ArrowException, TypeError):  # categories of mixed types
+        return Cells.of(list(values))
+
+
+def _from_numbers(values: np.ndarray) -> Cells:
+    if values.dtype == np.float32:  # by its digits, as its CSV would have them
+        values = pa.array(values).cast(pa.string()).cast(pa.float64()).to_numpy()
+    numbers = values.astype(float, copy=False)
+    # Infinity is refused by its name, and a float cannot hold a long identifier.
+    if (np.abs(numbers) >= (np.inf if values.dtype.kind == "f" else 2**53)).any():
+        return Cells.of(values.tolist())
+    return Cells(None, numbers)
+
+
+def _from_arrow(values: pa.Array | pa.ChunkedArray) -> Cells:
+    kind = values.type
+    if pa.types.is_dictionary(kind):
+        return _from_arrow(values.cast(kind.value_type))
+    if pa.types.is_floating(kind) or (pa.types.is_integer(kind) and _fit_floats(values)):
+        return _from_numbers(values.to_numpy(zero_copy_only=False))
+    if pa.types.is_decimal(kind):
+        return _from_arrow(values.cast(pa.string()).cast(pa.float64()))
+    text = pa.large_string()
+    try:
+        if pa.types.is_boolean(kind):
+            values = pc.if_else(values, "True", "False")
+        elif hasattr(kind, "value_type"):
+            opening, comma, closing, nothing = (pa.scalar(s, text) for s in ("[", ", ", "]", ""))
+            parts = pc.binary_join(values.cast(pa.large_list(text)), comma)
+            if parts.null_count > values.null_count:
+                return Cells.of(values.to_pylist())
+            values = pc.binary_join_element_wise(opening, parts, closing, nothing)
+        values = values.cast(text)
+    except pa.ArrowException:  # a type with no text of its own, such as a structure
+        return Cells.of(values.to_pylist())
+    values = values.fill_null("") if values.null_count else values
+    return Cells(values.combine_chunks() if isinstance(values, pa.ChunkedArray) else values)
+
+
+def _fit_floats(integers: pa.Array | pa.ChunkedArray) -> bool:
+    return all(abs(end or 0) < 2**53 for end in pc.min_max(integers).as_py().values())

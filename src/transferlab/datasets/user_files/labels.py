@@ -1,0 +1,152 @@
+"""The label: which column it is, whether it is a class or a quantity, and each row's value."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from transferlab.datasets.user_files import words
+from transferlab.datasets.user_files.examples import MOST_CLASSES
+from transferlab.datasets.user_files.kinds import FEW_VALUES, are_numbers, is_text
+from transferlab.datasets.user_files.layout import Notation, Task
+from transferlab.datasets.user_files.names import listed, name_key, tidy, unpadded
+from transferlab.datasets.user_files.number_columns import read_numbers
+from transferlab.datasets.user_files.sheet import Sheet
+from transferlab.errors import TransferlabError
+
+UNKNOWN_CLASS = -1
+
+
+@dataclass(frozen=True)
+class Labels:
+    values: np.ndarray
+    """Numbers, or indices into the class names with `UNKNOWN_CLASS` for one not among them."""
+    has_label: np.ndarray
+
+
+@dataclass(frozen=True)
+class Answers:
+    """The target's labelled rows, against which its other columns are judged."""
+
+    name: str
+    rows: np.ndarray
+    values: np.ndarray
+    class_keys: list[str] | None
+
+
+def find_label(sheet: Sheet) -> str:
+    named = [sheet.names[key] for key in words.LABELS if key in sheet.names]
+    if len(named) == 1 or "label" in sheet:
+        return named[0]
+    if len(sheet.names) == 2:
+        short = [name for name in sheet.names.values() if not is_text(name, [sheet[name].sample])]
+        if len(short) == 1:
+            return short[0]
+    raise TransferlabError(
+        f"say which column of {sheet.title} is the label, with --label; "
+        f"its columns are {listed(sheet.names.values(), 40)}"
+    )
+
+
+def find_task(sheet: Sheet, label: str) -> Task:
+    """By the label's values and its name together."""
+    cells = sheet[label].sample
+    if not are_numbers([cells]):
+        return "classification"
+    values = cells.readings.values[np.isfinite(cells.readings.values)]
+    distinct, sizes = np.unique(values, return_counts=True)
+    by_name, count = _task_by_name(label), len(distinct)
+    if set(distinct) <= {0, 1} or (count <= 2 and by_name != "regression"):
+        return "classification"
+    if by_name == "regression" or count > min(MOST_CLASSES, len(values) / 2):
+        return "regression"
+    are_whole = not (distinct % 1).any()
+    if by_name == "classification" and (are_whole or count <= FEW_VALUES):
+        return "classification"
+    if cells.readings.units or not are_whole or len(cells.readings.strays) > len(values):
+        return "classification" if len(cells.readings.strays) > len(values) else "regression"
+    if any(re.fullmatch(r"0\d+", key) for key in cells.keys[0]):
+        return "classification"
+    is_outcome = bool(set(words.words_of(label)[-1:]) & words.OUTCOMES)
+    if task := _task_by_values(distinct, sizes, is_outcome):
+        return task
+    raise TransferlabError(
+        f"column {label!r} of {sheet.title} has the values {listed(map(int, distinct))}, "
+        "which could be classes or quantities. Give --task classification or --task regression."
+    )
+
+
+def _task_by_name(label: str) -> Task | None:
+    """The last word that tells decides: a price class is a class, and a class size a quantity."""
+    named = words.words_of(label)
+    if len(named) > 1 and named[0] in words.COUNTING:
+        return "regression"
+    for word in reversed(named[: named.index("per")] if "per" in named else named):
+        if words.is_among(word, words.CLASSES):
+            return "classification"
+        if words.is_among(word, words.AMOUNTS):
+            return "regression"
+    return None
+
+
+def _task_by_values(distinct: np.ndarray, sizes: np.ndarray, is_outcome: bool) -> Task | None:
+    """For whole numbers that recur."""
+    count, span, steps = len(distinct), distinct[-1] - distinct[0], np.diff(distinct)
+    if span < 1.3 * count and distinct[0] in (-1, 0, 1) and count <= 50:
+        # Counts thin out towards their largest value; numbered classes have no reason to.
+        tail = sizes[sizes.argmax() :]
+        is_smooth = (np.diff(tail) <= 2 * np.sqrt(tail[:-1])).all()
+        thins_out = len(tail) >= 3 and tail[-1] * 4 <= tail[0] and (is_smooth or count > FEW_VALUES)
+        if not thins_out or (is_outcome and count <= FEW_VALUES) or distinct[0] < 0:
+            return "classification"
+        return "regression" if count >= 5 else None
+    if count > FEW_VALUES or count > sizes.sum() / 5:
+        return "regression"
+    if span < 3 * count:
+        is_code = distinct[0] > 100 and distinct[0] % 100 <= 1
+        return "classification" if is_code else "regression" if distinct[0] < 100 else None
+    if (steps == steps[0]).all() or not (distinct % 5).any():
+        return "regression" if count >= 5 else None
+    return "classification"
+
+
+def class_key(cell: str | float) -> str:
+    """Some files end each label with a full stop."""
+    key = name_key(cell)
+    return name_key(key.removesuffix(".")) or key
+
+
+def class_names_of(sheet: Sheet, label: str, meanings: Mapping[str, str]) -> list[str]:
+    """Each class in its most common spelling, in the order of their keys."""
+    spellings: dict[str, Counter[str]] = {}
+    cells, codes = _meant(sheet, label, meanings)
+    for cell, count in zip(cells, np.bincount(codes).tolist(), strict=True):
+        spellings.setdefault(class_key(cell), Counter())[cell] += count
+    return [spellings[key].most_common(1)[0][0] for key in sorted(spellings) if key]
+
+
+def read_classes(
+    sheet: Sheet, label: str, class_names: Sequence[str], meanings: Mapping[str, str]
+) -> Labels:
+    """Only an empty cell is no label: NA and None are classes like any other."""
+    cells, codes = _meant(sheet, label, meanings)
+    numbers = [UNKNOWN_CLASS] * len(cells)
+    # The closest spelling wins. A spreadsheet or a data frame turns the code 01 into 1.
+    for key_of in (lambda cell: unpadded(class_key(cell)), class_key, name_key):
+        number_of = {key_of(name): number for number, name in enumerate(class_names)}
+        numbers = [number_of.get(key_of(c), n) for c, n in zip(cells, numbers, strict=True)]
+    return Labels(np.array(numbers, int)[codes], np.array(list(map(bool, cells)), bool)[codes])
+
+
+def read_quantities(sheet: Sheet, label: str, notation: Notation) -> Labels:
+    numbers = read_numbers(sheet, label, notation)
+    return Labels(np.nan_to_num(numbers), ~np.isnan(numbers))
+
+
+def _meant(sheet: Sheet, label: str, meanings: Mapping[str, str]) -> tuple[list[str], np.ndarray]:
+    sheet.refuse_errors(label, words.SPREADSHEET_ERRORS | words.FAILED_LOOKUPS)
+    meaning_of = {class_key(spelling): name for spelling, name in meanings.items()}
+    cells, codes = sheet[label].distinct
+    return [tidy(meaning_of.get(class_key(cell), cell)) for cell in cells], codes

@@ -1,0 +1,36 @@
+"""Labels that combine tags, such as `urgent;billing`. Each combination is not a class."""
+
+import re
+from collections.abc import Sequence
+
+from transferlab.datasets.user_files.names import name_key
+
+# From those that only ever part a list, to those that names have too.
+_LIST_MARKS = r"[;|\t]"
+_PUNCTUATION = r"[;|,/\\+&、·•#:~^]| (?:and|und|et|y|-) "
+_ANY = r"[\W_]+"
+_COMPASS = re.compile("north|south|east|west|nord|süd|sud|ost|est|ouest|[nsew]")
+
+
+def combined_label(class_names: Sequence[str]) -> str | None:
+    """One of the labels that are made of tags, if there are any."""
+    names = {re.sub(r"""^[\[({]|[\])}]$|['"]""", "", name_key(n)): n for n in class_names}
+    for separator in (_LIST_MARKS, _PUNCTUATION, " ", _ANY):
+        tags = {
+            key: [tag.strip() for tag in re.split(separator, key) if tag.strip()] for key in names
+        }
+        alone = {parts[0] for parts in tags.values() if len(parts) == 1}
+        combined = {key: parts for key, parts in tags.items() if len(set(parts)) > 1}
+        for key, parts in combined.items():
+            is_one_name = re.fullmatch(r"\d+[-–./:]\d+", key) or all(map(_COMPASS.fullmatch, parts))
+            if alone.issuperset(parts) and not is_one_name:
+                return names[key]
+        if combined and separator in (_LIST_MARKS, _PUNCTUATION):
+            every = {tag for parts in tags.values() for tag in parts}
+            firsts = {parts[0] for parts in combined.values()}
+            later = {tag for parts in combined.values() for tag in parts[1:]}
+            # In `region/town`, a part keeps its place; a tag may come first, last or alone.
+            moves = later & (firsts | alone if separator == _LIST_MARKS else firsts)
+            if moves and len(every) <= len(tags):
+                return names[next(iter(combined))]
+    return None

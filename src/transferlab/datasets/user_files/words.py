@@ -1,0 +1,123 @@
+"""Words that mean something in a table, in the languages that spreadsheets are most often in."""
+
+import re
+import unicodedata
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(word.replace("_", " ").casefold() for word in text.split())
+
+
+MISSING = frozenset({""}) | _words(
+    """na n/a n.a. n.a #n/a #na <na> nan nat null (null) \\n none nil - -- --- – — ? ?? ??? . .. …
+    unknown unk missing undefined unspecified not_known not_available not_applicable not_given
+    not_recorded not_measured not_specified not_stated no_data (blank) tbd tbc nd n.d. n/d
+    unbekannt k.a. k._a. keine_angabe fehlt #nv inconnu inconnue non_renseigné nc n.c. #n/d
+    desconocido desconocida sin_datos s/d sconosciuto non_disponibile desconhecido desconhecida
+    onbekend n.v.t. #n/b okänd okänt ukendt ukjent tuntematon nieznany nieznana nieznane brak
+    brak_danych neznámý neznámé ismeretlen necunoscut bilinmiyor άγνωστο неизвестно нет_данных н/д
+    #н/д невідомо 未知 不详 不詳 不明 无 なし 알_수_없음 미상 غير_معروف לא_ידוע अज्ञात ไม่ทราบ
+    không_rõ tidak_diketahui"""
+)
+FAILED_LOOKUPS = frozenset(word for word in MISSING if word.startswith("#"))
+NO_STORED_VALUE = "#NO-STORED-VALUE!"
+"""What stands in for a workbook's formula that was never calculated."""
+SPREADSHEET_ERRORS = _words(
+    f"""{NO_STORED_VALUE} #ref! #div/0! #value! #name? #num! #null! #spill! #calc! #field! #blocked!
+    #connect! #busy! #unknown! #python! #getting_data #error! #bezug! #wert! #zahl! #valeur! #nom?
+    #nombre! #¡ref! #¡div/0! #¡valor! #¿nombre? #¡num! #valor! #nome? #núm! #rif! #valore! #verw!
+    #waarde! #naam? #deel/0! #adr! #arg! #nazwa? #dziel/0! #ссылка! #знач! #имя? #дел/0! #число!"""
+)
+SUMMARIES = _words(
+    """total totals subtotal subtotals sum sums overall average avg mean median min minimum max
+    maximum count std stdev sd summe gesamt gesamtsumme insgesamt zwischensumme ergebnis
+    gesamtergebnis mittelwert durchschnitt anzahl totaux somme moyenne totales suma promedio media
+    totale subtotale somma soma média totaal subtotaal eindtotaal gemiddelde summa totalt alt
+    yhteensä razem średnia celkem součet průměr összesen átlag toplam ortalama σύνολο итого итог
+    всего сумма среднее разом всього 合计 合計 总计 總計 総計 小计 小計 汇总 集計 計 平均 平均值
+    합계 총계 소계 평균 المجموع الإجمالي कुल รวม tổng jumlah"""
+)
+NOTES = _words(
+    """source sources note notes nb exported generated created printed quelle stand hinweis
+    anmerkung remarque fuente nota fonte bron źródło источник примечание 注 出典 来源 출처"""
+)
+
+# What a column's name may say about it.
+LABELS = ("label", "class", "category", "target", "y")
+OUTCOMES = _words("target y outcome result rating stars")
+CLASSES = _words(
+    """label labels class category cat team type kind code id status state group segment cluster
+    species department dept queue topic intent tier priority severity stage diagnosis digit genre
+    region zone sentiment variety cultivar reason channel branch store klasse kategorie typ gruppe
+    abteilung classe catégorie équipe groupe clase categoría categoria tipo equipo grupo código
+    codice klasa kod класс категория тип код группа отдел 类别 分类 类型 分類 種類 区分 분류 유형"""
+)
+AMOUNTS = _words(
+    """price cost amount count cnt quantity qty total sum rent salary wage income revenue sales
+    profit fee fare charge spend budget premium discount age weight height length width size area
+    volume distance speed duration time seconds minutes hours days nights weeks months years
+    temperature rate percent score points dose yield demand units items orders visits clicks calls
+    claims defects errors failures complaints accidents returns purchases tickets goals children
+    kids people guests passengers employees rooms bedrooms bathrooms floors eur usd gbp preis kosten
+    betrag anzahl menge miete gehalt alter gewicht dauer zimmer kinder prix coût montant quantité
+    loyer salaire âge poids durée precio coste costo importe cantidad alquiler salario edad peso
+    prezzo importo quantità preço quantidade prijs aantal bedrag pris antal hinta cena liczba ilość
+    fiyat adet цена стоимость сумма количество возраст вес 价格 価格 金额 金額 数量 件数 人数
+    가격"""
+)
+COUNTING = _words("n num number no nr nb count anzahl nombre número numero aantal")
+IDENTIFIERS = _words("id uuid guid pk rowid")
+ROW_COUNTERS = _words("index idx row line record no nr # № n° sno")
+NUMBERINGS = _words("number no nr num key ref code serial nummer numéro número numero номер")
+POSTCODES = _words(
+    """zip zipcode postcode postal postalcode pincode plz postleitzahl cp cep cap postnummer postnr
+    postinumero psč pocztowy почтовый 邮编 邮政编码 郵便番号 우편번호"""
+)
+PROSE = _words(
+    """text message body content comment comments review description desc title subject summary
+    sentence question query note notes feedback tweet headline utterance product item merchant memo
+    nachricht beschreibung betreff titel kommentar texte commentaire texto mensaje descripción testo
+    tekst текст сообщение описание 文本 内容 评论 本文 テキスト 내용"""
+)
+PROPER_NAMES = _words(
+    """name surname firstname lastname fullname customer client author owner agent employee person
+    patient passenger manager assignee city town village county country place location nachname
+    vorname kunde stadt ort nom prénom ville nombre apellido ciudad nome cognome città cidade naam
+    имя фамилия фио город 姓名 氏名 名前 城市 이름"""
+)
+DATES = _words("date day dt datum fecha data дата 日期 日付")
+MONTHS = {
+    name: number
+    for number, names in enumerate(
+        (
+            "january januar jänner janvier enero gennaio janeiro januari января",
+            "february februar février febrero febbraio fevereiro februari февраля",
+            "march märz mrz mars marzo março maart mrt марта",
+            "april avril abril aprile апреля",
+            "may mai mayo maggio maio mei мая",
+            "june juni juin junio giugno junho июня",
+            "july juli juillet julio luglio julho июля",
+            "august août agosto augustus августа",
+            "september septembre septiembre settembre setembro сентября",
+            "october oktober octobre octubre ottobre outubro октября",
+            "november novembre noviembre novembro ноября",
+            "december dezember décembre diciembre dicembre dezembro декабря",
+        ),
+        1,
+    )
+    for full in names.split()
+    for name in (full, full[:3], full[:4])
+}
+_ENDINGS = _words(
+    "summe preis kosten betrag anzahl menge miete gehalt gewicht dauer klasse kategorie gruppe"
+) | {word for word in SUMMARIES | CLASSES | AMOUNTS if len(word) > 1 and word > "\u3000"}
+
+
+def words_of(name: str) -> list[str]:
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFC", name))
+    return re.findall(r"[^\s\d_.,:;/()\[\]?!*=-]+", spaced.casefold())
+
+
+def is_among(word: str, words: frozenset[str]) -> bool:
+    """Also as the end of a compound, such as Kaufpreis or 销售价格."""
+    return word in words or any(word.endswith(end) for end in _ENDINGS & words)

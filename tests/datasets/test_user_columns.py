@@ -1,0 +1,201 @@
+"""What each column is taken for, the label included."""
+
+import numpy as np
+import pytest
+
+from tests.support.user_files import beside_noise, read_columns
+from transferlab.datasets.user_files.layout import Columns, Layout
+from transferlab.datasets.user_files.new_rows import read_labels
+from transferlab.datasets.user_files.tables import read_tables, read_with_layout
+from transferlab.errors import TransferlabError
+
+RANDOM = np.random.default_rng(0)
+FIRST = ["Anna", "Ben", "Chloé", "Dmitri", "Eve", "Farid", "Gus", "Hana"]
+LAST = ["Ng", "van Dijk", "Okafor", "Silva", "Meyer", "Rossi", "Kim", "Shah", "Cruz", "Berg"]
+
+
+def drawn(values, count=60):
+    return RANDOM.choice(values, count).tolist()
+
+
+def people(count):
+    return [f"{a} {b}" for a, b in zip(drawn(FIRST, count), drawn(LAST, count), strict=True)]
+
+
+def fate(name, columns, **settings):
+    found = read_columns(columns, **settings)[0].columns
+    kinds = (kind for kind in ("text", "numbers", "categories") if name in getattr(found, kind))
+    return next(kinds, None) or {entry.column: entry.reason for entry in found.left_out}[name]
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "expected"),
+    [
+        ("zip", RANDOM.integers(10_000, 99_999, 60), "categories"),
+        ("PLZ", drawn([10115, 80331, 50667]), "categories"),
+        ("Post Code", [f"SW{n} {n % 9}AA" for n in range(60)], "categories"),
+        ("where", drawn(["02134", "10001", "94105"]), "categories"),
+        ("where", drawn([10115, 80331, 50667, 20095]), "categories"),
+        ("store_id", drawn([3, 17, 22, 41]), "categories"),
+        ("seat", [f"{n % 20}{'ABC'[n % 3]}" for n in drawn(30)], "categories"),
+        ("rooms", drawn(["1", "2", "3", "4+"]), "categories"),
+        ("salary", drawn([45_000, 52_000, 61_500]), "numbers"),
+        ("market cap", RANDOM.integers(10_000, 99_999, 60), "numbers"),
+        ("children", drawn(["0", "1", "2", "unknown"]), "numbers"),
+        ("x", [n * 1.5 if n % 3 else "haijulikani" for n in range(60)], "numbers"),
+        ("body mass index", RANDOM.permutation(60) + 15, "numbers"),
+        ("Reynolds number", RANDOM.permutation(9000)[:60] + 100, "numbers"),
+        ("temperature", range(20, 80), "numbers"),
+        ("setting", range(20, 80), "numbers"),
+        ("rpm", range(10_000, 40_000, 500), "numbers"),
+        ("year", range(1960, 2020), "numbers"),
+        ("key", drawn(["major", "minor"]), "categories"),
+        ("Unnamed: 3", RANDOM.normal(size=60), "numbers"),
+        ("Unnamed: 0", range(60), "an identifier"),
+        ("customerId", RANDOM.permutation(9000)[:60], "an identifier"),
+        ("ticket", range(5001, 5061), "an identifier"),
+        ("Order No.", RANDOM.permutation(90_000)[:60] + 100_000, "an identifier"),
+        ("who", people(200), "categories"),
+        ("Name", [f"{name}, Dr. A." for name in people(200)], "categories"),
+        ("home", drawn([f"San {name}" for name in LAST + FIRST], 30), "categories"),
+        (
+            "担当",
+            drawn([a + b for a in "佐鈴高田伊渡山中" for b in ("藤太郎", "木花", "橋一")], 40),
+            "categories",
+        ),
+        ("about", [name.lower() for name in people(200)], "text"),
+        ("title", people(200), "text"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_column_is_known_by_its_values(name, cells, expected):
+    assert fate(name, {name: cells}) == expected
+
+
+def test_short_phrases_are_text_if_there_is_nothing_else():
+    layout = read_tables({"who": people(40), "team": ["a", "b"] * 20}, label="team")[0]
+    assert layout.columns.text == ["who"]
+
+
+def test_a_counter_is_kept_only_if_the_label_follows_it():
+    steps = np.arange(1, 61)
+    curve = np.sin(steps / 10) + RANDOM.normal(0, 0.1, 60)
+    assert fate("epoch", {"epoch": steps, "loss": curve}, label="loss") == "numbers"
+    assert fate("n", {"n": steps, "loss": RANDOM.normal(size=60)}, label="loss") == "an identifier"
+    assert fate("n", {"n": steps, "team": ["a"] * 30 + ["b"] * 30}) == "an identifier"
+
+
+def test_only_a_true_copy_of_the_label_is_left_out():
+    fraud, flag = np.arange(500) < 12, np.arange(500) < 16
+    assert fate("flag", {"flag": flag * 1, "team": fraud * 1}) == "numbers"
+    assert fate("flag", {"flag": fraud, "team": fraud * 1}) == "a copy of the label"
+    net, area = RANDOM.uniform(100, 900, 60).round(2), RANDOM.integers(20, 200, 60)
+    gross = {"gross": (net * 1.19).round(2), "price": net}
+    assert fate("gross", gross, label="price") == "a copy of the label"
+    rents = {"area": area, "price": area * 10 + RANDOM.integers(-3, 4, 60)}
+    assert fate("area", rents, label="price") == "numbers"
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "task"),
+    [
+        ("x", "0 1", "classification"),
+        ("x", "0 1 2 3 4", "classification"),
+        ("x", "200 404 500", "classification"),
+        ("x", "101 102 103", "classification"),
+        ("x", "01 04 07", "classification"),
+        ("price_class", "10 20 30", "classification"),
+        ("Abteilung", "4 5 6 7", "classification"),
+        ("target", "0 0 0 0 0 0 1 1 2", "classification"),
+        ("x", "4 5 6 7", "regression"),
+        ("x", "0.5 1.5 2.25", "regression"),
+        ("x", "100 150 200 250 300", "regression"),
+        ("x", "0 0 0 0 0 1 1 1 1 2 2 2 3 3 4", "regression"),
+        ("x", "0 2 3 4 4 5 5 5 6 6 6 6 7 7 7 8 8 9 10 11 12", "regression"),
+        ("x", "$10 $20 $30", "regression"),
+        ("Kaufpreis", "99 149 199", "regression"),
+        ("class size", "1 2 3", "regression"),
+        ("number of teams", "0 1 2", "regression"),
+        ("defects", "0 1 2 3", "regression"),
+    ],
+)
+def test_the_task_is_told_from_the_label_s_name_and_values(name, values, task):
+    assert read_columns({name: values.split() * 10}, name)[0].task == task
+
+
+def test_a_task_that_both_leave_open_is_asked_for():
+    with pytest.raises(TransferlabError, match=r"10, 20, 30, which could be.*--task"):
+        read_columns({"x": [10, 20, 30] * 10}, "x")
+    assert read_columns({"x": [10, 20, 30] * 10}, "x", task="regression")[0].task == "regression"
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        *(["urgent", "billing", f"urgent{mark}billing"] for mark in [*";,|/+ _-、", ", ", " and "]),
+        ["billing", "tech", "urgent;billing", "urgent;tech"],
+        ["a, b", "b, c", "a, c"],
+        [["urgent"], ["card fee"], ["urgent", "card fee"]],
+        ["1", "2", "1;2"],
+    ],
+    ids=str,
+)
+def test_labels_that_combine_tags_are_refused(labels):
+    with pytest.raises(TransferlabError, match="combines several tags"):
+        read_columns({"team": labels * 10})
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        ["Food, drink", "Travel", "Home, garden"],
+        ["Food", "Food, organic", "Travel"],
+        ["billing/refund", "billing/invoice", "tech/login", "billing"],
+        ["North", "East", "North East"],
+        ["good", "very good", "not good"],
+        ["A", "A+", "A-"],
+        ["Paris, France", "Lyon, France", "Rome, Italy"],
+    ],
+    ids=str,
+)
+def test_a_class_may_have_a_separator_in_its_name(labels):
+    assert set(read_columns({"team": labels * 10})[2].class_names) == set(labels)
+
+
+def test_classes_that_are_spelt_differently_in_the_source_are_the_target_s():
+    target = beside_noise({"team": [">50K", "Billing", "07"] * 4})
+    source = beside_noise({"team": [">50K.", "billing.", 7, "Invoices", "Legal"]})
+    layout, _, examples = read_tables(target, [source], label="team")
+    assert examples.class_names == ["07", ">50K", "Billing"]
+    assert examples.labels[12:].tolist() == [1, 2, 0, -1, -1]
+    mapped = layout.model_copy(update={"classes": {"invoices": "Billing"}})
+    assert read_with_layout(target, [source], mapped)[1].labels[12:].tolist() == [1, 2, 0, 2, -1]
+    test = read_labels(
+        beside_noise({"team": ["Invoices", "", "Legal"]}), mapped, examples.class_names
+    )
+    assert (test.values[[0, 2]].tolist(), test.has_label.tolist()) == ([2, -1], [True, False, True])
+
+
+def test_columns_that_only_one_file_has():
+    target = beside_noise({"new": ["x", "y"] * 5, "zone": ["01", "02"] * 5, "site": ["A"] * 10})
+    source = beside_noise({"old": range(4), "zone": [1, 2] * 2, "site": list("ABCD")})
+    layout, table, examples = read_tables(target, [source, source], label="team")
+    assert {entry.column: entry.reason for entry in layout.columns.left_out} == {
+        "site": "the same in every row",
+        "old": "not in the target",
+    }
+    assert (table.levels(0), table.levels(10)) == (["new=x"], [])
+    assert examples.domains.tolist() == [0] * 10 + [1] * 4 + [2] * 4
+    assert examples.place(15) == "source 2, row 3"
+
+
+def test_a_shared_surname_or_town_does_not_relate_rows():
+    towns = [f"Town{n}" for n in range(40)]
+    target = beside_noise({"town": drawn(towns, 300), "who": people(300)})
+    source = {"town": drawn(towns, 500), "team": drawn(["a", "b"], 500)}
+    layout = Layout(
+        label="team",
+        task="classification",
+        columns=Columns(numbers=["noise"], categories=["town", "who"]),
+    )
+    assert len(set(read_with_layout(target, [source], layout)[1].groups)) == 800

@@ -1,0 +1,129 @@
+"""What is particular to text files, workbooks and Parquet files."""
+# ruff: noqa: RUF001
+
+import io
+import tracemalloc
+import zipfile
+
+import openpyxl
+import pyarrow as pa
+import pytest
+from pyarrow import parquet
+
+from tests.support.user_files import as_text, as_workbook, saved
+from transferlab.datasets.user_files.sheet import read_sheet
+from transferlab.datasets.user_files.tables import read_tables
+from transferlab.errors import TransferlabError
+
+ROWS = [["x", "label"], *([n * 1.3, "ab"[n % 2]] for n in range(12))]
+
+
+def cells(path, name, **settings):
+    return read_sheet(path, [name], are_known=True, **settings)[name].tolist()
+
+
+@pytest.mark.parametrize("text", ["吭茨艾链", "é", "ш", "ไทย", "€", "ß", "한", "ע", "🙂", "नम"])
+def test_short_utf_8_text_in_any_script_is_not_misread(tmp_path, text):
+    assert cells(saved(tmp_path, "t.csv", f"a,b\n{text},1\n"), "a") == [text]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "texts"),
+    [
+        ("cp1252", ["Café très célèbre à Noël", "ça coûte 5 € déjà"]),
+        ("cp1250", ["Proszę o zwrot pieniędzy", "Nie działa hasło, błąd połączenia"]),
+        ("cp1251", ["Прошу вернуть деньги", "Не работает пароль"]),
+        ("cp1253", ["Παρακαλώ επιστρέψτε τα χρήματα", "Ο κωδικός δεν λειτουργεί"]),
+        ("cp1254", ["Şifrem çalışmıyor", "Ödeme yapılamadı, yardım edeceğiniz için"]),
+        ("cp1256", ["أريد استرداد المال", "كلمة المرور لا تعمل"]),
+        ("cp932", ["返金をお願いします", "パスワードが使えません"]),
+        ("gbk", ["请退还我的款项", "密码无法使用"]),
+        ("cp949", ["환불을 부탁드립니다", "비밀번호가 맞지 않습니다"]),
+    ],
+)
+def test_a_code_page_is_detected_and_named(tmp_path, encoding, texts):
+    content = as_text([["text", "n"], *([text, 1] for text in texts * 5)]).encode(encoding)
+    sheet = read_sheet(saved(tmp_path, "t.csv", content), ["text", "n"])
+    assert sheet["text"].tolist() == texts * 5
+    assert "is not in UTF-8" in sheet.notices[0]
+
+
+def test_a_given_encoding_is_used_or_refused(tmp_path):
+    path = saved(tmp_path, "t.csv", "a,b\nшлюз,1\n".encode("koi8-r"))
+    assert cells(path, "a", encoding="koi8-r") == ["шлюз"]
+    for encoding, message in (("utf-8", "is not in utf-8"), ("klingon", "no encoding called")):
+        with pytest.raises(TransferlabError, match=message):
+            cells(path, "a", encoding=encoding)
+
+
+@pytest.mark.parametrize(
+    ("content", "first"),
+    [
+        ('a\tb\n"open quote\tx\nsecond\ty\nis 15"\tx\n', ['"open quote', "second", 'is 15"']),
+        ('a\tb\n"Hi" she said\tx\nsecond\ty\n', ['"Hi" she said', "second"]),
+        ('b, a\nx, "one, two"\ny, "and, ""so"""\n', ["one, two", 'and, "so"']),
+        ("sep=;\rb;a\rx;1\ry\rz;3;;\r", ["1", "", "3"]),
+    ],
+)
+def test_quotation_marks_and_uneven_rows(tmp_path, content, first):
+    assert cells(saved(tmp_path, "t.txt", content), "a") == first
+
+
+def test_a_merged_label_counts_for_each_of_its_rows(tmp_path):
+    book = openpyxl.load_workbook(io.BytesIO(as_workbook([["a", "team"], [1, "x"], [2], [4, "y"]])))
+    book.active.merge_cells("B2:B3")
+    book.save(tmp_path / "t.xlsx")
+    assert cells(tmp_path / "t.xlsx", "team") == ["x", "x", "y"]
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"B5": "#REF!"}, "row 5, column 'label': '#REF!' is a spreadsheet's error"),
+        ({"B5": "#N/A"}, "row 5, column 'label': '#N/A' is a spreadsheet's error"),
+        ({"A6": "#DIV/0!"}, "row 6, column 'x': '#DIV/0!' is a spreadsheet's error"),
+        ({"B13": "=B11"}, "row 13, column 'label': the formula has no stored value"),
+        ({"C1": "z"} | {f"C{n}": "=1+1" for n in range(2, 14)}, "row 2, column 'z': the formula"),
+    ],
+)
+def test_a_workbook_s_broken_cell_is_named(tmp_path, changes, message):
+    with pytest.raises(TransferlabError, match=message):
+        read_tables(saved(tmp_path, "t.xlsx", as_workbook(ROWS, **changes)))
+
+
+def test_formulas_that_are_stored_ignored_or_totals_do_no_harm(tmp_path):
+    content = as_workbook([*ROWS, ["=SUM(A2:A13)", "Total"]], A2="=2+3", C1="z", C2="#REF!")
+    with (
+        zipfile.ZipFile(io.BytesIO(content)) as old,
+        zipfile.ZipFile(tmp_path / "t.xlsx", "w") as new,
+    ):
+        for name in old.namelist():
+            new.writestr(name, old.read(name).replace(b"2+3</f><v />", b"2+3</f><v>5</v>"))
+    _, table, _ = read_tables(tmp_path / "t.xlsx", ignore=["z"])
+    assert table.numbers[:, 0].tolist() == pytest.approx([5, *(row[0] for row in ROWS[2:])])
+
+
+@pytest.mark.parametrize("place", ["Z1048576", "XFD1048576", "XFD5000"])
+def test_a_far_cell_is_named_before_its_rectangle_is_filled(tmp_path, place):
+    path = saved(tmp_path, "t.xlsx", as_workbook(ROWS, **{place: " "}))
+    tracemalloc.start()
+    with pytest.raises(TransferlabError, match=f"cell {place} holds something"):
+        read_tables(path)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 20 * 10**6
+
+
+@pytest.mark.parametrize("place", ["H5", "H40", "A2000"])
+def test_a_stray_cell_near_the_table_is_not_learnt_from(tmp_path, place):
+    path = saved(tmp_path, "t.xlsx", as_workbook(ROWS, **{place: "check"}))
+    layout, table, _ = read_tables(path)
+    assert (layout.columns.used, len(table)) == (["x"], 12)
+
+
+def test_two_parquet_columns_with_one_name_are_refused(tmp_path):
+    table = pa.table([[1, 2], [3, 4], ["a", "b"]], names=["x", "x", "label"])
+    parquet.write_table(table, tmp_path / "t.parquet")
+    for given in (tmp_path / "t.parquet", table.to_pandas()):
+        with pytest.raises(TransferlabError, match="two columns called 'x'"):
+            read_tables(given)

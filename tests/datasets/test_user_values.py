@@ -1,0 +1,177 @@
+"""Numbers, dates and vectors, in training and at prediction."""
+# ruff: noqa: RUF001
+
+from datetime import date, datetime, timedelta
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from tests.support.user_files import as_text, as_workbook, numbers_of, read_columns, saved
+from transferlab.datasets.user_files.layout import Columns, Dates
+from transferlab.datasets.user_files.new_rows import read_new_rows
+from transferlab.datasets.user_files.tables import read_tables
+from transferlab.errors import TransferlabError
+
+NAN = np.nan
+
+
+def numbers(cells, beside="1"):
+    given = {"x": cells.split("|"), "y": [beside] * len(cells.split("|"))}
+    return read_new_rows(given, Columns(numbers=["x"])).table.numbers[:, 0]
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        ("1.234,5|1.000|N/A", [1234.5, 1000, NAN]),
+        ("1,234.5|$1,000|(2)|-$3|$-4|($5.50)", [1234.5, 1000, -2, -3, -4, -5.5]),
+        ("1\u00a0234,5|−1e3|7-|+2|,5", [1234.5, -1000, -7, 2, 0.5]),
+        ("5 %|0.5|12.5%", [0.05, 0.5, 0.125]),
+        ("1.234|2.500", [1.234, 2.5]),
+        ("0,125|1,234", [0.125, 1.234]),
+        ("1.593 €|411 €|EUR 12|1.000,- €", [1593, 411, 12, 1000]),
+        ("245.312 €|189.744 €", [245312, 189744]),
+        ("$1,593|USD 2,100|2,200 usd", [1593, 2100, 2200]),
+        ("R$ 1.234,50|R$ 9,90", [1234.5, 9.9]),
+        ("12 500 zł|99,5 zł", [12500, 99.5]),
+        ("CHF 1'234.50|CHF 12.-", [1234.5, 12]),
+        ("₹1,23,456|₹999", [123456, 999]),
+        ("Rs. 1,200|Rs. 350", [1200, 350]),
+        ("1 200 руб.|350 руб.", [1200, 350]),
+        ("1,200円|３５０円", [1200, 350]),
+        ("kr 1.200|kr 350", [1200, 350]),
+        ("$5k|$900|$1.2M", [5000, 900, 1.2e6]),
+        ("55.7 kg|60kg|61", [55.7, 60, 61]),
+        ("72 m²|101,5 m2", [72, 101.5]),
+        ("-3.5 °C|20 °C", [-3.5, 20]),
+        ("1 year|12 years", [1, 12]),
+        ("١٢٣|٤٫٥", [123, 4.5]),
+        ("unbekannt|Inconnu|不明| |7", [NAN, NAN, NAN, NAN, 7]),
+        (
+            "1.200|1.593|2.750|3.100|1.045|411|980|655",
+            [1200, 1593, 2750, 3100, 1045, 411, 980, 655],
+        ),
+        ("1.201|1.593|2.751|3.101|1.045|1|2|3", [1.201, 1.593, 2.751, 3.101, 1.045, 1, 2, 3]),
+    ],
+)
+def test_numbers_as_people_write_them(cells, values):
+    np.testing.assert_array_equal(numbers(cells), values)
+
+
+def test_another_column_settles_the_decimal_mark():
+    assert numbers("1,234|2,500", beside="0,5").tolist() == [1.234, 2.5]
+    assert numbers("1.234|2.500", beside="0,5").tolist() == [1234, 2500]
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        ("1,234|2,500", "row 2, column 'x': '1,234' could have decimals"),
+        ("1.593 €|1.649 €", "could have decimals"),
+        ("1.5|2,5", "row 3.*another decimal mark"),
+        ("5 kg|6 kg|900 g", "row 4.*'900 g' is in another unit"),
+        ("5%|7", "'7' lacks the %"),
+        ("1|inf", "'inf' is not a number"),
+        ("1|T-1", "'T-1' is not a number"),
+        ("1|18-25", "is not a number"),
+        ("1|#DIV/0!", "row 3.*a spreadsheet's error"),
+    ],
+)
+def test_doubtful_numbers_are_refused(cells, message):
+    with pytest.raises(TransferlabError, match=message):
+        numbers(cells)
+
+
+def test_one_new_row_is_read_as_the_training_rows_were():
+    rents = [f"{n * 97:,} €".replace(",", ".") if n % 4 else "ei tiedossa" for n in range(3, 40)]
+    columns = read_columns({"rent": rents})[0].columns
+
+    def rent(cell):
+        return numbers_of(read_new_rows({"rent": cell, "noise": 1}, columns).table, "rent")
+
+    assert (rent("1.593 €"), rent(1.593)) == (1593, 1.593)
+    assert np.isnan(rent("ei tiedossa"))
+    assert "tiedossa" not in columns.model_dump_json()
+    with pytest.raises(TransferlabError, match=r"not in the unit of the training rows \(€\)"):
+        rent("$900")
+
+
+MOMENTS = [datetime(2025, 12, 1) + timedelta(hours=59 * n) for n in range(30)]
+
+
+def calendar(moments, hours):
+    start = datetime(1970, 1, 1)
+    moments = [m if hours else m.replace(hour=0) for m in moments]
+    return [
+        [(m - start) / timedelta(days=1), m.month, m.weekday(), m.timetuple().tm_yday, m.hour][
+            : 4 + hours
+        ]
+        for m in moments
+    ]
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        *("%Y-%m-%d", "%Y/%m/%d", "%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y", "%d.%m.%y", "%d-%b-%y"),
+        *("%B %d, %Y", "%A, %d %B %Y", "%Y年%m月%d日", "%Y%m%d", "%Y-%m-%dT%H:%M:%SZ"),
+        *("%Y-%m-%d %H:%M:%S.%f+02:00", "%m/%d/%Y %I:%M %p", "%d.%m.%Y, %H:%M"),
+    ],
+)
+def test_dates_become_the_calendar_s_numbers(form):
+    layout, table, _ = read_columns({"date": [moment.strftime(form) for moment in MOMENTS]})
+    expected = calendar(MOMENTS, hours="%M" in form)
+    np.testing.assert_allclose(numbers_of(table, "date"), expected, rtol=1e-12)
+    first = read_new_rows({"date": MOMENTS[0].strftime(form), "noise": 0}, layout.columns)
+    np.testing.assert_allclose(numbers_of(first.table, "date"), expected[0], rtol=1e-12)
+
+
+def test_stored_dates_read_like_written_ones(tmp_path):
+    frame = pd.DataFrame({"when": MOMENTS, "team": ["a", "b"] * 15})
+    zoned = frame.assign(when=frame["when"].dt.tz_localize("Asia/Tokyo"))
+    zoned.to_parquet(tmp_path / "t.parquet")
+    book = saved(tmp_path, "t.xlsx", as_workbook([list(frame), *frame.to_numpy().tolist()]))
+    for given in (frame, zoned, tmp_path / "t.parquet", book):
+        found = read_tables(given, label="team")[1].numbers
+        np.testing.assert_allclose(found, calendar(MOMENTS, hours=True), rtol=1e-12)
+
+
+def test_an_order_that_cannot_be_told_is_refused_unless_another_column_shows_it():
+    early = [f"{day:02}/{month:02}/2026" for month in (1, 2) for day in range(1, 13)]
+    with pytest.raises(TransferlabError, match=r"row 3.*'02/01/2026' could have the day or"):
+        read_columns({"due": early})
+    _, table, _ = read_columns({"due": early, "paid": [*early[1:], "25/02/2026"]})
+    assert numbers_of(table, "due")[:, 1].tolist() == [1] * 12 + [2] * 12
+
+
+def test_a_date_may_be_missing_but_not_impossible():
+    columns = Columns(dates={"d": Dates()})
+    found = read_new_rows([date(1970, 1, 3), "pending", "0000-00-00", "3. März 1970"], columns)
+    np.testing.assert_array_equal(found.table.numbers[:, 0], [2, NAN, NAN, 61])
+    with pytest.raises(TransferlabError, match="'2026-02-30' is not a date"):
+        read_new_rows(["2026-02-28", "2026-02-30"], columns)
+
+
+def test_a_vector_is_that_many_numbers_however_it_is_stored(tmp_path):
+    vectors = np.random.default_rng(0).normal(size=(12, 20)).round(4)
+    frame = pd.DataFrame({"embedding": list(vectors.astype(np.float32)), "team": ["a", "b"] * 6})
+    frame.to_parquet(tmp_path / "t.parquet")
+    frame.to_csv(tmp_path / "numpy.csv", index=False)
+    rows = [["embedding", "team"], *zip(vectors.tolist(), frame["team"], strict=True)]
+    lists = saved(tmp_path, "lists.csv", as_text(rows))
+    for given in (frame, tmp_path / "t.parquet", tmp_path / "numpy.csv", lists):
+        layout, table, _ = read_tables(given, label="team")
+        assert layout.columns.vectors == {"embedding": 20}
+        np.testing.assert_array_equal(table.numbers, vectors)
+    for given in ({"embedding": vectors[0]}, {"embedding": vectors[:1]}, vectors[:1]):
+        np.testing.assert_array_equal(
+            read_new_rows(given, layout.columns).table.numbers, vectors[:1]
+        )
+    with pytest.raises(TransferlabError, match=r"row 3.*is not a vector of 20 numbers"):
+        read_new_rows([vectors[0], vectors[0, :19]], layout.columns)
+
+
+def test_a_vector_that_numpy_shortened_is_refused():
+    with pytest.raises(TransferlabError, match="cut short"):
+        read_columns({"embedding": [str(np.arange(1500) * n / 7) for n in range(1, 9)]})
