@@ -17,8 +17,10 @@ from transferlab.features.gabor import SIZES, filter_bank, filter_image, pool_ba
 from transferlab.pipeline.provenance import peak_memory_mb
 from transferlab.storage import write_arrays
 from transferlab.studies.array_file import write_rows
-from transferlab.studies.context import Context
-from transferlab.studies.pseudo import filter as stage
+from transferlab.studies.jobs import Context
+from transferlab.studies.named import Dataset
+from transferlab.studies.pseudo.filter import FilterImages
+from transferlab.studies.pseudo.prepare import ReadPictures
 
 
 def filter_image_directly(image):
@@ -51,5 +53,6 @@ if __name__ == "__main__":
                 folder / "images.npy", count, repeat((255 * images[0]).byte().numpy(), count)
             )
             write_arrays(folder / "labels.npz", labels=np.zeros(count))
-            stage.run(Context({}, {"data": folder}, {}, folder, folder))
+            data = ReadPictures(name="noise", dataset=Dataset("", ()))
+            FilterImages(name="gabor", data=data).run(Context({data: folder}, {}, folder, folder))
         print(f"peak memory after {count} images: {peak_memory_mb():.0f} MB")

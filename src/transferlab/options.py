@@ -38,6 +38,8 @@ class MethodOptions(Settings):
 
     stage: ClassVar[str] = "fit"
     """The rule that fits it to rows of features."""
+    family: ClassVar[str] = "other"
+    """Its place in the report's guide to the methods."""
 
     @property
     def transductive(self) -> bool:

@@ -5,6 +5,7 @@ import pytest
 
 from tests.support.study_folder import ROOT
 from transferlab.errors import TransferlabError
+from transferlab.pipeline.fingerprint import Fingerprinter
 from transferlab.pipeline.plan import make_plan
 
 DEMO = (ROOT / "examples/demo/params.yaml").read_text()
@@ -36,7 +37,7 @@ def plan_of(folder, text):
         ("repeats: 6", "repeats: [10", "line "),
         ("seeds: [0, 1]", "seeds: [1, 1]", "studies.glyphs.seeds: each value may appear only once"),
         ("  pooled:", "  poled:", "methods.poled: unknown method 'poled'; did you mean 'pooled'?"),
-        ("      target-only: {}\n", "", "studies.digits.methods: target-only is required"),
+        ("[target-only, ", "[", "studies.glyphs.methods: target-only is required"),
         (
             "dataset: digits",
             "dataset: digit",
@@ -91,7 +92,7 @@ def test_planning_imports_no_heavy_library():
     script = (
         "import sys, pathlib, transferlab.pipeline.engine as engine;"
         "engine.Run(pathlib.Path());"
-        "print(sorted({'torch', 'sklearn', 'pandas', 'matplotlib'} & set(sys.modules)))"
+        "print(sorted({'torch', 'sklearn', 'lightgbm', 'pandas', 'matplotlib'} & set(sys.modules)))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, text=True) == "[]\n"
 
@@ -103,3 +104,41 @@ def test_the_source_is_tested_against_chance_even_if_nobody_lists_source_only(tm
         (tmp_path / name).touch()
     jobs = plan_of(tmp_path, f"studies: {{own: {{{study}}}}}").studies["own"].jobs
     assert "source-only.seed0" in [job.name for job in jobs]
+
+
+WITH_A_PLUG_IN = DEMO.replace("      pooled: {}", "      mine: {}", 1)
+PLUG_IN = """\
+from pathlib import PurePath
+
+import transferlab.options
+from methods.shared import DEFAULT
+
+class Options(transferlab.options.MethodOptions):
+    name: str = PurePath(DEFAULT).stem
+"""
+
+
+def test_a_plug_in_is_really_imported_and_afresh_for_each_plan(tmp_path):
+    (tmp_path / "methods").mkdir()
+    (tmp_path / "methods/mine.py").write_text(PLUG_IN)
+    for name in ("one", "two"):
+        (tmp_path / "methods/shared.py").write_text(f"DEFAULT = '{name}.txt'")
+        jobs = plan_of(tmp_path, WITH_A_PLUG_IN).jobs.values()
+        (job,) = [job for job in jobs if job.method == "mine"]
+        assert job.fields["method"]["options"]["name"] == name
+    (tmp_path / "methods/shared.py").write_text("")
+    with pytest.raises(TransferlabError, match=r"methods/mine\.py, line 4: ImportError: cannot"):
+        make_plan(tmp_path)
+
+
+def test_a_key_leaves_out_the_code_that_its_job_does_not_run(tmp_path):
+    jobs = {job.title: job for job in plan_of(tmp_path, DEMO).jobs.values()}
+    for title, unused in {
+        "digits/fit/mnist-to-digits.pooled.seed0": "methods.boosting.rounds",
+        "digits/data/mnist-to-digits": "report.section",
+        "glyphs/finetune/target-only.seed0": "studies.fewshot.pretrain",
+        "patterns/train/target-only.3.seed0": "features.gabor",
+    }.items():
+        assert (
+            f"transferlab.{unused}" not in Fingerprinter(tmp_path).of(jobs[title].modules).modules
+        )

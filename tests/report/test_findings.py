@@ -5,7 +5,7 @@ import pytest
 from transferlab.report.findings import answers
 from transferlab.report.guide import guide
 from transferlab.report.results import Results
-from transferlab.studies.domains.summary import course
+from transferlab.studies.domains.section import course
 
 
 def results_of(budget_name="ratio", **errors):
@@ -20,6 +20,7 @@ def results_of(budget_name="ratio", **errors):
     columns = "task method budget repeat metric value tested"
     scores = pd.DataFrame(rows, columns=columns.split())
     scores["transductive"] = scores.method == "peeks"
+    scores["family"] = "other"
     scores["uses_source"] = ~scores.method.isin(["target-only", "forest", "stump"])
     return Results(scores, ["t"], list(scores.method.unique()), "error", budget_name, 0.01)
 
@@ -52,17 +53,14 @@ def test_the_course_of_a_method_as_labels_grow(errors, words):
     assert course(results_of(tradaboost=errors), "t", "tradaboost") == words
 
 
-def test_the_guide_places_each_method_once_by_what_it_uses():
-    def section(kind, methods):
-        gains = [{"method": name, "transductive": name == "pseudo-labels"} for name in methods]
-        return {
-            "gains": gains * 2,
-            "provenance": {"parameters": {"kind": kind, "methods": methods}},
-        }
-
-    renamed = {"mine": None, "pseudo-labels": {"use": "self-training"}, "pooled": {}}
-    sections = [section("domains", renamed), section("few-shot", ["a+b"])]
-    assert [row[:3] for row in guide([*sections, section("multi-task", {"all": {}})]).rows] == [
+def test_the_guide_places_each_method_once_by_the_family_that_it_declares():
+    families = {"mine": "unheard of", "pseudo-labels": "self-training", "pooled": "pooling"}
+    families |= {"a+b": "few-shot", "all": "shared-network"}
+    gains = [
+        {"method": name, "family": family, "transductive": name == "pseudo-labels"}
+        for name, family in families.items()
+    ]
+    assert [row[:3] for row in guide([{"gains": gains}] * 2).rows] == [
         ["no transfer", "inductive", "target-only"],
         ["instance", "inductive", "pooled"],
         ["instance", "transductive", "pseudo-labels"],

@@ -4,17 +4,21 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.support.jobs import Runner
 from tests.support.study_folder import ROOT
 from transferlab.datasets.characters import lake_runs, omniglot_background
 from transferlab.datasets.image_set import ImageSet
 from transferlab.errors import TransferlabError
 from transferlab.evaluation.episodes import draw_episodes, published_trials
 from transferlab.methods.fewshot.classifiers import hausdorff
+from transferlab.methods.fewshot.encoders import prototypical
 from transferlab.methods.fewshot.episode import Episodes
 from transferlab.pipeline.plan import make_plan
 from transferlab.storage import read_arrays
-from transferlab.studies.context import Context
-from transferlab.studies.fewshot import draw, pretrain
+from transferlab.studies.fewshot import draw
+from transferlab.studies.fewshot.prepare import ReadImageSet
+from transferlab.studies.fewshot.pretrain import Pretrain
+from transferlab.studies.named import Method
 
 
 def image_set(groups="abc", classes=4, each=6, seed=0):
@@ -67,18 +71,19 @@ def test_training_waits_for_the_episodes_and_reads_the_background_only():
 def test_held_out_groups_are_tested_on_and_never_trained_on(tmp_path):
     images = image_set()
     images.write(tmp_path)
-    task = {"task": "t", "images": "x", "pretrain_on": "x", "ways": 3, "shots": [1], "queries": 1}
-    task |= {"episodes": 20, "within_group": False, "hold_out": ["b"], "seed": 0}
-    task["encoder"] = {
-        "module": "transferlab.methods.fewshot.encoders.prototypical",
-        "options": {"steps": 1, "widths": [4]},
-    }
-    context = Context(task, {"data": tmp_path, "source": tmp_path}, {}, tmp_path, tmp_path)
-    draw.run(context)
-    pretrain.run(context)
-    tested = images.class_groups[images.labels[read_arrays(tmp_path / "1.npz")["queries"]]]
+    data = ReadImageSet(name="x", dataset=None, size=8)
+    shared, run = {"data": data, "hold_out": ["b"]}, Runner(tmp_path, {data: tmp_path})
+    task = draw.FewShotTask(images="x", ways=3)
+    drawn = run(
+        draw.DrawEpisodes(
+            name="t", task=task, source=data, shots=[1], queries=1, episodes=20, **shared
+        )
+    )
+    encoder = Method("e", prototypical.__name__, prototypical.Options(steps=1, widths=[4]))
+    trained = run(Pretrain(name="e", encoder=encoder, seed=0, **shared))
+    tested = images.class_groups[images.labels[read_arrays(drawn / "1.npz")["queries"]]]
     assert set(tested.ravel()) == {"b"}
-    assert {name[0] for name in read_arrays(tmp_path / "training.npz")["classes"]} == {"a", "c"}
+    assert {name[0] for name in read_arrays(trained / "training.npz")["classes"]} == {"a", "c"}
 
 
 def test_an_evaluation_class_in_training_is_refused_by_name_or_by_pixels():

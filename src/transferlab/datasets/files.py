@@ -24,4 +24,11 @@ class Packaged:
         return self.member.rpartition("/")[2]
 
 
+@dataclass(frozen=True)
+class Local:
+    """A user's file or folder, by its path from the study folder."""
+
+    name: str
+
+
 DataFile = Download | Packaged

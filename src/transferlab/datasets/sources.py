@@ -8,7 +8,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from transferlab.datasets.checksums import remembered_checksum
-from transferlab.datasets.files import DataFile, Download
+from transferlab.datasets.files import DataFile, Download, Local
 from transferlab.errors import TransferlabError
 from transferlab.storage import checksum
 
@@ -26,13 +26,6 @@ class Source:
     sha256: str | None
     upstream_bytes: bool | None
     """Whether this is the published file; None if no checksum was published."""
-
-
-@dataclass(frozen=True)
-class Local:
-    """A user's file or folder, by its path from the study folder."""
-
-    name: str
 
 
 def is_address(location: str) -> bool:

@@ -9,10 +9,11 @@ os.environ.update(ONE_THREAD)
 import sys
 from pathlib import Path
 
-from transferlab.pipeline.planned import PlannedJob
+from transferlab.pipeline.planned import PLAN_FILE
 from transferlab.pipeline.runner import run_and_report
 from transferlab.pipeline.store import Store
-from transferlab.storage import read_json
 
 folder, path = Path.cwd(), Path(sys.argv[1]).parent.relative_to("results").as_posix()
-sys.exit(run_and_report(PlannedJob.from_json(read_json(Store(folder).plan_file)[path]), folder))
+sys.exit(
+    run_and_report(path, PLAN_FILE.validate_json(Store(folder).plan_file.read_bytes()), folder)
+)

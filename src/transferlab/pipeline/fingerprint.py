@@ -10,6 +10,7 @@ from pathlib import Path
 import transferlab
 from transferlab.pipeline import libraries
 from transferlab.pipeline.source_code import SourceCode, analyse
+from transferlab.studies.plug_ins import DATASETS
 
 PACKAGE_PARENT = Path(__file__).parents[2]
 # It only checks a method's options, and the values that it gives them are in the key.
@@ -78,9 +79,12 @@ class Fingerprinter:
         if package == "transferlab":
             return PACKAGE_PARENT
         here = self._folder / package
-        if here.with_suffix(".py").is_file() or any(here.glob("**/*.py")):
+        if package == DATASETS or here.with_suffix(".py").is_file():
             return self._folder
         spec = find_spec(package)
+        # As in Python, a folder without an __init__.py gives way to an installed package.
+        if (here / "__init__.py").is_file() or (here.is_dir() and not (spec and spec.origin)):
+            return self._folder
         if spec is None:
             return None
         # Code on PYTHONPATH, or installed as editable, changes while its version stays the same.
@@ -90,7 +94,8 @@ class Fingerprinter:
 
     def _read(self, top: Path, name: str) -> tuple[Path, SourceCode] | None:
         if name not in self._modules:
-            base = top.joinpath(*name.split("."))
+            first, *others = name.split(".")
+            base = top.joinpath("datasets" if first == DATASETS else first, *others)
             files = {base / "__init__.py": name, base.with_suffix(".py"): name.rpartition(".")[0]}
             self._modules[name] = next(
                 (

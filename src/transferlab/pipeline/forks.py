@@ -3,7 +3,7 @@
 import multiprocessing
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from multiprocessing.connection import wait
 from multiprocessing.process import BaseProcess
 from pathlib import Path
@@ -20,7 +20,8 @@ from transferlab.pipeline.threads import ONE_THREAD
 def run_in_forks(jobs: Iterable[PlannedJob], folder: Path, cores: int) -> None:
     """Run those that are not finished. After a failure no job starts, and the others may end."""
     store = Store(folder)
-    waiting = [job for job in jobs if not store.is_finished(job.path)]
+    plan = {job.path: job for job in jobs}
+    waiting = [job for path, job in plan.items() if not store.is_finished(path)]
     running: dict[int, tuple[PlannedJob, BaseProcess]] = {}
     total, failed = len(waiting), list[str]()
     try:
@@ -30,7 +31,7 @@ def run_in_forks(jobs: Iterable[PlannedJob], folder: Path, cores: int) -> None:
             ]
             for job in [] if failed else ready[: cores - len(running)]:
                 process: BaseProcess = multiprocessing.get_context("fork").Process(
-                    target=_run, args=(job, folder)
+                    target=_run, args=(job.path, plan, folder)
                 )
                 process.start()
                 running[process.sentinel] = job, process
@@ -53,12 +54,11 @@ def run_in_forks(jobs: Iterable[PlannedJob], folder: Path, cores: int) -> None:
         raise TransferlabError(f"{failed[0]}. `transferlab run {folder}` resumes the study.")
 
 
-def _run(job: PlannedJob, folder: Path) -> None:
+def _run(path: str, plan: Mapping[str, PlannedJob], folder: Path) -> None:
     os.environ.update(ONE_THREAD)
     os.chdir(folder)
-    sys.path.insert(0, str(folder))
     with threadpool_limits(1):  # for the libraries that are loaded already
-        sys.exit(run_and_report(job, folder))
+        sys.exit(run_and_report(path, plan, folder))
 
 
 def _failure(job: PlannedJob, status: int) -> str:

@@ -5,18 +5,21 @@ import json
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from pydantic import JsonValue
 
-from transferlab.datasets.files import DataFile
-from transferlab.datasets.sources import Local, Source, Sources
+from transferlab.datasets.files import DataFile, Local
+from transferlab.datasets.sources import Source, Sources
 from transferlab.pipeline.fingerprint import Fingerprinter
+from transferlab.pipeline.job_fields import contents, to_json
 from transferlab.pipeline.parameter_file import as_written
 from transferlab.pipeline.parameters import read_parameters
 from transferlab.pipeline.planned import PlannedJob
 from transferlab.studies.base import Study
+from transferlab.studies.evaluation import Evaluation
 from transferlab.studies.jobs import Job
+from transferlab.studies.named import Dataset, Method
+from transferlab.studies.plug_ins import importable
 
 KEY_LENGTH = 16
 
@@ -44,6 +47,11 @@ class Plan:
 
 def make_plan(folder: Path, failed_methods: Mapping[str, Collection[str]] | None = None) -> Plan:
     """`failed_methods` names, by study, those to plan without."""
+    with importable(folder := folder.absolute()):
+        return _plan(folder, failed_methods or {})
+
+
+def _plan(folder: Path, failed_methods: Mapping[str, Collection[str]]) -> Plan:
     parameters, studies = read_parameters(folder)
     # Every study is validated before any data is looked for.
     summaries = {name: study.plan(name, folder) for name, study in studies.items()}
@@ -51,7 +59,7 @@ def make_plan(folder: Path, failed_methods: Mapping[str, Collection[str]] | None
     for name, study in studies.items():
         jobs = planner.study(name, summaries[name])
         plug_ins = planner.plug_ins(jobs)
-        if failed := tuple(sorted((failed_methods or {}).get(name, ()))):
+        if failed := tuple(sorted(failed_methods.get(name, ()))):
             jobs = planner.study(name, study.without_methods(failed).plan(name, folder))
         written = as_written(parameters.studies[name])
         planned[name] = PlannedStudy(jobs, study, written, plug_ins, failed)
@@ -77,38 +85,43 @@ class _Planner:
     def _visit(self, study: str, job: Job, planned: dict[Job, PlannedJob]) -> PlannedJob:
         if job in planned:
             return planned[job]
-        inputs = {name: self._visit(study, other, planned) for name, other in job.inputs.items()}
+        held = dict(contents(job))
+        inputs = {
+            place: self._visit(study, other, planned).path
+            for place, other in held.items()
+            if isinstance(other, Job)
+        }
         after = [self._visit(study, other, planned).path for other in job.after]
-        modules = [job.entry, *job.modules]
+        named = [value for value in held.values() if isinstance(value, Method | Dataset)]
+        modules = sorted({type(job).__module__, *(name for one in named for name in one.modules)})
         code = self._fingerprinter.of(modules)
-        sources = [self._locate(file) for file in job.files]
+        files = dict.fromkeys(file for file in held.values() if isinstance(file, DataFile | Local))
+        sources = list(map(self._locate, files))
+        fields = to_json(job, lambda other: planned[other].path)
         device = self._device if job.neural else None
-        # Sorted, so that a job cannot depend on an order that its key does not see.
-        parameters = json.loads(_canonical(job.parameters))
         identity = {
             "stage": job.stage,
-            "entry": job.entry,
-            "parameters": parameters,
+            "fields": fields,
             "code": code.digest,
             "libraries": code.libraries,
             "data": {source.name: source.sha256 or source.locations for source in sources},
             "device": device,
-            "inputs": {name: other.key for name, other in inputs.items()},
         }
+        text = json.dumps(identity, sort_keys=True, allow_nan=False)
         planned[job] = PlannedJob(
             study=study,
             stage=job.stage,
             name=job.name,
-            key=hashlib.sha256(_canonical(identity).encode()).hexdigest()[:KEY_LENGTH],
+            key=hashlib.sha256(text.encode()).hexdigest()[:KEY_LENGTH],
             modules=modules,
             code=code.digest,
             libraries=code.libraries,
-            parameters=parameters,
-            inputs={name: inputs[name].path for name in sorted(inputs)},
+            fields=fields,
+            inputs=inputs,
             after=after,
             sources=sources,
             device=device,
-            method=parameters.get("method", {}).get("name"),
+            method=job.method.name if isinstance(job, Evaluation) else None,
         )
         return planned[job]
 
@@ -116,7 +129,3 @@ class _Planner:
         if file not in self._located:
             self._located[file] = self._sources.locate(file)
         return self._located[file]
-
-
-def _canonical(value: Any) -> str:
-    return json.dumps(value, sort_keys=True, allow_nan=False)

@@ -1,7 +1,8 @@
 """A job as the plan hands it to the process that runs it."""
 
 from dataclasses import dataclass
-from typing import Any
+
+from pydantic import JsonValue, TypeAdapter
 
 from transferlab.datasets.sources import Source
 
@@ -13,11 +14,12 @@ class PlannedJob:
     name: str
     key: str
     modules: list[str]
-    """The entry module, then those that it imports by name."""
+    """Its own, and those that it imports by name."""
     code: str
     libraries: dict[str, str]
-    parameters: dict[str, Any]
+    fields: dict[str, JsonValue]
     inputs: dict[str, str]
+    """Their paths, by their places among the fields."""
     after: list[str]
     sources: list[Source]
     device: str | None
@@ -34,9 +36,6 @@ class PlannedJob:
     def title(self) -> str:
         return f"{self.study}/{self.stage}/{self.name}"
 
-    def to_json(self) -> dict[str, Any]:
-        return {**vars(self), "sources": [vars(source) for source in self.sources]}
 
-    @classmethod
-    def from_json(cls, fields: dict[str, Any]) -> "PlannedJob":
-        return cls(**{**fields, "sources": [Source(**source) for source in fields["sources"]]})
+PLAN_FILE = TypeAdapter(dict[str, PlannedJob])
+"""Every job of a run, by its path."""

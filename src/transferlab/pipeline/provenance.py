@@ -12,7 +12,7 @@ from transferlab.pipeline.plan import PlannedStudy
 from transferlab.pipeline.planned import PlannedJob
 from transferlab.pipeline.store import MODEL, RECORD_FORMAT, Store
 from transferlab.storage import checksum
-from transferlab.studies.context import Context
+from transferlab.studies.jobs import Context
 
 PROVENANCE_FORMAT = 1
 
@@ -32,8 +32,8 @@ def job_record(job: PlannedJob, context: Context, store: Store, seconds: float) 
         "format": RECORD_FORMAT,
         "job": job.title,
         "key": job.key,
-        "parameters": job.parameters,
-        "seed": job.parameters.get("seed"),
+        "parameters": job.fields,
+        "seed": job.fields.get("seed"),
         "inputs": job.inputs,
         "data": data,
         "code": job.code,

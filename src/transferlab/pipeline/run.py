@@ -9,11 +9,11 @@ from transferlab.errors import TransferlabError
 from transferlab.options import BASELINE
 from transferlab.pipeline.forks import run_in_forks
 from transferlab.pipeline.plan import make_plan
-from transferlab.pipeline.planned import PlannedJob
+from transferlab.pipeline.planned import PLAN_FILE, PlannedJob
 from transferlab.pipeline.publish import publish_report, publish_study
 from transferlab.pipeline.store import Store
 from transferlab.pipeline.versioning import declare_to_git_and_dvc
-from transferlab.storage import write_json
+from transferlab.storage import write_bytes
 
 
 def run_study_folder(folder: Path, cores: int | None = None) -> None:
@@ -40,7 +40,7 @@ class Run:
             if store.is_finished(path) and (damage := store.damage(path)):
                 kept = store.set_aside(path).relative_to(self._folder)
                 print(f"Rebuilding results/{path}: {damage}. It is kept in {kept}", file=sys.stderr)
-        write_json(store.plan_file, {path: job.to_json() for path, job in jobs.items()})
+        write_bytes(store.plan_file, PLAN_FILE.dump_json(jobs))
 
     def publish(self, study: str | None = None) -> None:
         """One study, or all of them and the report's pages."""

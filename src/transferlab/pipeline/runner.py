@@ -7,43 +7,51 @@ import shutil
 import sys
 import time
 import traceback
-from importlib import import_module
+from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
-from typing import TextIO
+from typing import TextIO, cast
 
 from filelock import FileLock
 
 from transferlab.errors import TransferlabError
 from transferlab.pipeline.fingerprint import Fingerprinter
+from transferlab.pipeline.job_fields import from_json
 from transferlab.pipeline.planned import PlannedJob
 from transferlab.pipeline.provenance import job_record
 from transferlab.pipeline.store import RECORD, Store, move_folder
 from transferlab.progress import logger
 from transferlab.storage import sealed, write_json
-from transferlab.studies.context import Context
+from transferlab.studies.jobs import Context, Job
+from transferlab.studies.plug_ins import importable
 
 
-def run_job(job: PlannedJob, folder: Path) -> None:
+def run_job(job: PlannedJob, plan: Mapping[str, PlannedJob], folder: Path) -> None:
     store = Store(folder)
     work = store.work / job.path
     work.mkdir(parents=True, exist_ok=True)
     # A job left over from a killed run may still be going; wait for it and keep its result.
     with FileLock(work / "lock"):
         if not store.is_finished(job.path):
-            _execute(job, folder, work)
+            with importable(folder):
+                _execute(job, plan, folder, work)
     shutil.rmtree(work, ignore_errors=True)
 
 
-def _execute(job: PlannedJob, folder: Path, work: Path) -> None:
+def _execute(job: PlannedJob, plan: Mapping[str, PlannedJob], folder: Path, work: Path) -> None:
     started = time.monotonic()
     store = Store(folder)
     _require_planned_code(job, folder)
     for path in job.inputs.values():
         store.require_intact(path)
     shutil.rmtree(work / "output", ignore_errors=True)
+
+    @cache
+    def job_at(path: str) -> Job:
+        return cast(Job, from_json(plan[path].fields, job_at))
+
     context = Context(
-        parameters=job.parameters,
-        inputs={name: store.results / path for name, path in job.inputs.items()},
+        folders={job_at(path): store.results / path for path in job.inputs.values()},
         files=_fetch(job, folder),
         output=work / "output",
         checkpoints=work / "checkpoints",
@@ -51,7 +59,7 @@ def _execute(job: PlannedJob, folder: Path, work: Path) -> None:
     )
     context.output.mkdir(parents=True)
     context.checkpoints.mkdir(exist_ok=True)
-    import_module(job.modules[0]).run(context)
+    job_at(job.path).run(context)
     _require_planned_code(job, folder)
     record = job_record(job, context, store, time.monotonic() - started)
     write_json(context.output / RECORD, sealed(record))
@@ -97,13 +105,13 @@ def _redirect_output(log: Path, title: str) -> TextIO:
     return terminal
 
 
-def run_and_report(job: PlannedJob, folder: Path) -> int:
+def run_and_report(path: str, plan: Mapping[str, PlannedJob], folder: Path) -> int:
     """Takes over the process's output. Returns its exit status."""
-    log = f"logs/{job.path}.log"
+    job, log = plan[path], f"logs/{path}.log"
     terminal = _redirect_output(folder / log, job.title)
     try:
-        print(f"{job.title}: started with {job.parameters}", flush=True)
-        run_job(job, folder)
+        print(f"{job.title}: started with {job.fields}", flush=True)
+        run_job(job, plan, folder)
     except Exception as error:
         plain = isinstance(error, TransferlabError)
         cause = str(error) if plain else f"{type(error).__name__}: {error}"

@@ -2,7 +2,6 @@
 
 from collections import Counter
 
-from transferlab.evaluation.verdicts import Verdict
 from transferlab.options import BASELINE
 from transferlab.report.results import Comparison, Results
 
@@ -43,7 +42,7 @@ def harm(results: Results, transfers: list[Comparison]) -> str:
 
 def task_findings(results: Results) -> list[str]:
     """For each task at its smallest budget, the leading method and its verdict."""
-    verdicts = {(c.task, c.budget, c.method): c.verdict for c in results.comparisons}
+    compared = {(c.task, c.budget, c.method): c for c in results.comparisons}
     sentences = []
     for task in results.tasks:
         for budget in results.budgets(task)[:1]:
@@ -52,15 +51,17 @@ def task_findings(results: Results) -> list[str]:
                 best = results.best(task, budget, kind == "transductive")
                 if best == BASELINE:
                     parts[0] += ", the best of the inductive methods run in full"
-                elif best and (verdict := verdicts.get((task, budget, best))):
+                elif best and (comparison := compared.get((task, budget, best))):
                     score = results.mean(task, budget, best)
                     parts.append(
-                        f"the best {kind} method, {best}, has {score:.3f} ({_gain(verdict)})"
+                        f"the best {kind} method, {best}, has {score:.3f} ({_gain(comparison)})"
                     )
             sentences.append(f"On {task} at {results.budget_label(budget)}, {'; '.join(parts)}.")
     return sentences
 
 
-def _gain(verdict: Verdict) -> str:
+def _gain(comparison: Comparison) -> str:
+    verdict, baseline = comparison.verdict, comparison.baseline
+    over = "" if baseline == BASELINE else f" over {baseline}"
     interval = ", interval {:+.3f} to {:+.3f}".format(*verdict.interval) if verdict.interval else ""
-    return f"gain {verdict.gain:+.3f}{interval}: {verdict.outcome}"
+    return f"gain {verdict.gain:+.3f}{over}{interval}: {verdict.outcome}"

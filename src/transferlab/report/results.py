@@ -1,7 +1,7 @@
 """A study's scores, and what is computed from them for every kind of study."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -27,12 +27,14 @@ class Comparison:
     transductive: bool
     score: float
     verdict: Verdict
+    family: str
+    baseline: str
 
 
 @dataclass(frozen=True)
 class Results:
     scores: pd.DataFrame
-    """The columns of results.csv but `study`; also `tested` and `uses_source`."""
+    """The columns of results.csv but `study`; also `tested`, `uses_source` and `family`."""
     tasks: Sequence[str]
     methods: Sequence[str]
     metric: str
@@ -42,6 +44,19 @@ class Results:
     episode_scores: EpisodeScores | None = None
     test_to_train: float = 0.0
     """Above 0 where repeats are folds of one sample, and so not independent."""
+    baselines: Mapping[str, str] = field(default_factory=dict)
+    """What a method is set against, where that may be other than `target-only`."""
+
+    def baseline(self, method: str) -> str:
+        return self.baselines.get(method, BASELINE)
+
+    @property
+    def other_baselines(self) -> str:
+        """A sentence for a table's note, if any method is not set against `target-only`."""
+        others = [
+            f"{name} is against {base}" for name, base in self.baselines.items() if base != BASELINE
+        ]
+        return f"To keep the learner the same, {'; '.join(others)}." if others else ""
 
     @property
     def sign(self) -> int:
@@ -97,12 +112,15 @@ class Results:
         found = []
         for task, budget in self.cases():
             present = [method for method in self.methods if (task, budget, method) in self._cells]
-            for method in present if BASELINE in present else ():
-                if method != BASELINE:
-                    verdict = self.compare(task, budget, method, BASELINE, len(present) - 1)
-                    score = self.mean(task, budget, method)
-                    transductive = method in self.transductive
-                    found.append(Comparison(task, budget, method, transductive, score, verdict))
+            compared = [m for m in present if m != BASELINE and self.baseline(m) in present]
+            for method in compared:
+                baseline = self.baseline(method)
+                verdict = self.compare(task, budget, method, baseline, len(compared))
+                score, transductive = self.mean(task, budget, method), method in self.transductive
+                family = self._cells[task, budget, method]["family"].iloc[0]
+                found.append(
+                    Comparison(task, budget, method, transductive, score, verdict, family, baseline)
+                )
         return found
 
     def best(self, task: str, budget: float, transductive: bool = False) -> str | None:

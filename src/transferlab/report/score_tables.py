@@ -53,11 +53,12 @@ def _score_table(
     notes = [
         f"Mean ± standard deviation over repeats; {'higher' if results.sign > 0 else 'lower'} is "
         f"better. Against {BASELINE}: ▲ helps, ▼ hurts, ≈ equivalent, no mark inconclusive.",
+        results.other_baselines,
         *dict.fromkeys(f"{method} declined: {why}." for (_, _, method), why in reasons.items()),
     ]
     if any(NOT_RUN in row for row in rows):
         notes.append("Not run: params.yaml limits the method to other tasks.")
-    return TextTable(name, title, ["method", *columns], rows, " ".join(notes))
+    return TextTable(name, title, ["method", *columns], rows, " ".join(filter(None, notes)))
 
 
 def verdict_cells(verdict: Verdict) -> list[str]:
@@ -76,6 +77,6 @@ def gain_table(results: Results) -> TextTable:
         ["task", results.budget_name, "method", "gain", "low", "high", "verdict"],
         rows,
         "Paired 95% intervals, widened for the number of methods. "
-        f"Equivalent means within ±{results.margin:g}.",
+        f"Equivalent means within ±{results.margin:g}. {results.other_baselines}".strip(),
         folded=True,
     )

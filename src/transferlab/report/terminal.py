@@ -28,7 +28,7 @@ def print_results(reports: Path, studies: Sequence[str]) -> None:
                 console.print(shown)
         if (reports / study / "verdict.json").exists():
             print_verdict(read_json(reports / study / "verdict.json"))
-    console.print("Against target-only: ▲ helps, ▼ hurts, ≈ equivalent, no mark inconclusive.")
+    console.print("Against the baseline: ▲ helps, ▼ hurts, ≈ equivalent, no mark inconclusive.")
     print(f"Report: {(reports / 'index.html').resolve()}")
 
 

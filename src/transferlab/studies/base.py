@@ -1,9 +1,9 @@
 """What every kind of study has in common."""
 
 from abc import abstractmethod
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, ClassVar, Self
 
 from pydantic import Field
 
@@ -38,17 +38,3 @@ class Study(Settings):
 def require_baseline(methods: Collection[str], path: str) -> None:
     if BASELINE not in methods:
         raise ParameterError(path, f"{BASELINE} is required: every gain is measured against it")
-
-
-def data_job(name: str, package: str, dataset: Any, **parameters: Any) -> Job:
-    """The job in which a study's `prepare` module reads a data set."""
-    module = dataset.__name__
-    parameters["dataset"] = module
-    return Job("data", name, f"{package}.prepare", parameters, {}, (module,), dataset.FILES)
-
-
-def summary_job(study: Study, name: str, package: str, task: str, inputs: Mapping[str, Job]) -> Job:
-    """For a study of one task. Its `summary` module is given all the study's settings."""
-    settings = study.model_dump()
-    parameters = settings | {"study": name, "task": task, "methods": list(settings["methods"])}
-    return Job("summarise", name, f"{package}.summary", parameters, inputs)

@@ -1,12 +1,14 @@
 """What a few-shot classifier is given. It never holds the queries' labels."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-import torch
-from torch import Tensor
-from torch.nn import functional
+if TYPE_CHECKING:
+    from torch import Tensor
 
-from transferlab.methods.fewshot.network import Encoder
+    from transferlab.methods.fewshot.network import Encoder
 
 
 @dataclass(frozen=True)
@@ -29,14 +31,20 @@ class Episodes:
 
     def support(self) -> Tensor:
         """(episodes, support images, dimensions)"""
+        from torch.nn import functional
+
         return functional.embedding(self.support_rows, self.embeddings)
 
     def queries(self) -> Tensor:
         """(episodes, queries, dimensions)"""
+        from torch.nn import functional
+
         return functional.embedding(self.query_rows, self.embeddings)
 
     def membership(self) -> Tensor:
         """(ways, support images), 1 where the image is of the class."""
+        import torch
+
         ways = torch.arange(self.ways, device=self.support_labels.device)
         return (ways[:, None] == self.support_labels).to(self.embeddings.dtype)
 
@@ -49,6 +57,8 @@ class Episodes:
 
     def best_of_each_class(self, similarities: Tensor) -> Tensor:
         """(episodes, queries, support images) -> (episodes, queries, ways)"""
+        import torch
+
         best = similarities.new_full((*similarities.shape[:2], self.ways), -torch.inf)
         return best.scatter_reduce(
             2, self.support_labels.expand_as(similarities), similarities, "amax"
@@ -56,4 +66,6 @@ class Episodes:
 
 
 def unit(vectors: Tensor) -> Tensor:
+    from torch.nn import functional
+
     return functional.normalize(vectors, dim=-1)

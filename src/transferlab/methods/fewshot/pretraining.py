@@ -1,7 +1,7 @@
 """Training an encoder with any of the objectives in `encoders/`."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Protocol, TypeVar, runtime_checkable
 
 import numpy as np
 import torch
@@ -10,24 +10,37 @@ from torch import Tensor, nn
 from transferlab.errors import TransferlabError
 from transferlab.methods.fewshot.batches import Batches
 from transferlab.methods.fewshot.network import Encoder
+from transferlab.methods.fewshot.options import EncoderOptions
 from transferlab.methods.networks import channels_last, mixed_precision
 from transferlab.methods.training import Checkpoints, train
 
+Options = TypeVar("Options", bound=EncoderOptions)
+
+Objective = Callable[[Tensor, Tensor], Tensor]
+"""From embeddings (classes, images of each, dimensions) and their classes to a loss.
+
+Its attributes that are torch's layers or parameters are trained with the encoder.
+"""
+
+
+@runtime_checkable
+class LearnedSimilarity(Protocol):
+    """An objective that offers classifiers a similarity of its own."""
+
+    def difference_weights(self) -> Tensor: ...
+
 
 def pretrain(
-    objective_type: Callable[[Any, int], nn.Module],
-    options: Any,
+    objective_type: Callable[[Options, int], Objective],
+    options: Options,
     images: Tensor,
     labels: np.ndarray,
     class_groups: np.ndarray,
     seed: int,
     start: dict[str, Tensor] | None = None,
     checkpoints: Checkpoints | None = None,
-) -> tuple[Encoder, nn.Module, Tensor]:
-    """The encoder, its objective and the loss at each step. `images` are bytes, on the device.
-
-    An objective maps embeddings (classes, images of each, dimensions) and their classes to a loss.
-    """
+) -> tuple[Encoder, Objective, Tensor]:
+    """The encoder, its objective and the loss at each step. `images` are bytes, on the device."""
     torch.manual_seed(seed)
     # A continued encoder must not meet the same batches again.
     batches = Batches(images, labels, class_groups, options, seed + (2**31 if start else 0))
@@ -35,14 +48,14 @@ def pretrain(
     objective = objective_type(options, batches.classes)
     if start:
         encoder.load_state_dict(start)
-    model = nn.ModuleDict({"encoder": encoder, "objective": objective})
+    model = nn.ModuleDict({"encoder": encoder, "objective": _trained_parts(objective)})
     channels_last(model, str(images.device))
 
     def backward(step: int) -> Tensor:
         batch, classes = batches.draw(step)
         with mixed_precision(options.precision, images.device):
             embeddings = encoder(batch)
-        loss: Tensor = objective(embeddings.float().unflatten(0, (len(classes), -1)), classes)
+        loss = objective(embeddings.float().unflatten(0, (len(classes), -1)), classes)
         if not loss.isfinite():
             raise TransferlabError(f"the loss is {loss.item()} at step {step}; lower learning_rate")
         loss.backward()
@@ -58,3 +71,13 @@ def pretrain(
         checkpoints,
     )
     return encoder, objective, losses[:, 0]
+
+
+def _trained_parts(objective: Objective) -> nn.Module:
+    """Ours are no torch modules themselves, so that planning can import their files."""
+    if isinstance(objective, nn.Module):
+        return objective
+    parts = nn.Module()
+    for name, part in vars(objective).items():
+        setattr(parts, name, part)
+    return parts

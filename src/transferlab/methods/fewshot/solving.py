@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import TypeVar
 
 import torch
 from torch import Tensor
@@ -10,11 +10,15 @@ from torch import Tensor
 from transferlab.methods.fewshot.episode import Episodes
 from transferlab.progress import track
 
+Options = TypeVar("Options")
+
 # Sized so that a batch's working tensors stay in a CPU's cache.
 NUMBERS_PER_BATCH = 400_000
 
 
-def solve(classify: Callable[[Episodes, Any], Tensor], episodes: Episodes, options: Any) -> Tensor:
+def solve(
+    classify: Callable[[Episodes, Options], Tensor], episodes: Episodes, options: Options
+) -> Tensor:
     """Logits (episodes, queries, ways)."""
     count, support = episodes.support_rows.shape
     size = (support + episodes.query_rows.shape[1]) * episodes.embeddings.shape[1]

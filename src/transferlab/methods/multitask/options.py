@@ -29,7 +29,24 @@ class ClassifierTraining(Training):
     dropout: float = Field(0.5, ge=0, lt=1, description="Dropout before the class head.")
 
 
+class NetworkOptions(MethodOptions):
+    """A method of a `multi-task` study, as its plan spells it out."""
+
+    family: ClassVar[str] = "shared-network"
+
+    networks: list[list[str]]
+    """For each network, the tasks that share it."""
+    weighting: Weighting
+    weights: dict[str, float]
+    early_stopping: bool
+
+    @property
+    def uses_source(self) -> bool:
+        return len(self.networks[0]) > 1
+
+
 class PseudoOptions(MethodOptions):
+    family: ClassVar[str] = "pseudo-tasks"
     trains_network: ClassVar[bool] = True
     uses_unlabelled: ClassVar[bool] = False
 

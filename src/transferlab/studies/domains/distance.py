@@ -1,34 +1,43 @@
 """The job that measures the distance between a task's domains. It reads no label."""
 
-from typing import Any
-
 import numpy as np
 
 from transferlab.evaluation.folds import deal_folds
 from transferlab.evaluation.splits import generator
-from transferlab.features.featuriser import Featuriser
-from transferlab.methods.linear.design import Design
+from transferlab.features.matrix import Matrix
 from transferlab.storage import write_json
-from transferlab.studies.context import Context
-from transferlab.studies.domains.protocol import Rows
+from transferlab.studies.domains.count import CountWords
+from transferlab.studies.domains.prepare import ReadDomains
+from transferlab.studies.jobs import Context, Job
 
 MOST_ROWS = 500
 
 
-def run(context: Context) -> None:
-    rows = Rows.read(context.inputs["data"], context.inputs["features"])
-    features = Featuriser.fit(rows.counts, rows.is_target).transform(rows.counts)
-    distance = proxy_a_distance(features, rows.is_target, rows.groups, generator("distance"))
-    write_json(context.output / "distance.json", distance)
+class MeasureDistance(Job):
+    stage = "fit"
+
+    data: ReadDomains
+    features: CountWords
+
+    def run(self, context: Context) -> None:
+        from transferlab.features.featuriser import Featuriser
+        from transferlab.studies.domains.protocol import Rows
+
+        rows = Rows.read(context.folders[self.data], context.folders[self.features])
+        features = Featuriser.fit(rows.counts, rows.is_target).transform(rows.counts)
+        distance = proxy_a_distance(features, rows.is_target, rows.groups, generator("distance"))
+        write_json(context.output / "distance.json", distance)
 
 
 def proxy_a_distance(
-    features: Any, is_target: np.ndarray, groups: np.ndarray, random: np.random.Generator
+    features: Matrix, is_target: np.ndarray, groups: np.ndarray, random: np.random.Generator
 ) -> float:
     """2(1 − 2 × the error of telling the domains apart): 0 if they are alike, 2 if disjoint.
 
     Both domains give the same number of rows. Otherwise always naming the larger one would do.
     """
+    from transferlab.methods.linear.design import Design
+
     count = min(MOST_ROWS, int(is_target.sum()), int((~is_target).sum()))
     rows = np.concatenate(
         [

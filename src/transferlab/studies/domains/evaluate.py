@@ -1,5 +1,6 @@
 """The job that fits one method on every split of a task, and scores it."""
 
+from collections.abc import Sequence
 from itertools import product
 from typing import Any
 
@@ -12,41 +13,49 @@ from transferlab.methods.trust import source_trust
 from transferlab.model.recipe import Recipe
 from transferlab.progress import track
 from transferlab.storage import write_json
-from transferlab.studies.context import Context, load_method
+from transferlab.studies.domains.count import CountWords
+from transferlab.studies.domains.prepare import ReadDomains
 from transferlab.studies.domains.protocol import Rows, shuffled_metric, with_shuffled_source
-from transferlab.studies.scores import Scores
+from transferlab.studies.evaluation import Evaluation, Scores
+from transferlab.studies.jobs import Context
 
 
-def run(context: Context) -> None:
-    parameters = context.parameters
-    task, repeats = parameters["task"], repeat_numbers(parameters["seed"], parameters["repeats"])
-    method, options = load_method(parameters["method"])
-    rows = Rows.read(context.inputs["data"], context.inputs["features"])
-    metric, score = ("error", error_rate) if rows.classes else ("rmse", root_mean_squared_error)
-    scores, details = Scores(parameters["method"]), dict[str, Any]()
-    cases = list(product(parameters["budgets"], repeats))
-    for budget, repeat in track(cases, "splits"):
-        split = rows.draw(task, repeat, budget, parameters["source_rows"])
-        clean, test = (
-            rows.training(split, repeat, options.transductive),
-            rows.counts.rows(split.test),
-        )
-        for share in parameters["shuffled"]:
-            training = with_shuffled_source(clean, share) if share else clean
-            name = shuffled_metric(metric, share)
-            try:
-                fitted, problem = Recipe(method.__name__, options).fit(training)
-                value = score(rows.labels[split.test], fitted.predict(test))
-            except Declined as reason:
-                scores.decline(task, budget, name, str(reason))
-                continue
-            scores.add(task, budget, repeat, name, value, len(split.test))
-            if isinstance(model := fitted.predictor, Boosted) and not details:
-                details["boosting"] = _boosting(model, problem, split)
-            if isinstance(model, Choice):
-                details.setdefault("chosen", []).append([budget, share, model.chosen])
-    scores.write(context.output)
-    write_json(context.output / "details.json", details)
+class FitAndScore(Evaluation):
+    data: ReadDomains
+    features: CountWords
+    budgets: Sequence[float]
+    shuffled: Sequence[float]
+    """The shares of the source's labels to shuffle."""
+    repeats: int
+    source_rows: int | None
+
+    def run(self, context: Context) -> None:
+        task, repeats = self.data.name, repeat_numbers(self.seed, self.repeats)
+        recipe = Recipe(self.method.module, self.method.options)
+        rows = Rows.read(context.folders[self.data], context.folders[self.features])
+        metric, score = ("error", error_rate) if rows.classes else ("rmse", root_mean_squared_error)
+        scores, details = Scores(self.method), dict[str, Any]()
+        cases = list(product(self.budgets, repeats))
+        for budget, repeat in track(cases, "splits"):
+            split = rows.draw(task, repeat, budget, self.source_rows)
+            clean = rows.training(split, repeat, recipe.options.transductive)
+            test = rows.counts.rows(split.test)
+            for share in self.shuffled:
+                training = with_shuffled_source(clean, share) if share else clean
+                name = shuffled_metric(metric, share)
+                try:
+                    fitted, problem = recipe.fit(training)
+                    value = score(rows.labels[split.test], fitted.predict(test))
+                except Declined as reason:
+                    scores.decline(task, budget, name, str(reason))
+                    continue
+                scores.add(task, budget, repeat, name, value, len(split.test))
+                if isinstance(model := fitted.predictor, Boosted) and not details:
+                    details["boosting"] = _boosting(model, problem, split)
+                if isinstance(model, Choice):
+                    details.setdefault("chosen", []).append([budget, share, model.chosen])
+        scores.write(context.output)
+        write_json(context.output / "details.json", details)
 
 
 def _boosting(model: Boosted, problem: Problem, split: Split) -> dict[str, Any]:

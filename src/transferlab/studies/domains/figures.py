@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from transferlab.options import BASELINE
 from transferlab.report.results import Results
 from transferlab.report.score_figures import draw_method, scores_by_budget
 from transferlab.report.style import BLUE, GREY, RED, legend_below, method_style, panels
@@ -21,7 +20,9 @@ def mean_gains(results: Results, task: str, method: str) -> dict[float, float]:
     """The method's gain over the baseline at each ratio, from the smallest."""
     gains = {}
     for budget in results.budgets(task):
-        ours, baseline = (results.mean(task, budget, name) for name in (method, BASELINE))
+        ours, baseline = (
+            results.mean(task, budget, name) for name in (method, results.baseline(method))
+        )
         gains[budget] = results.sign * (ours - baseline)
     return gains
 

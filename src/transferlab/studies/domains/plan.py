@@ -1,5 +1,7 @@
 """The options and the jobs of a `domains` study."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 from typing import Annotated
@@ -7,13 +9,18 @@ from typing import Annotated
 from pydantic import Field
 
 from transferlab.errors import ParameterError, unknown
-from transferlab.options import BASELINE, Settings
-from transferlab.studies.base import Study, data_job, require_baseline
-from transferlab.studies.catalog import Method, MethodEntry, resolve_dataset, resolve_methods
+from transferlab.options import BASELINE, MethodOptions, Settings
+from transferlab.studies.base import Study
+from transferlab.studies.baselines import with_baselines
+from transferlab.studies.catalog import MethodEntry, resolve_dataset, resolve_methods
+from transferlab.studies.domains.count import CountWords
+from transferlab.studies.domains.distance import MeasureDistance
+from transferlab.studies.domains.evaluate import FitAndScore
+from transferlab.studies.domains.prepare import ReadDomains
+from transferlab.studies.domains.summary import DomainsSummary
 from transferlab.studies.jobs import Job
 from transferlab.studies.validation import Distinct, Name
 
-PACKAGE = "transferlab.studies.domains"
 METHOD_PACKAGES = ("instance", "feature", "parameter", "selection", "external")
 
 
@@ -38,61 +45,53 @@ class DomainsStudy(Study):
     corruption: Corruption = Field(Corruption(), description="A sweep over a damaged source.")
 
     def plan(self, name: str, folder: Path) -> Job:
-        dataset = resolve_dataset(self.dataset, "domains", f"studies.{name}.dataset")
-        methods = resolve_methods(self.methods, METHOD_PACKAGES, f"studies.{name}.methods", folder)
-        require_baseline(methods, f"studies.{name}.methods")
-        swept = self._swept(name, methods)
-        inputs = {}
+        path = f"studies.{name}"
+        dataset = resolve_dataset(self.dataset, "domains", f"{path}.dataset", folder)
+        listed = resolve_methods(
+            self.methods, METHOD_PACKAGES, MethodOptions, f"{path}.methods", folder
+        )
+        methods, baselines = with_baselines(listed)
+        swept, evaluations, distances = self._swept(name, baselines), [], []
         for task in self.tasks:
-            if task not in dataset.TASKS:
-                raise ParameterError(f"studies.{name}.tasks", unknown("task", task, dataset.TASKS))
-            data = data_job(task, PACKAGE, dataset, task=task)
-            features = Job("features", task, f"{PACKAGE}.count", inputs={"data": data})
-            inputs[f"data/{task}"] = data
-            rows = {"data": data, "features": features}
-            inputs[f"distance/{task}"] = Job(
-                "fit", f"{task}.distance", f"{PACKAGE}.distance", {}, rows
-            )
-            for method, seed in product(methods.values(), self.seeds):
-                for shuffled in (False, True) if method.name in swept else (False,):
-                    job = self._evaluation(task, method, seed, shuffled, rows)
-                    inputs[f"scores/{job.name}"] = job
-        parameters = {
-            "study": name,
-            "dataset": self.dataset,
-            "tasks": self.tasks,
-            "methods": list(methods),
-            "source_rows": self.source_rows,
-            "first_seed": min(self.seeds),
-            "margin": self.margin,
-            "numeric": dataset.NUMERIC_LABEL,
-        }
-        return Job("summarise", name, f"{PACKAGE}.summary", parameters, inputs)
+            if task not in dataset.code.TASKS:
+                raise ParameterError(f"{path}.tasks", unknown("task", task, dataset.code.TASKS))
+            data = ReadDomains(name=task, dataset=dataset)
+            features = CountWords(name=task, data=data)
+            distances.append(MeasureDistance(name=f"{task}.distance", data=data, features=features))
+            for method, seed in product(methods.values(), sorted(self.seeds)):
+                clean = FitAndScore(
+                    name=f"{task}.{method.name}.seed{seed}",
+                    method=method,
+                    seed=seed,
+                    data=data,
+                    features=features,
+                    budgets=sorted(self.budgets),
+                    shuffled=[0],
+                    repeats=self.repeats,
+                    source_rows=self.source_rows,
+                )
+                evaluations += [clean, self._corrupted(clean)] if method.name in swept else [clean]
+        return DomainsSummary(
+            name=name,
+            evaluations=evaluations,
+            margin=self.margin,
+            baselines=baselines,
+            tasks=[job.data for job in distances],
+            distances=distances,
+            dataset=self.dataset,
+        )
 
-    def _swept(self, name: str, methods: dict[str, Method]) -> set[str]:
+    def _swept(self, name: str, baselines: Mapping[str, str]) -> set[str]:
+        methods = {BASELINE, *baselines}
         chosen = set(self.corruption.methods or methods)
-        for method in sorted(chosen - methods.keys()):
+        for method in sorted(chosen - methods):
             path = f"studies.{name}.corruption.methods"
             raise ParameterError(path, unknown("method", method, methods))
-        return chosen | {BASELINE} if self.corruption.shares else set()
+        chosen |= {BASELINE, *(baselines.get(method, BASELINE) for method in chosen)}
+        return chosen if self.corruption.shares else set()
 
-    def _evaluation(
-        self, task: str, method: Method, seed: int, shuffled: bool, rows: dict[str, Job]
-    ) -> Job:
-        parameters = {
-            "task": task,
-            "method": method.describe(),
-            "seed": seed,
-            "budgets": [min(self.budgets)] if shuffled else sorted(self.budgets),
-            "shuffled": sorted(self.corruption.shares) if shuffled else [0],
-            "repeats": self.repeats,
-            "source_rows": self.source_rows,
-        }
-        return Job(
-            method.stage,
-            f"{task}.{method.name}.seed{seed}{'.shuffled' if shuffled else ''}",
-            f"{PACKAGE}.evaluate",
-            parameters,
-            rows,
-            modules=method.modules,
+    def _corrupted(self, clean: FitAndScore) -> FitAndScore:
+        shares = sorted(self.corruption.shares)
+        return replace(
+            clean, name=f"{clean.name}.shuffled", budgets=clean.budgets[:1], shuffled=shares
         )

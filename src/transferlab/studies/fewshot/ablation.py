@@ -1,55 +1,54 @@
 """What each of fine-tuning's three tricks adds, against fine-tuning with none."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import groupby
-from typing import Any
 
 from matplotlib.figure import Figure
 
+from transferlab.evaluation.verdicts import Verdict
+from transferlab.methods.fewshot.classifiers import finetune
 from transferlab.report.results import Results
 from transferlab.report.score_tables import verdict_cells
 from transferlab.report.section import Section
 from transferlab.report.style import BLACK, OUTCOME_STYLES, panels
 from transferlab.report.tables import TextTable
+from transferlab.studies.fewshot.evaluate import SolveEpisodes
 
-SWITCHES = ("from_prototypes", "similarity", "entropy")
+SWITCHES = {"from_prototypes", "similarity", "entropy"}
 
 
-def _tricks(options: Mapping[str, Any]) -> str:
+Row = tuple[tuple[str, float], str, Verdict]
+"""A task with its shots, the tricks, and what they gain."""
+
+
+def _tricks(options: finetune.Options) -> str:
     used = {
-        "prototypes": options["from_prototypes"],
-        options["similarity"]: options["similarity"] != "dot",
-        "entropy (transductive)": options["entropy"] > 0,
+        "prototypes": options.from_prototypes,
+        options.similarity: options.similarity != "dot",
+        "entropy (transductive)": options.entropy > 0,
     }
     return " + ".join(name for name, on in used.items() if on)
 
 
-def add_ablation(
-    section: Section, results: Results, classifiers: Sequence[Mapping[str, Any]]
-) -> None:
+def add_ablation(section: Section, results: Results, evaluations: Sequence[SolveEpisodes]) -> None:
     """Methods belong to it if they differ from the one with no trick in the tricks alone."""
-    tuned = [method for method in classifiers if method["module"].endswith(".finetune")]
-    plain = next((method for method in tuned if not _tricks(method["options"])), None)
-
-    def rest(method: Mapping[str, Any]) -> tuple[str, dict[str, Any]]:
-        others = {key: value for key, value in method["options"].items() if key not in SWITCHES}
-        return method["name"].partition("+")[0], others
-
-    variants = [m for m in tuned if plain and _tricks(m["options"]) and rest(m) == rest(plain)]
+    tricks, rest = {}, {}
+    for job in evaluations:
+        if isinstance(options := job.method.options, finetune.Options):
+            tricks[job.method.name] = _tricks(options)
+            rest[job.method.name] = job.encoder, options.model_dump(exclude=SWITCHES)
+    plain = next((name for name in tricks if not tricks[name]), None)
+    variants = [name for name in tricks if plain and tricks[name] and rest[name] == rest[plain]]
     if not plain or not variants:
         return
-    variants.sort(key=lambda method: (method["transductive"], len(_tricks(method["options"]))))
+    variants.sort(key=lambda name: (name in results.transductive, len(tricks[name])))
     found = [
-        (
-            case,
-            _tricks(m["options"]),
-            results.compare(*case, m["name"], plain["name"], len(variants)),
-        )
+        (case, tricks[name], results.compare(*case, name, plain, len(variants)))
         for case in results.cases()
-        if results.values(*case, plain["name"]) is not None
-        for m in variants
+        if results.values(*case, plain) is not None
+        for name in variants
     ]
-    note = f"Paired 95% intervals against {plain['name']}, over seeds and episodes."
+    note = f"Paired 95% intervals against {plain}, over seeds and episodes."
     rows = [[task, f"{shots:g}", name, *verdict_cells(v)] for (task, shots), name, v in found]
     columns = ["task", "shots", "tricks", "gain", "low", "high", "verdict"]
     section.tables.append(TextTable("ablation", "The ablation", columns, rows, note, folded=True))
@@ -61,7 +60,7 @@ def add_ablation(
     )
 
 
-def _figure(found: Sequence[Any]) -> Figure:
+def _figure(found: Sequence[Row]) -> Figure:
     cases = [(case, list(rows)) for case, rows in groupby(found, key=lambda row: row[0])]
     figure, every = panels(len(cases), 1.9, sharey=True, width=10)
     for axes, ((task, shots), rows) in zip(every, cases, strict=True):

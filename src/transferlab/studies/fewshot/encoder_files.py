@@ -1,25 +1,26 @@
 """A pretrained encoder in its job's folder."""
 
 from pathlib import Path
-from typing import Any
 
-from torch import Tensor, nn
+from torch import Tensor
 
 from transferlab.methods.fewshot.network import Encoder
+from transferlab.methods.fewshot.options import EncoderOptions
+from transferlab.methods.fewshot.pretraining import LearnedSimilarity, Objective
 from transferlab.methods.networks import channels_last
 from transferlab.storage import read_json, write_json
 from transferlab.studies.weights import read_tensors, write_tensors
 
 
 def write_encoder(
-    folder: Path, encoder: Encoder, objective: nn.Module, image_size: int, options: Any
+    folder: Path, encoder: Encoder, objective: Objective, image_size: int, options: EncoderOptions
 ) -> None:
     shape = {"image_size": image_size, "widths": options.widths, "dimensions": options.dimensions}
     write_json(folder / "encoder.json", shape)
     write_tensors(folder / "encoder.safetensors", encoder.state_dict())
-    if hasattr(objective, "difference_weights"):
-        similarity: Any = objective.difference_weights
-        write_tensors(folder / "similarity.safetensors", {"weights": similarity()})
+    if isinstance(objective, LearnedSimilarity):
+        weights = objective.difference_weights()
+        write_tensors(folder / "similarity.safetensors", {"weights": weights})
 
 
 def read_encoder(folder: Path, device: str) -> Encoder:

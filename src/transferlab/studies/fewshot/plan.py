@@ -1,33 +1,31 @@
 """The options and the jobs of a `few-shot` study."""
 
+from dataclasses import replace
+from itertools import product, starmap
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import Field
 
 from transferlab.errors import ParameterError, unknown
 from transferlab.methods.fewshot.options import ClassifierOptions, EncoderOptions
-from transferlab.options import Settings
-from transferlab.studies.base import Study, data_job, require_baseline
+from transferlab.studies.base import Study, require_baseline
 from transferlab.studies.catalog import (
-    Method,
     MethodEntry,
+    Options,
     packaged_methods,
     resolve_dataset,
     resolve_methods,
 )
+from transferlab.studies.fewshot.draw import DrawEpisodes, FewShotTask
+from transferlab.studies.fewshot.embed import Embed
+from transferlab.studies.fewshot.evaluate import SolveEpisodes
+from transferlab.studies.fewshot.prepare import ReadImages, ReadImageSet
+from transferlab.studies.fewshot.pretrain import Pretrain
+from transferlab.studies.fewshot.summary import FewShotSummary
 from transferlab.studies.jobs import Job
+from transferlab.studies.named import Method
 from transferlab.studies.validation import Distinct, Name
-
-PACKAGE = "transferlab.studies.fewshot"
-
-
-class FewShotTask(Settings):
-    images: str = Field(description="The image set that episodes come from.")
-    ways: int | None = Field(
-        None, ge=2, description="Classes in an episode. Left out: the set's published trials."
-    )
-    within_group: bool = Field(False, description="Take an episode's classes from one alphabet.")
 
 
 class FewShotStudy(Study):
@@ -58,118 +56,111 @@ class _Jobs:
     def __init__(self, study: FewShotStudy, name: str, folder: Path) -> None:
         self._folder = folder
         self._study, self._name, self._path = study, name, f"studies.{name}"
-        self._encoders = self._resolve("encoders", study.encoders)
-        self._classifiers = self._resolve("classifiers", study.classifiers)
-        self._made: dict[tuple[str, str], Job] = {}
+        self._encoders = self._resolve("encoders", study.encoders, EncoderOptions)
+        self._classifiers = self._resolve("classifiers", study.classifiers, ClassifierOptions)
+        self._sets: dict[tuple[str, int], ReadImages] = {}
+        self._embeddings: dict[tuple[str, int], Embed] = {}
         self._source = self._data(study.pretrain_on, study.image_size, "pretrain_on")
         self._episodes = {task: self._episode_list(task) for task in study.tasks}
 
     def summary(self) -> Job:
         study = self._study
         require_baseline(study.methods, f"{self._path}.methods")
-        inputs = {
-            f"scores/{method}.seed{seed}": self._evaluation(method, seed)
-            for method in study.methods
-            for seed in study.seeds
-        }
-        described = [
-            inputs[f"scores/{name}.seed{study.seeds[0]}"].parameters for name in study.methods
-        ]
-        inputs |= {f"{stage}/{name}": job for (stage, name), job in self._made.items()}
-        parameters = {
-            "study": self._name,
-            "classifiers": [parameters["method"] for parameters in described],
-            "seeds": sorted(study.seeds),
-            "tasks": [{"name": name, **task.model_dump()} for name, task in study.tasks.items()],
-            **study.model_dump(include={"methods", "margin", "episodes", "queries"}),
-            **study.model_dump(include={"pretrain_on", "hold_out", "image_size"}),
-        }
-        return Job("summarise", self._name, f"{PACKAGE}.summary", parameters, inputs)
+        evaluations = list(starmap(self._evaluation, product(study.methods, sorted(study.seeds))))
+        return FewShotSummary(
+            name=self._name,
+            evaluations=evaluations,
+            margin=study.margin,
+            tasks=list(self._episodes.values()),
+            sets=self._task_sets(),
+            encoders=[job.encoder for job in self._embeddings.values()],
+            embeddings=list(self._embeddings.values()),
+            pretrain_on=study.pretrain_on,
+        )
 
-    def _resolve(self, role: str, entries: dict[str, MethodEntry]) -> dict[str, Method]:
+    def _resolve(
+        self, role: str, entries: dict[str, MethodEntry], base: type[Options]
+    ) -> dict[str, Method[Options]]:
         defaults: dict[str, MethodEntry] = dict.fromkeys(packaged_methods(f"fewshot.{role}"))
         path = f"{self._path}.{role}"
-        base = EncoderOptions if role == "encoders" else ClassifierOptions
-        methods = resolve_methods(defaults | entries, [f"fewshot.{role}"], path, self._folder)
-        for name, method in methods.items():
-            if not isinstance(method.options, base):
-                raise ParameterError(f"{path}.{name}", f"its Options must extend {base.__name__}")
-        return methods
+        return resolve_methods(defaults | entries, [f"fewshot.{role}"], base, path, self._folder)
 
-    def _once(self, job: Job) -> Job:
-        return self._made.setdefault((job.stage, job.name), job)
+    def _data(self, name: str, size: int, key: str) -> ReadImages:
+        if (name, size) not in self._sets:
+            dataset = resolve_dataset(name, "characters", f"{self._path}.{key}", self._folder)
+            self._sets[name, size] = ReadImageSet(name=f"{name}.{size}", dataset=dataset, size=size)
+        return self._sets[name, size]
 
-    def _data(self, name: str, size: int, key: str) -> Job:
-        dataset = resolve_dataset(name, "characters", f"{self._path}.{key}")
-        return self._once(data_job(f"{name}.{size}", PACKAGE, dataset, size=size))
-
-    def _task_data(self, task: str, size: int | None = None) -> Job:
+    def _task_data(self, task: str, size: int | None = None) -> ReadImages:
         images = self._study.tasks[task].images
         return self._data(images, size or self._study.image_size, f"tasks.{task}.images")
 
-    def _episode_list(self, task: str) -> Job:
-        study = self._study
-        parameters = {
-            "task": task,
-            "shots": sorted(study.shots),
-            **study.tasks[task].model_dump(),
-            **study.model_dump(include={"queries", "episodes", "hold_out", "pretrain_on"}),
-        }
-        inputs = {"data": self._task_data(task), "source": self._source}
-        return self._once(Job("episodes", task, f"{PACKAGE}.draw", parameters, inputs))
+    def _task_sets(self) -> list[ReadImages]:
+        return sorted({job.data for job in self._episodes.values()}, key=lambda job: job.name)
 
-    def _pretraining(self, name: str, seed: int, path: str, visited: tuple[str, ...] = ()) -> Job:
+    def _episode_list(self, task: str) -> DrawEpisodes:
+        study = self._study
+        return DrawEpisodes(
+            name=task,
+            task=study.tasks[task],
+            data=self._task_data(task),
+            source=self._source,
+            hold_out=study.hold_out,
+            shots=sorted(study.shots),
+            queries=study.queries,
+            episodes=study.episodes,
+        )
+
+    def _pretraining(
+        self, name: str, seed: int, path: str, visited: tuple[str, ...] = ()
+    ) -> Pretrain:
         if name not in self._encoders:
             raise ParameterError(path, unknown("encoder", name, self._encoders))
         if name in visited:
             raise ParameterError(path, f"{name} would have to start from itself")
-        encoder = self._encoders[name].describe()
-        inputs = {"data": self._source}
-        if earlier := encoder["options"]["start_from"]:
+        options, start = self._encoders[name].options, None
+        if earlier := options.start_from:
             path = f"{self._path}.encoders.{name}.start_from"
-            inputs["start"] = self._pretraining(earlier, seed, path, (*visited, name))
-            before = inputs["start"].parameters["encoder"]["options"]
-            if any(before[key] != encoder["options"][key] for key in ("widths", "dimensions")):
+            start = self._pretraining(earlier, seed, path, (*visited, name))
+            before = start.encoder.options
+            if (before.widths, before.dimensions) != (options.widths, options.dimensions):
                 raise ParameterError(path, f"{earlier} has other widths or dimensions")
-        job = Job(
-            "pretrain",
-            f"{name}.seed{seed}",
-            f"{PACKAGE}.pretrain",
-            {"encoder": encoder, "seed": seed, "hold_out": self._study.hold_out},
-            inputs,
-            (encoder["module"],),
-            neural=True,
-            after=tuple(self._episodes.values()),
+        return Pretrain(
+            name=f"{name}.seed{seed}",
+            encoder=self._encoders[name],
+            seed=seed,
+            data=self._source,
+            hold_out=self._study.hold_out,
+            start=start,
+            after=list(self._episodes.values()),
         )
-        return self._once(job)
 
-    def _evaluation(self, method: str, seed: int) -> Job:
+    def _embedding(self, encoder: str, seed: int) -> Embed:
+        if (encoder, seed) not in self._embeddings:
+            trained = self._pretraining(encoder, seed, f"{self._path}.methods")
+            job = Embed(name=trained.name, encoder=trained, sets=self._task_sets())
+            self._embeddings[encoder, seed] = job
+        return self._embeddings[encoder, seed]
+
+    def _evaluation(self, method: str, seed: int) -> SolveEpisodes:
         encoder, _, name = method.rpartition("+")
         classifier = self._classifier(name, bool(encoder))
-        options: Any = classifier.options
-        tasks = {
-            task: self._study.tasks[task].images for task in options.tasks or self._study.tasks
-        }
-        inputs = {f"episodes/{task}": self._episodes[task] for task in tasks}
-        inputs |= {
-            f"data/{tasks[task]}": self._task_data(task, options.image_size) for task in tasks
-        }
-        if encoder:
-            inputs["encoder"] = self._pretraining(encoder, seed, f"{self._path}.methods")
-            inputs["features"] = self._features(inputs["encoder"])
-        parameters = {
-            "method": classifier.describe() | {"name": method},
-            "seed": seed,
-            "tasks": tasks,
-        }
-        entry, modules = f"{PACKAGE}.evaluate", (classifier.module,)
-        return Job(
-            "finetune", f"{method}.seed{seed}", entry, parameters, inputs, modules, neural=True
+        embeddings = self._embedding(encoder, seed) if encoder else None
+        return SolveEpisodes(
+            name=f"{method}.seed{seed}",
+            method=replace(classifier, name=method),
+            seed=seed,
+            tasks=[
+                (self._episodes[task], self._task_data(task, classifier.options.image_size))
+                for task in sorted(set(classifier.options.tasks or self._episodes))
+            ],
+            encoder=embeddings.encoder if embeddings else None,
+            embeddings=embeddings,
         )
 
-    def _classifier(self, name: str, with_encoder: bool) -> Method:
+    def _classifier(self, name: str, with_encoder: bool) -> Method[ClassifierOptions]:
         path = f"{self._path}.methods"
-        options: dict[str, Any] = {key: method.options for key, method in self._classifiers.items()}
+        options = {key: method.options for key, method in self._classifiers.items()}
         fitting = [key for key in options if options[key].uses_encoder == with_encoder]
         if name in options and name not in fitting:
             form = name if with_encoder else f"<encoder>+{name}"
@@ -183,11 +174,3 @@ class _Jobs:
                 path = f"{self._path}.classifiers.{name}.tasks"
                 raise ParameterError(path, unknown("task", task, self._study.tasks))
         return self._classifiers[name]
-
-    def _features(self, encoder: Job) -> Job:
-        tasks = self._study.tasks
-        inputs = {f"data/{tasks[task].images}": self._task_data(task) for task in tasks}
-        inputs["encoder"] = encoder
-        return self._once(
-            Job("features", encoder.name, f"{PACKAGE}.embed", {}, inputs, neural=True)
-        )

@@ -1,10 +1,27 @@
-"""The job that decodes an image set into arrays."""
+"""The jobs that decode an image set into arrays."""
 
-from importlib import import_module
+from abc import abstractmethod
 
-from transferlab.studies.context import Context
+from transferlab.datasets.image_set import ImageSet
+from transferlab.studies.jobs import Context, Job
+from transferlab.studies.named import Dataset
 
 
-def run(context: Context) -> None:
-    dataset = import_module(context.parameters["dataset"])
-    dataset.load(context.files, context.parameters["size"]).write(context.output)
+class ReadImages(Job):
+    stage = "data"
+
+    size: int
+
+    @abstractmethod
+    def load(self, context: Context) -> ImageSet: ...
+
+    def run(self, context: Context) -> None:
+        self.load(context).write(context.output)
+
+
+class ReadImageSet(ReadImages):
+    dataset: Dataset
+
+    def load(self, context: Context) -> ImageSet:
+        images: ImageSet = self.dataset.code.load(context.files, self.size)
+        return images

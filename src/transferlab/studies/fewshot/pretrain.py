@@ -1,31 +1,48 @@
 """The job that pretrains one encoder with one seed."""
 
-import torch
+from collections.abc import Sequence
 
 from transferlab.datasets.image_set import ImageSet
 from transferlab.evaluation.episodes import require_images
-from transferlab.methods.fewshot.pretraining import pretrain
+from transferlab.methods.fewshot.options import EncoderOptions
 from transferlab.storage import write_arrays
-from transferlab.studies.context import Context, load_method
-from transferlab.studies.fewshot.encoder_files import read_encoder, write_encoder
-from transferlab.studies.weights import CheckpointFile
+from transferlab.studies.fewshot.prepare import ReadImages
+from transferlab.studies.jobs import Context, Job
+from transferlab.studies.named import Method
 
 
-def run(context: Context) -> None:
-    method, options = load_method(context.parameters["encoder"])
-    source = ImageSet.read(context.inputs["data"])
-    source = source.of_groups(context.parameters["hold_out"], keep=False)
-    require_images(source, options.batch_images, "a training batch")
-    earlier = context.inputs.get("start")
-    encoder, objective, losses = pretrain(
-        method.Objective,
-        options,
-        torch.from_numpy(source.images).to(context.device),
-        source.labels,
-        source.class_groups,
-        context.parameters["seed"],
-        read_encoder(earlier, "cpu").state_dict() if earlier else None,
-        CheckpointFile(context.checkpoints),
-    )
-    write_encoder(context.output, encoder, objective, source.images.shape[-1], options)
-    write_arrays(context.output / "training.npz", losses=losses.numpy(), classes=source.class_names)
+class Pretrain(Job):
+    stage = "pretrain"
+    neural = True
+
+    encoder: Method[EncoderOptions]
+    seed: int
+    data: ReadImages
+    hold_out: Sequence[str]
+    start: "Pretrain | None" = None
+
+    def run(self, context: Context) -> None:
+        import torch
+
+        from transferlab.methods.fewshot.pretraining import pretrain
+        from transferlab.studies.fewshot.encoder_files import read_encoder, write_encoder
+        from transferlab.studies.weights import CheckpointFile
+
+        options = self.encoder.options
+        source = ImageSet.read(context.folders[self.data])
+        source = source.of_groups(list(self.hold_out), keep=False)
+        require_images(source, options.batch_images, "a training batch")
+        encoder, objective, losses = pretrain(
+            self.encoder.code.Objective,
+            options,
+            torch.from_numpy(source.images).to(context.device),
+            source.labels,
+            source.class_groups,
+            self.seed,
+            read_encoder(context.folders[self.start], "cpu").state_dict() if self.start else None,
+            CheckpointFile(context.checkpoints),
+        )
+        write_encoder(context.output, encoder, objective, source.images.shape[-1], options)
+        write_arrays(
+            context.output / "training.npz", losses=losses.numpy(), classes=source.class_names
+        )

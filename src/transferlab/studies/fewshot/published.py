@@ -1,9 +1,9 @@
 """Published accuracies on Omniglot."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterable, Iterator
 
 from transferlab.report.published import Published
+from transferlab.studies.fewshot.draw import DrawEpisodes
 
 _PROTOTYPICAL = {(5, 1): 0.988, (5, 5): 0.997, (20, 1): 0.960, (20, 5): 0.989}
 _VINYALS = (
@@ -19,12 +19,13 @@ _TRIALS = [
 ]
 
 
-def published(parameters: Mapping[str, Any]) -> Iterator[Published]:
-    for task in parameters["tasks"]:
-        if task["images"] == "lake-runs" and task["ways"] is None:
-            yield from (Published(task["name"], 1, *figure) for figure in _TRIALS)
-        elif task["images"] == "omniglot-evaluation" and not task["within_group"]:
+def published(tasks: Iterable[DrawEpisodes]) -> Iterator[Published]:
+    for drawn in tasks:
+        task = drawn.task
+        if task.images == "lake-runs" and task.ways is None:
+            yield from (Published(drawn.name, 1, *figure) for figure in _TRIALS)
+        elif task.images == "omniglot-evaluation" and not task.within_group:
             for (ways, shots), value in _PROTOTYPICAL.items():
-                if ways == task["ways"]:
+                if ways == task.ways:
                     name, ours = "ProtoNet, Snell 2017", "prototypical+prototypes"
-                    yield Published(task["name"], shots, name, value, ours, _VINYALS)
+                    yield Published(drawn.name, shots, name, value, ours, _VINYALS)

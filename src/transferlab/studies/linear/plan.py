@@ -6,12 +6,14 @@ from typing import Annotated
 
 from pydantic import Field
 
-from transferlab.studies.base import Study, data_job, require_baseline, summary_job
+from transferlab.options import MethodOptions
+from transferlab.studies.base import Study, require_baseline
 from transferlab.studies.catalog import MethodEntry, resolve_dataset, resolve_methods
 from transferlab.studies.jobs import Job
+from transferlab.studies.linear.evaluate import TuneAndScore
+from transferlab.studies.linear.prepare import ReadTasks
+from transferlab.studies.linear.summary import LinearSummary
 from transferlab.studies.validation import Distinct, Name
-
-PACKAGE = "transferlab.studies.linear"
 
 
 class LinearStudy(Study):
@@ -25,25 +27,23 @@ class LinearStudy(Study):
 
     def plan(self, name: str, folder: Path) -> Job:
         path = f"studies.{name}"
-        dataset = resolve_dataset(self.dataset, "grouped", f"{path}.dataset")
-        methods = resolve_methods(self.methods, ["multitask.linear"], f"{path}.methods", folder)
+        dataset = resolve_dataset(self.dataset, "grouped", f"{path}.dataset", folder)
+        methods = resolve_methods(
+            self.methods, ["multitask.linear"], MethodOptions, f"{path}.methods", folder
+        )
         require_baseline(methods, f"{path}.methods")
-        data = data_job(self.dataset, PACKAGE, dataset)
-        inputs = {"data": data}
-        for method, seed in product(methods.values(), self.seeds):
-            parameters = {"task": dataset.TASK, "method": method.describe(), "seed": seed}
-            parameters |= {
-                "budgets": sorted(self.budgets),
-                "repeats": self.repeats,
-                "folds": self.folds,
-            }
-            job = Job(
-                "fit",
-                f"{method.name}.seed{seed}",
-                f"{PACKAGE}.evaluate",
-                parameters,
-                {"data": data},
-                method.modules,
+        data = ReadTasks(name=self.dataset, dataset=dataset)
+        evaluations = [
+            TuneAndScore(
+                name=f"{method.name}.seed{seed}",
+                method=method,
+                seed=seed,
+                data=data,
+                task=dataset.code.TASK,
+                budgets=sorted(self.budgets),
+                repeats=self.repeats,
+                folds=self.folds,
             )
-            inputs[f"scores/{job.name}"] = job
-        return summary_job(self, name, PACKAGE, dataset.TASK, inputs)
+            for method, seed in product(methods.values(), sorted(self.seeds))
+        ]
+        return LinearSummary(name=name, evaluations=evaluations, margin=self.margin, data=data)

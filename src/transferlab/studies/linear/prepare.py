@@ -1,11 +1,14 @@
 """The job that reads a table of tasks."""
 
-from importlib import import_module
-
 from transferlab.storage import write_arrays
-from transferlab.studies.context import Context
+from transferlab.studies.jobs import Context, Job
+from transferlab.studies.named import Dataset
 
 
-def run(context: Context) -> None:
-    arrays = import_module(context.parameters["dataset"]).load(context.files)
-    write_arrays(context.output / "rows.npz", **arrays)
+class ReadTasks(Job):
+    stage = "data"
+
+    dataset: Dataset
+
+    def run(self, context: Context) -> None:
+        write_arrays(context.output / "rows.npz", **self.dataset.code.load(context.files))

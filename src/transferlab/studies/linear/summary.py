@@ -1,73 +1,18 @@
 """The job that summarises a `linear-multi-task` study."""
 
-from typing import get_args
+from collections.abc import Sequence
 
-import numpy as np
-
-from transferlab.evaluation.verdicts import Outcome, judge
-from transferlab.options import BASELINE
-from transferlab.report.results import Results
-from transferlab.report.score_figures import scores_by_budget
-from transferlab.report.section import Section
-from transferlab.report.tables import TextTable
-from transferlab.storage import read_arrays
-from transferlab.studies.context import Context
-from transferlab.studies.gather import gather
-
-OUTCOMES = get_args(Outcome)
+from transferlab.studies.jobs import Context
+from transferlab.studies.linear.evaluate import TuneAndScore
+from transferlab.studies.linear.prepare import ReadTasks
+from transferlab.studies.summary import Summary
 
 
-def run(context: Context) -> None:
-    parameters = context.parameters
-    tasks = read_arrays(context.inputs["data"] / "rows.npz")["tasks"]
-    results = gather(context, [parameters["task"]], "nmse", "share")
-    protocol = [
-        f"Data set {parameters['dataset']}: {len(tasks):,} rows in {tasks.max() + 1} tasks. "
-        f"Each repeat ({results.scores.repeat.nunique()} in all) trains on a share of each task "
-        "and tests on the rest.",
-        f"Penalties are tuned by {parameters['folds']}-fold cross-validation inside the training "
-        f"rows. {BASELINE} is ridge regression for each task alone. nmse is the squared error over "
-        "the variance of all test labels.",
-    ]
-    section = Section(context.output, parameters["study"], results, protocol)
-    if len(parameters["budgets"]) > 1:
-        figure = scores_by_budget(results, results.methods)
-        section.add_figure("by-share", figure, "Mean nmse as each task gets more rows.")
-    section.tables += _task_verdicts(context, results)
-    section.write()
+class LinearSummary(Summary):
+    evaluations: Sequence[TuneAndScore]
+    data: ReadTasks
 
+    def run(self, context: Context) -> None:
+        from transferlab.studies.linear.section import write_section
 
-def _task_verdicts(context: Context, results: Results) -> list[TextTable]:
-    errors = {
-        method: np.hstack(
-            [
-                read_arrays(context.inputs[f"scores/{method}.seed{seed}"] / "by_task.npz")["errors"]
-                for seed in context.parameters["seeds"]
-            ]
-        )
-        for method in results.methods
-    }
-    methods, counts, each = [m for m in results.methods if m != BASELINE], [], []
-    for index, share in enumerate(sorted(context.parameters["budgets"])):
-        outcomes = [
-            [
-                judge(gains, results.margin, len(methods)).outcome
-                for gains in (errors[BASELINE] - errors[method])[index].T
-            ]
-            for method in methods
-        ]
-        for method, own in zip(methods, outcomes, strict=True):
-            counts.append([f"{share:g}", method, *(str(own.count(word)) for word in OUTCOMES)])
-        each += [
-            [f"{share:g}", str(task + 1), *row]
-            for task, row in enumerate(zip(*outcomes, strict=True))
-        ]
-    note = "Each task against its own ridge regression, corrected for methods but not for tasks."
-    return [
-        TextTable(
-            "task-counts", "How many tasks gain", ["share", "method", *OUTCOMES], counts, note
-        ),
-        TextTable(
-            "task-verdicts", "Each task's verdict", ["share", "task", *methods], each, note, True
-        ),
-    ]
+        write_section(self, context)

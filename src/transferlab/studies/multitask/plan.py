@@ -7,14 +7,18 @@ from typing import Annotated
 from pydantic import Field
 
 from transferlab.errors import ParameterError, unknown
-from transferlab.methods.multitask.options import WEIGHTING, Training, Weighting
+from transferlab.methods.multitask.options import WEIGHTING, NetworkOptions, Training, Weighting
 from transferlab.options import BASELINE, Settings
-from transferlab.studies.base import Study, data_job, require_baseline, summary_job
+from transferlab.studies.base import Study, require_baseline
 from transferlab.studies.catalog import resolve_dataset
 from transferlab.studies.jobs import Job
+from transferlab.studies.multitask.evaluate import TrainNetworks
+from transferlab.studies.multitask.prepare import ReadAnnotated
+from transferlab.studies.multitask.summary import MultiTaskSummary
+from transferlab.studies.named import Method
 from transferlab.studies.validation import Distinct, Name
 
-PACKAGE = "transferlab.studies.multitask"
+NETWORKS = ("faces", "scenes")
 
 
 class TaskSet(Settings):
@@ -42,36 +46,29 @@ class MultiTaskStudy(Study):
 
     def plan(self, name: str, folder: Path) -> Job:
         path = f"studies.{name}"
-        dataset = resolve_dataset(self.dataset, "annotated", f"{path}.dataset")
+        dataset = resolve_dataset(self.dataset, "annotated", f"{path}.dataset", folder)
+        if self.dataset not in NETWORKS:
+            raise ParameterError(f"{path}.dataset", unknown("data set", self.dataset, NETWORKS))
         require_baseline(self.methods, f"{path}.methods")
-        data = data_job(self.dataset, PACKAGE, dataset)
-        inputs = {"data": data}
-        for (method, options), seed in product(self.methods.items(), self.seeds):
-            tasks = options.tasks or dataset.TASKS
-            for key, named in (("tasks", tasks), ("weights", options.weights)):
-                for task in sorted(set(named) - set(dataset.TASKS)):
-                    problem = unknown("task", task, dataset.TASKS)
+        data, evaluations = ReadAnnotated(name=self.dataset, dataset=dataset), []
+        for (method, chosen), seed in product(self.methods.items(), sorted(self.seeds)):
+            every = dataset.code.TASKS
+            tasks = chosen.tasks or every
+            for key, named in (("tasks", tasks), ("weights", chosen.weights)):
+                for task in sorted(set(named) - set(every)):
+                    problem = unknown("task", task, every)
                     raise ParameterError(f"{path}.methods.{method}.{key}", problem)
             networks = [[task] for task in tasks] if method == BASELINE else [sorted(tasks)]
-            traits = {"name": method, "transductive": False, "uses_source": len(networks[0]) > 1}
-            parameters = {
-                "method": traits | options.model_dump(exclude={"tasks"}),
-                "networks": networks,
-                "module": f"{PACKAGE}.{self.dataset}",
-                "task": dataset.TASK,
-                "budgets": sorted(self.budgets),
-                "training": self.training.model_dump(),
-                "seed": seed,
-            }
-            entry, scoring = f"{PACKAGE}.evaluate", (f"{PACKAGE}.{self.dataset}",)
-            job = Job(
-                "train",
-                f"{method}.seed{seed}",
-                entry,
-                parameters,
-                {"data": data},
-                scoring,
-                neural=True,
+            options = NetworkOptions(networks=networks, **chosen.model_dump(exclude={"tasks"}))
+            evaluations.append(
+                TrainNetworks(
+                    name=f"{method}.seed{seed}",
+                    method=Method(method, f"{__package__}.{self.dataset}", options),
+                    seed=seed,
+                    data=data,
+                    task=dataset.code.TASK,
+                    budgets=sorted(self.budgets),
+                    training=self.training,
+                )
             )
-            inputs[f"scores/{job.name}"] = job
-        return summary_job(self, name, PACKAGE, dataset.TASK, inputs)
+        return MultiTaskSummary(name=name, evaluations=evaluations, margin=self.margin, data=data)

@@ -1,13 +1,19 @@
 """The job that makes the training and test arrays of an annotated image set."""
 
-from importlib import import_module
-
 from transferlab.storage import write_arrays, write_json
-from transferlab.studies.context import Context
+from transferlab.studies.jobs import Context, Job
+from transferlab.studies.named import Dataset
 
 
-def run(context: Context) -> None:
-    parts = import_module(context.parameters["dataset"]).load(context.files)
-    for part, arrays in parts.items():
-        write_arrays(context.output / f"{part}.npz", **arrays)
-    write_json(context.output / "sizes.json", {part: len(parts[part]["images"]) for part in parts})
+class ReadAnnotated(Job):
+    stage = "data"
+
+    dataset: Dataset
+
+    def run(self, context: Context) -> None:
+        parts = self.dataset.code.load(context.files)
+        for part, arrays in parts.items():
+            write_arrays(context.output / f"{part}.npz", **arrays)
+        write_json(
+            context.output / "sizes.json", {part: len(parts[part]["images"]) for part in parts}
+        )

@@ -1,121 +1,18 @@
 """The job that summarises a `multi-task` study."""
 
-from dataclasses import replace
-from typing import Any
+from collections.abc import Sequence
 
-import numpy as np
-from matplotlib.figure import Figure
-from matplotlib.patches import Rectangle
-
-from transferlab.options import BASELINE
-from transferlab.report.results import Results
-from transferlab.report.score_tables import gain_table, score_tables
-from transferlab.report.section import Section
-from transferlab.report.style import BLUE, GREY, ORANGE, panels
-from transferlab.storage import read_arrays, read_json
-from transferlab.studies.context import Context
-from transferlab.studies.gather import gather
-
-METRICS = {
-    "faces": "nme failure_rate pose_accuracy smile_accuracy glasses_accuracy gender_accuracy",
-    "scenes": "box_ap50 mask_ap50 class_accuracy box_iou mask_iou",
-}
-MEANINGS = {
-    "faces": "nme is the mean landmark distance ÷ the distance between the eyes; a face above 0.1 "
-    "is a failure. A prediction is the mean over six views, none cropped by its landmarks. "
-    "A mirror may hold fewer than MTFL's 10,000 training faces.",
-    "scenes": "Average precision is at an overlap of 0.5, over the ten digit classes. "
-    "class_accuracy, box_iou and mask_iou score each task by itself.",
-}
-CONFIDENT = 0.5
+from transferlab.studies.jobs import Context
+from transferlab.studies.multitask.evaluate import TrainNetworks
+from transferlab.studies.multitask.prepare import ReadAnnotated
+from transferlab.studies.summary import Summary
 
 
-def run(context: Context) -> None:
-    parameters, sizes = context.parameters, read_json(context.inputs["data"] / "sizes.json")
-    main, *others = METRICS[parameters["dataset"]].split()
-    results = gather(context, [parameters["task"]], main, "share")
-    protocol = [
-        f"Data set {parameters['dataset']}: {sizes['training']:,} training and {sizes['test']:,} "
-        f"test images. Each repeat ({len(parameters['seeds'])} in all) draws a share of the "
-        "training rows, and holds 8% of those back to decide when an auxiliary task stops.",
-        f"{BASELINE} trains the same network on each task alone, with the same batches and steps.",
-        MEANINGS[parameters["dataset"]],
-    ]
-    section = Section(context.output, parameters["study"], results, protocol)
-    for metric in others:
-        if scored := set(results.scores.method[results.scores.metric == metric]):
-            own = replace(
-                results, metric=metric, methods=[m for m in results.methods if m in scored]
-            )
-            section.tables += [*score_tables(own), gain_table(own)]
-            if own.comparisons:
-                section.findings.append(_finding(own))
-    stops = [
-        stop | {"method": name.partition(".")[0]}
-        for name, folder in context.inputs_named("scores").items()
-        for stop in read_json(folder / "stops.json")
-    ]
-    if stops:
-        caption = "When each auxiliary task stopped, a mark for each seed. Grey: it ran to the end."
-        section.add_figure("stops", _stops(stops, sorted(parameters["budgets"])), caption)
-    seed = min(parameters["seeds"])
-    drawn = {
-        m: read_arrays(context.inputs[f"scores/{m}.seed{seed}"] / "shown.npz")
-        for m in results.methods
-    }
-    if any(drawn.values()):
-        method = max(
-            reversed(drawn), key=lambda name: bool(drawn[name]) and drawn[name]["ink"].any()
-        )
-        caption = (
-            f"The first test scenes, with the boxes, classes and masks that {method} predicts."
-        )
-        section.add_figure("predictions", _predictions(**drawn[method]), caption)
-    section.write()
+class MultiTaskSummary(Summary):
+    evaluations: Sequence[TrainNetworks]
+    data: ReadAnnotated
 
+    def run(self, context: Context) -> None:
+        from transferlab.studies.multitask.section import write_section
 
-def _finding(results: Results) -> str:
-    outcomes = [comparison.verdict.outcome for comparison in results.comparisons]
-    counts = ", ".join(
-        f"{outcome} in {outcomes.count(outcome)}" for outcome in sorted(set(outcomes))
-    )
-    return f"For {results.metric}, by method and share, the verdict is {counts}."
-
-
-def _stops(stops: list[dict[str, Any]], shares: list[float]) -> Figure:
-    rows = list(dict.fromkeys(f"{stop['method']}: {stop['task']}" for stop in stops))
-    figure, every = panels(len(shares), 0.9 + 0.2 * len(rows), sharey=True)
-    for axes, share in zip(every, shares, strict=True):
-        for stop in (stop for stop in stops if stop["share"] == share):
-            row = rows.index(f"{stop['method']}: {stop['task']}")
-            axes.plot(
-                stop["step"] or stop["steps"],
-                row,
-                "o",
-                color=BLUE if stop["step"] else GREY,
-                alpha=0.6,
-            )
-        axes.set_yticks(range(len(rows)), rows)
-        axes.set(
-            title=f"share {share:g}", xlabel="step", xlim=(0, None), ylim=(len(rows) - 0.5, -0.5)
-        )
-        axes.grid(axis="y", alpha=0.3)
-    return figure
-
-
-def _predictions(images: np.ndarray, ink: np.ndarray, detections: np.ndarray) -> Figure:
-    figure, every = panels(len(images), 2.2, across=4)
-    for index, axes in enumerate(every):
-        picture = np.repeat(images[index, ..., None], 3, axis=2)
-        picture[ink[index]] = (86, 180, 233)
-        axes.imshow(picture, extent=(0, len(picture), len(picture), 0), interpolation="nearest")
-        for scene, score, label, left, top, right, bottom in detections:
-            if scene == index and score >= CONFIDENT:
-                axes.add_patch(
-                    Rectangle((left, top), right - left, bottom - top, fill=False, color=ORANGE)
-                )
-                axes.text(
-                    left + 0.3, top + 0.5, f"{label:.0f}", color=ORANGE, va="top", weight="bold"
-                )
-        axes.set_axis_off()
-    return figure
+        write_section(self, context)

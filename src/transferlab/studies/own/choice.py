@@ -11,8 +11,8 @@ from transferlab.evaluation.selection import agreement_p_value
 from transferlab.evaluation.splits import generator
 from transferlab.options import BASELINE
 from transferlab.storage import read_arrays, read_json
-from transferlab.studies.context import Context
 from transferlab.studies.own.protocol import row_losses
+from transferlab.studies.own.untyped import Context
 
 SIGNIFICANCE = 0.02
 

@@ -9,7 +9,6 @@ from transferlab.evaluation.splits import generator
 from transferlab.options import BASELINE
 from transferlab.progress import track
 from transferlab.storage import write_json
-from transferlab.studies.context import Context
 from transferlab.studies.own.choice import choose
 from transferlab.studies.own.example_files import stored_examples
 from transferlab.studies.own.protocol import (
@@ -19,6 +18,7 @@ from transferlab.studies.own.protocol import (
     in_class_order,
     row_losses,
 )
+from transferlab.studies.own.untyped import Context
 
 SHARES = (0.3, 0.6)
 

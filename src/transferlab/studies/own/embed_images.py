@@ -6,8 +6,8 @@ from transferlab.datasets.table import Table
 from transferlab.features.backbones import embed_images
 from transferlab.features.counts import Counts
 from transferlab.storage import read_json
-from transferlab.studies.context import Context
 from transferlab.studies.own.example_files import stored_examples
+from transferlab.studies.own.untyped import Context
 
 
 def run(context: Context) -> None:

@@ -4,7 +4,7 @@ from transferlab.datasets.table import Table
 from transferlab.features.counts import Counts
 from transferlab.features.pixels import pixel_vectors
 from transferlab.storage import read_arrays
-from transferlab.studies.context import Context
+from transferlab.studies.own.untyped import Context
 
 
 def run(context: Context) -> None:

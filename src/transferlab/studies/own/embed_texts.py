@@ -3,7 +3,7 @@
 from transferlab.datasets.table import Table
 from transferlab.features.backbones import embed_texts
 from transferlab.features.counts import Counts
-from transferlab.studies.context import Context
+from transferlab.studies.own.untyped import Context
 
 
 def run(context: Context) -> None:

@@ -11,7 +11,6 @@ from transferlab.methods.trust import source_trust
 from transferlab.parts import CannotBeSaved, pack
 from transferlab.progress import track
 from transferlab.storage import write_arrays, write_json
-from transferlab.studies.context import Context
 from transferlab.studies.own.example_files import stored_examples
 from transferlab.studies.own.protocol import (
     TASK,
@@ -21,14 +20,17 @@ from transferlab.studies.own.protocol import (
     metric_name,
     row_losses,
 )
-from transferlab.studies.scores import Scores
+from transferlab.studies.own.untyped import Context, new_scores
 
 TRUSTED_ROWS = 10
 
 
 def run(context: Context) -> None:
     parameters, examples = context.parameters, stored_examples(context.inputs["data"])
-    learner, scores = Learner(context, examples, parameters["method"]), Scores(parameters["method"])
+    learner, scores = (
+        Learner(context, examples, parameters["method"]),
+        new_scores(parameters["method"]),
+    )
     held_out = np.zeros((parameters["repeats"], len(examples.labelled), examples.classes or 1))
     details: dict[str, Any] = {"can_be_saved": False}
     try:

@@ -7,15 +7,17 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from transferlab.datasets.sources import Local
+from transferlab.datasets.files import Local
 from transferlab.datasets.user_files.layout import Columns
 from transferlab.errors import ParameterError, unknown
 from transferlab.methods.fewshot.options import ClassifierOptions
-from transferlab.options import Settings
+from transferlab.options import MethodOptions, Settings
 from transferlab.studies.base import Study, require_baseline
-from transferlab.studies.catalog import Method, MethodEntry, resolve_methods
+from transferlab.studies.catalog import MethodEntry, resolve_methods
+from transferlab.studies.domains.count import CountWords
 from transferlab.studies.domains.plan import METHOD_PACKAGES
-from transferlab.studies.jobs import Job
+from transferlab.studies.named import Method
+from transferlab.studies.own.untyped import Job, ScoringJob, job
 from transferlab.studies.validation import Name
 
 PACKAGE = "transferlab.studies.own"
@@ -41,7 +43,7 @@ class OwnStudy(Study):
 
     def _data(self, entry: str, layout: Mapping[str, Any]) -> Job:
         paths = [self.target, *self.sources]
-        return Job(
+        return job(
             "data",
             "own",
             f"{PACKAGE}.{entry}",
@@ -57,7 +59,7 @@ class OwnStudy(Study):
         elif not re.fullmatch("[0-9a-f]{40}", self.backbone.revision or ""):
             raise ParameterError(f"{path}.backbone.revision", "give a commit; a branch could move")
         parameters = {"backbone": self.backbone.model_dump()}
-        return Job(
+        return job(
             "features",
             "backbone",
             f"{PACKAGE}.{entry}",
@@ -72,8 +74,8 @@ class OwnStudy(Study):
         name: str,
         folder: Path,
         data: Job,
-        methods: Mapping[str, tuple[Method, str]],
-        features: Mapping[str, Job],
+        methods: Mapping[str, tuple[Method[MethodOptions], str]],
+        features: Mapping[str, Any],
         layout: Mapping[str, Any],
     ) -> Job:
         """`methods` pairs each method with the name of the features that it runs on."""
@@ -85,28 +87,31 @@ class OwnStudy(Study):
         for title, (method, used) in methods.items():
             described.append(_describe(method, title, used))
             for seed in self.seeds:
-                scores[f"scores/{title}.seed{seed}"] = Job(
-                    method.stage,
+                scoring = job(
+                    method.options.stage,
                     f"{title}.seed{seed}",
                     f"{PACKAGE}.evaluate",
                     {"method": described[-1], "seed": seed, **protocol},
                     {"data": data, f"features/{used}": features[used]},
-                    method.modules,
+                    _modules(method),
+                )
+                scores[f"scores/{scoring.name}"] = ScoringJob(
+                    **vars(scoring), method=method, seed=seed
                 )
         shared = {
             "data": data,
             **scores,
-            **{f"features/{key}": job for key, job in features.items()},
+            **{f"features/{key}": made for key, made in features.items()},
         }
-        modules = tuple(module for method, _ in methods.values() for module in method.modules)
+        modules = tuple(module for method, _ in methods.values() for module in _modules(method))
         parameters = {"described": described, "seeds": sorted(self.seeds), **protocol}
         parameters |= {"layout": layout, "backbone": self.backbone and self.backbone.model_dump()}
         final = {
-            step: Job("fit", step, f"{PACKAGE}.{step}", parameters, shared, modules)
+            step: job("fit", step, f"{PACKAGE}.{step}", parameters, shared, modules)
             for step in ("refit", "curve")
         }
         parameters = parameters | {"study": name, "methods": list(methods), "margin": self.margin}
-        return Job("summarise", name, f"{PACKAGE}.summary", parameters, shared | final)
+        return job("summarise", name, f"{PACKAGE}.summary", parameters, shared | final)
 
 
 class OwnTableStudy(OwnStudy):
@@ -122,12 +127,12 @@ class OwnTableStudy(OwnStudy):
             raise ParameterError(f"{path}.columns", "at least one column is needed")
         if self.label.casefold() in map(str.casefold, used):
             raise ParameterError(f"{path}.columns", f"{self.label!r} is the label")
-        methods = resolve_methods(self.methods, METHOD_PACKAGES, f"{path}.methods", folder)
+        methods = resolve_methods(
+            self.methods, METHOD_PACKAGES, MethodOptions, f"{path}.methods", folder
+        )
         layout = self.model_dump(include={"label", "task", "group", "columns"})
         data = self._data("read_tables", layout)
-        features = Job(
-            "features", "table", "transferlab.studies.domains.count", inputs={"data": data}
-        )
+        features: Any = CountWords(name="table", data=data)
         if self.backbone:
             features = self._embedding(path, "embed_texts", data)
         paired = {title: (method, "table") for title, method in methods.items()}
@@ -158,7 +163,11 @@ class OwnImagesStudy(OwnStudy):
                 raise ParameterError(f"{path}.methods.{title}", unknown("features", used, choices))
             packages = ["fewshot.classifiers", *METHOD_PACKAGES]
             found = resolve_methods(
-                {title: settings | {"use": method}}, packages, f"{path}.methods", folder
+                {title: settings | {"use": method}},
+                packages,
+                MethodOptions,
+                f"{path}.methods",
+                folder,
             )
             methods[title] = _on_stored_features(found[title], f"{path}.methods.{title}"), used
             features[used] = features.get(used) or self._features(path, used, data)
@@ -166,26 +175,30 @@ class OwnImagesStudy(OwnStudy):
 
     def _features(self, path: str, kind: str, data: Job) -> Job:
         if kind == "backbone":
-            return self._embedding(path, "embed_images", data, data.files)
+            return self._embedding(path, "embed_images", data, tuple(data.files))
         if kind == "pixels":
-            return Job("features", kind, f"{PACKAGE}.embed_pixels", inputs={"data": data})
+            return job("features", kind, f"{PACKAGE}.embed_pixels", inputs={"data": data})
         parameters = {"steps": self.pretraining_steps, "seed": 0}
-        return Job("pretrain", kind, f"{PACKAGE}.pretrain", parameters, {"data": data}, neural=True)
+        return job("pretrain", kind, f"{PACKAGE}.pretrain", parameters, {"data": data}, neural=True)
 
 
 def _with_source_only(
-    methods: Mapping[str, tuple[Method, str]], path: str, folder: Path
-) -> Mapping[str, tuple[Method, str]]:
+    methods: Mapping[str, tuple[Method[MethodOptions], str]], path: str, folder: Path
+) -> Mapping[str, tuple[Method[MethodOptions], str]]:
     """No method may be recommended for its source rows unless those alone beat chance."""
     takers = [(method, used) for method, used in methods.values() if method.takes_source_rows]
     if not takers or any(method.module.endswith(".source_only") for method, _ in takers):
         return methods
-    (probe,) = resolve_methods({"source-only": {}}, METHOD_PACKAGES, path, folder).values()
+    (probe,) = resolve_methods(
+        {"source-only": {}}, METHOD_PACKAGES, MethodOptions, path, folder
+    ).values()
     return {**methods, probe.name: (probe, takers[0][1])}
 
 
-def _describe(method: Method, title: str, features: str) -> dict[str, Any]:
-    return method.describe() | {
+def _describe(method: Method[MethodOptions], title: str, features: str) -> dict[str, Any]:
+    return {
+        "module": method.module,
+        "options": method.options.model_dump(mode="json"),
         "name": title,
         "features": features,
         "uses_source": method.takes_source_rows or features == "source",
@@ -194,10 +207,15 @@ def _describe(method: Method, title: str, features: str) -> dict[str, Any]:
     }
 
 
-def _on_stored_features(method: Method, path: str) -> Method:
+def _on_stored_features(method: Method[MethodOptions], path: str) -> Method[MethodOptions]:
     options = method.options
     if not isinstance(options, ClassifierOptions):
         return method
     if options.transductive or not options.uses_encoder or method.module.endswith("_encoder"):
         raise ParameterError(path, "only an inductive classifier of embeddings can be used here")
-    return Method(method.name, method.module, options, ("transferlab.methods.fewshot.adapter",))
+    return method
+
+
+def _modules(method: Method[MethodOptions]) -> tuple[str, ...]:
+    adapted = isinstance(method.options, ClassifierOptions)
+    return method.modules + ("transferlab.methods.fewshot.adapter",) * adapted

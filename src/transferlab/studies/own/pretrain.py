@@ -10,9 +10,9 @@ from transferlab.features.pixels import grey
 from transferlab.methods.fewshot.encoders import prototypical
 from transferlab.methods.fewshot.pretraining import pretrain
 from transferlab.storage import read_arrays
-from transferlab.studies.context import Context
 from transferlab.studies.fewshot.encoder_files import write_encoder
 from transferlab.studies.own.example_files import stored_examples
+from transferlab.studies.own.untyped import Context
 from transferlab.studies.weights import CheckpointFile
 
 

@@ -13,7 +13,7 @@ from transferlab.evaluation.splits import generator, repeat_numbers, stratified_
 from transferlab.features.counts import Counts
 from transferlab.methods.problem import Problem
 from transferlab.model.recipe import Fitted, Recipe, Training
-from transferlab.studies.context import Context, load_method
+from transferlab.studies.own.untyped import Context, load_method
 
 TASK = "target"
 

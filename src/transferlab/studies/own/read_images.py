@@ -4,8 +4,8 @@ from pathlib import Path
 
 from transferlab.datasets.user_files.images import read_examples
 from transferlab.storage import write_arrays, write_json
-from transferlab.studies.context import Context
 from transferlab.studies.own.example_files import write_examples
+from transferlab.studies.own.untyped import Context
 
 
 def run(context: Context) -> None:

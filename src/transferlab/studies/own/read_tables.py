@@ -4,8 +4,8 @@ from pathlib import Path
 
 from transferlab.datasets.user_files.layout import Layout
 from transferlab.datasets.user_files.tables import read_with_layout
-from transferlab.studies.context import Context
 from transferlab.studies.own.example_files import write_examples
+from transferlab.studies.own.untyped import Context
 
 
 def run(context: Context) -> None:

@@ -10,10 +10,10 @@ from transferlab.features.pretrained import Pretrained
 from transferlab.model.blend import Blend, Calibration, Member
 from transferlab.model.inputs import ImageInputs, Likeness, SourceEncoder, TableInputs
 from transferlab.model.model import Model
-from transferlab.studies.context import Context
 from transferlab.studies.own.choice import choose
 from transferlab.studies.own.example_files import stored_examples
 from transferlab.studies.own.protocol import Fold, Learner
+from transferlab.studies.own.untyped import Context
 
 COVERAGE = 0.9
 

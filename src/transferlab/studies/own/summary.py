@@ -9,12 +9,11 @@ from transferlab.options import BASELINE
 from transferlab.report.findings import harm
 from transferlab.report.section import Section
 from transferlab.storage import read_json, write_json
-from transferlab.studies.context import Context
-from transferlab.studies.gather import gather
 from transferlab.studies.own import details
 from transferlab.studies.own.choice import Choice, choose
 from transferlab.studies.own.example_files import stored_examples
 from transferlab.studies.own.protocol import TASK, metric_name, source_rows_in_a_fold
+from transferlab.studies.own.untyped import Context, gather
 from transferlab.studies.own.verdict import in_words, transfers, verdict_of
 
 

@@ -2,26 +2,26 @@
 
 from itertools import product
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import Field
 
 from transferlab.errors import ParameterError
-from transferlab.methods.multitask.options import ClassifierTraining
-from transferlab.options import Settings
-from transferlab.studies.base import Study, data_job, require_baseline, summary_job
+from transferlab.methods.multitask.options import (
+    ClassifierTraining,
+    GeneratorOptions,
+    PseudoOptions,
+)
+from transferlab.studies.base import Study, require_baseline
 from transferlab.studies.catalog import MethodEntry, resolve_dataset, resolve_methods
 from transferlab.studies.jobs import Job
+from transferlab.studies.pseudo.evaluate import TrainAndScore
+from transferlab.studies.pseudo.filter import FilterImages
+from transferlab.studies.pseudo.generate import GenerateTasks, Generator
+from transferlab.studies.pseudo.prepare import ReadPictures
+from transferlab.studies.pseudo.protocol import SplitRule
+from transferlab.studies.pseudo.summary import PseudoTaskSummary
 from transferlab.studies.validation import Distinct, Name
-
-PACKAGE = "transferlab.studies.pseudo"
-
-
-class Generator(Settings):
-    templates: int = Field(256, ge=1, description="K, the number of sampled templates.")
-    cells: int = Field(4, ge=1, le=20, description="Final pooling is over cells × cells regions.")
-    components: int | None = Field(256, ge=1, description="PCA's output; null for no PCA.")
-    whitening: float = Field(0.5, ge=0, le=1, description="1 gives all components equal variance.")
 
 
 class PseudoTaskStudy(Study):
@@ -41,47 +41,52 @@ class PseudoTaskStudy(Study):
 
     def plan(self, name: str, folder: Path) -> Job:
         path = f"studies.{name}"
-        dataset = resolve_dataset(self.dataset, "objects", f"{path}.dataset")
-        methods = resolve_methods(self.methods, ["multitask.pseudo"], f"{path}.methods", folder)
+        dataset = resolve_dataset(self.dataset, "objects", f"{path}.dataset", folder)
+        methods = resolve_methods(
+            self.methods, ["multitask.pseudo"], PseudoOptions, f"{path}.methods", folder
+        )
         require_baseline(methods, f"{path}.methods")
         if max(self.budgets) > self.reserve:
             raise ParameterError(
                 f"{path}.budgets", f"no budget may exceed reserve ({self.reserve})"
             )
-        data = data_job(self.dataset, PACKAGE, dataset)
-        gabor = Job("features", "gabor", f"{PACKAGE}.filter", inputs={"data": data})
-        inputs = {"data": data}
-        for method, budget, seed in product(methods.values(), self.budgets, self.seeds):
-            options: Any = method.options
-            split = {"budget": budget, "seed": seed, "validate": self.validation}
-            split |= self.model_dump(include={"reserve", "test_images", "unlabelled"})
-            needs = {"data": data}
-            if kind := getattr(options, "generator", None):
-                needs["values"] = Job(
-                    "pseudo_tasks",
-                    f"{kind}.{budget}.seed{seed}",
-                    f"{PACKAGE}.generate",
-                    {
-                        "kind": kind,
-                        "seed": seed,
-                        "split": split,
-                        "flips": self.training.flips,
-                        **self.generator.model_dump(),
-                    },
-                    {"data": data, "gabor": gabor} if kind == "gabor" else {"data": data},
+        data = ReadPictures(name=self.dataset, dataset=dataset)
+        gabor, evaluations = FilterImages(name="gabor", data=data), []
+        for method, budget, seed in product(
+            methods.values(), sorted(self.budgets), sorted(self.seeds)
+        ):
+            options, values = method.options, None
+            split = SplitRule(
+                budget, seed, self.validation, self.reserve, self.test_images, self.unlabelled
+            )
+            if isinstance(options, GeneratorOptions):
+                values = GenerateTasks(
+                    name=f"{options.generator}.{budget}.seed{seed}",
+                    data=data,
+                    gabor=gabor if options.generator == "gabor" else None,
+                    seed=seed,
+                    split=split,
+                    flips=self.training.flips,
+                    settings=self.generator,
                 )
-            training = self.training.model_dump(
-                include=None if options.trains_network else {"flips"}
+            flips_alone = ClassifierTraining(flips=self.training.flips)
+            evaluations.append(
+                TrainAndScore(
+                    name=f"{method.name}.{budget}.seed{seed}",
+                    method=method,
+                    seed=seed,
+                    data=data,
+                    values=values,
+                    task=dataset.code.TASK,
+                    split=split,
+                    training=self.training if options.trains_network else flips_alone,
+                )
             )
-            parameters = {"task": dataset.TASK, "method": method.describe(), "seed": seed}
-            job = Job(
-                "train",
-                f"{method.name}.{budget}.seed{seed}",
-                f"{PACKAGE}.evaluate",
-                parameters | {"split": split, "training": training},
-                needs,
-                method.modules,
-                neural=options.trains_network,
-            )
-            inputs[f"scores/{job.name}"] = job
-        return summary_job(self, name, PACKAGE, dataset.TASK, inputs)
+        return PseudoTaskSummary(
+            name=name,
+            evaluations=evaluations,
+            margin=self.margin,
+            data=data,
+            generator=self.generator,
+            training=self.training,
+        )

@@ -2,12 +2,21 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from transferlab.errors import TransferlabError
 from transferlab.evaluation.splits import generator
+
+
+@dataclass(frozen=True)
+class SplitRule:
+    budget: int
+    seed: int
+    validate: bool
+    reserve: int
+    test_images: int
+    unlabelled: int
 
 
 @dataclass(frozen=True)
@@ -17,28 +26,28 @@ class ImageSplit:
     test: np.ndarray
 
 
-def split_images(data: Mapping[str, np.ndarray], split: Mapping[str, Any]) -> ImageSplit:
+def split_images(data: Mapping[str, np.ndarray], rule: SplitRule) -> ImageSplit:
     """The test images are the same for every seed and budget, so that settings can be chosen on
     the others: `validate` scores on those that are not labelled, and never touches the test set.
     """
-    labels, budget, fixed = data["labels"], split["budget"], generator("test images")
-    random, labelled, test, spare = generator("labelled images", split["seed"]), [], [], []
+    labels, budget, fixed = data["labels"], rule.budget, generator("test images")
+    random, labelled, test, spare = generator("labelled images", rule.seed), [], [], []
     for label, name in enumerate(data["class_names"]):
         rows = fixed.permutation(np.flatnonzero(labels == label))
-        count = min(split["test_images"], len(rows) - split["reserve"])
+        count = min(rule.test_images, len(rows) - rule.reserve)
         if count < 1:
             raise TransferlabError(
-                f"class {name} has {len(rows)} images; reserve is {split['reserve']}, "
+                f"class {name} has {len(rows)} images; reserve is {rule.reserve}, "
                 "and at least one more is needed for testing"
             )
         others = random.permutation(rows[count:])
         labelled.append(others[:budget])
         test.append(rows[:count])
-        spare.append(others[budget : budget + split["test_images"]])
-    taken = np.concatenate([*labelled, *test, *(spare if split["validate"] else [])])
+        spare.append(others[budget : budget + rule.test_images])
+    taken = np.concatenate([*labelled, *test, *(spare if rule.validate else [])])
     # A second copy of a test image is a test image too.
     free = np.flatnonzero(~np.isin(data["groups"], data["groups"][taken]))
     training = np.concatenate(labelled)
-    scored = np.concatenate(spare if split["validate"] else test)
+    scored = np.concatenate(spare if rule.validate else test)
     scored = scored[~np.isin(data["groups"][scored], data["groups"][training])]
-    return ImageSplit(training, random.permutation(free)[: split["unlabelled"]], scored)
+    return ImageSplit(training, random.permutation(free)[: rule.unlabelled], scored)

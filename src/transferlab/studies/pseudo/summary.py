@@ -1,102 +1,22 @@
 """The job that summarises a `pseudo-tasks` study."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Sequence
 
-import numpy as np
-import torch
-from matplotlib.figure import Figure
-from torch import Tensor
-from torch.nn import functional
-
-from transferlab.features import gabor, pseudo_tasks
-from transferlab.report.published import Published, published_table
-from transferlab.report.section import Section
-from transferlab.report.style import panels
-from transferlab.storage import read_arrays
-from transferlab.studies.array_file import read_rows
-from transferlab.studies.context import Context
-from transferlab.studies.gather import gather
-from transferlab.studies.weights import read_tensors
-
-_MUTCH = (
-    "A hand-built hierarchy with an SVM, on full-size images and with the background as a class. "
-    "Our images are grey and 140 pixels square, and a mirror may hold reduced copies."
-)
-PUBLISHED = [
-    Published("objects", budget, "Mutch and Lowe 2006", value, "pseudo-tasks", _MUTCH)
-    for budget, value in ((15, 0.51), (30, 0.56))
-]
+from transferlab.methods.multitask.options import ClassifierTraining
+from transferlab.studies.jobs import Context
+from transferlab.studies.pseudo.evaluate import TrainAndScore
+from transferlab.studies.pseudo.generate import Generator
+from transferlab.studies.pseudo.prepare import ReadPictures
+from transferlab.studies.summary import Summary
 
 
-def run(context: Context) -> None:
-    parameters = context.parameters
-    results = gather(context, [parameters["task"]], "accuracy", "images a class")
-    section = Section(context.output, parameters["study"], results, _protocol(parameters))
-    section.tables += published_table(results, PUBLISHED)
-    bank = _sheet(gabor.filter_bank().transpose(0, 1).flatten(0, 1), len(gabor.SIZES))
-    section.add_figure(
-        "filter-bank", _show({"": bank}, 2), "The Gabor filters: 4 orientations × 16 scales."
-    )
-    section.add_figure("stages", _stages(context), "One image through the generator's stages.")
-    case = f"{min(parameters['budgets'])}.seed{min(parameters['seeds'])}"
-    filters = {
-        method: _sheet(read_tensors(path)["trunk.0.weight"][:, 0], 8)
-        for method in results.methods
-        if (path := context.inputs[f"scores/{method}.{case}"] / "network.safetensors").exists()
-    }
-    section.add_figure(
-        "first-layer", _show(filters, 1.7), "First-layer filters at the smallest budget."
-    )
-    section.write()
+class PseudoTaskSummary(Summary):
+    evaluations: Sequence[TrainAndScore]
+    data: ReadPictures
+    generator: Generator
+    training: ClassifierTraining
 
+    def run(self, context: Context) -> None:
+        from transferlab.studies.pseudo.section import write_section
 
-def _sheet(tiles: Tensor, across: int) -> np.ndarray:
-    """Tiles side by side, each scaled to its own range about zero."""
-    tiles = tiles / tiles.abs().amax(dim=(1, 2), keepdim=True).clamp(min=1e-12)
-    tiles = functional.pad(tiles, [0, 1, 0, 1], value=torch.nan)
-    return np.block([list(row.numpy()) for row in tiles.split(across)])
-
-
-def _show(pictures: Mapping[str, np.ndarray], height: float) -> Figure:
-    figure, every = panels(len(pictures), height, across=5)
-    for axes, (title, picture) in zip(every, pictures.items(), strict=True):
-        axes.imshow(picture, cmap="gray", interpolation="nearest")
-        axes.set_title(title, fontsize=8)
-        axes.set_axis_off()
-    return figure
-
-
-def _stages(context: Context) -> Figure:
-    # The last class, which in Caltech-101 is not one of faces.
-    row = int(read_arrays(context.inputs["data"] / "labels.npz")["labels"].argmax())
-    (image,) = read_rows(context.inputs["data"] / "images.npy", [row])
-    responses = gabor.filter_image(torch.from_numpy(image) / 255)
-    maps = gabor.as_bytes(gabor.pool_bands(responses))
-    template = pseudo_tasks.sample_template(maps, np.random.default_rng(0))
-    cosines = pseudo_tasks.match(maps, template[None])
-    cells = context.parameters["generator"]["cells"]
-    pictures = {
-        "image": image,
-        "4 of 64 filter responses": _sheet(responses[8:12], 2),
-        "4 of 32 pooled maps": _sheet(maps[1].float(), 2),
-        "one template, 4 of 8 bands": _sheet(cosines[:4, ..., 0], 2),
-        "its values": pseudo_tasks.pool_matches(cosines, cells).view(cells, cells).numpy(),
-    }
-    return _show(pictures, 2.2)
-
-
-def _protocol(parameters: Mapping[str, Any]) -> list[str]:
-    generator, training = parameters["generator"], parameters["training"]
-    return [
-        f"Data set {parameters['dataset']}. Up to {parameters['test_images']} images of each class "
-        f"are {'spare, for validation' if parameters['validation'] else 'a fixed test set'}; "
-        f"each repeat ({len(parameters['seeds'])} in all) draws its labelled images from the "
-        "others. Accuracy is the mean over classes.",
-        f"Each network is the {training['network']} one, trained for {training['steps']:,} steps "
-        f"of {training['batch_size']} images with the same augmentation, and predicts from "
-        "shifted views.",
-        f"The {generator['templates']} templates, the scaling and the PCA come from the labelled "
-        f"images alone. A method that says so also gets up to {parameters['unlabelled']:,} "
-        "unlabelled images from outside the test set.",
-    ]
+        write_section(self, context)

@@ -4,16 +4,17 @@ Three tricks can each be switched: starting from the prototypes, a cosine in pla
 product, and a penalty on the entropy of the query predictions, which is transductive.
 """
 
-from typing import Literal
+from __future__ import annotations
 
-import torch
+from typing import TYPE_CHECKING, Literal
+
 from pydantic import Field
-from torch import Tensor
-from torch.nn.functional import pad
 
 from transferlab.methods.fewshot.episode import Episodes, unit
-from transferlab.methods.fewshot.head import Head, adam
 from transferlab.methods.fewshot.options import ClassifierOptions
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 
 class Options(ClassifierOptions):
@@ -32,6 +33,11 @@ class Options(ClassifierOptions):
 
 
 def classify(episodes: Episodes, options: Options) -> Tensor:
+    import torch
+    from torch.nn.functional import pad
+
+    from transferlab.methods.fewshot.head import Head, adam
+
     support, queries = episodes.support(), episodes.queries()
     weights = episodes.class_means(support)
     if not options.from_prototypes:  # one small start for all episodes, whatever their batch

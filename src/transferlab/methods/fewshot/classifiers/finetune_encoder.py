@@ -3,18 +3,19 @@
 Each episode trains its own copy. Batch-norm keeps its stored statistics, so no query is looked at.
 """
 
+from __future__ import annotations
+
 import copy
+from typing import TYPE_CHECKING
 
 import numpy as np
-import torch
 from pydantic import Field
-from torch import Tensor, nn
-from torch.nn import functional
 
-from transferlab.methods.fewshot.batches import jitter_maps
 from transferlab.methods.fewshot.episode import Episodes, unit
 from transferlab.methods.fewshot.options import ClassifierOptions
-from transferlab.methods.networks import as_input, warp
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 
 class Options(ClassifierOptions):
@@ -26,6 +27,8 @@ class Options(ClassifierOptions):
 
 
 def classify(episodes: Episodes, options: Options) -> Tensor:
+    import torch
+
     prototypes = unit(episodes.class_means(episodes.support()))
     rows = zip(prototypes, episodes.support_rows, episodes.query_rows, strict=True)
     return torch.stack([_solve(episodes, options, *episode) for episode in rows])
@@ -34,6 +37,13 @@ def classify(episodes: Episodes, options: Options) -> Tensor:
 def _solve(
     episodes: Episodes, options: Options, prototypes: Tensor, support: Tensor, queries: Tensor
 ) -> Tensor:
+    import torch
+    from torch import nn
+    from torch.nn import functional
+
+    from transferlab.methods.fewshot.batches import jitter_maps
+    from transferlab.methods.networks import as_input, warp
+
     assert episodes.encoder is not None and episodes.images is not None
     encoder, head = copy.deepcopy(episodes.encoder).eval(), nn.Parameter(prototypes.clone())
     optimiser = torch.optim.Adam([head, *encoder.parameters()], options.learning_rate, fused=True)

@@ -4,15 +4,17 @@ This is the baseline that ships with Omniglot. Its published 61.2% on Lake's tri
 loader and protocol. Each image's ink is a set of points, centred on its mean.
 """
 
-from typing import ClassVar
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
-import torch
-from scipy.spatial import KDTree
-from torch import Tensor
 
 from transferlab.methods.fewshot.episode import Episodes
 from transferlab.methods.fewshot.options import ClassifierOptions
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 
 class Options(ClassifierOptions):
@@ -25,6 +27,8 @@ def embed(images: Tensor, options: Options) -> Tensor:
 
 
 def classify(episodes: Episodes, options: Options) -> Tensor:
+    import torch
+
     distances = []
     for support, queries in zip(episodes.support(), episodes.queries(), strict=True):
         known, asked = ([_ink(image) for image in images] for images in (support, queries))
@@ -40,6 +44,8 @@ def _ink(pixels: Tensor) -> np.ndarray:
 
 def _directed(starts: list[np.ndarray], ends: list[np.ndarray]) -> np.ndarray:
     """(starts, ends): the mean distance from a point of one set to the nearest of the other."""
+    from scipy.spatial import KDTree
+
     sizes, points = np.array([len(start) for start in starts]), np.concatenate(starts)
     sums = [np.add.reduceat(KDTree(end).query(points)[0], np.cumsum(sizes) - sizes) for end in ends]
     return np.asarray(np.transpose(sums) / sizes[:, None])

@@ -1,10 +1,14 @@
 """The class of the most similar support image: by the encoder's own similarity, or by cosine."""
 
-import torch
-from torch import Tensor
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
 
 from transferlab.methods.fewshot.episode import Episodes
 from transferlab.methods.fewshot.options import ClassifierOptions
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 
 class Options(ClassifierOptions):
@@ -12,6 +16,8 @@ class Options(ClassifierOptions):
 
 
 def classify(episodes: Episodes, options: Options) -> Tensor:
+    import torch
+
     queries, support, weights = episodes.queries(), episodes.support(), episodes.difference_weights
     if weights is None:
         return episodes.best_of_each_class(queries @ support.mT)

@@ -1,9 +1,14 @@
 """Cosine similarity to each class's mean support embedding (Snell et al. 2017)."""
 
-from torch import Tensor
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
 
 from transferlab.methods.fewshot.episode import Episodes, unit
 from transferlab.methods.fewshot.options import ClassifierOptions
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 
 class Options(ClassifierOptions):

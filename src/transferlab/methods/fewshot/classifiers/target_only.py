@@ -1,14 +1,17 @@
 """No pretraining: cosine prototypes of the same support images' blurred pixels."""
 
-from typing import ClassVar
+from __future__ import annotations
 
-import torch
+from typing import TYPE_CHECKING, ClassVar
+
 from pydantic import Field
-from torch import Tensor
 
 from transferlab.methods.fewshot.classifiers import prototypes
 from transferlab.methods.fewshot.episode import Episodes, unit
 from transferlab.methods.fewshot.options import ClassifierOptions
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 
 class Options(ClassifierOptions):
@@ -19,6 +22,8 @@ class Options(ClassifierOptions):
 
 def embed(images: Tensor, options: Options) -> Tensor:
     """Blur, and move each image's centre of ink to the middle."""
+    import torch
+
     ink = images.float() + 1e-6
     places = (torch.arange(images.shape[-1], device=images.device) + 0.5) / images.shape[-1]
     blurs = []

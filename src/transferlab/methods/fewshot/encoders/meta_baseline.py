@@ -1,14 +1,17 @@
 """Meta-Baseline (Chen et al. 2020): supervised pretraining, continued with cosine episodes."""
 
-import math
+from __future__ import annotations
 
-import torch
+import math
+from typing import TYPE_CHECKING
+
 from pydantic import Field
-from torch import Tensor, nn
-from torch.nn import functional
 
 from transferlab.methods.fewshot.encoders.prototypical import leave_one_out_cosines
 from transferlab.methods.fewshot.options import EncoderOptions
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 
 class Options(EncoderOptions):
@@ -20,11 +23,15 @@ class Options(EncoderOptions):
     )
 
 
-class Objective(nn.Module):
+class Objective:
     def __init__(self, options: Options, classes: int) -> None:
-        super().__init__()
+        import torch
+        from torch import nn
+
         self.log_scale = nn.Parameter(torch.tensor(math.log(options.scale)))
 
-    def forward(self, embeddings: Tensor, classes: Tensor) -> Tensor:
+    def __call__(self, embeddings: Tensor, classes: Tensor) -> Tensor:
+        from torch.nn import functional
+
         cosines, answers = leave_one_out_cosines(embeddings)
         return functional.cross_entropy(self.log_scale.exp() * cosines, answers)

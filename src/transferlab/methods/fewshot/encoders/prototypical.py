@@ -3,12 +3,16 @@
 Every image in a batch is a query. Its own class's prototype is the mean of the other images.
 """
 
-import torch
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from pydantic import Field
-from torch import Tensor, nn
-from torch.nn import functional
 
 from transferlab.methods.fewshot.options import EncoderOptions
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 
 class Options(EncoderOptions):
@@ -16,12 +20,13 @@ class Options(EncoderOptions):
     margin: float = Field(0.15, ge=0, description="Taken off the cosine to the right class.")
 
 
-class Objective(nn.Module):
+class Objective:
     def __init__(self, options: Options, classes: int) -> None:
-        super().__init__()
         self._options = options
 
-    def forward(self, embeddings: Tensor, classes: Tensor) -> Tensor:
+    def __call__(self, embeddings: Tensor, classes: Tensor) -> Tensor:
+        from torch.nn import functional
+
         cosines, answers = leave_one_out_cosines(embeddings)
         cosines = cosines - self._options.margin * functional.one_hot(answers)
         return functional.cross_entropy(self._options.scale * cosines, answers)
@@ -29,6 +34,9 @@ class Objective(nn.Module):
 
 def leave_one_out_cosines(embeddings: Tensor) -> tuple[Tensor, Tensor]:
     """(classes, images, dimensions) -> cosines (classes × images, classes), and the answers."""
+    import torch
+    from torch.nn import functional
+
     ways, images, _ = embeddings.shape
     units = functional.normalize(embeddings, dim=-1)
     sums = units.sum(dim=1, keepdim=True)

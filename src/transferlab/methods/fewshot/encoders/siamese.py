@@ -4,12 +4,16 @@ Every pair in a batch is scored, by binary cross-entropy on whether it is of one
 differing pairs count equally, and among the differing ones the hard pairs count most.
 """
 
-import torch
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from pydantic import Field
-from torch import Tensor, nn
-from torch.nn import functional
 
 from transferlab.methods.fewshot.options import EncoderOptions
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 
 class Options(EncoderOptions):
@@ -18,9 +22,11 @@ class Options(EncoderOptions):
     )
 
 
-class Objective(nn.Module):
+class Objective:
     def __init__(self, options: Options, classes: int) -> None:
-        super().__init__()
+        import torch
+        from torch import nn
+
         self._hardness = options.hardness
         self.log_weights = nn.Parameter(
             torch.full((options.dimensions,), 16 / options.dimensions**0.5).log()
@@ -30,7 +36,10 @@ class Objective(nn.Module):
     def difference_weights(self) -> Tensor:
         return self.log_weights.exp()
 
-    def forward(self, embeddings: Tensor, classes: Tensor) -> Tensor:
+    def __call__(self, embeddings: Tensor, classes: Tensor) -> Tensor:
+        import torch
+        from torch.nn import functional
+
         points = functional.normalize(embeddings, dim=-1).flatten(0, 1) * self.difference_weights()
         logits = self.bias - functional.pdist(points, p=1)
         labels = classes.repeat_interleave(embeddings.shape[1])

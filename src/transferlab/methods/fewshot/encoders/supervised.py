@@ -1,20 +1,27 @@
 """Ordinary classification of all training classes with a linear head, which is then dropped."""
 
-from torch import Tensor, nn
-from torch.nn import functional
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
 
 from transferlab.methods.fewshot.options import ClassifyingOptions
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 
 class Options(ClassifyingOptions):
     pass
 
 
-class Objective(nn.Module):
+class Objective:
     def __init__(self, options: Options, classes: int) -> None:
-        super().__init__()
+        from torch import nn
+
         self.head = nn.Linear(options.dimensions, classes)
 
-    def forward(self, embeddings: Tensor, classes: Tensor) -> Tensor:
+    def __call__(self, embeddings: Tensor, classes: Tensor) -> Tensor:
+        from torch.nn import functional
+
         labels = classes.repeat_interleave(embeddings.shape[1])
         return functional.cross_entropy(self.head(embeddings.flatten(0, 1)), labels)

@@ -4,24 +4,30 @@ The loss is max(0, d⁺ + margin − d⁻) on squared distances, averaged over t
 the margin, so that the many easy ones do not dilute it.
 """
 
-import torch
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from pydantic import Field
-from torch import Tensor, nn
-from torch.nn import functional
 
 from transferlab.methods.fewshot.options import EncoderOptions
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 
 class Options(EncoderOptions):
     margin: float = Field(0.15, gt=0, description="How much nearer a match must be than any other.")
 
 
-class Objective(nn.Module):
+class Objective:
     def __init__(self, options: Options, classes: int) -> None:
-        super().__init__()
         self._margin = options.margin
 
-    def forward(self, embeddings: Tensor, classes: Tensor) -> Tensor:
+    def __call__(self, embeddings: Tensor, classes: Tensor) -> Tensor:
+        import torch
+        from torch.nn import functional
+
         points = functional.normalize(embeddings, dim=-1).flatten(0, 1)
         distances = 2 - 2 * points @ points.T
         labels = classes.repeat_interleave(embeddings.shape[1])

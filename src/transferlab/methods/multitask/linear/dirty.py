@@ -4,7 +4,6 @@ The first part pays alpha for each feature's largest magnitude, the second beta 
 """
 
 import numpy as np
-from pydantic import Field, PositiveFloat
 
 from transferlab.methods.multitask.linear.base import TwoPenaltyRegressor
 from transferlab.methods.multitask.linear.splitting import (
@@ -13,16 +12,6 @@ from transferlab.methods.multitask.linear.splitting import (
     shrink_entries,
     shrink_maxima,
 )
-from transferlab.options import MethodOptions
-
-
-class Options(MethodOptions):
-    alpha: list[PositiveFloat] = Field(
-        [100, 250, 600], min_length=1, description="Weights to try for the shared features."
-    )
-    beta: list[PositiveFloat] = Field(
-        [10, 30], min_length=1, description="Weights to try for the single entries."
-    )
 
 
 class DirtyRegressor(TwoPenaltyRegressor):

@@ -1,17 +1,9 @@
 """Tasks choose features together: the penalty sums each feature's norm (Argyriou 2008)."""
 
 import numpy as np
-from pydantic import Field, PositiveFloat
 
 from transferlab.methods.multitask.linear.base import MultiTaskRegressor
 from transferlab.methods.multitask.linear.splitting import alternate, shrink_groups
-from transferlab.options import MethodOptions
-
-
-class Options(MethodOptions):
-    alpha: list[PositiveFloat] = Field(
-        [10, 20, 40, 80, 160], min_length=1, description="Weights to try for the penalty."
-    )
 
 
 class L21Regressor(MultiTaskRegressor):

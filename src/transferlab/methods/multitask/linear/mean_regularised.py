@@ -4,21 +4,8 @@ The penalty is ½ alpha Σ ‖own‖² + ½ beta ‖shared‖².
 """
 
 import numpy as np
-from pydantic import Field, PositiveFloat
 
 from transferlab.methods.multitask.linear.base import TwoPenaltyRegressor
-from transferlab.options import MethodOptions
-
-
-class Options(MethodOptions):
-    alpha: list[PositiveFloat] = Field(
-        [30, 100, 300, 1000, 3000],
-        min_length=1,
-        description="Weights to try for the tasks' own parts.",
-    )
-    beta: list[PositiveFloat] = Field(
-        [1, 100], min_length=1, description="Weights to try for the shared part."
-    )
 
 
 class MeanRegularisedRegressor(TwoPenaltyRegressor):

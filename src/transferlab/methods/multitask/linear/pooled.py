@@ -1,16 +1,8 @@
 """One ridge regression on all rows, as if there were one task."""
 
 import numpy as np
-from pydantic import Field, PositiveFloat
 
 from transferlab.methods.multitask.linear.base import MultiTaskRegressor
-from transferlab.options import MethodOptions
-
-
-class Options(MethodOptions):
-    alpha: list[PositiveFloat] = Field(
-        [1, 10, 100, 1000], min_length=1, description="Weights to try for the penalty."
-    )
 
 
 class PooledRidge(MultiTaskRegressor):

@@ -4,7 +4,6 @@ The first part pays alpha for its singular values, the second beta for each task
 """
 
 import numpy as np
-from pydantic import Field, PositiveFloat
 
 from transferlab.methods.multitask.linear.base import TwoPenaltyRegressor
 from transferlab.methods.multitask.linear.splitting import (
@@ -13,16 +12,6 @@ from transferlab.methods.multitask.linear.splitting import (
     shrink_groups,
     shrink_singular_values,
 )
-from transferlab.options import MethodOptions
-
-
-class Options(MethodOptions):
-    alpha: list[PositiveFloat] = Field(
-        [40, 90, 200], min_length=1, description="Weights to try for the shared directions."
-    )
-    beta: list[PositiveFloat] = Field(
-        [25, 75], min_length=1, description="Weights to try for the outlier tasks."
-    )
 
 
 class RobustRegressor(TwoPenaltyRegressor):

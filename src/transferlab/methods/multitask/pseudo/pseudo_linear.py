@@ -1,16 +1,20 @@
 """No network: a linear SVM on the pseudo-task values. It shows how much they know by themselves."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
-import torch
 from pydantic import Field
-from torch import Tensor
 
-from transferlab.methods.linear.design import Design, LinearModel
 from transferlab.methods.multitask.options import GeneratorOptions
-from transferlab.methods.multitask.pseudo.classifier import ImageProblem
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+    from transferlab.methods.linear.design import LinearModel
+    from transferlab.methods.multitask.pseudo.classifier import ImageProblem
 
 
 class Options(GeneratorOptions):
@@ -24,10 +28,14 @@ class Linear:
     model: LinearModel
 
     def predict(self, images: Tensor, values: Tensor) -> Tensor:
+        import torch
+
         return torch.from_numpy(self.model.predict(values.cpu().numpy()))
 
 
 def fit(problem: ImageProblem, options: Options) -> Linear:
+    from transferlab.methods.linear.design import Design
+
     assert problem.values is not None
     views = len(problem.values)
     values = problem.values.flatten(0, 1).cpu().double().numpy()

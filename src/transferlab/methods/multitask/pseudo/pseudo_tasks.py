@@ -1,11 +1,13 @@
 """The network also predicts label-free pattern-matching scores (Ahmed et al. 2008)."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from transferlab.methods.multitask.options import RegulariserOptions
-from transferlab.methods.multitask.pseudo.classifier import (
-    Classifier,
-    ImageProblem,
-    train_classifier,
-)
+
+if TYPE_CHECKING:
+    from transferlab.methods.multitask.pseudo.classifier import Classifier, ImageProblem
 
 
 class Options(RegulariserOptions):
@@ -13,4 +15,6 @@ class Options(RegulariserOptions):
 
 
 def fit(problem: ImageProblem, options: Options) -> Classifier:
+    from transferlab.methods.multitask.pseudo.classifier import train_classifier
+
     return train_classifier(problem, options)

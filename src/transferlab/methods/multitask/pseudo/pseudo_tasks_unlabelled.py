@@ -1,13 +1,13 @@
 """Pseudo-tasks on unlabelled images too. None of those is a test image, so this is inductive."""
 
-from typing import ClassVar
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, ClassVar
 
 from transferlab.methods.multitask.options import RegulariserOptions
-from transferlab.methods.multitask.pseudo.classifier import (
-    Classifier,
-    ImageProblem,
-    train_classifier,
-)
+
+if TYPE_CHECKING:
+    from transferlab.methods.multitask.pseudo.classifier import Classifier, ImageProblem
 
 
 class Options(RegulariserOptions):
@@ -15,4 +15,6 @@ class Options(RegulariserOptions):
 
 
 def fit(problem: ImageProblem, options: Options) -> Classifier:
+    from transferlab.methods.multitask.pseudo.classifier import train_classifier
+
     return train_classifier(problem, options)

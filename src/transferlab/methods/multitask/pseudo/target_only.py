@@ -1,11 +1,13 @@
 """The convolutional network on the class labels alone, with the same augmentation and steps."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from transferlab.methods.multitask.options import PseudoOptions
-from transferlab.methods.multitask.pseudo.classifier import (
-    Classifier,
-    ImageProblem,
-    train_classifier,
-)
+
+if TYPE_CHECKING:
+    from transferlab.methods.multitask.pseudo.classifier import Classifier, ImageProblem
 
 
 class Options(PseudoOptions):
@@ -15,4 +17,6 @@ class Options(PseudoOptions):
 
 
 def fit(problem: ImageProblem, options: Options) -> Classifier:
+    from transferlab.methods.multitask.pseudo.classifier import train_classifier
+
     return train_classifier(problem, None)
