@@ -12,7 +12,7 @@ install: .venv/installed
 	@$(PYTHON) -c 'import sys; sys.exit("Python 3.11 or later is needed" if sys.version_info < (3, 11) else 0)'
 	$(PYTHON) -m venv .venv
 	"$(BIN)/python" -m pip install --quiet --constraint constraints.txt torch
-	"$(BIN)/python" -m pip install --quiet --constraint constraints.txt --editable ".[backbones,balancing,s3,slurm,dev]"
+	"$(BIN)/python" -m pip install --quiet --constraint constraints.txt --editable ".[balancing,s3,slurm,dev]"
 	touch $@
 
 demo: install

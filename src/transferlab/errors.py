@@ -15,6 +15,11 @@ class ParameterError(TransferlabError):
         super().__init__(f"params.yaml: {path}: {problem}" if path else f"params.yaml: {problem}")
 
 
+def first_line(error: Exception) -> str:
+    """A library's error, short enough to quote."""
+    return (str(error).strip() or type(error).__name__).splitlines()[0]
+
+
 def unknown(what: str, given: object, choices: Iterable[str]) -> str:
     """Say that `given` is not among `choices`, and which of them is nearest."""
     valid = sorted(choices)

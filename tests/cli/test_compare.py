@@ -16,7 +16,7 @@ from tests.support.problems import COLUMN, TEAMS, tickets
 from tests.support.study_folder import ROOT, StudyFolder
 from transferlab.errors import TransferlabError
 from transferlab.pipeline.own_folder import check_destination, claim_destination, write_own_folder
-from transferlab.studies.own.propose import pin_backbone, propose_image_study
+from transferlab.studies.own.propose import propose_image_study
 
 # Unlike in brightness too, since the source encoder sees grey.
 COLOURS = {"red é": (200, 0, 0), "green": (0, 200, 200), "blue": (0, 0, 60)}
@@ -181,15 +181,6 @@ def test_text_through_a_local_backbone(tmp_path):
     )
     model, unseen = transferlab.load(tmp_path / "out"), ["password " * 9, "refund " * 4]
     assert list(model.predict(unseen)) == ["login", "billing"]
-    (tmp_path / "backbone/config.json").write_text("{}")
-    with pytest.raises(TransferlabError, match="has changed since training"):
-        model.predict(unseen)
-
-
-def test_an_unreachable_backbone_gives_a_clear_message(monkeypatch):
-    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
-    with pytest.raises(TransferlabError, match="nobody/nothing is not a local folder, and Hugging"):
-        pin_backbone("nobody/nothing")
 
 
 def test_out_never_overwrites_what_it_did_not_make(tmp_path):

@@ -7,6 +7,7 @@ from typing import Any
 
 from transferlab.datasets.user_files import images, tables
 from transferlab.errors import TransferlabError
+from transferlab.features.backbones.hub import pin_backbone
 
 IMAGE_BACKBONE = "facebook/dinov2-small"
 ACCURACY_MARGIN = 0.02
@@ -43,7 +44,9 @@ def propose_table_study(
     # For numbers, a difference that does not matter is a small part of the labels' spread.
     scale = 1 if examples.classes else examples.labels[examples.labelled].std()
     study = {"kind": "own-table", **layout, "margin": float(f"{ACCURACY_MARGIN * scale:.2g}")}
-    return study | ({"backbone": pin_backbone(backbone)} if backbone else {}) | {"methods": methods}
+    if backbone:
+        study["backbone"] = pin_backbone(backbone).model_dump(exclude_none=True)
+    return study | {"methods": methods}
 
 
 def propose_image_study(inputs: Sequence[Path], backbone: str | None) -> dict[str, Any]:
@@ -65,25 +68,5 @@ def propose_image_study(inputs: Sequence[Path], backbone: str | None) -> dict[st
     )
     if sum(size >= 2 for size in sizes.values()) >= 2:
         methods["source+prototypes"] = {}
-    pinned = pin_backbone(backbone or IMAGE_BACKBONE)
+    pinned = pin_backbone(backbone or IMAGE_BACKBONE).model_dump(exclude_none=True)
     return {"kind": "own-images", "backbone": pinned, "margin": ACCURACY_MARGIN, "methods": methods}
-
-
-def pin_backbone(name: str) -> dict[str, Any]:
-    """A local folder by its absolute path, or a hub model at today's commit."""
-    if (folder := Path(name).expanduser()).is_dir():
-        if not (folder / "config.json").is_file():
-            raise TransferlabError(f"{folder} is not a saved model: it has no config.json")
-        return {"name": str(folder.resolve())}
-    try:
-        from huggingface_hub import hf_hub_download
-    except ImportError as error:
-        raise TransferlabError("a backbone needs the `backbones` extra (transformers)") from error
-    try:
-        # The cache files it under its commit, and answers by itself when the hub cannot be reached.
-        return {"name": name, "revision": Path(hf_hub_download(name, "config.json")).parent.name}
-    except Exception as error:  # the hub's client has no one base class for its errors
-        raise TransferlabError(
-            f"the backbone {name} is not a local folder, and Hugging Face did not supply it "
-            f"({type(error).__name__}). Check the name and the network, or give a folder."
-        ) from error

@@ -1,0 +1,1 @@
+"""Frozen pretrained models, which `features.pretrained` puts to use."""

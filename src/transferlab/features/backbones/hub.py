@@ -1,0 +1,104 @@
+"""A backbone's files, from Hugging Face or its cache. Nothing here imports torch."""
+
+import contextlib
+import logging
+from pathlib import Path
+
+from transferlab.errors import TransferlabError, first_line
+from transferlab.features.kinds import Backbone
+
+logger = logging.getLogger("transferlab.progress")
+
+SECONDS_TO_WAIT = 10
+WEIGHTS = ("model.safetensors", "model.safetensors.index.json")
+NETWORK = ["config.json", *WEIGHTS, "model-*.safetensors"]
+# Neither code nor pickles are fetched.
+WANTED = [*NETWORK, "*.json", "*_Dense/model.safetensors", "vocab.txt", "merges.txt", "*.model"]
+OTHER_RUNTIMES = ["onnx/*", "openvino/*", "coreml/*"]
+
+
+def pin_backbone(name: str) -> Backbone:
+    """A local folder by its absolute path, or a hub model at today's commit, which is fetched."""
+    if (folder := Path(name).expanduser()).is_dir() or folder.is_absolute():
+        return Backbone(name=str(model_folder(str(folder.resolve()), None)))
+    try:
+        folder = _download(name, None)
+    except TransferlabError:
+        if (cached := _cached(name, None)) is None:
+            raise
+        folder = cached
+    return Backbone(name=name, revision=folder.name)
+
+
+def model_folder(name: str, revision: str | None, as_declared: bool = True) -> Path:
+    """Unless it is to be used `as_declared`, the folder may lack a sentence model's settings."""
+    if not (folder := Path(name)).is_absolute():
+        return _cached(name, revision, as_declared) or _download(name, revision)
+    if lack := _lack([path.name for path in folder.glob("*")]):
+        raise TransferlabError(f"{folder} is not a saved model: it has no {lack}")
+    return folder
+
+
+def _lack(files: list[str]) -> str | None:
+    if "config.json" not in files:
+        return "config.json"
+    return None if set(WEIGHTS) & set(files) else "model.safetensors (pickles are never loaded)"
+
+
+def _cached(name: str, revision: str | None, as_declared: bool = True) -> Path | None:
+    import huggingface_hub as hub
+
+    with contextlib.suppress(OSError, ValueError, hub.errors.CachedRepoTreeNotFoundError):
+        folder = _snapshot(name, revision, WANTED if as_declared else NETWORK, offline=True)
+        files = [path.name for path in folder.iterdir()]
+        if as_declared and not {"modules.json", "preprocessor_config.json"} & set(files):
+            # transformers caches a sentence model without its pooling. Only the list of the
+            # commit's files can tell that from a model which declares none.
+            hub.get_cached_repo_tree(name, revision=revision)
+        return None if _lack(files) else folder
+    return None
+
+
+def _download(name: str, revision: str | None) -> Path:
+    import huggingface_hub as hub
+
+    try:
+        about = hub.model_info(name, revision=revision, timeout=SECONDS_TO_WAIT)
+        if not (lack := _lack([file.rfilename for file in about.siblings or ()])):
+            if not _cached(name, about.sha):
+                logger.info("Downloading %s", name)
+            return _snapshot(name, revision, WANTED, offline=False)
+    except Exception as error:  # the hub's client has no one base class for its errors
+        raise TransferlabError(
+            f"the backbone {name} is not a local folder, and {_cause(error)}"
+        ) from error
+    raise TransferlabError(f"the backbone {name} cannot be used: it has no {lack}")
+
+
+def _snapshot(name: str, revision: str | None, wanted: list[str], offline: bool) -> Path:
+    import huggingface_hub as hub
+
+    with hub.utils.disable_progress_bars():
+        folder = hub.snapshot_download(
+            name,
+            revision=revision,
+            allow_patterns=wanted,
+            ignore_patterns=OTHER_RUNTIMES,
+            local_files_only=offline,
+        )
+    return Path(folder)
+
+
+def _cause(error: Exception) -> str:
+    from huggingface_hub import errors
+
+    if isinstance(error, errors.GatedRepoError):
+        return "it is gated: accept its terms on Hugging Face, and run `hf auth login`"
+    if isinstance(error, errors.RevisionNotFoundError):
+        return "Hugging Face has no such revision of it"
+    if isinstance(error, errors.RepositoryNotFoundError | errors.HFValidationError):
+        return "Hugging Face has no public model of that name"
+    return (
+        f"Hugging Face did not supply it ({first_line(error)}). "
+        "Check the name and the network, or give a folder."
+    )

@@ -1,0 +1,91 @@
+"""Loading and running a model with transformers. Remote code is never run."""
+
+import gc
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from transferlab.errors import TransferlabError, first_line
+
+# Weights that a sound checkpoint may lack, since no embedding depends on them.
+UNUSED = re.compile(r"(^|\.)pooler\.|mask_token$")
+
+
+@contextmanager
+def explained(name: str) -> Iterator[None]:
+    """Turns whatever a broken or oversized model raises into one line."""
+    try:
+        yield
+    except TransferlabError:
+        raise
+    except Exception as error:  # transformers, tokenizers and safetensors share no base class
+        # On a processor, torch reports it as a plain RuntimeError.
+        if isinstance(error, MemoryError | torch.OutOfMemoryError) or (
+            "allocate memory" in str(error)
+        ):
+            raise TransferlabError(
+                f"there is too little memory for the backbone {name}; choose a smaller one"
+            ) from error
+        raise TransferlabError(
+            f"the backbone {name} cannot be used: {first_line(error)}"
+        ) from error
+
+
+def load(kind: str, folder: Path, **extra: Any) -> Any:
+    """`kind` names a class of transformers."""
+    collecting = gc.isenabled()
+    gc.disable()  # the imports make millions of objects, and none is garbage
+    try:
+        import transformers
+
+        transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
+        return getattr(transformers, kind).from_pretrained(
+            folder, trust_remote_code=False, local_files_only=True, **extra
+        )
+    finally:
+        if collecting:
+            gc.enable()
+
+
+def load_network(kind: str, folder: Path, config: Any, device: str) -> Any:
+    network, report = load(
+        kind,
+        folder,
+        config=config,
+        use_safetensors=True,
+        dtype=torch.float32,
+        output_loading_info=True,
+        ignore_mismatched_sizes=True,
+    )
+    wrong = {key for key in report["missing_keys"] if not UNUSED.search(key)}
+    wrong |= {key for key, *_ in report["mismatched_keys"]}
+    # A task's head may be left over, but not further layers of the network itself.
+    roles = {_role(key, network) for key in network.state_dict()}
+    wrong |= {key for key in report["unexpected_keys"] if _role(key, network) in roles}
+    if wrong:
+        raise ValueError(
+            f"its checkpoint does not match its class, {type(network).__name__}, "
+            f"in {len(wrong)} weights such as {min(wrong)}"
+        )
+    return network.to(device).eval()
+
+
+def _role(key: str, network: Any) -> str:
+    return re.sub(r"\d+", "", key.removeprefix(f"{network.base_model_prefix}."))
+
+
+def has_bfloat16() -> bool:
+    """Built in, that is. Where it is emulated, it is slower than float32."""
+    return bool(torch.cpu._is_avx512_bf16_supported())
+
+
+@contextmanager
+def quick_inference(device: str) -> Iterator[None]:
+    lowered = device == "cpu" and has_bfloat16()
+    with torch.no_grad(), torch.autocast("cpu", torch.bfloat16, enabled=lowered):
+        yield

@@ -1,0 +1,111 @@
+"""Embeddings of texts. A long text is read whole, in windows."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+from torch.nn.utils.rnn import pad_sequence
+
+from transferlab.features.backbones.loading import load, load_network, quick_inference
+from transferlab.features.backbones.sentence_head import SentenceHead
+from transferlab.features.backbones.sentence_settings import SentenceSettings
+from transferlab.progress import track
+
+USUAL_MOST_TOKENS = 512
+# On a processor, small batches are the quickest: they stay in its cache, and need little padding.
+BATCH_TOKENS_ON_CPU, BATCH_TOKENS_ELSEWHERE = 1024, 16384
+TOKENISED_AT_ONCE = 1024
+
+
+class TextEncoder:
+    def __init__(self, folder: Path, device: str) -> None:
+        config = load("AutoConfig", folder)
+        # AutoModel would add T5's decoder.
+        kind = "AutoModelForTextEncoding" if "t5" in config.model_type else "AutoModel"
+        self.network, self.device = load_network(kind, folder, config, device), device
+        if self.network.main_input_name != "input_ids" or hasattr(config, "vision_config"):
+            raise ValueError("it is not an encoder of text")
+        self.tokenizer = load("AutoTokenizer", folder)
+        if len(self.tokenizer) <= len(self.tokenizer.all_special_ids):
+            raise ValueError("its tokenizer has no vocabulary")
+        self.folder = folder
+
+    @cached_property
+    def settings(self) -> SentenceSettings:
+        return SentenceSettings.read(self.folder)
+
+    @cached_property
+    def head(self) -> SentenceHead:
+        return SentenceHead(self.settings, self.device)
+
+    def embed(self, texts: Sequence[str]) -> np.ndarray:
+        numbers: dict[str, int] = {}
+        rows = [numbers.setdefault(text.strip(), len(numbers)) for text in texts]
+        windows = sorted(self._windows(list(numbers)), key=lambda window: -len(window[1]))
+        budget = BATCH_TOKENS_ON_CPU if self.device == "cpu" else BATCH_TOKENS_ELSEWHERE
+        sums, framing = torch.zeros(len(numbers), self._width), sum(self._frame)
+        with quick_inference(self.device):
+            for batch in track(batches([len(ids) for _, ids in windows], budget), "batches"):
+                owners, tokens = zip(*windows[batch], strict=True)
+                weights = torch.tensor([len(ids) - framing for ids in tokens])
+                sums.index_add_(0, torch.tensor(owners), self._vectors(tokens) * weights[:, None])
+        return functional.normalize(sums, out=sums).numpy()[rows]
+
+    def _tokenise(self, texts: Sequence[str]) -> list[list[int]]:
+        prompted = [self.settings.prompt + text for text in texts]
+        cased = [text.lower() for text in prompted] if self.settings.lower_case else prompted
+        # The tokenizer rejects half of a surrogate pair, as in an emoji that was cut.
+        return list(self.tokenizer([t.encode(errors="replace").decode() for t in cased]).input_ids)
+
+    @cached_property
+    def _frame(self) -> tuple[int, int]:
+        """How many tokens stand before a text's own, the prompt's included, and how many after."""
+        added = self.tokenizer("a", return_special_tokens_mask=True).special_tokens_mask
+        prompt = self.tokenizer(self.settings.prompt.rstrip(), add_special_tokens=False).input_ids
+        return added.index(0) + len(prompt), added[::-1].index(0)
+
+    @cached_property
+    def _most_tokens(self) -> int:
+        # A tokenizer with no limit of its own reports an enormous one.
+        limit = self.tokenizer.model_max_length
+        declared = self.settings.most_tokens or (limit if limit < 10**9 else USUAL_MOST_TOKENS)
+        return int(min(declared, getattr(self.network.config, "max_position_embeddings", declared)))
+
+    @cached_property
+    def _width(self) -> int:
+        with torch.no_grad():
+            return self._vectors([np.array(self._tokenise(["a"])[0])]).shape[1]
+
+    def _windows(self, texts: Sequence[str]) -> Iterator[tuple[int, np.ndarray]]:
+        """A text's number with each of its windows. They are equally long, so none is a scrap."""
+        before, after = self._frame
+        room = self._most_tokens - before - after
+        for start in range(0, len(texts), TOKENISED_AT_ONCE):
+            tokenised = self._tokenise(texts[start : start + TOKENISED_AT_ONCE])
+            for number, ids in enumerate(tokenised, start):
+                head, own, tail = np.split(np.array(ids, np.int32), [before, len(ids) - after])
+                if texts[number] and len(own):
+                    for piece in np.array_split(own, -(-len(own) // room)):
+                        yield number, np.concatenate([head, piece, tail])
+
+    def _vectors(self, windows: Sequence[np.ndarray]) -> Tensor:
+        rows = [torch.from_numpy(window).long() for window in windows]
+        ids = pad_sequence(rows, batch_first=True, padding_value=self.tokenizer.pad_token_id or 0)
+        mask = torch.arange(ids.shape[1]) < torch.tensor([len(row) for row in rows])[:, None]
+        ids, mask = ids.to(self.device), mask.to(self.device)
+        tokens = self.network(input_ids=ids, attention_mask=mask.long()).last_hidden_state
+        if self.settings.prompt and not self.settings.pools_prompt:
+            mask[:, : self._frame[0]] = False
+        return functional.normalize(self.head(tokens.float(), mask).float()).cpu()
+
+
+def batches(lengths: Sequence[int], budget: int) -> list[slice]:
+    """Runs of descending `lengths` that hold at most `budget` tokens when padded, or one text."""
+    found, start = [], 0
+    while start < len(lengths):
+        found.append(slice(start, start := start + max(1, budget // lengths[start])))
+    return found

@@ -1,0 +1,76 @@
+import numpy as np
+import pytest
+import torch
+from PIL import Image
+
+from tests.support.backbones import (
+    LAYERS,
+    VISION,
+    assert_same_direction,
+    pretrained,
+    save_image_model,
+    save_noise,
+)
+
+STAGES = {"hidden_sizes": [4, 8], "depths": [1, 1]}
+SWIN = {"image_size": 32, "embed_dim": 4, "depths": [1, 1], "num_heads": [1, 2], "window_size": 2}
+TOWERS = {"vision_config": VISION, "text_config": LAYERS | {"vocab_size": 9}}
+
+
+def given_to_the_classifier(network, pixels):
+    network.classifier = torch.nn.Identity()
+    return network(pixels).logits
+
+
+def compared_with_texts(network, pixels):
+    return network(input_ids=torch.tensor([[1, 2]]), pixel_values=pixels).image_embeds
+
+
+FAMILIES = {
+    "ViTForImageClassification": (VISION, given_to_the_classifier),
+    "DeiTForImageClassification": (VISION, given_to_the_classifier),
+    "SwinForImageClassification": (SWIN, given_to_the_classifier),
+    "BeitForImageClassification": (VISION, given_to_the_classifier),
+    "ResNetForImageClassification": (STAGES | {"embedding_size": 4}, given_to_the_classifier),
+    "ConvNextForImageClassification": (STAGES | {"num_stages": 2}, given_to_the_classifier),
+    "Dinov2Model": (VISION, lambda network, pixels: network(pixels).last_hidden_state[:, 0]),
+    "CLIPModel": (TOWERS, compared_with_texts),
+    "SiglipModel": (TOWERS, compared_with_texts),
+    "SiglipVisionModel": (VISION, lambda network, pixels: network(pixels).pooler_output),
+    "CLIPVisionModelWithProjection": (VISION, lambda network, pixels: network(pixels).image_embeds),
+}
+
+
+@pytest.mark.parametrize("kind", FAMILIES)
+def test_each_family_is_pooled_in_its_own_way(tmp_path, kind):
+    sizes, own_vector = FAMILIES[kind]
+    network = save_image_model(tmp_path / "model", kind, **sizes)
+    pixels = torch.tensor(save_noise(tmp_path / "a.png", 32, 32)).permute(2, 0, 1) / 127.5 - 1
+    found = pretrained(tmp_path / "model").embed_images([tmp_path / "a.png"])[0]
+    assert_same_direction(found, own_vector(network, pixels[None]).flatten())
+
+
+def test_a_masked_autoencoder_sees_all_of_an_image(tmp_path):
+    save_image_model(tmp_path / "model", "ViTMAEModel", **VISION)
+    save_noise(tmp_path / "a.png", 32, 32)
+    assert_same_direction(*pretrained(tmp_path / "model").embed_images([tmp_path / "a.png"] * 2))
+
+
+def test_the_edge_of_a_wide_photo_counts(tmp_path):
+    save_image_model(tmp_path / "model", "Dinov2Model", **VISION)
+    pixels = save_noise(tmp_path / "a.png", 120, 30)
+    pixels[:, :20] = 0
+    Image.fromarray(pixels).save(tmp_path / "b.png")
+    one, other = pretrained(tmp_path / "model").embed_images(sorted(tmp_path.glob("*.png")))
+    assert np.abs(one - other).max() > 1e-3
+
+
+def test_an_image_s_vector_does_not_depend_on_the_others(tmp_path):
+    save_image_model(tmp_path / "model", "Dinov2Model", **VISION)
+    paths = [tmp_path / f"{width}.png" for width in (1, 3, 20, 32, 50, 3000)]
+    for path in paths:
+        save_noise(path, int(path.stem), 3)
+    backbone = pretrained(tmp_path / "model")
+    alone = [backbone.embed_images([path])[0] for path in paths]
+    np.testing.assert_allclose(backbone.embed_images(paths), alone, atol=1e-5)
+    assert backbone.embed_images([]).shape == (0, 8)

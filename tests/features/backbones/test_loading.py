@@ -1,0 +1,101 @@
+import json
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+import torch
+import transformers
+
+from tests.support.backbones import VISION, pretrained, save_image_model, save_text_model
+from transferlab.errors import TransferlabError
+
+
+def edit_config(folder, **changes):
+    path = folder / "config.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | changes))
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [{"model_type": "mpnet"}, {"vocab_size": 50}, *({"num_hidden_layers": n} for n in (1, 3))],
+)
+def test_a_checkpoint_that_does_not_match_its_class_is_refused(tmp_path, changes):
+    save_text_model(tmp_path)
+    edit_config(tmp_path, **changes)
+    with pytest.raises(TransferlabError, match="its checkpoint does not match its class"):
+        pretrained(tmp_path).embed_texts(["card"])
+
+
+def test_surplus_layers_under_a_classifier_are_refused(tmp_path):
+    save_image_model(tmp_path, "ViTForImageClassification", **VISION)
+    edit_config(tmp_path, num_hidden_layers=1)
+    with pytest.raises(TransferlabError, match="its checkpoint does not match its class"):
+        pretrained(tmp_path).embed_images([])
+
+
+def test_the_wrong_kind_of_model_is_refused(tmp_path):
+    save_text_model(tmp_path / "text")
+    save_image_model(tmp_path / "image", "ViTModel", **VISION)
+    with pytest.raises(TransferlabError, match="not an encoder of images"):
+        pretrained(tmp_path / "text").embed_images([])
+    with pytest.raises(TransferlabError, match="not an encoder of text"):
+        pretrained(tmp_path / "image").embed_texts(["card"])
+
+
+def test_a_model_without_its_tokenizer_is_refused(tmp_path):
+    save_text_model(tmp_path)
+    (tmp_path / "tokenizer.json").unlink()
+    with pytest.raises(TransferlabError, match="tokenizer"):
+        pretrained(tmp_path).embed_texts(["card"])
+
+
+def test_a_model_s_own_code_is_not_run(tmp_path):
+    save_text_model(tmp_path)
+    (tmp_path / "mine.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
+    edit_config(tmp_path, model_type="mine", auto_map={"AutoConfig": "mine.Config"})
+    with pytest.raises(TransferlabError, match="custom code"):
+        pretrained(tmp_path).embed_texts(["card"])
+    assert not (tmp_path / "ran").exists()
+
+
+def test_pickled_weights_are_refused(tmp_path):
+    torch.save(save_text_model(tmp_path).state_dict(), tmp_path / "pytorch_model.bin")
+    (tmp_path / "model.safetensors").unlink()
+    with pytest.raises(TransferlabError, match=r"it has no model\.safetensors"):
+        pretrained(tmp_path)
+
+
+def test_weights_that_were_cut_short_give_one_line(tmp_path):
+    save_text_model(tmp_path)
+    path = tmp_path / "model.safetensors"
+    path.write_bytes(path.read_bytes()[:-9])
+    with pytest.raises(TransferlabError, match=r"\Athe backbone .* cannot be used: .*\Z"):
+        pretrained(tmp_path).embed_texts(["card"])
+
+
+def test_a_folder_that_changed_since_training_is_refused(tmp_path):
+    save_text_model(tmp_path)
+    (trained := pretrained(tmp_path)).embed_texts(["card"])
+    edit_config(tmp_path, hidden_act="relu")
+    with pytest.raises(TransferlabError, match="has changed since training"):
+        replace(trained).embed_texts(["card"])
+
+
+def test_too_little_memory_gives_one_line(tmp_path, monkeypatch):
+    save_text_model(tmp_path)
+    monkeypatch.setattr(transformers.BertModel, "forward", lambda *_, **__: torch.empty(2**60))
+    with pytest.raises(TransferlabError, match="too little memory"):
+        pretrained(tmp_path).embed_texts(["card"])
+
+
+def test_pinning_does_not_import_torch(tmp_path):
+    save_text_model(tmp_path)
+    program = f"""
+import sys
+from transferlab.features.backbones.hub import pin_backbone
+from transferlab.features.pretrained import Pretrained
+Pretrained.of(pin_backbone({str(tmp_path)!r}))
+sys.exit("torch" in sys.modules)
+"""
+    assert subprocess.run([sys.executable, "-c", program]).returncode == 0
