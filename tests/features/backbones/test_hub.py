@@ -1,6 +1,9 @@
 """The real client against a stand-in for the hub, with no network."""
 
 import hashlib
+import os
+import subprocess
+import sys
 
 import httpx2
 import huggingface_hub
@@ -57,6 +60,20 @@ def test_a_pinned_commit_needs_no_further_contact(hub):
     hub.requests = 0
     assert backbone.embed_texts(["card"]).any()
     assert (backbone.revision, hub.requests) == (COMMIT, 0)
+
+
+def test_a_new_process_finds_the_cached_commit_without_importing_torch(hub, tmp_path):
+    pin_backbone(NAME)
+    program = f"""
+import sys
+from transferlab.features.backbones.hub import model_folder, pin_backbone
+from transferlab.features.pretrained import Pretrained
+model_folder({NAME!r}, {COMMIT!r})
+Pretrained.of(pin_backbone({NAME!r}))
+sys.exit("torch" in sys.modules)
+"""
+    environment = os.environ | {"HF_HUB_CACHE": str(tmp_path / "cache"), "HF_HUB_OFFLINE": "1"}
+    assert subprocess.run([sys.executable, "-c", program], env=environment).returncode == 0
 
 
 def test_neither_code_nor_pickles_are_fetched(hub):

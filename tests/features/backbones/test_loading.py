@@ -1,6 +1,4 @@
 import json
-import subprocess
-import sys
 from dataclasses import replace
 
 import pytest
@@ -87,15 +85,3 @@ def test_too_little_memory_gives_one_line(tmp_path, monkeypatch):
     monkeypatch.setattr(transformers.BertModel, "forward", lambda *_, **__: torch.empty(2**60))
     with pytest.raises(TransferlabError, match="too little memory"):
         pretrained(tmp_path).embed_texts(["card"])
-
-
-def test_pinning_does_not_import_torch(tmp_path):
-    save_text_model(tmp_path)
-    program = f"""
-import sys
-from transferlab.features.backbones.hub import pin_backbone
-from transferlab.features.pretrained import Pretrained
-Pretrained.of(pin_backbone({str(tmp_path)!r}))
-sys.exit("torch" in sys.modules)
-"""
-    assert subprocess.run([sys.executable, "-c", program]).returncode == 0

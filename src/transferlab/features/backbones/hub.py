@@ -46,24 +46,25 @@ def _lack(files: list[str]) -> str | None:
 
 
 def _cached(name: str, revision: str | None, as_declared: bool = True) -> Path | None:
-    import huggingface_hub as hub
+    from huggingface_hub import get_cached_repo_tree
+    from huggingface_hub.errors import CachedRepoTreeNotFoundError
 
-    with contextlib.suppress(OSError, ValueError, hub.errors.CachedRepoTreeNotFoundError):
+    with contextlib.suppress(OSError, ValueError, CachedRepoTreeNotFoundError):
         folder = _snapshot(name, revision, WANTED if as_declared else NETWORK, offline=True)
         files = [path.name for path in folder.iterdir()]
         if as_declared and not {"modules.json", "preprocessor_config.json"} & set(files):
             # transformers caches a sentence model without its pooling. Only the list of the
             # commit's files can tell that from a model which declares none.
-            hub.get_cached_repo_tree(name, revision=revision)
+            get_cached_repo_tree(name, revision=revision)
         return None if _lack(files) else folder
     return None
 
 
 def _download(name: str, revision: str | None) -> Path:
-    import huggingface_hub as hub
+    from huggingface_hub import model_info
 
     try:
-        about = hub.model_info(name, revision=revision, timeout=SECONDS_TO_WAIT)
+        about = model_info(name, revision=revision, timeout=SECONDS_TO_WAIT)
         if not (lack := _lack([file.rfilename for file in about.siblings or ()])):
             if not _cached(name, about.sha):
                 logger.info("Downloading %s", name)
@@ -76,10 +77,11 @@ def _download(name: str, revision: str | None) -> Path:
 
 
 def _snapshot(name: str, revision: str | None, wanted: list[str], offline: bool) -> Path:
-    import huggingface_hub as hub
+    from huggingface_hub import snapshot_download
+    from huggingface_hub.utils import disable_progress_bars
 
-    with hub.utils.disable_progress_bars():
-        folder = hub.snapshot_download(
+    with disable_progress_bars():
+        folder = snapshot_download(
             name,
             revision=revision,
             allow_patterns=wanted,
@@ -90,7 +92,7 @@ def _snapshot(name: str, revision: str | None, wanted: list[str], offline: bool)
 
 
 def _cause(error: Exception) -> str:
-    from huggingface_hub import errors
+    import huggingface_hub.errors as errors
 
     if isinstance(error, errors.GatedRepoError):
         return "it is gated: accept its terms on Hugging Face, and run `hf auth login`"
