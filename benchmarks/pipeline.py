@@ -6,12 +6,16 @@ Run it in an active environment, after `snakemake` has finished in the repositor
 Give TRANSFERLAB_MIRROR, if any, as an absolute path.
 """
 
+import os
 import shutil
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
+
+import numpy as np
+import pandas as pd
 
 from transferlab.pipeline.plan import make_plan
 from transferlab.pipeline.scaffold import create_study_folder
@@ -62,6 +66,30 @@ def bare_folder(path, jobs, finished):
     return path
 
 
+def small_compare(top):
+    """CPU seconds of the command, of its jobs under Snakemake, and of only its libraries."""
+    random = np.random.default_rng(0)
+    for name, count in (("new", 60), ("old", 500)):
+        rows = pd.DataFrame(random.normal(size=(count, 5)), columns=list("abcde"))
+        rows.assign(y=rows.a + random.normal(size=count)).to_csv(top / f"{name}.csv", index=False)
+    command = "transferlab compare --target new.csv --source old.csv --out small"
+    forked = cpu_seconds(top, *command.split())
+    for made in ("results", "reports", ".transferlab"):
+        shutil.rmtree(top / "small" / made)
+    libraries = "import lightgbm, pandas, matplotlib.backends.backend_pdf"
+    imports = cpu_seconds(top, sys.executable, "-c", libraries)
+    return forked, cpu_seconds(top / "small", "snakemake"), imports
+
+
+def cpu_seconds(folder, *command):
+    before = os.times()
+    seconds(folder, *command)
+    after = os.times()
+    return (
+        after.children_user + after.children_system - before.children_user - before.children_system
+    )
+
+
 def report(what, ours, peer, theirs):
     print(f"{what}: {ours:.2f} s; {peer}: {theirs:.2f} s; ratio {ours / theirs:.2f}")
 
@@ -73,6 +101,9 @@ if __name__ == "__main__":
         report(
             "--help", ours, "importing typer", seconds(ROOT, sys.executable, "-c", "import typer")
         )
+        forked, started, imports = small_compare(top)
+        report("a small compare, in CPU time", forked, "its jobs under Snakemake", started)
+        report("a small compare, in CPU time", forked, "importing its libraries", imports)
         ours = seconds(study_folder(top / "many", 2500, 1), *plan)
         bare = seconds(bare_folder(top / "bare", 5000, False), *plan)
         report("planning 5,000 jobs", ours, "bare Snakemake", bare)

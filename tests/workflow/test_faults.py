@@ -3,17 +3,11 @@
 import json
 import os
 import signal
-import time
+
+from tests.support.waiting import wait_for
 
 BOOSTING = "src/transferlab/methods/instance/tradaboost.py"
 AFTER_BOOSTING = ["posts/summarise/posts", "posts/tradaboost/rec-vs-talk.tradaboost.seed0"]
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 def start_and_hold_in_boosting(folder):

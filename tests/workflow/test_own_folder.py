@@ -3,55 +3,26 @@
 import json
 import shutil
 
-import numpy as np
-import pandas as pd
 import pytest
 
 import transferlab
+from tests.support.own_folder import SECRET, make_own_folder, write_rows
 from tests.support.study_folder import StudyFolder
 from transferlab.cli.compare import compare
 from transferlab.errors import TransferlabError
 from transferlab.pipeline import run
 from transferlab.pipeline.bundled import DEMO
 from transferlab.pipeline.lock import run_lock
-from transferlab.pipeline.own_folder import write_own_folder
 from transferlab.storage import read_json, write_json
 
-SECRET = "zzsecretzz"
 ROW = [{"x": 1.0, "note": "plain"}]
-STUDY = {
-    "kind": "own-table",
-    "target": "data/target.csv",
-    "label": "y",
-    "task": "regression",
-    "columns": {"numbers": ["x"], "categories": ["note"]},
-    "methods": {"target-only": {}, "mine": {}},
-}
-PLUG_IN = """\
-from transferlab.methods.instance import target_only
-from transferlab.options import MethodOptions
-
-class Options(MethodOptions):
-    pass
-
-def fit(problem, options):
-    return target_only.fit(problem, target_only.Options())
-"""
-
-
-def write_rows(path, slope):
-    x = np.random.default_rng(0).normal(size=30)
-    pd.DataFrame({"x": x, "note": [SECRET, "plain"] * 15, "y": slope * x}).to_csv(path, index=False)
-    return path
 
 
 @pytest.fixture(scope="module")
 def made(tmp_path_factory):
-    top = tmp_path_factory.mktemp("own")
-    write_own_folder(top / "out", [write_rows(top / "new.csv", 10)], STUDY)
-    (top / "out/methods/mine.py").write_text(PLUG_IN)
-    run.run_study_folder(top / "out")
-    return StudyFolder(top / "out")
+    path = make_own_folder(tmp_path_factory.mktemp("own"))
+    run.run_study_folder(path)
+    return StudyFolder(path)
 
 
 @pytest.fixture

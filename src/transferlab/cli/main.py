@@ -1,5 +1,6 @@
 """The `transferlab` command. Commands import what they need when they run, so help is quick."""
 
+import gc
 import io
 import sys
 
@@ -29,3 +30,5 @@ def main() -> None:
         app()
     except (TransferlabError, OSError) as error:
         sys.exit(f"Error: {error}")
+    finally:
+        gc.freeze()  # collecting the libraries' objects on the way out would only take time

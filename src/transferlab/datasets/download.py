@@ -6,8 +6,6 @@ import time
 import zipfile
 from pathlib import Path
 
-import pooch
-
 from transferlab.datasets.checksums import remembered_checksum
 from transferlab.datasets.sources import (
     MIRROR_VARIABLE,
@@ -59,6 +57,8 @@ def fetch(source: Source, study_folder: Path = Path()) -> Path:
 
 
 def _download(source: Source) -> Path:
+    import pooch
+
     cache = Path(os.environ.get(CACHE_VARIABLE) or pooch.os_cache("transferlab"))
     # A folder for each content, so that a mirror's copy and the upstream file can both be kept.
     identity = source.sha256 or hashlib.sha256(source.locations[0].encode()).hexdigest()

@@ -1,19 +1,20 @@
 """What a Snakemake rule runs: `python -m transferlab.pipeline results/<job>/job.json`."""
 
-import os
+from transferlab.pipeline.threads import use_one_thread
 
-from transferlab.pipeline.threads import ONE_THREAD
+use_one_thread()
 
-os.environ.update(ONE_THREAD)
-
+import gc
 import sys
 from pathlib import Path
 
 from transferlab.pipeline.planned import PLAN_FILE
 from transferlab.pipeline.runner import run_and_report
+from transferlab.pipeline.source_code import recall_analyses
 from transferlab.pipeline.store import Store
 
 folder, path = Path.cwd(), Path(sys.argv[1]).parent.relative_to("results").as_posix()
-sys.exit(
-    run_and_report(path, PLAN_FILE.validate_json(Store(folder).plan_file.read_bytes()), folder)
-)
+recall_analyses(Store(folder).analyses)
+status = run_and_report(path, PLAN_FILE.validate_json(Store(folder).plan_file.read_bytes()), folder)
+gc.freeze()  # collecting the libraries' objects on the way out takes as long as a small job
+sys.exit(status)

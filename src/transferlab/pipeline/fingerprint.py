@@ -40,6 +40,12 @@ class Fingerprinter:
             self._fingerprints[key] = self._follow(key)
         return self._fingerprints[key]
 
+    def imports(self, module: str) -> frozenset[str]:
+        """What a module names itself. A library's modules are not read."""
+        top = self._top(module.partition(".")[0])
+        found = self._read(top, module) if top else None
+        return found[1].imports if found else frozenset()
+
     def _follow(self, roots: Iterable[str]) -> Fingerprint:
         digests: dict[str, str] = {}
         plug_ins: dict[str, str] = {}

@@ -8,18 +8,22 @@ from multiprocessing.connection import wait
 from multiprocessing.process import BaseProcess
 from pathlib import Path
 
-from threadpoolctl import threadpool_limits
-
 from transferlab.errors import TransferlabError
+from transferlab.pipeline.fingerprint import Fingerprinter
 from transferlab.pipeline.planned import PlannedJob
 from transferlab.pipeline.runner import run_and_report
 from transferlab.pipeline.store import Store
-from transferlab.pipeline.threads import ONE_THREAD
+from transferlab.pipeline.threads import use_one_thread
+from transferlab.pipeline.warming import import_for
+
+# On macOS the system's own libraries do not survive a fork.
+CAN_FORK = sys.platform == "linux"
 
 
 def run_in_forks(jobs: Iterable[PlannedJob], folder: Path, cores: int) -> None:
     """Run those that are not finished. After a failure no job starts, and the others may end."""
-    store = Store(folder)
+    use_one_thread()
+    store, fingerprinter = Store(folder), Fingerprinter(folder)
     plan = {job.path: job for job in jobs}
     waiting = [job for path, job in plan.items() if not store.is_finished(path)]
     running: dict[int, tuple[PlannedJob, BaseProcess]] = {}
@@ -30,10 +34,7 @@ def run_in_forks(jobs: Iterable[PlannedJob], folder: Path, cores: int) -> None:
                 j for j in waiting if all(map(store.is_finished, [*j.inputs.values(), *j.after]))
             ]
             for job in [] if failed else ready[: cores - len(running)]:
-                process: BaseProcess = multiprocessing.get_context("fork").Process(
-                    target=_run, args=(job.path, plan, folder)
-                )
-                process.start()
+                process = _start(job, plan, folder, fingerprinter)
                 running[process.sentinel] = job, process
                 waiting.remove(job)
             if not running:
@@ -54,11 +55,25 @@ def run_in_forks(jobs: Iterable[PlannedJob], folder: Path, cores: int) -> None:
         raise TransferlabError(f"{failed[0]}. `transferlab run {folder}` resumes the study.")
 
 
+def _start(
+    job: PlannedJob, plan: Mapping[str, PlannedJob], folder: Path, fingerprinter: Fingerprinter
+) -> BaseProcess:
+    if CAN_FORK:
+        import_for(job, fingerprinter)
+    starter = (
+        multiprocessing.get_context("fork") if CAN_FORK else multiprocessing.get_context("spawn")
+    )
+    process = starter.Process(target=_run, args=(job.path, plan, folder))
+    process.start()
+    return process
+
+
 def _run(path: str, plan: Mapping[str, PlannedJob], folder: Path) -> None:
-    os.environ.update(ONE_THREAD)
     os.chdir(folder)
-    with threadpool_limits(1):  # for the libraries that are loaded already
+    try:
         sys.exit(run_and_report(path, plan, folder))
+    except KeyboardInterrupt:  # the first process has had it too
+        sys.exit(1)
 
 
 def _failure(job: PlannedJob, status: int) -> str:

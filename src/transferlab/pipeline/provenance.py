@@ -6,13 +6,15 @@ import resource
 import sys
 from importlib import metadata
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from transferlab.pipeline.plan import PlannedStudy
 from transferlab.pipeline.planned import PlannedJob
 from transferlab.pipeline.store import MODEL, RECORD_FORMAT, Store
 from transferlab.storage import checksum
 from transferlab.studies.jobs import Context
+
+if TYPE_CHECKING:  # a job's process need not load every kind of study
+    from transferlab.pipeline.plan import PlannedStudy
 
 PROVENANCE_FORMAT = 1
 
@@ -50,7 +52,7 @@ def job_record(job: PlannedJob, context: Context, store: Store, seconds: float) 
     }
 
 
-def study_record(study: PlannedStudy, store: Store) -> dict[str, Any]:
+def study_record(study: "PlannedStudy", store: Store) -> dict[str, Any]:
     """The provenance that is published beside a study's results."""
     jobs = study.jobs
     records = [store.record(job.path) for job in jobs]

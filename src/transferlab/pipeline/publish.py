@@ -44,17 +44,18 @@ def publish_report(folder: Path, plan: Plan, failed: Collection[str] = ()) -> No
     for record in list((folder / "reports").glob(f"*/{PROVENANCE}")):
         if record.parent.name not in (*studies, *kept) and _was_published_there(record.parent):
             _withdraw(record.parent)
-    _publish_overview(folder, studies)
+    _publish_overview(folder, plan, studies)
     write_pages(folder / "reports", studies, sorted(failed))
 
 
-def _publish_overview(folder: Path, studies: list[str]) -> None:
+def _publish_overview(folder: Path, plan: Plan, studies: list[str]) -> None:
     """Drawing takes seconds, so the figures are kept until a summary or the code changes."""
-    summaries = [
-        read_json(folder / "reports" / study / "summary.json")
-        | {"graph": read_json(folder / "reports" / study / PROVENANCE)["graph"]}
-        for study in studies
-    ]
+    summaries = []
+    for study in studies:
+        graph = read_json(folder / "reports" / study / PROVENANCE)["graph"]
+        # Whoever has come for a model has no use for a picture of the pipeline's rules.
+        shown = [] if plan.studies[study].settings.saves_model else graph
+        summaries.append(read_json(folder / "reports" / study / "summary.json") | {"graph": shown})
     code = Fingerprinter(folder).of(["transferlab.report.overview"])
     drawn = Store(folder).private / "overview"
 

@@ -11,6 +11,7 @@ from transferlab.pipeline.forks import run_in_forks
 from transferlab.pipeline.plan import make_plan
 from transferlab.pipeline.planned import PLAN_FILE, PlannedJob
 from transferlab.pipeline.publish import publish_report, publish_study
+from transferlab.pipeline.source_code import recall_analyses, save_analyses
 from transferlab.pipeline.store import Store
 from transferlab.pipeline.versioning import declare_to_git_and_dvc
 from transferlab.storage import write_bytes
@@ -28,6 +29,7 @@ def run_study_folder(folder: Path, cores: int | None = None) -> None:
 class Run:
     def __init__(self, folder: Path) -> None:
         self._folder, self._store = folder, Store(folder)
+        recall_analyses(self._store.analyses)
         self.plan = make_plan(folder)
         self._planned = self.plan.jobs.keys()
 
@@ -41,6 +43,7 @@ class Run:
                 kept = store.set_aside(path).relative_to(self._folder)
                 print(f"Rebuilding results/{path}: {damage}. It is kept in {kept}", file=sys.stderr)
         write_bytes(store.plan_file, PLAN_FILE.dump_json(jobs))
+        save_analyses(store.analyses)
 
     def publish(self, study: str | None = None) -> None:
         """One study, or all of them and the report's pages."""

@@ -4,14 +4,19 @@ Published results record these digests, so they must be the same on every versio
 """
 
 import ast
+import contextlib
 import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from importlib.util import resolve_name
 from itertools import groupby
+from pathlib import Path
+
+from pydantic import TypeAdapter
 
 from transferlab.errors import TransferlabError
+from transferlab.storage import read_json, sealed, write_json
 
 
 @dataclass(frozen=True)
@@ -20,9 +25,34 @@ class SourceCode:
     imports: frozenset[str]
 
 
-@cache
+_SPECIAL = ast.Import, ast.ImportFrom, ast.Call, ast.JoinedStr
+_analysed: dict[str, SourceCode] = {}
+_MEMORY = TypeAdapter(dict[str, SourceCode])
+# In each entry's name, so that an entry which other rules made is never used.
+_RULES = hashlib.sha256(Path(__file__).read_bytes()).digest()
+
+
 def analyse(source: bytes, path: str, package: str = "") -> SourceCode:
     """`package` is where relative imports start from."""
+    name = hashlib.sha256(_RULES + package.encode() + b"\0" + source).hexdigest()
+    if name not in _analysed:
+        _analysed[name] = _analyse(source, path, package)
+    return _analysed[name]
+
+
+def save_analyses(path: Path) -> None:
+    """So that the jobs' processes, and the next run, parse only the files that have changed."""
+    write_json(path, sealed(_MEMORY.dump_python(_analysed, mode="json")))
+
+
+def recall_analyses(path: Path) -> None:
+    with contextlib.suppress(OSError, ValueError, AttributeError):
+        if (saved := read_json(path)) == sealed(saved):
+            del saved["sha256"]
+            _analysed.update(_MEMORY.validate_python(saved))
+
+
+def _analyse(source: bytes, path: str, package: str) -> SourceCode:
     try:
         tree = ast.parse(source, filename=path)
     except SyntaxError as error:
@@ -34,10 +64,16 @@ def analyse(source: bytes, path: str, package: str = "") -> SourceCode:
             return f"[{','.join(map(spell, _running(node)))}]"
         if not isinstance(node, ast.AST):
             return ascii(node)
-        imports.update(_imported(node, package))
+        if isinstance(node, _SPECIAL):
+            imports.update(_imported(node, package))
+            _simplify(node)
         # Newer versions add fields, which are empty in code that the older ones can read.
-        fields = sorted((name, value) for name, value in _fields(node) if value not in (None, []))
-        return f"{type(node).__name__}({','.join(f'{k}={spell(value)}' for k, value in fields)})"
+        fields = [
+            f"{name}={spell(value)}"
+            for name in _counted(node._fields)
+            if (value := getattr(node, name)) is not None and value != []
+        ]
+        return f"{type(node).__name__}({','.join(fields)})"
 
     return SourceCode(hashlib.sha256(spell(tree).encode()).hexdigest(), frozenset(imports))
 
@@ -54,15 +90,16 @@ def _running(nodes: list[object]) -> Iterator[object]:
                 yield node
 
 
-def _fields(node: ast.AST) -> Iterator[tuple[str, object]]:
+@cache
+def _counted(fields: tuple[str, ...]) -> list[str]:
+    return sorted(set(fields) - {"ctx", "kind"})
+
+
+def _simplify(node: ast.AST) -> None:
     if isinstance(node, ast.JoinedStr):
-        yield "values", list(_joined(node))
-        return
-    for name, value in ast.iter_fields(node):
-        if name == "keywords" and isinstance(node, ast.Call) and _declares_field(node):
-            yield name, [keyword for keyword in node.keywords if keyword.arg != "description"]
-        elif name not in ("ctx", "kind"):
-            yield name, value
+        vars(node)["values"] = list(_joined(node))
+    elif isinstance(node, ast.Call) and _declares_field(node):
+        node.keywords = [keyword for keyword in node.keywords if keyword.arg != "description"]
 
 
 def _declares_field(call: ast.Call) -> bool:

@@ -28,6 +28,7 @@ class Store:
         self.shelf = self.private / "store"
         self.work = self.private / "work"
         self.plan_file = self.private / "plan.json"
+        self.analyses = self.private / "source-code.json"
 
     def is_finished(self, path: str) -> bool:
         return (self.results / path / RECORD).is_file()

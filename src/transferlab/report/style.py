@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib
+from matplotlib.backends.backend_pdf import FigureCanvasPdf
+from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 
 from transferlab.storage import write_bytes
@@ -94,8 +96,9 @@ def legend_below(figure: Figure, columns: int = 3) -> None:
 
 
 def save_figure(figure: Figure, folder: Path, name: str) -> None:
-    for suffix, undated in (("svg", {"Date": None}), ("pdf", {"CreationDate": None})):
+    formats = {"svg": (FigureCanvasSVG, "Date"), "pdf": (FigureCanvasPdf, "CreationDate")}
+    for suffix, (canvas, date) in formats.items():
         stream = io.BytesIO()
-        figure.savefig(stream, format=suffix, metadata=undated, dpi=110)
+        canvas(figure).print_figure(stream, format=suffix, metadata={date: None}, dpi=110)
         figure.set_layout_engine("none")  # the second format keeps the first one's layout
         write_bytes(folder / f"{name}.{suffix}", stream.getvalue())
