@@ -44,7 +44,7 @@ def test_other_baselines_and_transductive_methods_do_not_count_as_transfer_helpi
     ("errors", "words"),
     [
         ([0.1, 0.3, 0.3], "loses its lead near ratio 1.4"),
-        ([0.1, 0.1, 0.1], "leads at every ratio"),
+        ([0.1, 0.1, 0.1], "leads at every budget"),
         ([0.3, 0.1, 0.1], "leads from ratio 2"),
         ([0.3, 0.3, 0.3], "never leads"),
     ],

@@ -1,5 +1,6 @@
-"""What a data set in `domains/` gives for one task."""
+"""What a `domains` study is given for one task, by a benchmark and by a user's files alike."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +12,14 @@ from transferlab.datasets.table import Table
 class DomainPair:
     table: Table
     labels: np.ndarray
+    """Classes, by any names or numbers; or quantities, if `numeric`."""
     is_target: np.ndarray
-    row_names: list[str]
-    """Where each row comes from, for the list of most and least trusted rows."""
+    row_names: Sequence[str] = ()
+    """Where each row comes from, for the report's most and least trusted rows."""
+    numeric: bool = False
+    groups: np.ndarray | None = None
+    """Rows that share a number are related. By default, those are that repeat one another."""
+    test_on_other_groups: bool = False
+    """Whether labels come from half of the target's groups, and the others are the test."""
+    notes: Sequence[str] = ()
+    """Sentences for the report's account of the protocol."""

@@ -19,18 +19,21 @@ IGNORED_REPORTS = (
     *IGNORED_DATA[1:],
     "/reports/",
 )
+DATASETS = "datasets"
 _MODEL_OUTPUT = re.compile(r"reports/[\w-]+/(model|verdict\.json)")
 
 
 def declare_to_git_and_dvc(folder: Path, plan: Plan) -> None:
-    """Keep a user's rows from git and from remotes, and have DVC watch the saved models."""
+    """Keep a user's rows from git and from remotes, and have DVC watch models and data sets."""
     models = [name for name, study in plan.studies.items() if study.settings.saves_model]
     sources = [source for job in plan.jobs.values() for source in job.sources]
-    is_private = any(source.origin == "study folder" for source in sources)
+    plug_ins = [name for study in plan.studies.values() for name in study.plug_ins]
+    has_datasets = any(name.startswith(f"{DATASETS}/") for name in plug_ins)
+    is_private = has_datasets or any(source.origin == "study folder" for source in sources)
     if is_private:
         _ignore(folder / ".gitignore", IGNORED_REPORTS if models else IGNORED_DATA)
     if (folder / "dvc.yaml").is_file():
-        _update_stages(folder / "dvc.yaml", models, is_private)
+        _update_stages(folder / "dvc.yaml", models, is_private, has_datasets)
 
 
 def _ignore(path: Path, lines: tuple[str, ...]) -> None:
@@ -40,7 +43,7 @@ def _ignore(path: Path, lines: tuple[str, ...]) -> None:
         write_bytes(path, content + b"\n" * (content[-1:] not in b"\n") + added)
 
 
-def _update_stages(path: Path, models: list[str], is_private: bool) -> None:
+def _update_stages(path: Path, models: list[str], is_private: bool, has_datasets: bool) -> None:
     yaml = YAML()
     yaml.indent(mapping=2, sequence=4, offset=2)
     yaml.width, yaml.preserve_quotes = 1000, True
@@ -50,6 +53,11 @@ def _update_stages(path: Path, models: list[str], is_private: bool) -> None:
     except (YAMLError, AttributeError, KeyError, TypeError) as error:
         raise TransferlabError(f"{path} has no stages that can be read: {error}") from error
     changes = [is_private and _keep_from_remotes(s.get("outs", [])) for s in stages.values()]
+    # DVC fails on a dependency that does not exist, so this one is added only once it is needed.
+    watched = stages.get("study", {}).get("deps")
+    if watched is not None and has_datasets and DATASETS not in watched:
+        watched.append(DATASETS)
+        changes.append(True)
     if "outs" in stages.get("report", ()):
         changes.append(_watch_models(stages["report"]["outs"], models))
     if any(changes):

@@ -46,7 +46,8 @@ def task_findings(results: Results) -> list[str]:
     sentences = []
     for task in results.tasks:
         for budget in results.budgets(task)[:1]:
-            parts = [f"{BASELINE} has {results.metric} {results.mean(task, budget, BASELINE):.3f}"]
+            alone = results.mean(task, budget, BASELINE)
+            parts = [f"{BASELINE} has {results.metric_of(task)} {alone:.3f}"]
             for kind in ("inductive", "transductive"):
                 best = results.best(task, budget, kind == "transductive")
                 if best == BASELINE:

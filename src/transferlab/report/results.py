@@ -11,9 +11,9 @@ import pandas as pd
 from transferlab.evaluation.verdicts import Verdict, judge
 from transferlab.options import BASELINE
 
-LOWER_IS_BETTER = {"error", "rmse", "nme", "nmse", "failure"}
+LOWER_IS_BETTER = {"error", "rmse", "nme", "nmse", "failure", "loss"}
 # Budgets that read as a count, each with its singular.
-COUNTED_BUDGETS = {"shots": "shot", "images a class": "image a class"}
+COUNTED_BUDGETS = {"shots": "shot", "labels": "label", "images a class": "image a class"}
 
 EpisodeScores = Callable[[str, float, str], np.ndarray]
 """(task, budget, method) -> scores (repeats, episodes)"""
@@ -46,6 +46,11 @@ class Results:
     """Above 0 where repeats are folds of one sample, and so not independent."""
     baselines: Mapping[str, str] = field(default_factory=dict)
     """What a method is set against, where that may be other than `target-only`."""
+    task_metrics: Mapping[str, str] = field(default_factory=dict)
+    """Where tasks differ in their metric, each one's own. `metric` is then a name for them all."""
+
+    def metric_of(self, task: str) -> str:
+        return self.task_metrics.get(task, self.metric)
 
     def baseline(self, method: str) -> str:
         return self.baselines.get(method, BASELINE)
@@ -74,7 +79,9 @@ class Results:
 
     @cached_property
     def _cells(self) -> dict[tuple[str, float, str], pd.DataFrame]:
-        main = self.scores[self.scores.metric == self.metric].set_index("repeat")
+        main = self.scores[self.scores.metric == self.scores.task.map(self.metric_of)].set_index(
+            "repeat"
+        )
         return dict(iter(main.groupby(["task", "budget", "method"])))
 
     def budgets(self, task: str) -> list[float]:
@@ -102,7 +109,7 @@ class Results:
             gains, by_episode = differences.mean(axis=1), differences.mean(axis=0)
         tested = cell["tested"].min() * (1 + 1 / self.test_to_train if self.test_to_train else 1)
         # A row moves a rate by 1/n, and a size of error by about 1/n of itself.
-        unit = against["value"].mean() if self.metric.startswith(("rmse", "nm")) else 1
+        unit = against["value"].mean() if self.metric_of(task).startswith(("rmse", "nm")) else 1
         return judge(
             self.sign * gains, self.margin, among, unit / tested, self.test_to_train, by_episode
         )

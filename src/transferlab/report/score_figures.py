@@ -22,7 +22,7 @@ def scores_by_method(results: Results) -> Figure:
                 axes.plot(values.mean(), row, **style | {"markersize": 7})
         axes.set_yticks(range(len(methods)), [results.label(method) for method in methods])
         axes.set_ylim(len(methods) - 0.5, -0.5)
-        axes.set(title=results.case_label(task, budget), xlabel=results.metric)
+        axes.set(title=results.case_label(task, budget), xlabel=results.metric_of(task))
         axes.grid(axis="y", alpha=0.3)
     return figure
 
@@ -35,7 +35,9 @@ def scores_by_budget(results: Results, methods: Sequence[str]) -> Figure:
         for method in methods:
             means = [results.mean(task, budget, method) for budget in budgets]
             draw_method(axes, results, method, budgets, means)
-        axes.set(title=task, xlabel=results.budget_name, ylabel=results.metric, xscale="log")
+        axes.set(
+            title=task, xlabel=results.budget_name, ylabel=results.metric_of(task), xscale="log"
+        )
         axes.set_xticks(budgets, [f"{budget:g}" for budget in budgets])
         axes.minorticks_off()
     legend_below(figure)

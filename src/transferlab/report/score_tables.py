@@ -21,7 +21,7 @@ def score_tables(results: Results) -> list[TextTable]:
         _score_table(
             results,
             f"{metric}-{task}",
-            f"{task}: {metric} by {results.budget_name}",
+            f"{task}: {results.metric_of(task)} by {results.budget_name}",
             [(task, budget) for budget in results.budgets(task)],
             [f"{budget:g}" for budget in results.budgets(task)],
         )
@@ -36,7 +36,8 @@ def _score_table(
     reasons = {
         (entry["task"], entry["budget"], entry["method"]): entry["reason"]
         for entry in results.declined
-        if entry["metric"] == results.metric and (entry["task"], entry["budget"]) in cases
+        if entry["metric"] == results.metric_of(entry["task"])
+        and (entry["task"], entry["budget"]) in cases
     }
 
     def cell(task: str, budget: float, method: str) -> str:

@@ -73,7 +73,7 @@ class Section:
         for (task, metric, budget, method), mean in means.round(6).items():
             by_budget = metrics.setdefault(task, {}).setdefault(metric, {})
             by_budget.setdefault(budget, {})[method] = mean
-            if metric == results.metric:
+            if metric == results.metric_of(task):
                 lines.append(f"{task} {budget} {method},{mean}")
         write_json(self._folder / "metrics.json", metrics)
         write_bytes(self._folder / "means.csv", "\n".join([*lines, ""]).encode())

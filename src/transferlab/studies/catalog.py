@@ -7,6 +7,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TypeVar
 
+from transferlab.datasets.files import DataFile, Local
 from transferlab.errors import ParameterError, TransferlabError, unknown
 from transferlab.options import BASELINE, MethodOptions
 from transferlab.studies.named import Dataset, Method
@@ -84,4 +85,11 @@ def resolve_dataset(name: str, package: str, path: str, folder: Path) -> Dataset
         code = import_module(f"transferlab.datasets.{package}.{available[name].stem}")
     else:
         raise ParameterError(path, unknown("data set", name, [*available, *own]))
-    return Dataset(code.__name__, tuple(getattr(code, "FILES", ())))
+    files = getattr(code, "FILES", ())
+    if not isinstance(files, tuple | list) or not all(
+        isinstance(f, DataFile | Local) for f in files
+    ):
+        raise ParameterError(path, f"the FILES of {name} must be a list of `Local` or `Download`")
+    if not callable(getattr(code, "load", None)):
+        raise ParameterError(path, f"{name} has no function `load`")
+    return Dataset(code.__name__, tuple(files))

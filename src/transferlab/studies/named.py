@@ -38,6 +38,11 @@ class Dataset:
     files: Sequence[DataFile | Local]
 
     @property
+    def is_private(self) -> bool:
+        """A user's data must not show in a report, since that goes into git."""
+        return not self.module.startswith("transferlab.")
+
+    @property
     def code(self) -> ModuleType:
         return import_module(self.module)
 

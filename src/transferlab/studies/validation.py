@@ -36,7 +36,8 @@ def validate(model: type[Model], given: Any, path: str) -> Model:
         return model.model_validate(given)
     except ValidationError as failure:
         error = failure.errors()[0]
-    parts = [path, *(str(part) for part in error["loc"] if part != "[key]")]
+    # In brackets are pydantic's mark for a key, and our names for the members of a union.
+    parts = [path, *(str(part) for part in error["loc"] if not str(part).startswith("["))]
     problem = error["msg"][0].lower() + error["msg"][1:]
     if error["type"] == "unknown_key":
         parts.append(str(error["ctx"]["key"]))

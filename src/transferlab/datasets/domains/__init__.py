@@ -1,1 +1,1 @@
-"""Data sets with a source and a target domain. Each has FILES, TASKS, NUMERIC_LABEL and load."""
+"""Data sets with a source and a target domain. Each has FILES, TASKS and load."""

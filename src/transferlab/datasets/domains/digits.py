@@ -11,7 +11,6 @@ from transferlab.datasets.domain_pair import DomainPair
 from transferlab.datasets.table import Table
 
 FILES = (MNIST, OPTICAL_DIGITS)
-NUMERIC_LABEL = False
 TASKS = ("mnist-to-digits",)
 
 

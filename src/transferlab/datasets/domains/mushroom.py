@@ -15,7 +15,6 @@ RECORDS = Download(
     "e65d082030501a3ebcbcd7c9f7c71aa9d28fdfff463bf4cf4716a3fe13ac360e",
 )
 FILES = (RECORDS,)
-NUMERIC_LABEL = False
 TASKS = ("edible-vs-poisonous", "development")
 STALK_SHAPE = 10
 CAP_SURFACE = 2

@@ -20,7 +20,6 @@ ARCHIVE = Download(
     "8f1b2514ca22a5ade8fbb9cfa5727df95fa587f4c87b786e15c759fa66d95610",
 )
 FILES = (ARCHIVE,)
-NUMERIC_LABEL = False
 
 # Task -> for each class, the ends of its source groups' names and of its target groups' names.
 TASKS = {

@@ -26,7 +26,6 @@ ARCHIVE = Download(
     "3bae43c9b14e387f76a61b6d82bf98a4fb5d3ef99ef7e7075ff2ccbcf59f9d30",
 )
 FILES = (ARCHIVE,)
-NUMERIC_LABEL = False
 TASKS = ("orgs-vs-people", "orgs-vs-places", "people-vs-places")
 
 

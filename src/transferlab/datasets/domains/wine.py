@@ -21,7 +21,6 @@ RED = Download(
     "4a402cf041b025d4566d954c3b9ba8635a3a8a01e039005d97d6a710278cf05e",
 )
 FILES = (WHITE, RED)
-NUMERIC_LABEL = True
 TASKS = ("white-to-red", "development")
 RESIDUAL_SUGAR = 3
 
@@ -36,4 +35,5 @@ def load(files: Mapping[str, Path], task: str) -> DomainPair:
 
 def _pair(rows: np.ndarray, is_target: np.ndarray) -> DomainPair:
     names = [f"wine {number} (quality {row[-1]:g})" for number, row in enumerate(rows, 1)]
-    return DomainPair(Table.of(len(rows), numbers=rows[:, :-1]), rows[:, -1], is_target, names)
+    table = Table.of(len(rows), numbers=rows[:, :-1])
+    return DomainPair(table, rows[:, -1], is_target, names, numeric=True)

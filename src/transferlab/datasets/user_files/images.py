@@ -146,7 +146,7 @@ def thumbnail(image: Image.Image) -> np.ndarray:
     return np.asarray(image.resize((THUMBNAIL_SIDE, THUMBNAIL_SIDE), Image.Resampling.BILINEAR))
 
 
-def _classes_in(folder: Path) -> tuple[dict[Path, str], list[str]]:
+def classes_in(folder: Path) -> tuple[dict[Path, str], list[str]]:
     """Each image's class by its path within `folder`, and notices of what is not used."""
     images, notices = find_images(folder)
     inner = [path.relative_to(folder) for path in images]
@@ -177,7 +177,7 @@ def read_examples(folders: Sequence[Path]) -> tuple[list[Path], np.ndarray, list
     """For the target's folder and then the sources': paths, thumbnails, class keys and examples."""
     paths, classes, places, domains, notices, pictures = [], list[str](), [], [], [], []
     for index, folder in enumerate(folders):
-        class_of, strays = _classes_in(folder)
+        class_of, strays = classes_in(folder)
         inside = [folder / path for path in class_of]
         white = white_level(inside)
         pictures += [thumbnail(open_image(path, white)) for path in inside]

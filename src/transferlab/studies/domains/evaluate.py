@@ -15,7 +15,12 @@ from transferlab.progress import track
 from transferlab.storage import write_json
 from transferlab.studies.domains.count import CountWords
 from transferlab.studies.domains.prepare import ReadDomains
-from transferlab.studies.domains.protocol import Rows, shuffled_metric, with_shuffled_source
+from transferlab.studies.domains.protocol import (
+    BudgetUnmet,
+    Rows,
+    shuffled_metric,
+    with_shuffled_source,
+)
 from transferlab.studies.evaluation import Evaluation, Scores
 from transferlab.studies.jobs import Context
 
@@ -24,6 +29,8 @@ class FitAndScore(Evaluation):
     data: ReadDomains
     features: CountWords
     budgets: Sequence[float]
+    are_counts: bool
+    """Whether a budget is a number of labelled rows, and not their ratio to the source's."""
     shuffled: Sequence[float]
     """The shares of the source's labels to shuffle."""
     repeats: int
@@ -35,9 +42,16 @@ class FitAndScore(Evaluation):
         rows = Rows.read(context.folders[self.data], context.folders[self.features])
         metric, score = ("error", error_rate) if rows.classes else ("rmse", root_mean_squared_error)
         scores, details = Scores(self.method), dict[str, Any]()
+        skipped: dict[float, str] = {}
         cases = list(product(self.budgets, repeats))
         for budget, repeat in track(cases, "splits"):
-            split = rows.draw(task, repeat, budget, self.source_rows)
+            try:
+                split = self._draw(rows, repeat, budget)
+            except BudgetUnmet as reason:
+                skipped[budget] = str(reason)
+                for share in self.shuffled:
+                    scores.decline(task, budget, shuffled_metric(metric, share), str(reason))
+                continue
             clean = rows.training(split, repeat, recipe.options.transductive)
             test = rows.counts.rows(split.test)
             for share in self.shuffled:
@@ -55,7 +69,12 @@ class FitAndScore(Evaluation):
                 if isinstance(model, Choice):
                     details.setdefault("chosen", []).append([budget, share, model.chosen])
         scores.write(context.output)
-        write_json(context.output / "details.json", details)
+        write_json(context.output / "details.json", details | {"skipped": list(skipped.items())})
+
+    def _draw(self, rows: Rows, repeat: int, budget: float) -> Split:
+        if self.are_counts:
+            return rows.draw_count(self.data.name, repeat, int(budget), self.source_rows)
+        return rows.draw(self.data.name, repeat, budget, self.source_rows)
 
 
 def _boosting(model: Boosted, problem: Problem, split: Split) -> dict[str, Any]:

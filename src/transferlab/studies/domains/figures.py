@@ -5,6 +5,7 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.figure import Figure
 
 from transferlab.report.results import Results
@@ -37,7 +38,8 @@ def crossover(results: Results, task: str, method: str) -> float | None:
 
 def scores_by_ratio(results: Results, methods: Sequence[str], boosted: Sequence[str]) -> Figure:
     figure = scores_by_budget(results, methods)
-    for axes, task in zip(figure.axes, results.tasks, strict=True):
+    tasks = [task for task in results.tasks if len(results.budgets(task)) > 1]
+    for axes, task in zip(figure.axes, tasks, strict=True):
         if results.budgets(task)[0] <= PAPER_CROSSOVER <= results.budgets(task)[-1]:
             axes.axvline(PAPER_CROSSOVER, color=GREY, linestyle=":", zorder=0)
         for method in boosted:
@@ -46,9 +48,13 @@ def scores_by_ratio(results: Results, methods: Sequence[str], boosted: Sequence[
     return figure
 
 
+def shuffled_shares(results: Results) -> pd.Series:
+    """For each score, the share of the source's labels that were shuffled."""
+    return results.scores.metric.str.extract(r"_shuffled_(.+)")[0].astype(float).fillna(0) / 100
+
+
 def scores_by_corruption(results: Results) -> Figure:
-    scores = results.scores
-    shares = scores.metric.str.extract(r"_shuffled_(.+)")[0].astype(float).fillna(0) / 100
+    scores, shares = results.scores, shuffled_shares(results)
     swept = set(scores.method[shares > 0])
     figure, every = panels(len(results.tasks), 3.6)
     for axes, task in zip(every, results.tasks, strict=True):
@@ -56,7 +62,9 @@ def scores_by_corruption(results: Results) -> Figure:
         for method in filter(swept.__contains__, results.methods):
             means = chosen[chosen.method == method].groupby(shares)["value"].mean()
             draw_method(axes, results, method, means.index, means)
-        axes.set(title=task, xlabel="share of source labels shuffled", ylabel=results.metric)
+        axes.set(
+            title=task, xlabel="share of source labels shuffled", ylabel=results.metric_of(task)
+        )
     legend_below(figure)
     return figure
 

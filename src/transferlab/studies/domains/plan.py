@@ -6,8 +6,10 @@ from itertools import product
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import Discriminator, Field, RootModel, Tag
 
+from transferlab.datasets.files import Local
+from transferlab.datasets.user_files.names import name_key
 from transferlab.errors import ParameterError, unknown
 from transferlab.options import BASELINE, MethodOptions, Settings
 from transferlab.studies.base import Study
@@ -16,12 +18,14 @@ from transferlab.studies.catalog import MethodEntry, resolve_dataset, resolve_me
 from transferlab.studies.domains.count import CountWords
 from transferlab.studies.domains.distance import MeasureDistance
 from transferlab.studies.domains.evaluate import FitAndScore
-from transferlab.studies.domains.prepare import ReadDomains
+from transferlab.studies.domains.prepare import ReadDataset, ReadDomains
 from transferlab.studies.domains.summary import DomainsSummary
+from transferlab.studies.domains.user_tables import ReadUserTables, UserTables
 from transferlab.studies.jobs import Job
-from transferlab.studies.validation import Distinct, Name
+from transferlab.studies.validation import Distinct, Name, validate
 
 METHOD_PACKAGES = ("instance", "feature", "parameter", "selection", "external")
+ONLY_TASK = "target"
 
 
 class Corruption(Settings):
@@ -32,10 +36,18 @@ class Corruption(Settings):
 
 
 class DomainsStudy(Study):
-    dataset: str = Field(description="A data set with a source and a target domain.")
-    tasks: Annotated[list[str], Distinct] = Field(min_length=1, description="Its tasks to run.")
+    dataset: Annotated[
+        Annotated[str, Tag("[name]")] | Annotated[UserTables, Tag("[tables]")],
+        Discriminator(lambda given: "[name]" if isinstance(given, str) else "[tables]"),
+    ] = Field(description="The name of a data set with two domains, or your own tables.")
+    tasks: Annotated[list[str], Distinct] | None = Field(
+        None, min_length=1, description="The data set's tasks to run, if it has several."
+    )
     budgets: Annotated[list[Annotated[float, Field(gt=0)]], Distinct] = Field(
         [0.01], min_length=1, description="Labelled target rows ÷ source rows."
+    )
+    labels: Annotated[list[Annotated[int, Field(ge=2)]], Distinct] | None = Field(
+        None, min_length=1, description="In place of `budgets`: numbers of labelled target rows."
     )
     repeats: int = Field(
         10, ge=1, le=1000, description="Draws of the labelled rows, for each seed."
@@ -46,16 +58,16 @@ class DomainsStudy(Study):
 
     def plan(self, name: str, folder: Path) -> Job:
         path = f"studies.{name}"
-        dataset = resolve_dataset(self.dataset, "domains", f"{path}.dataset", folder)
+        if self.labels and "budgets" in self.model_fields_set:
+            raise ParameterError(f"{path}.labels", "give either this or budgets")
+        tasks = self._tasks(path, folder)
         listed = resolve_methods(
             self.methods, METHOD_PACKAGES, MethodOptions, f"{path}.methods", folder
         )
         methods, baselines = with_baselines(listed)
         swept, evaluations, distances = self._swept(name, baselines), [], []
-        for task in self.tasks:
-            if task not in dataset.code.TASKS:
-                raise ParameterError(f"{path}.tasks", unknown("task", task, dataset.code.TASKS))
-            data = ReadDomains(name=task, dataset=dataset)
+        for data in tasks:
+            task = data.name
             features = CountWords(name=task, data=data)
             distances.append(MeasureDistance(name=f"{task}.distance", data=data, features=features))
             for method, seed in product(methods.values(), sorted(self.seeds)):
@@ -65,7 +77,8 @@ class DomainsStudy(Study):
                     seed=seed,
                     data=data,
                     features=features,
-                    budgets=sorted(self.budgets),
+                    budgets=sorted(self.labels or self.budgets),
+                    are_counts=bool(self.labels),
                     shuffled=[0],
                     repeats=self.repeats,
                     source_rows=self.source_rows,
@@ -76,10 +89,34 @@ class DomainsStudy(Study):
             evaluations=evaluations,
             margin=self.margin,
             baselines=baselines,
-            tasks=[job.data for job in distances],
+            tasks=tasks,
             distances=distances,
-            dataset=self.dataset,
+            dataset=self.dataset if isinstance(self.dataset, str) else self.dataset.target,
         )
+
+    def _tasks(self, path: str, folder: Path) -> list[ReadDomains]:
+        if isinstance(tables := self.dataset, UserTables):
+            if self.tasks:
+                raise ParameterError(
+                    f"{path}.tasks", "your own tables are one task; leave this out"
+                )
+            if tables.target in tables.sources:
+                raise ParameterError(f"{path}.dataset.sources", f"{tables.target} is the target")
+            used = map(name_key, tables.columns.used if tables.columns else ())
+            if unusable := {*map(name_key, [tables.label or "", *tables.ignore])} & {*used}:
+                problem = f"{min(unusable)!r} is the label, or is to be ignored"
+                raise ParameterError(f"{path}.dataset.columns", problem)
+            files = list(map(Local, [tables.target, *tables.sources]))
+            return [ReadUserTables(name=ONLY_TASK, tables=tables, files=files)]
+        dataset = resolve_dataset(tables, "domains", f"{path}.dataset", folder)
+        offered = list(getattr(dataset.code, "TASKS", [ONLY_TASK]))
+        if not self.tasks and len(offered) != 1:
+            raise ParameterError(f"{path}.tasks", f"this key is required; choose from {offered}")
+        for task in self.tasks or ():
+            if task not in offered:
+                raise ParameterError(f"{path}.tasks", unknown("task", task, offered))
+        names = validate(RootModel[list[Name]], self.tasks or offered, f"{path}.tasks").root
+        return [ReadDataset(name=task, dataset=dataset) for task in names]
 
     def _swept(self, name: str, baselines: Mapping[str, str]) -> set[str]:
         methods = {BASELINE, *baselines}

@@ -5,10 +5,23 @@ from pathlib import Path
 
 import numpy as np
 
-from transferlab.evaluation.splits import Split, draw_split, generator, shuffle_share
+from transferlab.errors import TransferlabError
+from transferlab.evaluation.splits import (
+    Split,
+    draw_split,
+    generator,
+    shuffle_share,
+    stratified_order,
+)
 from transferlab.features.counts import Counts
 from transferlab.model.recipe import Training
 from transferlab.storage import read_arrays
+
+MOST_LABELLED_SHARE = 0.8
+
+
+class BudgetUnmet(TransferlabError):
+    """The task has too few rows for a count of labels, or too many classes."""
 
 
 @dataclass(frozen=True)
@@ -17,6 +30,7 @@ class Rows:
     labels: np.ndarray
     is_target: np.ndarray
     groups: np.ndarray
+    test_on_other_groups: bool = False
 
     @classmethod
     def read(cls, data: Path, features: Path) -> "Rows":
@@ -26,16 +40,49 @@ class Rows:
     def classes(self) -> int | None:
         return None if self.labels.dtype.kind == "f" else int(self.labels.max()) + 1
 
-    def draw(self, task: str, repeat: int, budget: float, source_rows: int | None) -> Split:
-        strata = self.labels if self.classes else np.zeros(len(self.labels))
+    @property
+    def _strata(self) -> np.ndarray:
+        return self.labels if self.classes else np.zeros(len(self.labels))
+
+    def draw(self, task: str, repeat: int, ratio: float, source_rows: int | None) -> Split:
+        """`ratio` is labelled target rows ÷ source rows."""
+        if self.test_on_other_groups:
+            sources = min(source_rows or np.inf, (~self.is_target).sum())
+            return self.draw_count(task, repeat, round(ratio * sources), source_rows)
         random = generator(task, repeat)
-        return draw_split(strata, self.is_target, self.groups, budget, random, source_rows)
+        split = draw_split(self._strata, self.is_target, self.groups, ratio, random, source_rows)
+        return _with_test_rows(split)
+
+    def draw_count(self, task: str, repeat: int, count: int, source_rows: int | None) -> Split:
+        """For one repeat, a larger count labels a superset. No test row's group is trained on."""
+        random, strata, groups = generator(task, repeat), self._strata, self.groups
+        source, target = np.flatnonzero(~self.is_target), np.flatnonzero(self.is_target)
+        pool, most = target, int(MOST_LABELLED_SHARE * len(target))
+        if self.test_on_other_groups:
+            every = random.permutation(np.unique(groups[target]))
+            is_tested = np.isin(groups, every[: len(every) // 2])
+            source, pool = source[~is_tested[source]], target[~is_tested[target]]
+            target, most = target[is_tested[target]], len(pool)
+        if not (fewest := max(2, len(np.unique(strata[pool])))) <= count <= most:
+            raise BudgetUnmet(f"it can label from {fewest} to {most} of its target rows")
+        source = np.sort(source[stratified_order(strata[source], random)[:source_rows]])
+        labelled = np.sort(pool[stratified_order(strata[pool], random)[:count]])
+        is_seen = np.isin(groups[target], groups[np.r_[source, labelled]])
+        return _with_test_rows(Split(source, labelled, target[~is_seen]))
 
     def training(self, split: Split, seed: int, transductive: bool = False) -> Training:
         rows = split.training
         counts = self.counts.rows(np.r_[rows, split.test] if transductive else rows)
         known = self.labels[rows], self.is_target[rows], self.groups[rows]
         return Training(counts, *known, self.classes, seed)
+
+
+def _with_test_rows(split: Split) -> Split:
+    if not len(split.test):
+        raise BudgetUnmet(
+            "no row is left to test on: each repeats, or is grouped with, a known one"
+        )
+    return split
 
 
 def with_shuffled_source(training: Training, share: float) -> Training:

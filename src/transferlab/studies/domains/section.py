@@ -6,6 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from transferlab.errors import TransferlabError
+from transferlab.options import BASELINE
 from transferlab.report.published import published_table
 from transferlab.report.results import Results
 from transferlab.report.score_tables import gain_table
@@ -13,24 +17,25 @@ from transferlab.report.section import Section
 from transferlab.report.tables import TextTable
 from transferlab.storage import read_arrays, read_json
 from transferlab.studies.domains import figures
+from transferlab.studies.domains.protocol import shuffled_metric
 from transferlab.studies.domains.published import PAPER_CROSSOVER, PUBLISHED
 from transferlab.studies.domains.summary import DomainsSummary
 from transferlab.studies.jobs import Context
 
 # More lines than these would hide one another. The tables have every method.
-DRAWN = ("target-only", "pooled", "weighted-pooled", "auto", "self-training")
+MOST_LINES = 7
 
 
 def write_section(job: DomainsSummary, context: Context) -> None:
     data = {task.name: context.folders[task] for task in job.tasks}
-    numeric = read_arrays(data[job.tasks[0].name] / "rows.npz")["labels"].dtype.kind == "f"
-    results = job.results(context, list(data), "rmse" if numeric else "error", "ratio")
     details = {
         (fitted.data.name, fitted.method.name): read_json(context.folders[fitted] / "details.json")
         for fitted in job.evaluations
         if fitted.seed == job.seeds[0] and not any(fitted.shuffled)
     }
+    results, skipped = _results(job, context, data)
     section = Section(context.output, job.name, results, _protocol(job, data, results))
+    section.findings += skipped
     section.tables += published_table(results, PUBLISHED) + _choices(details, results)
     section.distances = {
         measured.data.name: read_json(context.folders[measured] / "distance.json")
@@ -40,7 +45,7 @@ def write_section(job: DomainsSummary, context: Context) -> None:
         task: {m: found for m in results.methods if (found := details[task, m].get("boosting"))}
         for task in results.tasks
     }
-    if len(results.budgets(results.tasks[0])) > 1:
+    if any(len(results.budgets(task)) > 1 for task in results.tasks):
         _add_ratios(section, results, list(boosting[results.tasks[0]]))
     _add_corruption(section, results)
     if all(boosting.values()):
@@ -48,14 +53,47 @@ def write_section(job: DomainsSummary, context: Context) -> None:
     section.write()
 
 
+def _results(
+    job: DomainsSummary, context: Context, data: Mapping[str, Path]
+) -> tuple[Results, list[str]]:
+    """Of the tasks that met some budget, and a sentence for each budget that a task could not."""
+    metrics = {
+        task: "rmse" if read_arrays(folder / "rows.npz")["labels"].dtype.kind == "f" else "error"
+        for task, folder in data.items()
+    }
+    (metric,) = set(metrics.values()) if len(set(metrics.values())) == 1 else ["loss"]
+    budget_name = "labels" if job.evaluations[0].are_counts else "ratio"
+    results = replace(job.results(context, list(data), metric, budget_name), task_metrics=metrics)
+    skipped = {
+        (fitted.data.name, budget): reason
+        for fitted in job.evaluations
+        for budget, reason in read_json(context.folders[fitted] / "details.json")["skipped"]
+    }
+    sentences = [
+        f"Task {task} is skipped at {results.budget_label(budget)}: {reason}."
+        for (task, budget), reason in skipped.items()
+    ]
+    if results.scores.empty:
+        raise TransferlabError(" ".join(["no method has a score.", *sentences]))
+    return replace(results, tasks=list(filter(results.budgets, data))), sentences
+
+
 def _add_ratios(section: Section, results: Results, boosted: list[str]) -> None:
-    methods = [m for m in results.methods if len(results.methods) <= 6 or m in (*DRAWN, *boosted)]
-    caption = (
-        f"Mean {results.metric} as the target gets more labels. A dotted upright line is where the "
-        f"TrAdaBoost paper has transfer stop helping, at {PAPER_CROSSOVER}"
-        + ("; a solid one is where our boosting loses its lead." if boosted else ".")
+    task, budget = next(results.cases())
+    best = sorted(
+        results.methods, key=lambda m: np.nan_to_num(results.mean(task, budget, m), nan=np.inf)
     )
-    section.add_figure("by-ratio", figures.scores_by_ratio(results, methods, boosted), caption)
+    drawn = list(dict.fromkeys([BASELINE, *boosted, *map(results.baseline, boosted), *best]))
+    methods = [method for method in results.methods if method in drawn[:MOST_LINES]]
+    caption = f"Mean {results.metric} as the target gets more labels."
+    if results.budget_name == "ratio":
+        caption += (
+            " A dotted upright line is where the TrAdaBoost paper has transfer stop helping, at "
+            f"{PAPER_CROSSOVER}."
+        )
+    caption += " A solid upright line is where our boosting loses its lead." * bool(boosted)
+    figure = figures.scores_by_ratio(results, methods, boosted)
+    section.add_figure(f"by-{results.budget_name}", figure, caption)
     for method in boosted[:1]:
         courses = [f"{course(results, task, method)} on {task}" for task in results.tasks]
         section.findings.append(
@@ -66,29 +104,33 @@ def _add_ratios(section: Section, results: Results, boosted: list[str]) -> None:
 def course(results: Results, task: str, method: str) -> str:
     """How the method stands against the baseline as the labels grow."""
     if ratio := figures.crossover(results, task, method):
-        return f"loses its lead near ratio {ratio:.2g}"
+        return f"loses its lead near {results.budget_label(float(f'{ratio:.2g}'))}"
     gains = figures.mean_gains(results, task, method)
     ahead = [budget for budget in gains if gains[budget] > 0]
     if len(ahead) == len(gains):
-        return "leads at every ratio"
-    return f"leads from ratio {ahead[0]:g}" if ahead else "never leads"
+        return "leads at every budget"
+    return f"leads from {results.budget_label(ahead[0])}" if ahead else "never leads"
 
 
 def _add_corruption(section: Section, results: Results) -> None:
-    metrics = set(results.scores.metric) - {results.metric}
-    if not metrics:
+    shares = set(figures.shuffled_shares(results)) - {0}
+    if not shares:
         return
     section.add_figure(
         "by-corruption",
         figures.scores_by_corruption(results),
-        f"Mean {results.metric} at the smallest ratio, as more source labels are shuffled.",
+        f"Mean {results.metric} at the smallest budget, as more source labels are shuffled.",
     )
-    worst = max(metrics, key=lambda metric: float(metric.rpartition("_")[2]))
-    damaged = replace(results, metric=worst)
+    worst = max(shares)
+    damaged = replace(
+        results,
+        metric=shuffled_metric(results.metric, worst),
+        task_metrics={t: shuffled_metric(results.metric_of(t), worst) for t in results.tasks},
+    )
     section.tables.append(gain_table(damaged))
     harmed = sorted({c.method for c in damaged.transfers if c.verdict.outcome == "hurts"})
     section.findings.append(
-        f"With {worst.rpartition('_')[2]}% of the source's labels shuffled, harm is shown for "
+        f"With {100 * worst:g}% of the source's labels shuffled, harm is shown for "
         f"{', '.join(harmed) or 'no method'}."
     )
 
@@ -97,7 +139,7 @@ def _add_boosting(section: Section, data: Mapping[str, Path], boosting: figures.
     section.add_figure(
         "weights-by-round",
         figures.weights_by_round(boosting),
-        "The first repeat at the smallest ratio, round by round.",
+        "The first repeat at the smallest budget, round by round.",
     )
     trust = {}
     for task, records in boosting.items():
@@ -125,22 +167,31 @@ def _choices(details: Mapping[tuple[str, str], Any], results: Results) -> list[T
             if counts := Counter(name for ratio, _, name in chosen if ratio == budget):
                 listed = ", ".join(f"{name} ({count})" for name, count in counts.most_common())
                 rows.append([task, f"{budget:g}", method, listed])
-    columns = ["task", "ratio", "method", "chose (repeats of the first seed)"]
+    columns = ["task", results.budget_name, "method", "chose (repeats of the first seed)"]
     return [TextTable("choices", "What was chosen", columns, rows, folded=True)] if rows else []
 
 
 def _protocol(job: DomainsSummary, data: Mapping[str, Path], results: Results) -> list[str]:
-    sizes = []
+    sizes, notes, grouped = [], [], []
     for task in results.tasks:
-        is_target = read_arrays(data[task] / "rows.npz")["is_target"]
-        sizes.append(
-            f"{task} has {(~is_target).sum():,} source and {is_target.sum():,} target rows"
+        rows = read_arrays(data[task] / "rows.npz")
+        sources, targets = np.bincount(rows["is_target"])
+        sizes.append(f"{task} has {sources:,} source and {targets:,} target rows")
+        named = f"{task}: " if len(data) > 1 else ""
+        notes += [named + note for note in read_json(data[task] / "notes.json")]
+        grouped += [task] if rows["test_on_other_groups"] else []
+    if grouped:
+        notes.append(
+            f"In {', '.join(grouped)}, the labelled rows come from a random half of the groups, "
+            "and the test rows are those of the other half."
         )
-    drawn = job.evaluations[0].source_rows
+    drawn, first = job.evaluations[0].source_rows, job.evaluations[0]
     return [
         f"Data set {job.dataset}: {'; '.join(sizes)}.",
+        *notes,
         *([f"Each repeat draws at most {drawn:,} of the source rows."] if drawn else []),
-        f"Each repeat ({results.scores.repeat.nunique()} in all) labels ratio × (source rows) "
+        f"Each repeat ({results.scores.repeat.nunique()} in all) labels "
+        f"{'the given number of' if first.are_counts else 'ratio × (source rows)'} "
         "target rows at random, class by class, and tests on the other target rows, less any copy "
         "of a training row.",
         "All methods get the same splits. Vocabulary and scaling are fitted on the training rows; "

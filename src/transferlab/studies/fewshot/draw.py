@@ -17,7 +17,7 @@ from transferlab.studies.jobs import Context, Job
 
 
 class FewShotTask(Settings):
-    images: str = Field(description="The image set that episodes come from.")
+    images: str = Field(description="The image set that episodes come from: a name or a path.")
     ways: int | None = Field(
         None, ge=2, description="Classes in an episode. Left out: the set's published trials."
     )

@@ -1,12 +1,15 @@
 """The options and the jobs of a `few-shot` study."""
 
+import re
 from dataclasses import replace
 from itertools import product, starmap
 from pathlib import Path
 from typing import Annotated
+from zlib import crc32
 
 from pydantic import Field
 
+from transferlab.datasets.files import Local
 from transferlab.errors import ParameterError, unknown
 from transferlab.methods.fewshot.options import ClassifierOptions, EncoderOptions
 from transferlab.studies.base import Study, require_baseline
@@ -23,13 +26,16 @@ from transferlab.studies.fewshot.evaluate import SolveEpisodes
 from transferlab.studies.fewshot.prepare import ReadImages, ReadImageSet
 from transferlab.studies.fewshot.pretrain import Pretrain
 from transferlab.studies.fewshot.summary import FewShotSummary
+from transferlab.studies.fewshot.user_images import ReadImageFolder
 from transferlab.studies.jobs import Job
 from transferlab.studies.named import Method
 from transferlab.studies.validation import Distinct, Name
 
 
 class FewShotStudy(Study):
-    pretrain_on: str = Field(description="The image set that encoders are trained on.")
+    pretrain_on: str = Field(
+        description="What encoders train on: a set's name, or a path such as `data/base`."
+    )
     hold_out: list[str] = Field(
         [], description="Its groups to keep from training. A task on that set uses only these."
     )
@@ -86,10 +92,20 @@ class _Jobs:
         return resolve_methods(defaults | entries, [f"fewshot.{role}"], base, path, self._folder)
 
     def _data(self, name: str, size: int, key: str) -> ReadImages:
-        if (name, size) not in self._sets:
+        is_folder = "/" in name or name.startswith(".")
+        name = Path(name).as_posix() if is_folder else name
+        if (name, size) in self._sets:
+            return self._sets[name, size]
+        if is_folder:
+            # Two paths may have the same letters.
+            title = (
+                f"{re.sub('[^A-Za-z0-9]+', '-', name)[-40:].strip('-')}-{crc32(name.encode()):x}"
+            )
+            job: ReadImages = ReadImageFolder(name=f"{title}.{size}", folder=Local(name), size=size)
+        else:
             dataset = resolve_dataset(name, "characters", f"{self._path}.{key}", self._folder)
-            self._sets[name, size] = ReadImageSet(name=f"{name}.{size}", dataset=dataset, size=size)
-        return self._sets[name, size]
+            job = ReadImageSet(name=f"{name}.{size}", dataset=dataset, size=size)
+        return self._sets.setdefault((name, size), job)
 
     def _task_data(self, task: str, size: int | None = None) -> ReadImages:
         images = self._study.tasks[task].images

@@ -12,6 +12,11 @@ class ReadImages(Job):
 
     size: int
 
+    @property
+    @abstractmethod
+    def is_private(self) -> bool:
+        """Whether the report, which goes into git, must show none of the images."""
+
     @abstractmethod
     def load(self, context: Context) -> ImageSet: ...
 
@@ -21,6 +26,10 @@ class ReadImages(Job):
 
 class ReadImageSet(ReadImages):
     dataset: Dataset
+
+    @property
+    def is_private(self) -> bool:
+        return self.dataset.is_private
 
     def load(self, context: Context) -> ImageSet:
         images: ImageSet = self.dataset.code.load(context.files, self.size)

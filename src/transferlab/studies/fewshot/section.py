@@ -60,12 +60,13 @@ def _add_encoder_figures(
     best = results.best(name, shots) or BASELINE
     winner = next(evaluation for evaluation in job.evaluations if evaluation.method.name == best)
     found = read_arrays(context.folders[winner] / "predictions.npz")[f"first.{name}.{shots}"]
-    section.add_figure(
-        "episode",
-        figures.episode(images, stored, found),
-        f"The worst of the first {len(found)} episodes of {name} for {best}. Each column is a "
-        "class; a shaded query was taken for the class whose number it shows.",
-    )
+    if not drawn.data.is_private:
+        section.add_figure(
+            "episode",
+            figures.episode(images, stored, found),
+            f"The worst of the first {len(found)} episodes of {name} for {best}. Each column is a "
+            "class; a shaded query was taken for the class whose number it shows.",
+        )
     rows = np.ones(len(images.labels), bool)
     if drawn.is_held_out:
         rows = np.isin(images.class_groups, drawn.hold_out)[images.labels]

@@ -37,11 +37,12 @@ def write_section(job: PseudoTaskSummary, context: Context) -> None:
     section.add_figure(
         "filter-bank", _show({"": bank}, 2), "The Gabor filters: 4 orientations × 16 scales."
     )
-    section.add_figure(
-        "stages",
-        _stages(context.folders[job.data], job.generator.cells),
-        "One image through the generator's stages.",
-    )
+    if not job.data.dataset.is_private:
+        section.add_figure(
+            "stages",
+            _stages(context.folders[job.data], job.generator.cells),
+            "One image through the generator's stages.",
+        )
     filters = {
         method: _sheet(read_tensors(path)["trunk.0.weight"][:, 0], 8)
         for method in results.methods
