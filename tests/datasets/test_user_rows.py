@@ -47,6 +47,8 @@ def with_subtotals(word, statistic=np.sum):
         ],
         [*ROWS, summary("Jumla"), [], ["Chanzo: ofisi"], ["* bei ni za mwaka jana"]],
         [*ROWS, [], ["Exported by the sales system"], ["32 rows"]],
+        [*ROWS, ["```"]],
+        [*ROWS, *map(summary, ["Min", "Max", "Mean"], [ROWS] * 3, [min, max, np.mean])],
         [*ROWS, ["", "", "all prices in euros"]],
         [summary("All shops"), *ROWS],
         with_subtotals("Subtotal"),
@@ -99,6 +101,8 @@ def test_a_row_that_only_resembles_one_is_kept(tmp_path, rows):
         ([["thanks", "ham"], *([f"call me at {n} or so", "ham"] for n in range(9))], "ham"),
         ([[f"T-{n}", f"2026-01-{n + 1:02}", f"class {n // 2}x"] for n in range(1, 9)], "class 0x"),
         ([["hi", "a"], ["bye", "b"]] * 9, "a"),
+        ([[n % 2, (n + 1) % 3, f"name{'x' * n}"] for n in range(20)], "1"),
+        ([["lone", ""], *(["ab"[n % 2], n * 1.5] for n in range(20))], "lone"),
     ],
 )
 def test_a_row_of_data_is_never_the_header(tmp_path, rows, label):
@@ -108,6 +112,23 @@ def test_a_row_of_data_is_never_the_header(tmp_path, rows, label):
     ):
         with pytest.raises(TransferlabError, match="the header is missing"):
             read_tables(path, label=label)
+
+
+def test_no_ordinary_table_loses_a_row():
+    random = np.random.default_rng(1)
+    makers = [
+        lambda: int(random.poisson(1)),
+        lambda: round(random.lognormal(3, 1.5), 2),
+        lambda: int(random.choice([100, 150, 200, 300])),
+        lambda: random.choice(["good", "average", "poor", "Max", "Min Park"]),
+        lambda: " ".join(random.choice(["my", "total", "is", "late", "count", "on", "it"], 5)),
+    ]
+    for count in [3, 4, 6, 10, 40] * 40:
+        table = {
+            str(name): [None if random.random() < 0.1 else maker() for _ in range(count)]
+            for name, maker in enumerate(random.choice(makers, random.integers(1, 5)))
+        }
+        assert all("skipped as blank" in notice for notice in read_sheet(table).notices), table
 
 
 def test_a_source_needs_a_header_too(tmp_path):
@@ -121,7 +142,7 @@ def test_a_source_needs_a_header_too(tmp_path):
     [
         (["message", "spam"], lambda n: [f"call me at {n} or so", ["spam", "ham"][n % 2]]),
         (["2024", "2025", "side"], lambda n: [n * 1.5, n % 5, "ab"[n % 2]]),
-        (["0", "1", "2", "side"], lambda n: [n * 1.5, n % 5, n % 3, "ab"[n % 2]]),
+        (["0", "1", "2", "side"], lambda n: [n * 1.5 + 0.2, n % 5 / 7, n % 3, "ab"[n % 2]]),
         (["What did you make of it all?", "mood"], lambda n: [f"it was {n} of ten", "ab"[n % 2]]),
     ],
 )

@@ -145,6 +145,13 @@ def test_an_order_that_cannot_be_told_is_refused_unless_another_column_shows_it(
     assert numbers_of(table, "due")[:, 1].tolist() == [1] * 12 + [2] * 12
 
 
+def test_a_spreadsheet_s_serial_number_is_a_date_only_under_such_a_name():
+    serials = [46023 + 11 * (n % 9) for n in range(12)]
+    _, table, _ = read_columns({"Order date": serials, "steps per day": serials})
+    assert numbers_of(table, "Order date")[0].tolist() == calendar([datetime(2026, 1, 1)], False)[0]
+    assert numbers_of(table, "steps per day").tolist() == serials
+
+
 def test_a_date_may_be_missing_but_not_impossible():
     columns = Columns(dates={"d": Dates()})
     found = read_new_rows([date(1970, 1, 3), "pending", "0000-00-00", "3. März 1970"], columns)

@@ -48,6 +48,8 @@ class Cells:
         """`rows` are in order, and none is given twice."""
         if len(range(len(self))[rows] if isinstance(rows, slice) else rows) == len(self):
             return self
+        if isinstance(rows, np.ndarray) and len(rows) and rows[-1] - rows[0] + 1 == len(rows):
+            rows = slice(int(rows[0]), int(rows[-1]) + 1)  # which copies nothing
         stored = None if self.stored is None else self.stored[rows]
         if self.text is None:
             return Cells(None, stored)

@@ -34,6 +34,8 @@ _FORMS = [
         rf"{_NAME}[ -](?P<year>\d{{4}})",
     )
 ]
+# A spreadsheet's days since 1899, which show when a cell loses its format. From 1954 to 2064.
+_SERIAL, _SERIALS, _SERIAL_OF_1970 = re.compile(r" *\d{5}([.,]\d+)? *"), (20_000, 60_000), 25_569
 _FIELDS = ("year", "month", "day", "first", "middle", "hour", "minute", "second")
 
 
@@ -77,6 +79,10 @@ def read_dates(cells: Cells) -> DateReadings:
             by_order["day-first"][rows], by_order["month-first"][rows] = _both_ways(fields, groups)
             has_dots |= "dots" in groups
             filled[rows] = fields["year"] + fields.get("day", 1) > 0  # a database's 0000-00-00
+        elif _SERIAL.fullmatch(shape):
+            serials = Cells(text.take(rows)).readings.values
+            days = np.where(serials == serials.clip(*_SERIALS), serials - _SERIAL_OF_1970, np.nan)
+            by_order["day-first"][rows] = by_order["month-first"][rows] = days
         elif shape.strip().casefold() in MISSING:
             filled[rows] = False
     one, other = (np.isfinite(days) for days in by_order.values())

@@ -41,6 +41,8 @@ def count_footnotes(columns: list[Cells], is_named: list[bool]) -> int:
 
 def _is_out_of_place(key: str, above: Cells) -> bool:
     alone, others = Cells.of([key]), [other for other in above.keys[0] if other]
+    if not re.search(r"\w", key):  # a rule or a fence
+        return all(re.search(r"\w", other) for other in others)
     if alone.readings.share and above.readings.share:
         return False
     if above.readings.share > 0.9:

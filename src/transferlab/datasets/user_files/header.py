@@ -15,7 +15,7 @@ from transferlab.datasets.user_files.vectors import vector_length
 from transferlab.errors import TransferlabError
 
 # How much each sign speaks for a header (+) or for a row of data (−).
-WORD_OVER_VALUES, USUAL_NAME, UNLIKE_ITS_COLUMN = 6, 4, 2
+WORD_OVER_VALUES, USUAL_NAME, UNLIKE_ITS_COLUMN, SHORT_OVER_TEXTS = 6, 4, 2, 1
 VALUE_OVER_VALUES, LIKE_ITS_COLUMN = -4, -3
 
 
@@ -49,18 +49,21 @@ def _is_data(row: list[Cell], columns: list[Cells]) -> bool:
     if not len(columns[0]):
         return False
     heads, columns = Cells.of(row), [cells.sample for cells in columns]
-    is_number = np.isfinite(heads.readings.values) | (np.array(list(map(_is_number, row))))
+    is_number = np.array(list(map(_is_number, row)))
     if (is_number | heads.empty).all():
         return True
     # Files that were joined repeat their header, which is no sign that its names are values.
     same = [_equals(cells, name_key(cell)) for cell, cells in zip(row, columns, strict=True)]
     repeats = np.all(same, axis=0)
     score = LIKE_ITS_COLUMN * len(row) * (repeats.mean() > 0.2)
-    numbered = _is_series(heads.readings.values[is_number])
+    recurring = sum((flags & ~repeats).any() for flags in np.array(same)[is_number])
+    numbered = _is_series(heads.readings.values[is_number]) and is_number.sum() - recurring >= 2
     for index, cells in enumerate(columns):
-        if not heads.empty[index] and not (numbered and is_number[index]):
-            below = cells.take(np.flatnonzero(~repeats & ~cells.empty))
-            score += _sign(tidy(row[index]), below) if len(below) else 0
+        below = cells.take(np.flatnonzero(~repeats & ~cells.empty))
+        if heads.empty[index]:  # a data frame's index, which comes first, has no name
+            score += LIKE_ITS_COLUMN * (index > 0 and len(below) > len(cells) / 2)
+        elif len(below) and not (numbered and is_number[index]):
+            score += _sign(tidy(row[index]), below)
     return bool(score < 0)
 
 
@@ -100,5 +103,5 @@ def _sign(head: str, below: Cells) -> int:
     if np.mean(lengths) >= 3 and len(keys) > len(codes) / 4:
         if length >= 5 and not key.endswith(("?", ":")):
             return LIKE_ITS_COLUMN
-        return UNLIKE_ITS_COLUMN * bool(length <= 3 and length < np.quantile(lengths, 0.1))
+        return SHORT_OVER_TEXTS * bool(length <= 3 and length < np.quantile(lengths, 0.1))
     return UNLIKE_ITS_COLUMN * bool((np.bincount(codes) == 1).sum() <= 0.1 * len(codes))

@@ -113,9 +113,10 @@ def _is_proper(text: str) -> bool:
 
 
 def _are_dates(name: str, cells: Cells) -> bool:
-    if cells.readings.share > 0.5 and not set(words.words_of(name)) & words.DATES:
-        return False  # 20260304 may be any number
-    found = read_dates(cells)
+    found, named = read_dates(cells), set(words.words_of(name))
+    if cells.readings.share > 0.5:  # 20260304 or 46085 may be any number
+        says_so = named & words.DATES and not named & {"per", *words.AMOUNTS}
+        return bool(says_so) and found.share == 1
     dated = int(np.isfinite(found.days).sum())
     others = cells.take(found.strays).keys[0]
     return found.share > 0.9 or (dated > 2 and len(others) <= 2 and found.share > 0.2)

@@ -8,6 +8,7 @@ from transferlab.datasets.user_files import words
 from transferlab.datasets.user_files.cells import Cells
 from transferlab.datasets.user_files.kinds import Kind, is_postcode
 from transferlab.datasets.user_files.labels import Answers
+from transferlab.datasets.user_files.names import name_key
 from transferlab.datasets.user_files.numbers import resolution
 
 IDENTIFIER = "an identifier"
@@ -65,9 +66,10 @@ def copies_label(name: str, kind: Kind, cells: Cells, answers: Answers, is_alone
 
 def _share_different(cells: Cells) -> float | None:
     values, codes = cells.distinct
-    is_present = np.array([str(value).strip().casefold() not in words.MISSING for value in values])
-    count = int(is_present[codes].sum())
-    return int(is_present.sum()) / count if count >= 6 else None
+    sizes = np.bincount(codes)
+    gaps = [code for code in np.flatnonzero(sizes > 1) if name_key(values[code]) in words.MISSING]
+    count = len(cells) - int(sizes[gaps].sum())
+    return (len(values) - len(gaps)) / count if count >= 6 else None
 
 
 def _numbers_rows(

@@ -13,6 +13,7 @@ from transferlab.datasets.user_files.shapes import cut, shapes_of
 from transferlab.datasets.user_files.words import MISSING
 
 LONGEST = 48
+FIRST_CELLS = 100
 _PARTS = re.compile(
     r" *'?(?P<before>[^\d]*?)(?P<digits>(?:\d[\d., ']*\d|\d|(?<![^\W\d])[.,]\d+)(?:[eE][+-]?\d+)?)"
     r"(?:[.,](?:[-–—]+|(?!\d)))?(?P<after>(?:[^\d.,].*)?)"
@@ -128,12 +129,14 @@ def _as_programs_write(text: pa.Array) -> Readings | None:
     lengths = pc.binary_length(text).to_numpy()
     try:
         bare = text if lengths.all() else pc.if_else(lengths > 0, text, None)
+        if len(text) > FIRST_CELLS:  # a cast that fails is slow, so let it fail on a few
+            bare[:FIRST_CELLS].cast(pa.float64())
         values = bare.cast(pa.float64()).to_numpy(zero_copy_only=False)
     except pa.ArrowInvalid:
         return None
     if np.isinf(values).any():
         return None
-    if any(map(_ONLY_A_POINT.search, text[:100].to_pylist())):
+    if any(map(_ONLY_A_POINT.search, text[:FIRST_CELLS].to_pylist())):
         return Readings({".": values})
     return None if b"." in text.buffers()[2].to_pybytes() else Readings.certain(values)
 

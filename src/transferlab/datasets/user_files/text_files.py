@@ -34,7 +34,7 @@ ENCODINGS = (
     *("gb18030", "big5"),
 )
 SAMPLE_BYTES = 300_000
-BLOCK_BYTES = 2**24
+BLOCK_BYTES = 2**22
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,8 @@ class Dialect:
 
     def without_padding(self, content: bytes) -> bytes:
         """Arrow would take a quotation mark after a space for part of the cell."""
-        if not self.quoted or b'"' not in content or f"{self.separator} ".encode() not in content:
+        is_padded = f"{self.separator} ".encode() in content[:SAMPLE_BYTES]
+        if not (self.quoted and is_padded and b'"' in content):
             return content
         cell = rf'(?<![^{self.separator}\r\n]) *+("(?:[^"]++|"")*+")'
         return re.sub(cell.encode(), rb"\1", content)
@@ -109,7 +110,9 @@ def _as_utf_8(content: bytes, title: str, given: str | None) -> tuple[bytes, tup
         f"{title} is not in UTF-8, and is read as {encoding}. If any letter looks wrong, "
         "give --encoding, or save it as CSV in UTF-8."
     )
-    is_certain = given or text.isascii() or str(encoding).lower().startswith("utf")
+    if text.isascii() and len(text) == len(content):
+        return content, ()
+    is_certain = given or str(encoding).lower().startswith("utf")
     return text.lstrip("\ufeff").encode(), () if is_certain else (notice,)
 
 

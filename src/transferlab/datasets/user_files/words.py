@@ -29,14 +29,15 @@ SPREADSHEET_ERRORS = _words(
     #waarde! #naam? #deel/0! #adr! #arg! #nazwa? #dziel/0! #ссылка! #знач! #имя? #дел/0! #число!"""
 )
 SUMMARIES = _words(
-    """total totals subtotal subtotals sum sums overall average avg mean median min minimum max
-    maximum count std stdev sd summe gesamt gesamtsumme insgesamt zwischensumme ergebnis
-    gesamtergebnis mittelwert durchschnitt anzahl totaux somme moyenne totales suma promedio media
-    totale subtotale somma soma média totaal subtotaal eindtotaal gemiddelde summa totalt alt
+    """total totals subtotal subtotals sum sums overall average avg mean median
+    summe gesamt gesamtsumme insgesamt zwischensumme ergebnis
+    gesamtergebnis mittelwert durchschnitt totaux somme moyenne totales suma promedio media
+    totale subtotale somma soma média totaal subtotaal eindtotaal gemiddelde summa totalt
     yhteensä razem średnia celkem součet průměr összesen átlag toplam ortalama σύνολο итого итог
     всего сумма среднее разом всього 合计 合計 总计 總計 総計 小计 小計 汇总 集計 計 平均 平均值
     합계 총계 소계 평균 المجموع الإجمالي कुल รวม tổng jumlah"""
 )
+OTHER_STATISTICS = _words("min minimum max maximum count n std stdev sd std_dev")
 NOTES = _words(
     """source sources note notes nb exported generated created printed quelle stand hinweis
     anmerkung remarque fuente nota fonte bron źródło источник примечание 注 出典 来源 출처"""
