@@ -32,6 +32,21 @@ def test_surplus_layers_under_a_classifier_are_refused(tmp_path):
         pretrained(tmp_path).embed_images([])
 
 
+def test_an_older_model_keeps_a_backbone_whose_last_layer_was_switched_off(tmp_path):
+    save_text_model(tmp_path)
+    edit_config(tmp_path, num_hidden_layers=1)
+    assert replace(pretrained(tmp_path), as_declared=False).embed_texts(["card"]).any()
+
+
+def test_bfloat16_gives_nearly_the_same_vectors(tmp_path, monkeypatch):
+    save_text_model(tmp_path)
+    exact = pretrained(tmp_path).embed_texts(["card late"])
+    monkeypatch.setattr("transferlab.features.backbones.loading.has_bfloat16", lambda: True)
+    quick = pretrained(tmp_path).embed_texts(["card late"])
+    assert (quick != exact).any()
+    assert (quick * exact).sum() > 0.999
+
+
 def test_the_wrong_kind_of_model_is_refused(tmp_path):
     save_text_model(tmp_path / "text")
     save_image_model(tmp_path / "image", "ViTModel", **VISION)

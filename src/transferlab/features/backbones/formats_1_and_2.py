@@ -20,6 +20,8 @@ MOST_TOKENS = 256
 class FirstTokensEncoder(TextEncoder):
     """The mean of a text's first tokens, with no prompt."""
 
+    strict = False
+
     def embed(self, texts: Sequence[str]) -> np.ndarray:
         positions = getattr(self.network.config, "max_position_embeddings", MOST_TOKENS)
         cut = {"padding": True, "truncation": True, "max_length": min(MOST_TOKENS, positions)}
@@ -36,6 +38,8 @@ class FirstTokensEncoder(TextEncoder):
 
 class CroppingEncoder(ImageEncoder):
     """The first token, or the mean of the last maps, of the processor's own crop."""
+
+    strict = False
 
     def embed(self, paths: Sequence[Path]) -> np.ndarray:
         def step(batch: Sequence[Path]) -> Tensor:

@@ -19,13 +19,17 @@ BATCH_ON_CPU, BATCH_ELSEWHERE = 4, 32
 
 
 class ImageEncoder:
+    strict = True
+    """Whether the checkpoint must match its class."""
+
     def __init__(self, folder: Path, device: str) -> None:
         config = load("AutoConfig", folder)
         if config.model_type == "vit_mae":
             config.mask_ratio = 0.0  # it would hide most of each image, at random
         projected = "CLIPVisionModelWithProjection"  # AutoModel would drop the projection
         kind = projected if projected in (config.architectures or ()) else "AutoModel"
-        self.network, self.device = load_network(kind, folder, config, device), device
+        self.network = load_network(kind, folder, config, device, self.strict)
+        self.device = device
         self.has_two_towers = hasattr(self.network, "get_image_features")
         if self.network.main_input_name != "pixel_values" and not self.has_two_towers:
             raise ValueError("it is not an encoder of images")

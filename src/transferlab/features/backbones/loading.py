@@ -52,7 +52,7 @@ def load(kind: str, folder: Path, **extra: Any) -> Any:
             gc.enable()
 
 
-def load_network(kind: str, folder: Path, config: Any, device: str) -> Any:
+def load_network(kind: str, folder: Path, config: Any, device: str, strict: bool) -> Any:
     network, report = load(
         kind,
         folder,
@@ -67,7 +67,7 @@ def load_network(kind: str, folder: Path, config: Any, device: str) -> Any:
     # A task's head may be left over, but not further layers of the network itself.
     roles = {_role(key, network) for key in network.state_dict()}
     wrong |= {key for key in report["unexpected_keys"] if _role(key, network) in roles}
-    if wrong:
+    if strict and wrong:
         raise ValueError(
             f"its checkpoint does not match its class, {type(network).__name__}, "
             f"in {len(wrong)} weights such as {min(wrong)}"

@@ -17,16 +17,20 @@ from transferlab.progress import track
 
 USUAL_MOST_TOKENS = 512
 # On a processor, small batches are the quickest: they stay in its cache, and need little padding.
-BATCH_TOKENS_ON_CPU, BATCH_TOKENS_ELSEWHERE = 1024, 16384
+BATCH_TOKENS_ON_CPU, BATCH_TOKENS_ELSEWHERE = 512, 16384
 TOKENISED_AT_ONCE = 1024
 
 
 class TextEncoder:
+    strict = True
+    """Whether the checkpoint must match its class."""
+
     def __init__(self, folder: Path, device: str) -> None:
         config = load("AutoConfig", folder)
         # AutoModel would add T5's decoder.
         kind = "AutoModelForTextEncoding" if "t5" in config.model_type else "AutoModel"
-        self.network, self.device = load_network(kind, folder, config, device), device
+        self.network = load_network(kind, folder, config, device, self.strict)
+        self.device = device
         if self.network.main_input_name != "input_ids" or hasattr(config, "vision_config"):
             raise ValueError("it is not an encoder of text")
         self.tokenizer = load("AutoTokenizer", folder)
