@@ -9,7 +9,6 @@ sentence-transformers cuts off the rest; and the loop squeezes each image as we 
 """
 
 import argparse
-import os
 import subprocess
 import sys
 import tempfile
@@ -64,12 +63,10 @@ def compete(contestant, output, kind, path, name, revision, prompt):
 
 
 def measure(python, contestant, *arguments):
-    from transferlab.pipeline.threads import ONE_THREAD
-
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder) / "found.npz"
         command = [python, __file__, "compete", contestant, output, *arguments]
-        done = subprocess.run(command, env=os.environ | ONE_THREAD, capture_output=True, text=True)
+        done = subprocess.run(command, capture_output=True, text=True)
         if done.returncode:
             sys.exit(done.stderr)
         found = dict(np.load(output))
@@ -81,7 +78,9 @@ def main():
     from transferlab.features.backbones.hub import model_folder, pin_backbone
     from transferlab.features.backbones.loading import has_bfloat16
     from transferlab.features.backbones.sentence_settings import SentenceSettings
+    from transferlab.pipeline.threads import use_one_thread
 
+    use_one_thread()
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("kind", choices=["texts", "images"])
     parser.add_argument("path")
