@@ -16,6 +16,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from transferlab.studies.context import Context
+from transferlab.studies.own.example_files import stored_examples
+from transferlab.studies.own.protocol import Fold, Learner, as_metric, row_losses
 
 import transferlab
 from transferlab.datasets.archives import read_tar, read_zip
@@ -27,8 +29,6 @@ from transferlab.datasets.user_files.layout import Columns
 from transferlab.datasets.user_files.new_rows import read_new_rows
 from transferlab.methods.problem import scores_of
 from transferlab.pipeline.plan import make_plan
-from transferlab.studies.own.example_files import stored_examples
-from transferlab.studies.own.protocol import Fold, Learner, as_metric, row_losses
 
 RANDOM = np.random.default_rng(0)
 
