@@ -62,6 +62,16 @@ class MethodOptions(Settings):
         return None
 
     @property
+    def source_model(self) -> LearnerEntry | None:
+        """A learner to fit once to the source. Its scores then end each row's features."""
+        return None
+
+    @property
+    def needs_source_rows(self) -> bool:
+        """If not, they are left out of its problem, which saves encoding them."""
+        return True
+
+    @property
     def encoding(self) -> Encoding:
         return "scaled"
 

@@ -47,11 +47,17 @@ def pack(part: Part) -> dict[str, bytes]:
     """The files that hold `part`, by name."""
     files: dict[str, bytes] = {}
     arrays: dict[str, np.ndarray] = {}
+    parts: list[Part] = []
 
     def describe(value: object) -> object:
         if isinstance(value, Part) and is_built_in(value):
+            for number, earlier in enumerate(parts):
+                if earlier is value:  # shared by several, and so saved and run only once
+                    return {"same": number}
             kind = f"{type(value).__module__}.{type(value).__name__}"
-            return {"part": kind, "state": {k: describe(v) for k, v in value.state().items()}}
+            state = {name: describe(item) for name, item in value.state().items()}
+            parts.append(value)
+            return {"part": kind, "state": state}
         if isinstance(value, np.ndarray) and not value.dtype.hasobject:
             arrays[name := str(len(arrays))] = value
             return {"array": name}
@@ -74,11 +80,15 @@ def pack(part: Part) -> dict[str, bytes]:
 
 def unpack(files: Mapping[str, bytes]) -> Any:
     arrays = np.load(io.BytesIO(files[ARRAYS]), allow_pickle=False)
+    parts: list[Part] = []
 
     def build(value: Any) -> Any:
         match value:
             case {"part": kind, "state": state}:
-                return _class_of(kind).from_state({k: build(v) for k, v in state.items()})
+                parts.append(_class_of(kind).from_state({k: build(v) for k, v in state.items()}))
+                return parts[-1]
+            case {"same": number}:
+                return parts[number]
             case {"array": name}:
                 return arrays[name]
             case {"file": name}:

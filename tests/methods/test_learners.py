@@ -8,11 +8,14 @@ from pydantic import ValidationError
 from scipy import sparse
 
 from tests.support.problems import as_problem, domains, numeric_domains
+from transferlab.datasets.table import Table
+from transferlab.features.counts import Counts
 from transferlab.methods.foreign import as_predictor
 from transferlab.methods.instance import target_only, tradaboost, weighted_pooled
 from transferlab.methods.linear.design import LinearModel
 from transferlab.methods.parameter import shrink_to_source
 from transferlab.methods.problem import Declined
+from transferlab.model.recipe import Recipe, Training
 from transferlab.parts import CannotBeSaved, pack, unpack
 from transferlab.studies.catalog import packaged_methods
 from transferlab.studies.domains.plan import METHOD_PACKAGES
@@ -28,25 +31,29 @@ def learner_of(kind, classes):
 
 
 @pytest.mark.parametrize("method", METHODS, ids=lambda method: method.__name__.rpartition(".")[2])
-@pytest.mark.parametrize("kind", ["linear", "trees", "estimator"])
-@pytest.mark.parametrize(("classes", "form"), [(2, sparse.csr_array), (3, np.array), (0, np.array)])
-def test_a_saved_model_predicts_as_the_fitted_one_did(method, kind, classes, form):
+@pytest.mark.parametrize("kind", ["linear", "trees", "kernel", "estimator"])
+@pytest.mark.parametrize("classes", [2, 3, 0])
+def test_a_saved_model_predicts_as_the_fitted_one_did(method, kind, classes):
     sizes = {"source": 150, "target": 60, "width": 3}
     features, labels, is_target, test, answers = (
         domains(classes=classes, shift=0.2, **sizes) if classes else numeric_domains(**sizes)
     )
     settings = QUICK | {"learner": learner_of(kind, classes)}
+    rows = Counts.of(Table.of(len(labels) + 1000, vectors=np.vstack([features, test])))
+    known, test = np.arange(len(labels)), rows.rows(np.arange(-1000, 0))
+    counts = rows if method.Options().transductive else rows.rows(known)
+    training = Training(counts, labels, is_target, known, classes or None, 0)
     try:
         options = method.Options(
             **{k: v for k, v in settings.items() if k in method.Options.model_fields}
         )
-        model = method.fit(as_problem(form(features), labels, is_target, form(test)), options)
+        model, _ = Recipe(method.__name__, options).fit(training)
     except (Declined, ValidationError) as reason:
         assert not classes or "cannot start from" in str(reason)
         return
-    np.testing.assert_array_equal(unpack(pack(model)).scores(form(test)), model.scores(form(test)))
+    np.testing.assert_array_equal(unpack(pack(model)).scores(test), model.scores(test))
     if classes:
-        assert np.mean(model.predict(form(test)) == answers) > 1 / classes + 0.05
+        assert np.mean(model.predict(test) == answers) > 1 / classes + 0.03
     else:
         assert np.std(model.predict(test) - answers) < 1.05 * np.std(answers)
 

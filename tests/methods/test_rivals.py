@@ -18,6 +18,7 @@ from transferlab.studies.domains.plan import METHOD_PACKAGES
 from transferlab.studies.domains.protocol import with_shuffled_source
 
 METHODS = {name: found[0] for name, found in packaged_methods(*METHOD_PACKAGES).items()}
+del METHODS["corrected-source"]  # its recipe fits the source's model; see test_learners.py
 
 
 def fit(method, problem, **options):

@@ -15,3 +15,7 @@ def side_by_side(*blocks: Matrix) -> Matrix:
     if any(map(sparse.issparse, blocks)):
         return sparse.hstack(list(map(sparse.csr_array, blocks)), format="csr")
     return np.hstack(blocks)
+
+
+def as_dense(matrix: Matrix) -> np.ndarray:
+    return np.asarray(matrix.toarray() if sparse.issparse(matrix) else matrix)

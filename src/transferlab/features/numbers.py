@@ -27,6 +27,8 @@ class Numbers(Part):
     @classmethod
     def fit(cls, numbers: np.ndarray, is_target: np.ndarray) -> "Numbers":
         source = np.flatnonzero(~is_target)
+        if not is_target.any():  # a model of the source alone is on the source's scale
+            is_target = ~is_target
         count, mean, variance = _moments(numbers[is_target])
         _, source_mean, source_variance = _moments(
             numbers[source[:: 1 + len(source) // MOST_SOURCE_ROWS]]

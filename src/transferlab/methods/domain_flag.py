@@ -16,6 +16,10 @@ DOMAIN_FLAG = "Add a column that says which domain a row is from."
 class AsTarget(Predictor):
     model: Predictor
 
+    @property
+    def is_calibrated(self) -> bool:
+        return self.model.is_calibrated
+
     def scores(self, features: Matrix) -> np.ndarray:
         return self.model.scores(_flagged(features, np.ones(features.shape[0], bool)))
 

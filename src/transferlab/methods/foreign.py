@@ -4,9 +4,8 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from scipy import sparse
 
-from transferlab.features.matrix import Matrix
+from transferlab.features.matrix import Matrix, as_dense
 from transferlab.methods.predictor import Predictor, class_scores
 from transferlab.parts import CannotBeSaved, File, is_built_in
 
@@ -49,7 +48,7 @@ class Foreign(Predictor):
         return scores
 
     def _taken(self, features: Matrix) -> Matrix:
-        return features.toarray() if self.dense and sparse.issparse(features) else features
+        return as_dense(features) if self.dense else features
 
     def _confidences(self, features: Matrix) -> np.ndarray | None:
         if hasattr(self.model, "scores"):

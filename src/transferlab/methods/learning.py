@@ -38,7 +38,7 @@ class Learner:
             name, settings = "estimator", {"estimator": name, "settings": constructor}
         stem = name.replace("-", "_")
         module = f"{PACKAGE}.{stem}" if stem in BUILT_IN else f"methods.{stem}"
-        if stem not in BUILT_IN and not (find_spec("methods") and find_spec(module)):
+        if stem not in BUILT_IN and not _is_plug_in(stem):
             raise ValueError(unknown("learner", name, BUILT_IN))
         kind: Any = getattr(import_module(module), "Options", object)
         if not issubclass(kind, LearnerOptions):
@@ -71,6 +71,13 @@ class Learner:
         extra = [] if start is None else [start]
         model = import_module(self.module).fit(problem, weights, self.options, *extra)
         return as_predictor(model, problem.classes)
+
+
+def _is_plug_in(stem: str) -> bool:
+    """Without importing anything: the folder on the path may not be a study's."""
+    package = find_spec("methods")
+    folders = (package and package.submodule_search_locations) or ()
+    return any(Path(folder, f"{stem}.py").is_file() for folder in folders)
 
 
 class LearningOptions(MethodOptions):

@@ -16,12 +16,17 @@ class Predictor(Part):
         """A column for each class, higher for the likelier; or one, with the predicted number."""
         raise NotImplementedError
 
+    @property
+    def is_calibrated(self) -> bool:
+        """Whether its scores for classes are meant as logarithms of probabilities."""
+        return False
+
     def predict(self, features: Matrix) -> np.ndarray:
         scores = self.scores(features)
         return scores[:, 0] if scores.shape[1] == 1 else np.asarray(scores.argmax(axis=1))
 
     def predict_proba(self, features: Matrix) -> np.ndarray:
-        """Not calibrated: `compare` does that on held-out rows."""
+        """Only rough, unless it `is_calibrated`. `compare` calibrates on held-out rows."""
         return np.asarray(softmax(self.scores(features), axis=1))
 
 

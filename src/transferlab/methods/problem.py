@@ -33,6 +33,8 @@ class Problem:
     """Features of unlabelled target rows. Only a transductive method gets them."""
     categorical: tuple[int, ...] = ()
     """With `raw` features, the columns that hold codes of levels."""
+    source_columns: int = 0
+    """For a method with a `source_model`, how many of the last columns are that model's scores."""
 
     @cached_property
     def design(self) -> Design:

@@ -6,8 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import softmax
 
-from transferlab.datasets.table import Table
-from transferlab.features.counts import Counts
 from transferlab.features.kinds import FEATURES
 from transferlab.model.inputs import Cases
 from transferlab.model.recipe import Fitted
@@ -33,11 +31,6 @@ class Member(Part):
     calibration: Calibration
     weight: float
 
-    def counts(self, cases: Cases) -> Counts:
-        kind = FEATURES[self.features]
-        table: Table = cases.with_vectors(kind.vectors)
-        return self.fitted.featuriser.count(table, kind.tokens)
-
 
 @dataclass(frozen=True)
 class Blend(Part):
@@ -47,9 +40,14 @@ class Blend(Part):
 
     def answers(self, cases: Cases) -> tuple[np.ndarray, np.ndarray]:
         """Probabilities or numbers, and the rows that every member finds unfamiliar."""
-        total, unfamiliar = np.zeros(()), np.ones((), bool)
+        total, unfamiliar, shared = np.zeros(()), np.ones((), bool), dict[int, np.ndarray]()
         for member in self.members:
-            counts = member.counts(cases)
-            total = total + member.weight * member.calibration.answers(member.fitted.scores(counts))
-            unfamiliar = unfamiliar & member.fitted.featuriser.unfamiliar(counts)
+            kind, fitted = FEATURES[member.features], member.fitted
+            table = cases.with_vectors(kind.vectors)
+            if (source := fitted.source_model) and id(source) not in shared:
+                shared[id(source)] = source.scores(source.featuriser.count(table, kind.tokens))
+            counts = fitted.featuriser.count(table, kind.tokens)
+            scores = fitted.scores(counts, shared.get(id(source)))
+            total = total + member.weight * member.calibration.answers(scores)
+            unfamiliar = unfamiliar & fitted.featuriser.unfamiliar(counts)
         return total if self.least is None else np.maximum(total, self.least), unfamiliar

@@ -1,17 +1,42 @@
 """Features × learner × transfer. Studies of rows and `compare` all fit their methods here."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from importlib import import_module
 
 import numpy as np
 
 from transferlab.features.counts import Counts
 from transferlab.features.featuriser import Featuriser
+from transferlab.features.matrix import Matrix, side_by_side
 from transferlab.methods.foreign import as_predictor
+from transferlab.methods.instance import source_only
 from transferlab.methods.predictor import Predictor
-from transferlab.methods.problem import Problem
+from transferlab.methods.problem import Declined, Problem
 from transferlab.options import MethodOptions
 from transferlab.parts import Part
+
+
+@dataclass(frozen=True)
+class Fitted(Part):
+    featuriser: Featuriser
+    predictor: Predictor
+    source_model: "Fitted | None" = None
+
+    def scores(self, counts: Counts, source_scores: np.ndarray | None = None) -> np.ndarray:
+        return self.predictor.scores(self.features(counts, source_scores))
+
+    def predict(self, counts: Counts) -> np.ndarray:
+        return self.predictor.predict(self.features(counts))
+
+    def portable(self) -> "Fitted":
+        return replace(self, featuriser=self.featuriser.portable())
+
+    def features(self, counts: Counts, source_scores: np.ndarray | None = None) -> Matrix:
+        features = self.featuriser.transform(counts)
+        if self.source_model is None:
+            return features
+        known = self.source_model.scores(counts) if source_scores is None else source_scores
+        return side_by_side(features, known)
 
 
 @dataclass(frozen=True)
@@ -25,21 +50,14 @@ class Training:
     groups: np.ndarray
     classes: int | None
     seed: int
+    source_models: dict[str, Fitted] = field(default_factory=dict)
+    """Trainings with the very same source rows and labels may share this."""
 
-
-@dataclass(frozen=True)
-class Fitted(Part):
-    featuriser: Featuriser
-    predictor: Predictor
-
-    def scores(self, counts: Counts) -> np.ndarray:
-        return self.predictor.scores(self.featuriser.transform(counts))
-
-    def predict(self, counts: Counts) -> np.ndarray:
-        return self.predictor.predict(self.featuriser.transform(counts))
-
-    def portable(self) -> "Fitted":
-        return Fitted(self.featuriser.portable(), self.predictor)
+    def rows(self, chosen: np.ndarray) -> "Training":
+        """Those of the labelled rows that a mask picks."""
+        picked = np.flatnonzero(chosen)
+        known = self.labels[picked], self.is_target[picked], self.groups[picked]
+        return Training(self.counts.rows(picked), *known, self.classes, self.seed)
 
 
 @dataclass(frozen=True)
@@ -50,19 +68,26 @@ class Recipe:
 
     def fit(self, training: Training) -> tuple[Fitted, Problem]:
         """The model, and the problem that the method was given."""
-        featuriser, problem = self.problem(training)
+        unfitted, problem = self.problem(training)
         model = import_module(self.module).fit(problem, self.options)
-        return Fitted(featuriser, as_predictor(model, problem.classes)), problem
+        return replace(unfitted, predictor=as_predictor(model, problem.classes)), problem
 
-    def problem(self, training: Training) -> tuple[Featuriser, Problem]:
+    def problem(self, training: Training) -> tuple[Fitted, Problem]:
         """A baseline gets the source's vocabulary too, or that alone would pass for transfer."""
-        counts, labelled = training.counts, len(training.labels)
-        is_target = np.r_[training.is_target, np.ones(len(counts) - labelled, bool)]
-        featuriser = Featuriser.fit(counts, is_target, self.options.encoding)
-        features, unlabelled = featuriser.transform(counts), None
+        counts, options = training.counts, self.options
+        is_target = np.r_[training.is_target, np.ones(len(counts) - len(training.labels), bool)]
+        featuriser = Featuriser.fit(counts, is_target, options.encoding)
+        source = None
+        if learner := options.source_model:
+            plain = Recipe(source_only.__name__, source_only.Options(learner=learner))
+            source = fit_source_alone(training, plain)
+        if not options.needs_source_rows:
+            counts, training = counts.rows(is_target), training.rows(training.is_target)
+        unfitted, labelled = Fitted(featuriser, Predictor(), source), len(training.labels)
+        features, unlabelled = unfitted.features(counts), None
         if labelled < len(counts):
             features, unlabelled = features[:labelled], features[labelled:]
-        return featuriser, Problem(
+        return unfitted, Problem(
             features,
             training.labels,
             training.is_target,
@@ -71,4 +96,15 @@ class Recipe:
             training.seed,
             unlabelled,
             featuriser.categorical(counts),
+            (training.classes or 1) if source else 0,
         )
+
+
+def fit_source_alone(training: Training, recipe: Recipe) -> Fitted:
+    """It never sees a target row, so one fit serves every fold."""
+    if training.is_target.all():
+        raise Declined("there is no source")
+    if (key := recipe.module + recipe.options.model_dump_json()) not in training.source_models:
+        source = replace(training.rows(~training.is_target), seed=0)
+        training.source_models[key] = recipe.fit(source)[0]
+    return training.source_models[key]

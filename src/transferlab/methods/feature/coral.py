@@ -5,6 +5,7 @@ identity plus a low-rank term, so sparse rows stay sparse. Only labelled target 
 """
 
 from dataclasses import replace
+from typing import ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -20,6 +21,8 @@ from transferlab.options import Encoding
 
 
 class Options(WeightedOptions):
+    family: ClassVar[str] = "feature"
+
     components: int = Field(5, ge=1, description="The rank of each covariance.")
     ridge: float = Field(
         1.0, gt=0, description="The identity's share, relative to the largest component's variance."

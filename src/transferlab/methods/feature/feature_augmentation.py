@@ -4,6 +4,7 @@ The learner puts what the domains agree on into the shared copy, and their quirk
 """
 
 from dataclasses import dataclass, replace
+from typing import ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -20,6 +21,8 @@ from transferlab.options import Encoding
 
 
 class Options(WeightedOptions):
+    family: ClassVar[str] = "feature"
+
     source_worth: float = Field(
         100, ge=0, description="The whole source weighs as much as this many target rows."
     )

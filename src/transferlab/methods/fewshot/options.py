@@ -38,6 +38,7 @@ class ClassifyingOptions(EncoderOptions):
 class ClassifierOptions(MethodOptions):
     family: ClassVar[str] = "few-shot"
     uses_encoder: ClassVar[bool] = True
+    trains_encoder: ClassVar[bool] = False
     image_size: ClassVar[int | None] = None
     """The size at which it wants the images, if not the study's."""
 

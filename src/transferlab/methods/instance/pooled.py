@@ -2,6 +2,7 @@
 
 from typing import ClassVar
 
+import numpy as np
 from pydantic import Field
 
 from transferlab.methods.domain_flag import DOMAIN_FLAG, learn_with_flag
@@ -11,13 +12,16 @@ from transferlab.methods.problem import Problem
 
 
 class Options(LearningOptions):
+    family: ClassVar[str] = "pooling"
     cost_for_classes: ClassVar[float] = 1.0
 
     domain_flag: bool = Field(False, description=DOMAIN_FLAG)
+    target_weight: float = Field(1, gt=0, description="A target row counts as this many.")
 
 
 def fit(problem: Problem, options: Options) -> Predictor:
     problem.require_source()
+    weights = problem.even_weights() * np.where(problem.is_target, options.target_weight, 1)
     if options.domain_flag:
-        return learn_with_flag(problem, problem.even_weights(), options)
-    return options.learn(problem, problem.even_weights())
+        return learn_with_flag(problem, weights, options)
+    return options.learn(problem, weights)

@@ -5,6 +5,7 @@ The first model is `weighted-pooled`. On text, naive Bayes then takes the linear
 """
 
 from dataclasses import replace
+from typing import ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -23,6 +24,8 @@ DENSEST_TEXT = 0.05
 
 
 class Options(WeightedOptions):
+    family: ClassVar[str] = "self-training"
+
     rounds: int = Field(10, ge=1, description="How often to label and learn again.")
     smoothing: float = Field(0.05, gt=0, description="What naive Bayes adds to each word's total.")
 

@@ -8,6 +8,7 @@ from transferlab.methods.problem import Problem
 
 
 class Options(LearningOptions):
+    family: ClassVar[str] = "pooling"
     cost_for_classes: ClassVar[float] = 0.1
 
     @property

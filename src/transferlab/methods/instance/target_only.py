@@ -10,6 +10,10 @@ class Options(LearningOptions):
     def uses_source(self) -> bool:
         return False
 
+    @property
+    def needs_source_rows(self) -> bool:
+        return False
+
 
 def fit(problem: Problem, options: Options) -> Predictor:
     target = problem.rows(problem.is_target)

@@ -10,6 +10,7 @@ from transferlab.methods.problem import Declined, Problem
 
 
 class Options(WeightedOptions):
+    family: ClassVar[str] = "weighting"
     stage: ClassVar[str] = "tradaboost"
     needs_weights: ClassVar[bool] = False  # a learner that takes none gets weighted resamples
 

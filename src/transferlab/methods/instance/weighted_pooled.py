@@ -3,6 +3,8 @@
 This is where TrAdaBoost starts, so the difference between the two is what boosting adds.
 """
 
+from typing import ClassVar
+
 from pydantic import Field
 
 from transferlab.methods.domain_flag import DOMAIN_FLAG, learn_with_flag
@@ -12,6 +14,8 @@ from transferlab.methods.problem import Problem
 
 
 class Options(WeightedOptions):
+    family: ClassVar[str] = "weighting"
+
     domain_flag: bool = Field(False, description=DOMAIN_FLAG)
 
 

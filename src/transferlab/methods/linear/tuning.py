@@ -5,7 +5,7 @@ from scipy import linalg, sparse
 from scipy.sparse.linalg import LinearOperator
 from scipy.special import softmax
 
-from transferlab.features.matrix import Matrix
+from transferlab.features.matrix import Matrix, as_dense
 
 # For features of total variance 1, from a model that is all but constant to least squares.
 COSTS = 10 ** np.arange(-3, 7.1, 0.25)
@@ -83,11 +83,7 @@ def _decompose(
     else:
         picked = picker @ matrix
     if len(rows) > picked.shape[1]:
-        axes, values, _ = linalg.svd(_dense(picked), full_matrices=False, lapack_driver="gesvd")
+        axes, values, _ = linalg.svd(as_dense(picked), full_matrices=False, lapack_driver="gesvd")
         return axes, values**2
-    strengths, axes = linalg.eigh(_dense(picked @ picked.T))
+    strengths, axes = linalg.eigh(as_dense(picked @ picked.T))
     return axes, np.maximum(strengths, 0)
-
-
-def _dense(matrix: Matrix) -> np.ndarray:
-    return np.asarray(matrix.toarray() if sparse.issparse(matrix) else matrix)

@@ -18,6 +18,7 @@ SOURCE_COST_FOR_CLASSES = 0.02
 
 
 class Options(LearningOptions):
+    family: ClassVar[str] = "parameter"
     needs_starting_scores: ClassVar[bool] = True
 
     trust: float = Field(0.5, ge=0, description="The share of the source's model to shrink toward.")

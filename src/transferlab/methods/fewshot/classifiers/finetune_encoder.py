@@ -6,7 +6,7 @@ Each episode trains its own copy. Batch-norm keeps its stored statistics, so no 
 from __future__ import annotations
 
 import copy
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 
 class Options(ClassifierOptions):
+    trains_encoder: ClassVar[bool] = True
+
     episodes: int | None = Field(20, ge=1, description="Run on the first episodes only.")
     steps: int = Field(10, ge=0, description="Adam steps on each episode.")
     learning_rate: float = Field(1e-4, gt=0, description="Adam's rate, for encoder and head.")

@@ -1,0 +1,35 @@
+"""Fitting another model's scores to a few labels, from a belief that they are about right."""
+
+import numpy as np
+from scipy.special import log_softmax
+
+# The spreads of that belief: in the slope, and in each class's shift.
+SLOPE_DOUBT, SHIFT_DOUBT = 0.5, 1.0
+
+
+def rescale(scores: np.ndarray, labels: np.ndarray) -> tuple[float, np.ndarray]:
+    """A slope that is not negative, and a shift for each column of `scores`."""
+    if scores.shape[1] > 1:
+        return _for_classes(scores, labels)
+    old, new = scores[:, 0] - scores.mean(), labels - labels.mean()
+    plain = max(old @ new, 0) / (old @ old or 1)
+    belief = np.mean((new - plain * old) ** 2) / SLOPE_DOUBT**2
+    slope = float(max(old @ new + belief, 0) / (old @ old + belief or 1))
+    return slope, np.array([labels.mean() - slope * scores.mean()])
+
+
+def _for_classes(scores: np.ndarray, labels: np.ndarray) -> tuple[float, np.ndarray]:
+    from scipy.optimize import minimize
+
+    truth = np.eye(classes := scores.shape[1])[labels]
+    start, doubts = np.r_[1, np.zeros(classes)], np.r_[SLOPE_DOUBT, [SHIFT_DOUBT] * classes]
+
+    def loss(point: np.ndarray) -> tuple[float, np.ndarray]:
+        logs = log_softmax(point[0] * scores + point[1:], axis=1)
+        missed, away = np.exp(logs) - truth, (point - start) / doubts
+        slopes = np.r_[(missed * scores).sum(), missed.sum(axis=0)]
+        return away @ away / 2 - (truth * logs).sum(), away / doubts + slopes
+
+    bounds = [(0, None), *[(None, None)] * classes]
+    best = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds).x
+    return float(best[0]), best[1:]
