@@ -35,7 +35,9 @@ def test_the_python_examples_run(name):
 def test_the_commands_for_your_own_data_run(tmp_path, monkeypatch):
     for name, count in (("new", 12), ("old", 60), ("unseen", 3)):
         tickets(count, count).to_csv(tmp_path / f"{name}.csv", index=False)
-    output = StudyFolder(tmp_path).run("bash", "-ec", *blocks("own-data.md", "sh"))
+    output = StudyFolder(tmp_path, HF_HUB_OFFLINE="1", HF_HOME=str(tmp_path)).run(
+        "bash", "-ec", *blocks("own-data.md", "sh")
+    )
     assert "Recommended: " in output
     assert len((tmp_path / "labelled.csv").read_text().splitlines()) == 4
     monkeypatch.chdir(tmp_path)

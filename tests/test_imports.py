@@ -11,6 +11,7 @@ LAYERS = [
     "pipeline",
     "studies",
     "report",
+    "comparison",
     "model",
     "methods",
     "evaluation",

@@ -4,16 +4,18 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from transferlab.api import compare
     from transferlab.methods.boosting.classifier import TrAdaBoostClassifier
     from transferlab.methods.boosting.regressor import TrAdaBoostRegressor
     from transferlab.pipeline.current_model import load
 
-__all__ = ["TrAdaBoostClassifier", "TrAdaBoostRegressor", "load"]
+__all__ = ["TrAdaBoostClassifier", "TrAdaBoostRegressor", "compare", "load"]
 
 # Loaded on first use, so that planning a run never imports scikit-learn.
 HOMES = {
     "TrAdaBoostClassifier": "transferlab.methods.boosting.classifier",
     "TrAdaBoostRegressor": "transferlab.methods.boosting.regressor",
+    "compare": "transferlab.api",
     "load": "transferlab.pipeline.current_model",
 }
 

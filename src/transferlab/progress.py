@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -21,3 +22,17 @@ def track(items: Sequence[Item], unit: str) -> Iterator[Item]:
             logger.info("%d/%d %s, about %.0f s left", done, len(items), unit, left)
             reported = now
         yield item
+
+
+@contextmanager
+def shown(wanted: bool) -> Iterator[None]:
+    """Within the block, progress goes to standard error."""
+    handler, level = logging.StreamHandler(), logger.level
+    if wanted:
+        logger.addHandler(handler)
+        logger.setLevel(logging.INFO)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
+        logger.setLevel(level)

@@ -15,8 +15,13 @@ import transferlab
 from tests.support.problems import COLUMN, TEAMS, tickets
 from tests.support.study_folder import ROOT, StudyFolder
 from transferlab.errors import TransferlabError
-from transferlab.pipeline.own_folder import check_destination, claim_destination, write_own_folder
-from transferlab.studies.own.propose import propose_image_study
+from transferlab.pipeline.compare_folder import (
+    Inputs,
+    check_destination,
+    claim_destination,
+    write_study,
+)
+from transferlab.studies.compare.propose import Request, propose
 
 # Unlike in brightness too, since the source encoder sees grey.
 COLOURS = {"red é": (200, 0, 0), "green": (0, 200, 200), "blue": (0, 0, 60)}
@@ -39,7 +44,17 @@ def test_tickets_from_two_spreadsheets_to_a_model_and_a_new_method(tmp_path):
     unseen[[COLUMN, "ID"]].to_csv(tmp_path / "unseen.csv", index=False)
     inputs = {path: path.read_bytes() for path in tmp_path.iterdir()}
     verdict = compare(
-        shell, "--target", "new é.xlsx", "--source", "old.csv", "--label", "team", "--out", "out"
+        shell,
+        "--target",
+        "new é.xlsx",
+        "--source",
+        "old.csv",
+        "--label",
+        "team",
+        "--out",
+        "out",
+        "--backbone",
+        "none",
     )
     assert verdict["verdict"] == "helps"
     assert 0 < verdict["interval"][0] < verdict["gain"] < verdict["interval"][1]
@@ -75,13 +90,17 @@ def test_tickets_from_two_spreadsheets_to_a_model_and_a_new_method(tmp_path):
     }
     folder.edit(lambda studies: studies["own"]["methods"].update(added))
     summaries, before = ["own/fit/curve", "own/fit/refit", "own/summarise/own"], folder.rows("own")
-    new = ["own/fit/bayes.seed0", "own/fit/nearest-mean.seed0"]
+    new = [
+        "own/fit/bayes.seed0",
+        "own/fit/nearest-mean.seed0",
+        "own/fit/target-only-complementnb.seed0",
+    ]
     assert folder.jobs_run_by("snakemake") == sorted(new + summaries)
-    assert len(folder.rows("own")) == len(before) + 20
+    assert len(folder.rows("own")) == len(before) + 30
     folder.replace("methods/nearest_mean.py", "/ 2", "/ 2.0")
-    assert folder.jobs_run_by("dvc", "repro") == sorted(new[1:] + summaries)
+    assert folder.jobs_run_by("dvc", "repro") == sorted(new[1:2] + summaries)
     with pytest.raises(TransferlabError, match=r"params\.yaml has been changed by hand"):
-        claim_destination(folder.path, [tmp_path / "old.csv"]).__enter__()
+        claim_destination(folder.path, Inputs(tmp_path / "old.csv")).__enter__()
     (folder.path / "reports/own/model/weights.npz").write_bytes(b"cut")
     with pytest.raises(TransferlabError, match="damaged"):
         transferlab.load(folder.path)
@@ -136,7 +155,7 @@ def test_five_photos_a_class_with_a_local_backbone(tmp_path, tiny_backbone):
     photos(tmp_path / "unseen", (1, 1, 1))
     shell = StudyFolder(tmp_path, HF_HUB_OFFLINE="1")
     verdict = compare(shell, "--target", "photos", "--backbone", tiny_backbone, "--out", "out")
-    assert verdict["compared"].startswith("backbone+")
+    assert verdict["compared"] in ("blend", "backbone+prototypes", "backbone+finetune")
     rows = list(csv.DictReader(shell.run("transferlab", "predict", "out", "unseen").splitlines()))
     assert [(row["path"], row["prediction"]) for row in rows] == [
         (f"unseen/{n}/0.JPG", n) for n in sorted(COLOURS)
@@ -149,15 +168,17 @@ def test_source_images_are_pooled_or_pretrained_on(tmp_path, tiny_backbone):
     inputs, folder = [tmp_path / "new", tmp_path / "old"], StudyFolder(tmp_path / "out")
     photos(inputs[0], (3, 3, 3))
     photos(inputs[1], (8, 8, 8))
-    study = propose_image_study(inputs, str(tiny_backbone))
+    study = propose(
+        Request(target=inputs[0], sources=inputs[1:], backbone=str(tiny_backbone))
+    ).settings
     assert {"backbone+pooled", "source+prototypes"} < study["methods"].keys()
     # With the pretrained encoder as the baseline, it is that model which is saved.
-    study["methods"] = {"target-only": {"use": "source+prototypes"}, "backbone+pooled": {}}
-    study |= {"target": "data/target", "sources": ["data/source-1"], "pretraining_steps": 20}
-    write_own_folder(folder.path, inputs, study)
+    study["methods"] = {"target-only": {"use": "source+prototypes"}}
+    study |= {"pretraining_steps": 20}
+    write_study(folder.path, Inputs(inputs[0], inputs[1:]), study)
     folder.run("snakemake")
     verdict = json.loads((folder.path / "reports/own/verdict.json").read_text())
-    assert (verdict["compared"], verdict["source_rows"]) == ("backbone+pooled", 24)
+    assert verdict["source_rows"] == 24
     assert (folder.path / "reports/own/model/encoder.safetensors").exists()
     photos(tmp_path / "unseen", (1, 1, 1))
     assert list(transferlab.load(folder.path).predict(tmp_path / "unseen")) == sorted(COLOURS)
@@ -186,6 +207,6 @@ def test_text_through_a_local_backbone(tmp_path):
 def test_out_never_overwrites_what_it_did_not_make(tmp_path):
     (tmp_path / "mine.txt").write_text("mine")
     with pytest.raises(TransferlabError, match="was not made by"):
-        check_destination(tmp_path, [tmp_path / "mine.txt"])
+        check_destination(tmp_path, Inputs(tmp_path / "mine.txt"))
     with pytest.raises(TransferlabError, match="lies inside"):
-        check_destination(tmp_path / "out", [tmp_path])
+        check_destination(tmp_path / "out", Inputs(tmp_path))

@@ -3,12 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from transferlab.pipeline.own_folder import write_own_folder
+from transferlab.pipeline.compare_folder import Inputs, write_study
 
 SECRET = "zzsecretzz"
 STUDY = {
     "kind": "own-table",
-    "target": "data/target.csv",
     "label": "y",
     "task": "regression",
     "columns": {"numbers": ["x"], "categories": ["note"]},
@@ -33,6 +32,6 @@ def write_rows(path, slope):
 
 
 def make_own_folder(top):
-    write_own_folder(top / "out", [write_rows(top / "new.csv", 10)], STUDY)
+    write_study(top / "out", Inputs(write_rows(top / "new.csv", 10)), STUDY)
     (top / "out/methods/mine.py").write_text(PLUG_IN)
     return top / "out"

@@ -1,5 +1,7 @@
 """Made-up pairs of domains."""
 
+from string import ascii_lowercase
+
 import numpy as np
 import pandas as pd
 
@@ -41,10 +43,15 @@ def as_problem(features, labels, is_target, unlabelled=None):
     return Problem(features, labels, is_target, classes, np.arange(len(labels)), 0, unlabelled)
 
 
+def _word(team, number):
+    """Its letters do not give the team away."""
+    return "".join(np.random.default_rng([team, number]).choice(list(ascii_lowercase), 7))
+
+
 def tickets(count, seed):
     random, teams = np.random.default_rng(seed), np.arange(count) % 3
     texts = [
-        " ".join([*(f"team{t}word{n}" for n in random.integers(60, size=3)), "please help us"])
+        " ".join([*(_word(t, n) for n in random.integers(60, size=3)), "please help us"])
         for t in teams
     ]
     columns = {"ID": [f"T{seed}-{n}" for n in range(count)], COLUMN: texts}

@@ -1,39 +1,38 @@
-"""Picking a method from cross-validated predictions, and saying honestly how good the pick is."""
+"""Whether a source knows anything of the target, and how many labels would settle a verdict."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import log_softmax
 
 from transferlab.evaluation.verdicts import Verdict
 
 DRAWS = 1000
 
 
-def picked_loss(losses: np.ndarray, groups: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    """Draws of the loss of "pick the best" (Tsamardinos et al. 2018). `losses` is (methods, rows).
+def agreement_p_value(
+    models: Sequence[np.ndarray],
+    labels: np.ndarray,
+    random: np.random.Generator,
+    groups: np.ndarray | None = None,
+) -> float:
+    """How often shuffled labels agree with the best of the models' scores as the true ones do.
 
-    Each draw picks a method on a bootstrap sample of the groups, and scores it on the others.
+    Related rows are no independent evidence, so one of each group stands for it.
     """
-    _, group_of = np.unique(groups, return_inverse=True)
-    count, found = group_of.max() + 1, []
-    for _ in range(DRAWS):
-        taken = np.bincount(random.integers(count, size=count), minlength=count)[group_of]
-        if not taken.all():
-            found.append(losses[(losses @ taken).argmin(), taken == 0].mean())
-    return np.array(found)
+    rows = np.arange(len(labels)) if groups is None else np.unique(groups, return_index=True)[1]
+    scores, labels = np.array(models)[:, rows], labels[rows]
 
+    def agreements(order: np.ndarray) -> np.ndarray:
+        if scores.shape[-1] == 1:
+            return np.asarray(scores[..., 0] @ order)
+        return np.asarray(scores[:, np.arange(len(order)), order].sum(axis=1))
 
-def agreement_p_value(scores: np.ndarray, labels: np.ndarray, random: np.random.Generator) -> float:
-    """How often shuffled labels agree with `scores` as well as the true ones."""
-
-    def agreement(order: np.ndarray) -> float:
-        own = scores[:, 0] * order if scores.shape[1] == 1 else scores[np.arange(len(order)), order]
-        return float(own.sum())
-
-    true = agreement(labels)
-    as_good = sum(agreement(random.permutation(labels)) >= true - 1e-9 for _ in range(DRAWS))
-    return (1 + as_good) / (1 + DRAWS)
+    found = np.array(
+        [agreements(labels), *(agreements(random.permutation(labels)) for _ in range(DRAWS))]
+    )
+    best = ((found - found.mean(axis=0)) / (found.std(axis=0) + 1e-300)).max(axis=1)
+    return float(np.mean(best >= best[0] - 1e-9))
 
 
 def further_labels(verdict: Verdict, margin: float, labels: int) -> int | None:
@@ -48,20 +47,3 @@ def further_labels(verdict: Verdict, margin: float, labels: int) -> int | None:
     more = max(1.0, labels * ((reach / enough) ** 2 - 1))
     step = 10 ** max(1, math.floor(math.log10(more)) - 1)
     return int(math.ceil(more / step) * step)
-
-
-def fit_sharpness(scores: np.ndarray, labels: np.ndarray) -> float:
-    """The multiplier under which a softmax of held-out scores best matches their labels.
-
-    The labels are smoothed by one row's worth, so that few rows never give certainty (Platt 1999).
-    """
-    from scipy.optimize import minimize_scalar
-
-    count, classes = len(labels), scores.shape[-1]
-    aims = (count * np.eye(classes)[labels] + 1) / (count + classes)
-    unit = float(np.std(scores - scores.mean(axis=-1, keepdims=True))) or 1.0
-
-    def loss(power: float) -> float:
-        return float(-(aims * log_softmax(scores * np.exp(power) / unit, axis=-1)).sum())
-
-    return float(np.exp(minimize_scalar(loss, bounds=(-5, 5), method="bounded").x) / unit)

@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from transferlab.datasets.table import Table
-from transferlab.features.kinds import Tokens
+from transferlab.features.kinds import FEATURES, Tokens
 from transferlab.features.tokens import count_tokens
 from transferlab.storage import read_arrays, read_json, write_json
 
@@ -33,6 +33,11 @@ class Counts:
         words, word_names = count_tokens(table.texts, tokens, word_names)
         arrays = table.categories, table.numbers, table.vectors
         return cls(words, *arrays, word_names, table.level_names)
+
+    @classmethod
+    def of_kind(cls, table: Table, features: str, vectors: np.ndarray | None) -> "Counts":
+        table = table if vectors is None else replace(table, vectors=vectors.astype(float))
+        return cls.of(table, FEATURES[features].tokens)
 
     def __len__(self) -> int:
         return len(self.numbers)

@@ -34,9 +34,11 @@ class Pretrained(Part):
         """Rows of unit length, in float32. An empty text gives zeros."""
         return self._embed("texts", texts, device)
 
-    def embed_images(self, paths: Sequence[Path], device: str = "cpu") -> np.ndarray:
-        """Rows of unit length, in float32."""
-        return self._embed("images", paths, device)
+    def embed_images(
+        self, paths: Sequence[Path], device: str = "cpu", white: float = 0
+    ) -> np.ndarray:
+        """Rows of unit length, in float32. `white` is the level of images deeper than 8 bits."""
+        return self._embed("images", [(path, white) for path in paths], device)
 
     @cached_property
     def _folder(self) -> Path:

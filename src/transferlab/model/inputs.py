@@ -46,7 +46,7 @@ class TableInputs(Part):
     def columns(self) -> Columns:
         return Columns.model_validate_json(self.columns_json)
 
-    def read(self, given: Any, encoding: str | None, keep: Sequence[str]) -> Cases:
+    def read(self, given: Any, encoding: str | None, keep: Sequence[str] = ()) -> Cases:
         from transferlab.datasets.user_files.new_rows import read_new_rows
 
         rows = read_new_rows(given, self.columns, encoding, keep)
@@ -116,8 +116,10 @@ class SourceEncoder(Part):
 class ImageInputs(Part):
     backbone: Pretrained | None
     encoder: SourceEncoder | None
+    white: float
+    """In images of more than 8 bits, the value that was white in training; 0 if there were none."""
 
-    def read(self, given: Any, encoding: str | None, keep: Sequence[str]) -> Cases:
+    def read(self, given: Any, encoding: str | None, keep: Sequence[str] = ()) -> Cases:
         from transferlab.datasets.user_files.images import SUFFIXES, find_images
 
         if encoding or keep:
@@ -137,8 +139,8 @@ class ImageInputs(Part):
         from transferlab.features.pixels import pixel_vectors
 
         if kind == "backbone" and self.backbone:
-            return self.backbone.embed_images(paths)
-        thumbnails = np.array([thumbnail(open_image(path)) for path in paths])
+            return self.backbone.embed_images(paths, white=self.white)
+        thumbnails = np.array([thumbnail(open_image(path, self.white)) for path in paths])
         if kind == "source" and self.encoder:
             return self.encoder.embed(thumbnails)
         return pixel_vectors(thumbnails)

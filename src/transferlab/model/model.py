@@ -37,7 +37,7 @@ class Model(Part):
     """What each class's probability is multiplied by before the largest wins."""
     half_range: float = 0.0
     """For numbers: most held-out labels lay this near their prediction."""
-    likeness: Likeness | None = None
+    likenesses: Sequence[Likeness] = ()
     notices: list[str] = field(default_factory=list)
     """What there was to say about the last input, such as files that were not images."""
 
@@ -103,7 +103,9 @@ class Model(Part):
         """Probabilities or numbers, and which rows are unlike the training rows."""
         answers, unfamiliar = self.blend.answers(cases)
         answers[cases.blank] = np.nan
-        return answers, self.likeness.unfamiliar(cases) if self.likeness else unfamiliar
+        for likeness in self.likenesses:
+            unfamiliar = unfamiliar | likeness.unfamiliar(cases)
+        return answers, unfamiliar
 
     def decide(self, probabilities: np.ndarray) -> np.ndarray:
         return np.asarray((probabilities * self.preferences).argmax(axis=1))

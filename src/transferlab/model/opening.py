@@ -46,11 +46,12 @@ def _from_formats_1_and_2(
     )
     inputs: TableInputs | ImageInputs
     if (features := about["features"]) == "table":
-        features, likeness = "embedding" if backbone else "words", None
+        features, likeness = "embedding" if backbone else "words", []
         inputs = TableInputs(json.dumps(about["columns"]), backbone)
     else:
-        likeness = Likeness(features, weights["prototypes"], about["least_similarity"])
-        inputs = ImageInputs(backbone, SourceEncoder.read(folder) if features == "source" else None)
+        likeness = [Likeness(features, weights["prototypes"], about["least_similarity"])]
+        encoder = SourceEncoder.read(folder) if features == "source" else None
+        inputs = ImageInputs(backbone, encoder, white=65535)
     categories = len(about["columns"]["categories"]) if about["columns"] else 0
     featuriser = _featuriser(scaling, json.loads(files["vocabulary.json"]), categories)
     fitted = Fitted(featuriser, _predictor(weights, numeric=not about["classes"]))

@@ -5,11 +5,11 @@ from pathlib import Path
 from transferlab.errors import ParameterError, unknown
 from transferlab.pipeline.parameter_file import Parameters, read_parameter_file
 from transferlab.studies.base import Study
+from transferlab.studies.compare.settings import ImageComparison, TableComparison
 from transferlab.studies.domains.plan import DomainsStudy
 from transferlab.studies.fewshot.plan import FewShotStudy
 from transferlab.studies.linear.plan import LinearStudy
 from transferlab.studies.multitask.plan import MultiTaskStudy
-from transferlab.studies.own.plan import OwnImagesStudy, OwnTableStudy
 from transferlab.studies.pseudo.plan import PseudoTaskStudy
 from transferlab.studies.validation import validate
 
@@ -19,8 +19,8 @@ KINDS: dict[str, type[Study]] = {
     "pseudo-tasks": PseudoTaskStudy,
     "multi-task": MultiTaskStudy,
     "linear-multi-task": LinearStudy,
-    "own-table": OwnTableStudy,
-    "own-images": OwnImagesStudy,
+    "own-table": TableComparison,
+    "own-images": ImageComparison,
 }
 
 

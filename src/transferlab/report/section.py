@@ -28,6 +28,8 @@ class Section:
         self._figures: list[dict[str, str]] = []
         self.answers = answers(results)
         self.findings = task_findings(results)
+        self.lead: list[str] = []
+        """Sentences for the very top of the report."""
         self.distances: dict[str, float] = {}
         self.tables: list[TextTable] = [*score_tables(results), gain_table(results)]
         self.add_figure(
@@ -52,6 +54,7 @@ class Section:
             "metric": self._results.metric,
             "budget_name": self._results.budget_name,
             "answers": self.answers,
+            **({"lead": self.lead} if self.lead else {}),
             "protocol": self._protocol,
             "findings": self.findings,
             "gains": [asdict(comparison) for comparison in self._results.comparisons],

@@ -1,6 +1,7 @@
 """The vectors that saved models of formats 1 and 2 were fitted on, whatever a backbone declares."""
 
 from collections.abc import Callable, Sequence
+from itertools import starmap
 from pathlib import Path
 from typing import Any
 
@@ -41,12 +42,12 @@ class CroppingEncoder(ImageEncoder):
 
     strict = False
 
-    def embed(self, paths: Sequence[Path]) -> np.ndarray:
-        def step(batch: Sequence[Path]) -> Tensor:
+    def embed(self, paths: Sequence[tuple[Path, float]]) -> np.ndarray:
+        def step(batch: Sequence[tuple[Path, float]]) -> Tensor:
             # Processors enlarge the short side, which would make a long thin image enormous.
             images = [
                 image if max(image.size) <= 8 * min(image.size) else image.resize((224, 224))
-                for image in map(open_image, batch)
+                for image in starmap(open_image, batch)
             ]
             inputs = self.processor(images, return_tensors="pt").to(self.device)
             return first_token_or_mean(self.network(**inputs).last_hidden_state)

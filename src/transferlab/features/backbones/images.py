@@ -35,14 +35,15 @@ class ImageEncoder:
             raise ValueError("it is not an encoder of images")
         self.processor = load("AutoImageProcessor", folder)
 
-    def embed(self, paths: Sequence[Path]) -> np.ndarray:
+    def embed(self, paths: Sequence[tuple[Path, float]]) -> np.ndarray:
+        """Each path comes with its level of white."""
         if not len(paths):
             with torch.no_grad():
                 return self._vectors([Image.new("RGB", self._size)]).numpy()[:0]
         size = BATCH_ON_CPU if self.device == "cpu" else BATCH_ELSEWHERE
         with quick_inference(self.device):
             for start in track(range(0, len(paths), size), "batches"):
-                found = self._vectors([self._whole(path) for path in paths[start : start + size]])
+                found = self._vectors([self._whole(*pair) for pair in paths[start : start + size]])
                 if not start:
                     vectors = np.empty((len(paths), found.shape[1]), np.float32)
                 vectors[start : start + size] = found.numpy()
@@ -54,9 +55,9 @@ class ImageEncoder:
         height, width = self.processor(images=Image.new("RGB", (64, 64))).pixel_values[0].shape[-2:]
         return width, height
 
-    def _whole(self, path: Path) -> Image.Image:
+    def _whole(self, path: Path, white: float) -> Image.Image:
         """Squeezed to size, where the processor would cut off the edges."""
-        return open_image(path).resize(self._size, int(self.processor.resample))
+        return open_image(path, white).resize(self._size, int(self.processor.resample))
 
     def _vectors(self, images: list[Image.Image]) -> Tensor:
         inputs = self.processor(images, do_resize=False, do_center_crop=False, return_tensors="pt")

@@ -45,6 +45,7 @@ ENOUGH_ROWS = 150
 
 
 class Options(LearningOptions):
+    family: ClassVar[str] = "selection"
     needs_weights: ClassVar[bool] = True
 
     candidates: list[
@@ -95,7 +96,7 @@ def _fit(method: ModuleType, problem: Problem, options: Options) -> Predictor:
 def _source_p_value(problem: Problem, options: Options, random: np.random.Generator) -> float:
     target = problem.rows(problem.is_target)
     scores = _fit(source_only, problem, options).scores(target.features)
-    return agreement_p_value(scores, target.labels, random)
+    return agreement_p_value([scores], target.labels, random)
 
 
 def _cross_validate(problem: Problem, options: Options, random: np.random.Generator) -> str:

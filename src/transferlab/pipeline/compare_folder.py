@@ -4,8 +4,8 @@ import io
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from ruamel.yaml import YAML
 
@@ -25,18 +25,33 @@ HEADER = """\
 """
 
 
-def copies_of(inputs: Sequence[Path]) -> list[str]:
-    """Where the target, then each source, is kept in the study folder."""
-    roles = ["target", *(f"source-{number}" for number in range(1, len(inputs)))]
-    return [
-        f"data/{role}{'' if path.is_dir() else path.suffix.lower()}"
-        for role, path in zip(roles, inputs, strict=True)
-    ]
+@dataclass(frozen=True)
+class Inputs:
+    target: Path
+    sources: Sequence[Path] = ()
+    test: Path | None = None
+
+    @property
+    def copies(self) -> dict[str, Path]:
+        """Where each is kept in the study folder: the target, the sources, then any test."""
+        roles = {"target": self.target}
+        roles |= {f"source-{number}": path for number, path in enumerate(self.sources, 1)}
+        roles |= {"test": self.test} if self.test else {}
+        return {
+            f"data/{role}{'' if path.is_dir() else path.suffix.lower()}": path
+            for role, path in roles.items()
+        }
+
+    @property
+    def settings(self) -> dict[str, object]:
+        target, *others = self.copies
+        test = {"test": others.pop()} if self.test else {}
+        return {"target": target, "sources": others, **test}
 
 
-def check_destination(folder: Path, inputs: Sequence[Path]) -> None:
+def check_destination(folder: Path, inputs: Inputs) -> None:
     """Refuse a place that is somebody else's, before even a lock is put there."""
-    for path in inputs:
+    for path in inputs.copies.values():
         if path.is_dir() and folder.resolve().is_relative_to(path.resolve()):
             raise TransferlabError(f"--out {folder} lies inside {path}; choose another place")
     # In this order, since another command may be writing there: its receipt comes first.
@@ -48,7 +63,7 @@ def check_destination(folder: Path, inputs: Sequence[Path]) -> None:
 
 
 @contextmanager
-def claim_destination(folder: Path, inputs: Sequence[Path]) -> Iterator[None]:
+def claim_destination(folder: Path, inputs: Inputs) -> Iterator[None]:
     """The folder is this command's alone until the block ends: write, run and read it there."""
     check_destination(folder, inputs)
     with run_lock(folder):
@@ -57,22 +72,23 @@ def claim_destination(folder: Path, inputs: Sequence[Path]) -> Iterator[None]:
         yield
 
 
-def _require_unedited(folder: Path, inputs: Sequence[Path]) -> None:
+def _require_unedited(folder: Path, inputs: Inputs) -> None:
     written = read_json(folder / RECEIPT)
-    for name in sorted({*written, *copies_of(inputs)}):
+    for name in sorted({*written, *inputs.copies}):
         if (folder / name).exists() and content_checksum(folder / name) != written.get(name):
             raise TransferlabError(
                 f"{folder / name} has been changed by hand, and is left as it is. Use "
                 f"`transferlab run` on that folder, or choose a new --out."
             )
-    for path in inputs:
+    for path in inputs.copies.values():
         if any(path.resolve().is_relative_to((folder / name).resolve()) for name in written):
             raise TransferlabError(
                 f"{path} is the study's own copy; use `transferlab run {folder}`"
             )
 
 
-def write_own_folder(folder: Path, inputs: Sequence[Path], study: Mapping[str, Any]) -> None:
+def write_study(folder: Path, inputs: Inputs, settings: Mapping[str, object]) -> None:
+    study = {"kind": settings["kind"], **inputs.settings, **settings}
     yaml, text = YAML(), io.StringIO()
     yaml.width = 1000
     yaml.dump({"format": 1, "device": "auto", "studies": {STUDY: study}}, text)
@@ -81,11 +97,11 @@ def write_own_folder(folder: Path, inputs: Sequence[Path], study: Mapping[str, A
     if not (folder / "Snakefile").exists():
         create_study_folder(folder)
     # Everything is copied before anything is replaced, so a full disk loses nothing.
-    staging, names = Store(folder).private / "incoming", ["params.yaml", *copies_of(inputs)]
+    staging, names = Store(folder).private / "incoming", ["params.yaml", *inputs.copies]
     shutil.rmtree(staging, ignore_errors=True)
     (staging / "data").mkdir(parents=True)
     (staging / "params.yaml").write_text(HEADER + text.getvalue(), encoding="utf-8")
-    for path, name in zip(inputs, names[1:], strict=True):
+    for name, path in inputs.copies.items():
         for file in walk(path) if path.is_dir() else [path]:
             copy = staging / name / file.relative_to(path)
             copy.parent.mkdir(parents=True, exist_ok=True)

@@ -1,0 +1,126 @@
+"""`transferlab.compare`: the command's comparison, in the caller's process and with no files."""
+
+import os
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from transferlab.comparison.conclusion import conclude
+from transferlab.comparison.material import Material, embed_texts
+from transferlab.comparison.outcome import weigh
+from transferlab.comparison.refit import refit
+from transferlab.comparison.result import Result
+from transferlab.comparison.trial import Bench
+from transferlab.datasets.user_files.layout import Task
+from transferlab.features.counts import Counts
+from transferlab.features.kinds import FEATURES, Vectors
+from transferlab.features.pixels import pixel_vectors
+from transferlab.features.pretrained import Pretrained
+from transferlab.model.inputs import SourceEncoder
+from transferlab.progress import shown, track
+from transferlab.studies.compare.propose import Proposal, Request, propose
+from transferlab.studies.compare.settings import Comparison, ImageComparison, TableComparison
+from transferlab.studies.plug_ins import importable
+from transferlab.studies.validation import validate
+
+
+def compare(
+    target: Any,
+    source: Any = None,
+    *,
+    label: str | None = None,
+    task: Task | None = None,
+    group: str | None = None,
+    ignore: str | Sequence[str] = (),
+    metric: str | None = None,
+    test: Any = None,
+    backbone: str | os.PathLike[str] | None = None,
+    encoding: str | None = None,
+    methods: Mapping[str, Mapping[str, object] | None] | None = None,
+    seed: int = 0,
+    progress: bool = True,
+) -> Result:
+    """Say whether `source` helps to predict `label` in `target`, and fit the best model.
+
+    `target`, `source` and `test` are data frames, or the paths of tables or image folders;
+    `source` may be a list of them. `methods` replaces the default ones, written as in params.yaml.
+    The other arguments are the options of `transferlab compare`, which gives the same answer.
+    """
+    is_list = isinstance(source, list | tuple) and not any(isinstance(s, dict) for s in source)
+    sources = [] if source is None else source if is_list else [source]
+    request = Request(
+        target=_as_given(target),
+        sources=list(map(_as_given, sources)),
+        test=_as_given(test),
+        label=label,
+        task=task,
+        group=group,
+        ignore=[ignore] if isinstance(ignore, str) else ignore,
+        metric=metric,
+        backbone=None if backbone is None else os.fspath(backbone),
+        encoding=encoding,
+        seed=seed,
+    )
+    # Plug-ins in the working directory's `methods/` can be named, as in a study folder.
+    with shown(progress), importable(Path.cwd()) if methods else nullcontext():
+        proposal = propose(request)
+        settings = proposal.settings | {"target": "", "sources": [""] * len(sources)}
+        if methods is not None:
+            settings["methods"] = {name: dict(entry or {}) for name, entry in methods.items()}
+        study = validate(ImageComparison if proposal.pictures else TableComparison, settings, "")
+        return _run(study, proposal, request.test)
+
+
+def _as_given(given: Any) -> Any:
+    return Path(given).expanduser() if isinstance(given, str | os.PathLike) else given
+
+
+def _run(study: Comparison, proposal: Proposal, test: Any) -> Result:
+    """The steps that a study folder runs as jobs."""
+    candidates = [entrant.candidate for entrant in study.entrants("compare", Path.cwd())]
+    examples, question = proposal.examples, study.question
+    kinds = {candidate.features: FEATURES[candidate.features].vectors for candidate in candidates}
+    encoder = None
+    if proposal.pictures and isinstance(study, ImageComparison) and "source" in kinds:
+        encoder = proposal.pictures.pretrain(study.pretraining_steps)
+    vectors = {
+        kind: _vectors(kind, study, proposal, encoder) for kind in set(kinds.values()) if kind
+    }
+    benches = {
+        name: Bench(examples, Counts.of_kind(proposal.table, name, vectors[kind] if kind else None))
+        for name, kind in kinds.items()
+    }
+    # One thread, as in a job, so that the last digits are the same.
+    with threadpool_limits(1):
+        folds = list(question.folding.deal(examples, study.seeds[0]))
+        trials = {
+            candidate.name: benches[candidate.features].cross_validate(candidate, folds)
+            for candidate in track(candidates, "methods")
+        }
+        material = Material(proposal.table, examples, benches)
+        outcome = weigh(candidates, trials, examples, study.expected_weights)
+        white = proposal.pictures.whites[0] if proposal.pictures else 0.0
+        model = refit(question, material, outcome, encoder, white)
+        return Result.of(
+            conclude(question, material, outcome, model, test), outcome, examples, model
+        )
+
+
+def _vectors(
+    kind: Vectors, study: Comparison, proposal: Proposal, encoder: SourceEncoder | None
+) -> np.ndarray:
+    pictures = proposal.pictures
+    if pictures and kind != "backbone":
+        return (encoder.embed if kind == "source" and encoder else pixel_vectors)(
+            pictures.thumbnails
+        )
+    assert study.backbone
+    backbone = Pretrained.of(study.backbone)
+    if pictures:
+        return pictures.embed(backbone)
+    assert isinstance(study, TableComparison)
+    return embed_texts(proposal.table, proposal.examples, backbone, study.embedded_characters)

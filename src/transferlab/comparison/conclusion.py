@@ -1,0 +1,51 @@
+"""All that `compare` has to say. The command and the Python call both get it from here."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from transferlab.comparison import wording
+from transferlab.comparison.material import Material
+from transferlab.comparison.outcome import Outcome
+from transferlab.comparison.question import Question
+from transferlab.comparison.scorer import Scorer
+from transferlab.comparison.testing import score_test
+from transferlab.comparison.verdict import Findings, judge
+from transferlab.datasets.user_files.names import listed
+from transferlab.model.model import Model
+
+
+def conclude(
+    question: Question, material: Material, outcome: Outcome, model: Model, test: Any = None
+) -> Findings:
+    scorer = Scorer.of(material.examples, question.metric)
+    findings = judge(outcome, scorer, material.examples, question.margin)
+    notices = [*findings.notices, *_unpredictable(material, model)]
+    notices += [
+        f"{name} is compared but cannot be recommended: its model cannot be saved, since {reason}."
+        for name, trial in outcome.trials.items()
+        if (reason := trial.not_saved)
+    ]
+    if missing := question.backbone_not_fetched:
+        notices.append(f"{missing} could not be fetched, so text is only counted, not embedded.")
+    if test is not None:
+        score, remarks = score_test(test, question.layout, model, scorer)
+        findings, notices = replace(findings, test=score), notices + remarks
+    data = wording.about_data(material, question.layout, question.backbone, question.folding)
+    summary = wording.in_words(findings, outcome, scorer, material.examples)
+    return replace(findings, notices=notices, data=data, summary=summary)
+
+
+def _unpredictable(material: Material, model: Model) -> list[str]:
+    """A class that the model does not even find in that class's own training rows."""
+    examples = material.examples
+    if not examples.classes:
+        return []
+    rows = examples.labelled
+    decisions = model.decide(model.assess(material.cases(rows))[0])
+    found = decisions[decisions == examples.labels[rows]]
+    if not (lost := np.setdiff1d(np.arange(examples.classes), found).tolist()):
+        return []
+    names = listed(examples.class_names[number] for number in lost)
+    return [f"The model cannot predict {names}: too few rows, or no column sets them apart."]

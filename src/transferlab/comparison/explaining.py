@@ -1,0 +1,126 @@
+"""What the model goes by, how the domains differ, and which source rows contradict the target."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import chain, zip_longest
+
+import numpy as np
+
+from transferlab.comparison.folds import in_class_order
+from transferlab.comparison.material import Material
+from transferlab.comparison.scorer import Scorer
+from transferlab.datasets.table import ABSENT, Table
+from transferlab.evaluation.metrics import misses
+from transferlab.evaluation.rescaling import rescale
+from transferlab.evaluation.splits import generator
+from transferlab.model.inputs import Cases
+from transferlab.model.model import Model
+
+MOST_SHUFFLED_ROWS, MOST_COLUMNS, MOST_SOURCE_ROWS = 200, 100, 3000
+TEXT = "the text"
+
+
+def column_effects(material: Material, model: Model) -> dict[str, float]:
+    """Each column's share in how far the answers move when it is shuffled, the largest first."""
+    random = generator("column effects")
+    rows = random.permutation(material.examples.labelled)[:MOST_SHUFFLED_ROWS]
+    table, order = material.table.rows(rows), np.roll(np.arange(len(rows)), 1)
+    names = list(dict.fromkeys([*table.category_names, *table.number_names]))
+    names += [TEXT] * any(table.texts)
+    if not 1 < len(names) <= MOST_COLUMNS:
+        return {}
+    # One block of rows as they are, then one for each column; predicted together, for speed.
+    own = np.tile(np.arange(len(rows)), len(names) + 1)
+    blocks, other = np.repeat(["", *names], len(rows))[:, None], order[own]
+    cases = material.cases(rows[np.where(blocks[:, 0] == TEXT, other, own)])
+    categories, numbers = (
+        np.where(blocks == np.array(columns, str), values[other], values[own])
+        for columns, values in (
+            (table.category_names, table.categories),
+            (table.number_names, table.numbers),
+        )
+    )
+    shuffled: Cases = replace(
+        cases, table=replace(cases.table, categories=categories, numbers=numbers)
+    )
+    plain, *changed = np.split(model.assess(shuffled)[0], len(names) + 1)
+    moves = np.array([np.abs(answers - plain).mean() for answers in changed])
+    return {
+        names[n]: float(moves[n] / (moves.sum() or 1)) for n in np.argsort(-moves, kind="stable")
+    }
+
+
+@dataclass(frozen=True)
+class Shift:
+    column: str
+    size: float
+    """From 0, where the domains look alike, to 1, where they do not overlap."""
+    source: str
+    target: str
+
+
+def column_shifts(material: Material) -> list[Shift]:
+    """The largest first. Of a date or a vector, its number that differs most."""
+    examples = material.examples
+    source = generator("shifts").permutation(examples.source)[:MOST_SOURCE_ROWS]
+    old, new = map(material.table.rows, (source, np.flatnonzero(examples.is_target)))
+    largest: dict[str, Shift] = {}
+    for shift in sorted(_shifts(old, new), key=lambda shift: -shift.size):
+        largest.setdefault(shift.column, shift)
+    return list(largest.values())
+
+
+def _shifts(old: Table, new: Table) -> Iterator[Shift]:
+    for name, *columns in zip(new.number_names, old.numbers.T, new.numbers.T, strict=True):
+        before, after = (np.sort(column[~np.isnan(column)]) for column in columns)
+        if len(before) and len(after):
+            both = np.r_[before, after]
+            gaps = np.searchsorted(before, both, "right") / len(before)
+            gaps -= np.searchsorted(after, both, "right") / len(after)
+            yield Shift(name, np.abs(gaps).max(), spread(before), spread(after))
+        elif len(after):
+            yield Shift(name, 1.0, "absent", spread(after))
+    for name, *columns in zip(new.category_names, old.categories.T, new.categories.T, strict=True):
+        size = len(new.level_names)
+        before, after = (np.bincount(c[c != ABSENT], minlength=size) / len(c) for c in columns)
+        level = np.abs(before - after).argmax()
+        value = new.level_names[level].partition("=")[2]
+        cells = (f"{shares[level]:.0%} {value!r}" for shares in (before, after))
+        yield Shift(name, abs(before[level] - after[level]), *cells)
+
+
+def spread(values: np.ndarray) -> str:
+    low, middle, high = np.quantile(values, [0.1, 0.5, 0.9])
+    return f"{middle:.4g} ({low:.4g} to {high:.4g})"
+
+
+def disagreeing_rows(
+    material: Material, model: Model, scorer: Scorer, count: int
+) -> list[tuple[int, float]]:
+    """Source rows, each with the answer that the target's model gives it in place of its label.
+
+    A class's rarity, a change of scale and the wider errors of large numbers are no disagreement.
+    """
+    examples = material.examples
+    usable = np.all([bench.usable[examples.source] for bench in material.benches.values()], axis=0)
+    rows = in_class_order(examples, examples.source[usable], generator("disagreement"))
+    if not len(rows := rows[:MOST_SOURCE_ROWS]):
+        return []
+    answers, labels = model.assess(material.cases(rows))[0], examples.labels[rows]
+    if examples.classes:
+        answers = answers / scorer.shares
+        found, own = answers.argmax(axis=1), answers[np.arange(len(rows)), labels]
+        order = np.argsort(own / answers.max(axis=1), kind="stable")
+        order = order[found[order] != labels[order]]
+        turns = zip_longest(*(order[labels[order] == label] for label in np.unique(labels)))
+        order = np.array([row for row in chain(*turns) if row is not None], int)
+    else:
+        slope, shift = rescale(answers, labels)
+        found = slope * answers[:, 0] + shift
+        errors = np.abs(misses(found[:, None], labels)[:, 0])
+        bands = (
+            np.argsort(np.argsort(found, kind="stable")) * min(10, 1 + len(rows) // 30) // len(rows)
+        )
+        usual = np.bincount(bands, errors) / np.bincount(bands)
+        order = np.argsort(-errors / (usual[bands] + 1e-300), kind="stable")
+    return [(int(rows[index]), float(found[index])) for index in order[:count]]

@@ -1,0 +1,165 @@
+"""The answer to "does transfer help me?". One question is asked, on a smooth loss for each row:
+does the blend that may use the source have a lower loss than the best blend that may not?
+"""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from scipy.special import stdtrit
+
+from transferlab.comparison.outcome import TO_BE_CREDITED, TO_BE_USED, Outcome
+from transferlab.comparison.scorer import Scorer, interval
+from transferlab.datasets.user_files.examples import Examples
+from transferlab.evaluation import verdicts
+from transferlab.evaluation.metrics import MetricName, row_losses
+from transferlab.evaluation.selection import further_labels
+from transferlab.evaluation.verdicts import Verdict
+
+VERDICT_FORMAT = 1
+# As shares of the baseline's loss: the least gain that counts, and one that no margin can hide.
+LEAST_GAIN, LARGE_GAIN = 0.02, 0.10
+ONE_SIDED_CONFIDENCE = 0.9
+SOLVED = 0.02
+
+
+@dataclass(frozen=True)
+class TestScore:
+    score: float
+    interval: list[float]
+    trivial_score: float
+    rows: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Findings:
+    """verdict.json. Scores and gains are in the metric, and the loss's gain is a share of it."""
+
+    format: int = VERDICT_FORMAT
+    verdict: verdicts.Outcome = "inconclusive"
+    recommended: str
+    gain: float = 0.0
+    interval: list[float] = field(default_factory=lambda: [0.0, 0.0])
+    compared: str | None = None
+    more_labels: int | None = None
+    task: str
+    metric: MetricName
+    margin: float
+    score: float
+    score_interval: list[float]
+    cross_validated_score: float
+    baseline_score: float
+    trivial_score: float
+    beats_trivial: bool
+    loss_gain: float = 0.0
+    loss_gain_interval: list[float] = field(default_factory=lambda: [0.0, 0.0])
+    blend: dict[str, float]
+    labelled_rows: int
+    source_rows: int
+    source_is_telling: bool
+    test: TestScore | None = None
+    notices: list[str]
+    data: list[str] = field(default_factory=list)
+    summary: list[str] = field(default_factory=list)
+
+
+def judge(outcome: Outcome, scorer: Scorer, examples: Examples, margin: float) -> Findings:
+    mix, sign = outcome.recommended, scorer.metric.sign
+    fitted, expected = scorer.score(mix.fitted), scorer.score(mix.held_out)
+    # Leaving a row out of the weights corrects for optimism, so it never improves the score.
+    expected = fitted if sign * (expected - fitted) > 0 else expected
+    draws = scorer.draws(scorer.rounds(mix.held_out), scorer.groups)
+    trivial = scorer.trivial(len(scorer.labels))[None]
+    findings = Findings(
+        recommended=outcome.name_of(mix),
+        task="classification" if examples.classes else "regression",
+        metric=scorer.name,
+        margin=margin,
+        score=expected,
+        score_interval=_around(expected, draws, scorer),
+        cross_validated_score=fitted,
+        baseline_score=scorer.score(outcome.baseline.held_out),
+        trivial_score=scorer.trivial_score(scorer.labels),
+        beats_trivial=loss_gain(mix.held_out, trivial, scorer)[1][0] > 0,
+        blend=mix.weights,
+        labelled_rows=len(scorer.labels),
+        source_rows=int((~examples.is_target).sum()),
+        source_is_telling=outcome.source_p_value <= TO_BE_USED,
+        notices=examples.notices,
+    )
+    return _with_contrast(findings, outcome, scorer) if outcome.transfer else findings
+
+
+def _with_contrast(findings: Findings, outcome: Outcome, scorer: Scorer) -> Findings:
+    assert outcome.transfer
+    mix, without = outcome.everything, outcome.baseline.held_out
+    share, (low, high) = loss_gain(mix.held_out, without, scorer)
+    harm = loss_gain(outcome.transfer.held_out, without, scorer)
+    word: verdicts.Outcome = "inconclusive"
+    matters = share >= LEAST_GAIN and not _is_solved(without, scorer)
+    if low > 0 and matters and outcome.source_p_value <= TO_BE_CREDITED:
+        word = "helps"
+    # A blend with the baselines in it can ignore a harmful source, so harm is judged without them.
+    elif harm[1][1] < -LEAST_GAIN and not _is_solved(outcome.transfer.held_out, scorer):
+        word, mix, (share, (low, high)) = "hurts", outcome.transfer, harm
+    gain, ends = _gain_in_the_metric(mix.held_out, without, scorer, (low, high))
+    is_small = -findings.margin < ends[0] and ends[1] < findings.margin and high < LARGE_GAIN
+    if word == "inconclusive" and is_small:
+        word = "equivalent"
+    more = further_labels(Verdict(share, (low, high), word), LARGE_GAIN, len(scorer.labels))
+    return replace(
+        findings,
+        verdict=word,
+        gain=gain,
+        interval=ends,
+        compared=outcome.name_of(outcome.transfer),
+        more_labels=more,
+        loss_gain=share,
+        loss_gain_interval=[low, high],
+    )
+
+
+def _is_solved(answers: np.ndarray, scorer: Scorer) -> bool:
+    """With next to no loss on classes, what is left is only how sure the model dares to be."""
+    own, trivial = (
+        row_losses(found, scorer.labels).mean()
+        for found in (answers, scorer.trivial(len(scorer.labels)))
+    )
+    return bool(scorer.classes and own < SOLVED * trivial)
+
+
+def loss_gain(
+    ours: np.ndarray, theirs: np.ndarray, scorer: Scorer
+) -> tuple[float, tuple[float, float]]:
+    """The share of their loss that ours saves, and its interval. A group of rows is one unit."""
+    _, group_of = np.unique(scorer.groups, return_inverse=True)
+    own, other = (
+        np.bincount(group_of, row_losses(answers, scorer.labels).mean(axis=0))
+        for answers in (ours, theirs)
+    )
+    # On a logarithmic scale, where a gain can come near all of the loss but never pass it.
+    floor = 1e-9 * (own + other).mean() + 1e-300
+    own, other = own + floor, other + floor
+    spread = np.std(own / own.mean() - other / other.mean(), ddof=1) / len(own) ** 0.5
+    half = stdtrit(len(own) - 1, ONE_SIDED_CONFIDENCE) * spread
+    ratio = own.sum() / other.sum()
+    return float(1 - ratio), (float(1 - ratio * np.exp(half)), float(1 - ratio * np.exp(-half)))
+
+
+def _gain_in_the_metric(
+    ours: np.ndarray, theirs: np.ndarray, scorer: Scorer, of_loss: tuple[float, float]
+) -> tuple[float, list[float]]:
+    sign, baseline = scorer.metric.sign, scorer.score(theirs)
+    gain = sign * (scorer.score(ours) - baseline)
+    if scorer.name == "rmse":  # it is the loss's own root
+        return gain, [baseline * (1 - (1 - share) ** 0.5) for share in of_loss]
+    own, other = (scorer.draws(scorer.rounds(a), scorer.groups) for a in (ours, theirs))
+    low, high = interval(sign * (own - other))
+    # Rows without a disagreement are no certainty: by the rule of three, 3 in n may still differ.
+    least = 3 / len(scorer.labels) * scorer.metric.is_share
+    return gain, [min(low, gain - least), max(high, gain + least)]
+
+
+def _around(score: float, draws: np.ndarray, scorer: Scorer) -> list[float]:
+    low, high = interval(draws)
+    least = 3 / len(scorer.labels) * scorer.metric.is_share
+    return [max(min(low, score - least), 0.0), max(high, score)]

@@ -1,0 +1,1 @@
+"""The studies that `compare` writes: their settings, and jobs that call `comparison`."""

@@ -1,0 +1,22 @@
+"""The job that makes one kind of features, as far as that needs no fitting."""
+
+import numpy as np
+
+from transferlab.datasets.table import Table
+from transferlab.features.counts import Counts
+from transferlab.studies.jobs import Context, Job
+
+
+class CountFeatures(Job):
+    """Its name is the kind's."""
+
+    stage = "features"
+
+    data: Job
+    vectors: Job | None
+
+    def run(self, context: Context) -> None:
+        vectors = np.load(context.folders[self.vectors] / "vectors.npy") if self.vectors else None
+        Counts.of_kind(Table.read(context.folders[self.data]), self.name, vectors).write(
+            context.output
+        )

@@ -1,0 +1,26 @@
+"""The job that scores the leading methods with fewer labels."""
+
+from dataclasses import asdict
+
+from transferlab.comparison.curve import learning_curves
+from transferlab.comparison.question import Question
+from transferlab.comparison.scorer import Scorer
+from transferlab.storage import write_json
+from transferlab.studies.compare.trials import Trials
+from transferlab.studies.jobs import Context, Job
+
+
+class DrawCurves(Job):
+    stage = "fit"
+
+    trials: Trials
+    question: Question
+
+    def run(self, context: Context) -> None:
+        material, outcome = self.trials.read(context)
+        scorer, seed = (
+            Scorer.of(material.examples, self.question.metric),
+            self.trials.evaluations[0].seed,
+        )
+        curves = learning_curves(outcome, material.benches, scorer, self.question.folding, seed)
+        write_json(context.output / "curves.json", list(map(asdict, curves)))

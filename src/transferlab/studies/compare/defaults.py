@@ -1,0 +1,100 @@
+"""What `compare` runs unless told otherwise. docs/own-data.md says how these were settled."""
+
+import re
+from collections.abc import Sequence
+
+from transferlab.comparison.pictures import Pictures
+from transferlab.datasets.user_files.examples import Examples
+from transferlab.datasets.user_files.layout import Columns
+
+Methods = dict[str, dict[str, object]]
+
+IMAGE_BACKBONE = "facebook/dinov2-small"
+ENGLISH_BACKBONE = "intfloat/e5-small-v2"
+MULTILINGUAL_BACKBONE = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+# Common in English and rare elsewhere. They make up about a quarter of an English text.
+ENGLISH_WORDS = re.compile(
+    "the|and|of|to|it|that|this|with|my|you|not|have|are|be|but|for|can|how|what|why|i|is"
+)
+LEAST_ENGLISH_SHARE = 0.1
+# Boosting grows trees for each class, and with so many there are too few rows of each.
+MOST_CLASSES_FOR_TREES = 30
+LARGE_SOURCE = 1000
+
+
+def repeats(examples: Examples) -> int:
+    """A second deal steadies the blend a little, and is had where it costs little."""
+    return 1 if examples.has_label.sum() >= 2 * LARGE_SOURCE else 2
+
+
+def table_methods(columns: Columns, examples: Examples, has_backbone: bool) -> Methods:
+    has_source, others = bool(len(examples.source)), len(columns.used) - len(columns.text)
+    methods = _for_text(has_source, has_backbone) if columns.text else _linear(has_source)
+    if others and (examples.classes or 0) <= MOST_CLASSES_FOR_TREES:
+        # With text, the default features are the embedding or the words, beside the other columns.
+        methods |= _trees(has_source, smooth=not (examples.classes or columns.text))
+    if examples.classes and len(examples.unlabelled):
+        methods["self-training"] = {"use": "words+self-training"} if columns.text else {}
+    return methods
+
+
+def expected_weights(methods: Methods, examples: Examples) -> dict[str, float]:
+    """Trees get more out of a large source than a linear model does."""
+    linear = 0.4 if len(examples.source) >= LARGE_SOURCE else 0.8
+    expected = {"weighted-pooled": linear, "corrected-source": linear / 2}
+    return {name: weight for name, weight in expected.items() if name in methods}
+
+
+def _linear(has_source: bool) -> Methods:
+    methods: Methods = {"target-only": {"cost": "tuned"}}
+    if has_source:
+        methods["source-only"] = {}
+        methods["weighted-pooled"] = {"cost": "tuned", "source_worth": 200, "domain_flag": True}
+        methods["corrected-source"] = {"cost": "tuned"}
+    return methods
+
+
+def _trees(has_source: bool, smooth: bool) -> Methods:
+    methods: Methods = {"target-only-trees": {"use": "target-only", "learner": "trees"}}
+    if smooth:
+        methods["target-only-kernel"] = {"use": "target-only", "learner": "kernel"}
+    if has_source:
+        pooled = {"use": "pooled", "learner": "trees", "domain_flag": True, "target_weight": 3}
+        corrected = {"use": "corrected-source", "source_learner": "trees"}
+        methods["source-only-trees"] = {"use": "source-only", "learner": "trees"}
+        methods["pooled-trees"] = pooled
+        methods["corrected-trees"] = {**corrected, "learner": "trees"}
+        if smooth:
+            methods["corrected-kernel"] = {**corrected, "learner": "kernel"}
+    return methods
+
+
+def _for_text(has_source: bool, has_backbone: bool) -> Methods:
+    methods: Methods = {}
+    for prefix in ("", "words+", "characters+") if has_backbone else ("", "characters+"):
+        methods[f"{prefix}target-only"] = {}
+        if has_source:
+            methods[f"{prefix}source-only"] = {}
+            methods[f"{prefix}feature-augmentation"] = {"source_worth": 1000}
+    return methods
+
+
+def text_backbone(texts: Sequence[str]) -> str:
+    words = [word for text in texts[:500] for word in re.findall(r"\w+", text[:1000].lower())]
+    english = sum(bool(ENGLISH_WORDS.fullmatch(word)) for word in words)
+    return (
+        ENGLISH_BACKBONE if english >= LEAST_ENGLISH_SHARE * len(words) else MULTILINGUAL_BACKBONE
+    )
+
+
+def image_methods(pictures: Pictures) -> Methods:
+    """The question is what a source adds to the backbone; or, with none, what the backbone adds."""
+    methods: Methods = {"target-only": {"use": "pixels+prototypes"}, "backbone+prototypes": {}}
+    if not pictures.examples.is_target.all():
+        methods = {"target-only": {"use": "backbone+prototypes"}, "pixels+prototypes": {}}
+    methods["backbone+finetune"] = {}
+    if len(pictures.examples.source):
+        methods |= {f"backbone+{name}": {} for name in ("weighted-pooled", "pooled", "source-only")}
+    if len(pictures.for_pretraining):
+        methods["source+prototypes"] = {}
+    return methods

@@ -1,0 +1,97 @@
+"""From the `methods:` of a study of a user's files to the candidates that are compared."""
+
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from transferlab.comparison.candidate import Candidate
+from transferlab.errors import ParameterError, unknown
+from transferlab.methods.fewshot import adapter
+from transferlab.methods.fewshot.options import ClassifierOptions
+from transferlab.methods.instance import source_only
+from transferlab.model.recipe import Recipe
+from transferlab.options import BASELINE, MethodOptions
+from transferlab.studies.baselines import with_baselines
+from transferlab.studies.catalog import MethodEntry, resolve_methods
+from transferlab.studies.named import Method
+
+
+@dataclass(frozen=True)
+class Entrant:
+    method: Method[MethodOptions]
+    features: str
+    baseline: str | None = None
+    """What its gain is against: the target alone, with the same features and learner."""
+
+    @property
+    def candidate(self) -> Candidate:
+        method = self.method
+        return Candidate(method.name, self.features, Recipe(method.module, method.options))
+
+
+def line_up(
+    entries: Mapping[str, MethodEntry],
+    packages: list[str],
+    features: Collection[str],
+    usual_features: str,
+    path: str,
+    folder: Path,
+) -> list[Entrant]:
+    """Those that are listed, with the baselines and the test of the source that they need."""
+    listed = []
+    for name, entry in {BASELINE: None, **entries}.items():
+        settings, place = dict(entry or {}), f"{path}.{name}"
+        if not re.fullmatch(r"[A-Za-z0-9][\w+-]{0,80}", name, re.ASCII):
+            raise ParameterError(place, "a name holds letters, digits, '+' and '-'")
+        kind, _, used = str(settings.get("use", name)).rpartition("+")
+        if (kind := kind or usual_features) not in features:
+            raise ParameterError(place, unknown("features", kind, features))
+        found = resolve_methods(
+            {name: settings | {"use": used}}, packages, MethodOptions, path, folder
+        )
+        listed.append(Entrant(_on_stored_features(found[name], place), kind))
+    entrants = []
+    for kind in dict.fromkeys(entrant.features for entrant in listed):
+        entrants += _with_baselines([entrant for entrant in listed if entrant.features == kind])
+    return _with_source_only(entrants)
+
+
+def _on_stored_features(method: Method[MethodOptions], path: str) -> Method[MethodOptions]:
+    options = method.options
+    if not isinstance(options, ClassifierOptions):
+        return method
+    if options.transductive or not options.uses_encoder or options.trains_encoder:
+        raise ParameterError(path, "only an inductive classifier of embeddings can be used here")
+    wrapped = adapter.Options(classifier=method.module, settings=options.model_dump(mode="json"))
+    return Method(method.name, adapter.__name__, wrapped)
+
+
+def _with_baselines(alike: list[Entrant]) -> list[Entrant]:
+    """For entrants with the same features. Other features' baselines carry those in their name."""
+    kind, methods = alike[0].features, {entrant.method.name: entrant.method for entrant in alike}
+    prefix = "" if BASELINE in methods else f"{kind}+"
+    own = {BASELINE if name == prefix + BASELINE else name: name for name in methods}
+    every, against = with_baselines({key: methods[name] for key, name in own.items()})
+    names = {key: own.get(key, prefix + key) for key in every}
+    needed = {against[key] for key in own if every[key].options.uses_source and key != BASELINE}
+    return [
+        Entrant(
+            replace(method, name=names[key]),
+            kind,
+            names[against[key]] if method.options.uses_source and key != BASELINE else None,
+        )
+        for key, method in every.items()
+        if key in own or key in needed
+    ]
+
+
+def _with_source_only(entrants: list[Entrant]) -> list[Entrant]:
+    """No method may be recommended for its source rows unless those alone beat chance."""
+    takers = [e for e in entrants if e.method.options.uses_source and e.method.name != BASELINE]
+    if not takers or any(entrant.candidate.is_source_alone for entrant in entrants):
+        return entrants
+    first, taken = takers[0], {entrant.method.name for entrant in entrants}
+    options = source_only.Options(learner=first.method.options.baseline_learner or "linear")
+    name = "source-only" + "-test" * ("source-only" in taken)
+    return [*entrants, replace(first, method=Method(name, source_only.__name__, options))]

@@ -1,0 +1,133 @@
+"""From a user's files to the settings of a study. Reading them here makes errors come at once."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from transferlab.comparison.pictures import Pictures
+from transferlab.comparison.testing import read_test_labels
+from transferlab.datasets.table import Table
+from transferlab.datasets.user_files.examples import Examples
+from transferlab.datasets.user_files.layout import Layout, Task
+from transferlab.errors import TransferlabError, unknown
+from transferlab.evaluation.metrics import METRICS, MetricName, usual_metric
+from transferlab.features.backbones.hub import pin_backbone
+from transferlab.progress import logger
+from transferlab.studies.compare import defaults
+
+MARGIN = 0.02
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    """The arguments of `compare`. A table may also be a data frame."""
+
+    target: Any
+    sources: Sequence[Any] = ()
+    test: Any = None
+    label: str | None = None
+    task: Task | None = None
+    group: str | None = None
+    ignore: Sequence[str] = ()
+    metric: str | None = None
+    backbone: str | None = None
+    encoding: str | None = None
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class Proposal:
+    settings: dict[str, object]
+    """As for params.yaml, but for the files' names. No row's content is among them."""
+    table: Table
+    examples: Examples
+    pictures: Pictures | None = None
+
+
+def propose(request: Request) -> Proposal:
+    given = [request.target, *request.sources, *([] if request.test is None else [request.test])]
+    for path in given:
+        if isinstance(path, Path) and not path.exists():
+            raise TransferlabError(f"{path} does not exist")
+    are_folders = {isinstance(path, Path) and path.is_dir() for path in given}
+    if len(are_folders) > 1:
+        raise TransferlabError("the inputs must all be tables, or all be image folders")
+    return _for_images(request) if True in are_folders else _for_tables(request)
+
+
+def _for_tables(request: Request) -> Proposal:
+    from transferlab.datasets.user_files.tables import read_tables
+
+    layout, table, examples = read_tables(
+        request.target,
+        request.sources,
+        label=request.label,
+        task=request.task,
+        group=request.group,
+        ignore=request.ignore,
+        encoding=request.encoding,
+    )
+    settings = {"kind": "own-table", **layout.model_dump(exclude_defaults=True)}
+    settings |= _shared(request, layout, examples)
+    if layout.columns.text:
+        settings |= _text_backbone(request.backbone, table, examples)
+    elif request.backbone and request.backbone != "none":
+        raise TransferlabError(
+            "--backbone is for text and images, and the target has no text column"
+        )
+    methods = defaults.table_methods(layout.columns, examples, "backbone" in settings)
+    if expected := defaults.expected_weights(methods, examples):
+        settings["expected_weights"] = expected
+    return Proposal(settings | {"methods": methods}, table, examples)
+
+
+def _for_images(request: Request) -> Proposal:
+    for_tables = request.label, request.group, request.ignore, request.encoding
+    if any(for_tables) or request.task == "regression":
+        raise TransferlabError(
+            "--label, --task, --group, --ignore and --encoding are for tables, not image folders"
+        )
+    pictures = Pictures.read([request.target, *request.sources])
+    settings = {"kind": "own-images", **_shared(request, None, pictures.examples)}
+    backbone = pin_backbone(request.backbone or defaults.IMAGE_BACKBONE)
+    settings |= {"backbone": backbone.model_dump(exclude_defaults=True)}
+    settings |= {"methods": defaults.image_methods(pictures)}
+    return Proposal(settings, Table.of(len(pictures.paths)), pictures.examples, pictures)
+
+
+def _shared(request: Request, layout: Layout | None, examples: Examples) -> dict[str, object]:
+    if request.test is not None:
+        read_test_labels(request.test, layout, examples.class_names)
+    labels = examples.labels[examples.labelled]
+    metric = _metric(request.metric) if request.metric else usual_metric(labels, examples.classes)
+    if METRICS[metric].for_classes != bool(examples.classes):
+        label = "a class" if examples.classes else "a number"
+        raise TransferlabError(f"--metric {request.metric} does not apply: the label is {label}")
+    # For numbers, a difference that does not matter is a small part of the labels' spread.
+    margin = float(f"{MARGIN * (1 if examples.classes else labels.std()):.2g}")
+    repeats = defaults.repeats(examples)
+    return {"metric": metric, "margin": margin, "repeats": repeats, "seeds": [request.seed]}
+
+
+def _metric(given: str) -> MetricName:
+    """However it is spelt: `log-loss`, `LogLoss` or `log loss`."""
+    letters = re.sub(r"[\W_]|^roc", "", given.lower())
+    for name in METRICS:
+        if name.replace("_", "") == letters:
+            return name
+    raise TransferlabError(unknown("metric", given, METRICS))
+
+
+def _text_backbone(chosen: str | None, table: Table, examples: Examples) -> dict[str, object]:
+    if chosen == "none":
+        return {}
+    name = chosen or defaults.text_backbone([table.texts[row] for row in examples.labelled])
+    try:
+        return {"backbone": pin_backbone(name).model_dump(exclude_defaults=True)}
+    except TransferlabError as error:
+        if chosen:
+            raise
+        logger.warning("Going on with counts of words and characters: %s", error)
+        return {"backbone_not_fetched": name}

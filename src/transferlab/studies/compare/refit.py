@@ -1,0 +1,23 @@
+"""The job that refits the recommended blend on all labels, and saves it."""
+
+from transferlab.comparison.question import Question
+from transferlab.comparison.refit import refit
+from transferlab.model.inputs import SourceEncoder
+from transferlab.studies.compare.read import stored_pictures
+from transferlab.studies.compare.trials import Trials
+from transferlab.studies.jobs import Context, Job
+
+
+class Refit(Job):
+    stage = "fit"
+
+    trials: Trials
+    question: Question
+    encoder: Job | None
+    """The job that pretrained on the source's images, if any did."""
+
+    def run(self, context: Context) -> None:
+        encoder = SourceEncoder.read(context.folders[self.encoder]) if self.encoder else None
+        data = context.folders[self.trials.data]
+        white = 0.0 if self.question.layout else stored_pictures(data, {}).whites[0]
+        refit(self.question, *self.trials.read(context), encoder, white).save(context.output)
