@@ -143,6 +143,7 @@ def test_a_source_needs_a_header_too(tmp_path):
         (["message", "spam"], lambda n: [f"call me at {n} or so", ["spam", "ham"][n % 2]]),
         (["2024", "2025", "side"], lambda n: [n * 1.5, n % 5, "ab"[n % 2]]),
         (["0", "1", "2", "side"], lambda n: [n * 1.5 + 0.2, n % 5 / 7, n % 3, "ab"[n % 2]]),
+        ([*map(str, range(400, 600, 2)), "side"], lambda n: [*RANDOM.random(100), "ab"[n % 2]]),
         (["What did you make of it all?", "mood"], lambda n: [f"it was {n} of ten", "ab"[n % 2]]),
     ],
 )

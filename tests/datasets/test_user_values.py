@@ -45,6 +45,9 @@ def numbers(cells, beside="1"):
         ("55.7 kg|60kg|61", [55.7, 60, 61]),
         ("72 m²|101,5 m2", [72, 101.5]),
         ("-3.5 °C|20 °C", [-3.5, 20]),
+        ("9:30|12:15 AM|1:45 pm|2 days 03:00:00", [9.5, 0.25, 13.75, 51]),
+        ("12.345 km|15.271 km", [12.345, 15.271]),
+        ("245.312 kr|189.744 kr", [245312, 189744]),
         ("1 year|12 years", [1, 12]),
         ("١٢٣|٤٫٥", [123, 4.5]),
         ("unbekannt|Inconnu|不明| |7", [NAN, NAN, NAN, NAN, 7]),
@@ -69,6 +72,7 @@ def test_another_column_settles_the_decimal_mark():
     [
         ("1,234|2,500", "row 2, column 'x': '1,234' could have decimals"),
         ("1.593 €|1.649 €", "could have decimals"),
+        ("12.500 km|150.000 km", "could have decimals"),
         ("1.5|2,5", "row 3.*another decimal mark"),
         ("5 kg|6 kg|900 g", "row 4.*'900 g' is in another unit"),
         ("5%|7", "'7' lacks the %"),

@@ -134,6 +134,8 @@ def _from_arrow(values: pa.Array | pa.ChunkedArray) -> Cells:
         return _from_arrow(values.cast(kind.value_type))
     if pa.types.is_floating(kind) or (pa.types.is_integer(kind) and _fit_floats(values)):
         return _from_numbers(values.to_numpy(zero_copy_only=False))
+    if pa.types.is_duration(kind):  # Arrow would write a bare count of some unit
+        return Cells.of(values.to_pylist())
     if pa.types.is_decimal(kind):
         return _from_arrow(values.cast(pa.string()).cast(pa.float64()))
     text = pa.large_string()

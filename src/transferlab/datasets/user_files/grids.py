@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 from transferlab.datasets.user_files.cells import Cell, Cells
 from transferlab.datasets.user_files.names import name_key
@@ -10,6 +11,8 @@ from transferlab.errors import TransferlabError
 MOST = {"bytes": 500 * 10**6, "bytes once unpacked": 10**9, "rows": 2_000_000, "columns": 5000}
 HEADER_WITHIN = 30
 TOP_ROWS = 300
+ENOUGH_COLUMNS = 60
+Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,12 @@ class Grid:
 def require_within_limit(title: str, count: int, unit: str) -> None:
     if count > MOST[unit]:
         raise TransferlabError(f"{title} has more than {MOST[unit]:,} {unit}, which is the limit")
+
+
+def outermost(columns: list[Item]) -> list[Item]:
+    """Of a very wide table, the first and last columns are enough to tell what a row is."""
+    half = ENOUGH_COLUMNS // 2
+    return columns if len(columns) <= ENOUGH_COLUMNS else columns[:half] + columns[-half:]
 
 
 def matches(row: Iterable[Cell], keys: Collection[str]) -> int:

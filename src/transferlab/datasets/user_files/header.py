@@ -9,7 +9,14 @@ import numpy as np
 from transferlab.datasets.user_files import words
 from transferlab.datasets.user_files.cells import Cell, Cells
 from transferlab.datasets.user_files.dates import read_dates
-from transferlab.datasets.user_files.grids import HEADER_WITHIN, Grid, matches, width_of
+from transferlab.datasets.user_files.grids import (
+    ENOUGH_COLUMNS,
+    HEADER_WITHIN,
+    Grid,
+    matches,
+    outermost,
+    width_of,
+)
 from transferlab.datasets.user_files.names import name_key, tidy, word_count
 from transferlab.datasets.user_files.vectors import vector_length
 from transferlab.errors import TransferlabError
@@ -37,7 +44,8 @@ def find_header(grid: Grid, title: str, keys: Collection[str], are_known: bool) 
     if shown[best] > 1 or (are_known and shown[best] == len(keys)):
         return best
     for index in dict.fromkeys([best, wide]):
-        if not _is_data(top[index], [cells.take(slice(index + 1, None)) for cells in grid.columns]):
+        below = [cells.take(slice(index + 1, None)) for cells in outermost(grid.columns)]
+        if not _is_data(outermost(top[index]), below):
             return index
     raise TransferlabError(
         f"{title}: the header is missing, since row {wide + 1} looks like the rows below it. Add a "
@@ -78,7 +86,7 @@ def _equals(cells: Cells, key: str) -> np.ndarray:
 
 def _is_series(numbers: np.ndarray) -> bool:
     """Columns may be named by numbers: 0, 1, 2, or years, or wavelengths."""
-    steps = np.diff(numbers)
+    steps = np.diff(numbers[: ENOUGH_COLUMNS // 3])
     if not len(steps):
         return False
     counts_up = (steps == 1).all() and (numbers[0] in (0, 1) or 1900 < numbers[0] < 2100)

@@ -37,9 +37,10 @@ def are_numbers(samples: Sequence[Cells]) -> bool:
     values, strays = values[np.isfinite(values)], sum(len(found.strays) for found in readings)
     is_varied = len(np.unique(values)) > min(FEW_VALUES, len(values) / 2)
     for found in readings:
-        # Two or three units are a fault to be named; 12A, 12B and 12C are codes.
+        # Two or three units are a fault to be named; 12A and 12B, or 3 Mill Lane, are no amounts.
         are_letters = all(len(unit) == 1 and unit.isalpha() for unit in found.units)
-        if len(found.units) > 1 and (len(found.units) > 3 or are_letters or not is_varied):
+        are_units = not are_letters and all(len(unit) <= 5 for unit in found.units)
+        if len(found.units) > 1 and not (are_units and len(found.units) <= 3 and is_varied):
             return False
     if not len(values) or not strays:
         return bool(len(values))
@@ -68,7 +69,9 @@ def are_codes(name: str, samples: Sequence[Cells]) -> bool:
     numbers = np.array(list(map(float, distinct)))
     are_scattered = np.ptp(numbers) > 20 * len(distinct) and np.mean(numbers % 10 == 0) < 0.5
     is_amount = any(words.is_among(word, words.AMOUNTS) for word in words.words_of(name))
-    return bool(widths == {5} and len(distinct) <= rows / 3 and are_scattered and not is_amount)
+    return bool(
+        widths in ({5}, {6}) and len(distinct) <= rows / 3 and are_scattered and not is_amount
+    )
 
 
 def is_postcode(name: str) -> bool:
@@ -98,7 +101,9 @@ def is_text(name: str, samples: Sequence[Cells]) -> bool:
 def could_be_text(samples: Sequence[Cells]) -> bool:
     """Whether the cells are long, or are many different ones of more than a word."""
     texts = _texts(samples)
-    length = sum(map(word_count, texts)) / max(1, len(texts))
+    if sum(bool(re.search(r"[^\W\d]", text)) for text in texts) <= len(texts) / 2:
+        return False  # such as telephone numbers
+    length = sum(map(word_count, texts)) / len(texts)
     return length >= 3 or (length >= 1.2 and len(set(texts)) > min(50, len(texts) / 2))
 
 

@@ -13,6 +13,7 @@ from transferlab.datasets.user_files.kinds import FEW_VALUES, are_numbers, is_te
 from transferlab.datasets.user_files.layout import Notation, Task
 from transferlab.datasets.user_files.names import listed, name_key, tidy, unpadded
 from transferlab.datasets.user_files.number_columns import read_numbers
+from transferlab.datasets.user_files.numbers import CLOCK
 from transferlab.datasets.user_files.sheet import Sheet
 from transferlab.errors import TransferlabError
 
@@ -53,7 +54,8 @@ def find_label(sheet: Sheet) -> str:
 def find_task(sheet: Sheet, label: str) -> Task:
     """By the label's values and its name together."""
     cells = sheet[label].sample
-    if not are_numbers([cells]):
+    are_slots = CLOCK in cells.readings.units and len(cells.keys[0]) <= FEW_VALUES
+    if are_slots or not are_numbers([cells]):
         return "classification"
     values = cells.readings.values[np.isfinite(cells.readings.values)]
     distinct, sizes = np.unique(values, return_counts=True)
@@ -65,8 +67,10 @@ def find_task(sheet: Sheet, label: str) -> Task:
     are_whole = not (distinct % 1).any()
     if by_name == "classification" and (are_whole or count <= FEW_VALUES):
         return "classification"
-    if cells.readings.units or not are_whole or len(cells.readings.strays) > len(values):
-        return "classification" if len(cells.readings.strays) > len(values) else "regression"
+    if len(cells.readings.strays) > len(values):
+        return "classification"
+    if cells.readings.units or not are_whole:
+        return "regression"
     if any(re.fullmatch(r"0\d+", key) for key in cells.keys[0]):
         return "classification"
     is_outcome = bool(set(words.words_of(label)[-1:]) & words.OUTCOMES)

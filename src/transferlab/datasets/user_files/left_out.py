@@ -92,7 +92,8 @@ def _numbers_rows(
     else:
         is_long = distinct[0] >= 10_000 and distinct[-1] < 10 * distinct[0]
         is_sorted = abs(np.sign(np.diff(present)).mean()) == 1
-        suspect = is_long and (is_sorted or is_numbering) and len(np.unique(steps)) > 1
+        is_serial = is_long and (is_sorted or is_numbering) and len(np.unique(steps)) > 1
+        suspect = is_serial or distinct[0] > 1e14
     return bool(suspect) and not _matters(values[answers.rows], answers)
 
 

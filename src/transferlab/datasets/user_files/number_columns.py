@@ -17,6 +17,7 @@ PLAIN = Notation()
 MOST_WORDS_FOR_MISSING = 3
 # Written with a decimal point wherever they are used.
 POINT_CURRENCIES = ("$", "£", "¥", "₹", "円", "元", "₩", "kwd", "bhd", "omr", "jod")
+ALSO_MEASURES = re.compile(r"(?!kr|rp|rs)[a-z]{1,2}|cup|lbs|min")  # km is also Bosnia's mark
 
 
 def read_numbers(sheet: Sheet, name: str, notation: Notation = PLAIN) -> np.ndarray:
@@ -115,10 +116,11 @@ def _mark(sheet: Sheet, name: str, remembered: str | None) -> str | None:
     if unit in POINT_CURRENCIES and not has_semicolons:
         return "."
     point, comma = (np.abs(found.by_mark[mark][doubtful]) for mark in ".,")
-    if unit and is_currency(
-        unit
-    ):  # only what is cheap, such as a litre of fuel, has three decimals
+    # Only what is cheap, such as a litre of fuel, has a price with three decimals.
+    if unit and not ALSO_MEASURES.fullmatch(unit) and is_currency(unit):
         groups = np.minimum(point, comma).max() >= 10
         return ("." if found.grouped else ",") if groups else None
+    if unit and np.mean(comma % 100 == 0) > 0.5:  # 12.500 km
+        return None
     # With nothing to go by, 1.234 is what a program writes, except where semicolons are usual.
     return None if has_semicolons or found.grouped else "."

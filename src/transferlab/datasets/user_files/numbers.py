@@ -28,6 +28,14 @@ _SPELLINGS = {
     )
 }
 _UNIT = re.compile(r"(?:[^\W\d_]|[°‰/\"'℃℉])(?:[^\W\d_]|[°/.·^ $€£]|(?<=[m^])\d(?!\d)){0,13}")
+_CLOCK = re.compile(
+    r" *(?:(?P<days>\d{1,6}) days?,? )?(?P<hours>\d{1,4}):(?P<minutes>\d\d)"
+    r"(?::(?P<seconds>\d\d(?:\.\d+)?))? ?(?P<half>[ap]m)? *",
+    re.IGNORECASE,
+)
+_HOURS_IN = {"days": 24, "hours": 1, "minutes": 1 / 60, "seconds": 1 / 3600}
+CLOCK = "h:mm"
+"""The unit of a time of day or a duration, which is read as hours."""
 _ONLY_A_POINT = re.compile(r"\.(?!\d{3}$)|^[+-]?(0|\d{4,})?\.")
 _SAME_CURRENCY = {"usd": "$", "us$": "$", "eur": "€", "euro": "€", "euros": "€", "gbp": "£"}
 _MULTIPLES = {"k": 1e3, "K": 1e3, "M": 1e6}
@@ -93,6 +101,9 @@ def read_text(text: pa.Array) -> Readings:
             grouped |= "," in spelling.digits
             if spelling.unit:
                 units.setdefault(spelling.unit, []).append(rows)
+        elif clock := _CLOCK.fullmatch(shape):
+            by_mark["."][rows] = by_mark[","][rows] = _hours(text.take(rows), clock)
+            units.setdefault(CLOCK, []).append(rows)
         elif shape.strip().casefold() in MISSING:
             filled[rows] = False
     point, comma = (np.isfinite(values) for values in by_mark.values())
@@ -184,6 +195,17 @@ def _values(digits: pa.Array, spelling: _Spelling, mark: str) -> np.ndarray:
         unreadable |= pc.starts_with(digits, "0").to_numpy(zero_copy_only=False)
     # A percentage is a fraction, as a workbook stores it.
     return np.where(unreadable, np.nan, values * spelling.factor / (100 if spelling.percent else 1))
+
+
+def _hours(cells: pa.Array, clock: re.Match[str]) -> np.ndarray:
+    parts = {
+        name: cut(cells, *clock.span(name)).cast(pa.float64()).to_numpy()
+        for name in _HOURS_IN
+        if clock[name]
+    }
+    if clock["half"]:
+        parts["hours"] = parts["hours"] % 12 + 12 * (clock["half"].lower() == "pm")
+    return np.asarray(sum(values * _HOURS_IN[name] for name, values in parts.items()))
 
 
 def same_unit(one: str, other: str) -> bool:

@@ -12,7 +12,12 @@ import pyarrow.compute as pc
 from transferlab.datasets.user_files import frames, words
 from transferlab.datasets.user_files.cells import Cells
 from transferlab.datasets.user_files.footnotes import count_footnotes
-from transferlab.datasets.user_files.grids import Grid, require_within_limit, too_many_cells
+from transferlab.datasets.user_files.grids import (
+    Grid,
+    outermost,
+    require_within_limit,
+    too_many_cells,
+)
 from transferlab.datasets.user_files.header import find_header
 from transferlab.datasets.user_files.names import listed, name_key, tidy
 from transferlab.datasets.user_files.totals import summary_rows
@@ -201,7 +206,7 @@ def _cases(
     rows = np.setdiff1d(np.flatnonzero(is_filled), headers, assume_unique=True)
     columns = [cells.take(rows) for cells in columns]
     end = len(rows) - count_footnotes(columns, is_named)
-    summaries = summary_rows(columns, end)
+    summaries = summary_rows(outermost(columns), end)
     cases = np.delete(np.arange(end), summaries)
     skipped = {
         "blank": np.flatnonzero(~is_filled).tolist(),
