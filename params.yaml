@@ -91,6 +91,25 @@ studies:
       auto: {}
     corruption: {shares: [0.5, 0.8, 1], methods: [pooled, weighted-pooled, tradaboost, auto]}
 
+  # What `transferlab compare` gets out of real tables. Its defaults come from the first group.
+  tables:
+    kind: domains
+    dataset: tables
+    tasks:
+      [adult, shoppers, abalone, airfoil, bike-hours, bike-days, students, bank, heart-hungary,
+       heart-long-beach, heart-switzerland, housing, parkinsons, wine]
+    task_groups:
+      development: [adult, shoppers, abalone, airfoil, bike-hours, bike-days, students]
+      held-out: [bank, heart-hungary, heart-long-beach, heart-switzerland, housing, parkinsons, wine]
+    labels: [60, 200]
+    seeds: [0]
+    repeats: 5
+    methods:
+      target-only: {cost: tuned}
+      pooled-trees: {use: pooled, learner: trees, domain_flag: true}
+      compare: {}
+    corruption: {shares: [1], methods: [pooled-trees, compare]}
+
   omniglot:
     kind: few-shot
     pretrain_on: omniglot-background

@@ -21,7 +21,7 @@ from transferlab.features.kinds import FEATURES, Vectors
 from transferlab.features.pixels import pixel_vectors
 from transferlab.features.pretrained import Pretrained
 from transferlab.model.inputs import SourceEncoder
-from transferlab.progress import shown, track
+from transferlab.progress import shown
 from transferlab.studies.compare.propose import Proposal, Request, propose
 from transferlab.studies.compare.settings import Comparison, ImageComparison, TableComparison
 from transferlab.studies.plug_ins import importable
@@ -96,12 +96,8 @@ def _run(study: Comparison, proposal: Proposal, test: Any) -> Result:
     }
     # One thread, as in a job, so that the last digits are the same.
     with threadpool_limits(1):
-        folds = list(question.folding.deal(examples, study.seeds[0]))
-        trials = {
-            candidate.name: benches[candidate.features].cross_validate(candidate, folds)
-            for candidate in track(candidates, "methods")
-        }
         material = Material(proposal.table, examples, benches)
+        trials = material.cross_validate(candidates, question.folding, study.seeds[0])
         outcome = weigh(candidates, trials, examples, study.expected_weights)
         white = proposal.pictures.whites[0] if proposal.pictures else 0.0
         model = refit(question, material, outcome, encoder, white)

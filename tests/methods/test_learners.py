@@ -17,8 +17,7 @@ from transferlab.methods.parameter import shrink_to_source
 from transferlab.methods.problem import Declined
 from transferlab.model.recipe import Recipe, Training
 from transferlab.parts import CannotBeSaved, pack, unpack
-from transferlab.studies.catalog import packaged_methods
-from transferlab.studies.domains.plan import METHOD_PACKAGES
+from transferlab.studies.catalog import METHOD_PACKAGES, packaged_methods
 
 METHODS = [import_module(found[0]) for found in packaged_methods(*METHOD_PACKAGES).values()]
 QUICK = {"rounds": 2, "folds": 2}

@@ -1,18 +1,20 @@
 """A user's examples, with each kind of features that some candidate runs on."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from transferlab.comparison.folds import in_class_order
-from transferlab.comparison.trial import Bench
+from transferlab.comparison.candidate import Candidate
+from transferlab.comparison.folds import Folding, in_class_order
+from transferlab.comparison.trial import Bench, Trial
 from transferlab.datasets.table import Table
 from transferlab.datasets.user_files.examples import Examples
 from transferlab.evaluation.splits import generator
 from transferlab.features.kinds import FEATURES, Vectors
 from transferlab.features.pretrained import Pretrained
 from transferlab.model.inputs import Cases
+from transferlab.progress import track
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,15 @@ class Material:
     """For images, it has rows but no columns."""
     examples: Examples
     benches: Mapping[str, Bench]
+
+    def cross_validate(
+        self, candidates: Sequence[Candidate], folding: Folding, seed: int
+    ) -> dict[str, Trial]:
+        folds = list(folding.deal(self.examples, seed))
+        return {
+            candidate.name: self.benches[candidate.features].cross_validate(candidate, folds)
+            for candidate in track(candidates, "methods")
+        }
 
     def cases(self, rows: np.ndarray) -> Cases:
         """Some of the examples, as a model takes them."""

@@ -28,17 +28,8 @@ def refit(
     white: float,
 ) -> Model:
     """`encoder` and `white` are for images: what was pretrained on the source, and their depth."""
-    examples, benches = material.examples, material.benches
-    scorer = Scorer.of(examples, question.metric)
-    mix, members, portable = outcome.recommended, [], dict[int, Fitted]()
-    for name, weight in track(list(mix.weights.items()), "final fits"):
-        candidate = outcome.candidates[name]
-        bench = benches[candidate.features]
-        fitted = bench.fit(candidate, Fold.of_everything(examples))
-        source = fitted.source_model  # the bench keeps it, and so members go on sharing it
-        source = source and portable.setdefault(id(source), source.portable())
-        fitted = replace(fitted.portable(), source_model=source)
-        members.append(Member(candidate.features, fitted, outcome.calibrations[name], weight))
+    examples, mix, blend = material.examples, outcome.recommended, refit_blend(material, outcome)
+    scorer, members = Scorer.of(examples, question.metric), blend.members
     kinds = [FEATURES[member.features] for member in members]
     needed = question.backbone if any(kind.is_pretrained for kind in kinds) else None
     backbone, likenesses = Pretrained.of(needed) if needed else None, []
@@ -49,17 +40,25 @@ def refit(
         inputs = ImageInputs(backbone, encoder if FEATURES["source"] in kinds else None, white)
         likenesses = _likenesses(members[0].features, material, outcome, scorer)
     name = outcome.name_of(mix)
-    model = Model(name, inputs, Blend(members), examples.class_names, likenesses=likenesses)
+    model = Model(name, inputs, blend, examples.class_names, likenesses=likenesses)
     if examples.classes:
         return replace(model, preferences=scorer.preferences(mix.held_out))
-    # A label that is never negative, such as a count or a price, is not predicted to be.
-    least = 0.0 if examples.labels[examples.has_label].min() >= 0 else None
     misses = np.abs(mix.held_out[..., 0] - scorer.labels)
-    return replace(
-        model,
-        blend=Blend(members, least),
-        half_range=float(np.quantile(misses, COVERAGE)),
-    )
+    return replace(model, half_range=float(np.quantile(misses, COVERAGE)))
+
+
+def refit_blend(material: Material, outcome: Outcome) -> Blend:
+    examples, members, portable = material.examples, [], dict[int, Fitted]()
+    for name, weight in track(list(outcome.recommended.weights.items()), "final fits"):
+        candidate = outcome.candidates[name]
+        fitted = material.benches[candidate.features].fit(candidate, Fold.of_everything(examples))
+        source = fitted.source_model  # the bench keeps it, and so members go on sharing it
+        source = source and portable.setdefault(id(source), source.portable())
+        fitted = replace(fitted.portable(), source_model=source)
+        members.append(Member(candidate.features, fitted, outcome.calibrations[name], weight))
+    # A label that is never negative, such as a count or a price, is not predicted to be.
+    is_amount = not examples.classes and examples.labels[examples.has_label].min() >= 0
+    return Blend(members, 0.0 if is_amount else None)
 
 
 def _likenesses(

@@ -23,14 +23,14 @@ class Cases:
 
     table: Table
     blank: np.ndarray
-    notices: list[str]
-    shown: dict[str, list[str]]
+    notices: list[str] = field(default_factory=list)
+    shown: dict[str, list[str]] = field(default_factory=dict)
     """Columns to carry into the answer."""
-    make_vectors: Callable[[Vectors], np.ndarray]
+    make_vectors: Callable[[Vectors], np.ndarray] | None = None
     _made: dict[Vectors, np.ndarray] = field(default_factory=dict)
 
     def with_vectors(self, kind: Vectors | None) -> Table:
-        if kind is None:
+        if kind is None or self.make_vectors is None:
             return self.table
         if kind not in self._made:
             self._made[kind] = self.make_vectors(kind)

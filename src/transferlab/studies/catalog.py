@@ -15,6 +15,8 @@ from transferlab.studies.plug_ins import DATASETS, import_plug_in, plug_in_files
 from transferlab.studies.validation import validate
 
 PACKAGE = Path(__file__).parents[1]
+METHOD_PACKAGES = ("instance", "feature", "parameter", "selection", "external")
+"""Those of the methods that fit rows of features."""
 Options = TypeVar("Options", bound=MethodOptions)
 
 MethodEntry = dict[str, object] | None
@@ -45,10 +47,15 @@ def resolve_methods(
     packages: Sequence[str],
     base: type[Options],
     path: str,
-    folder: Path,
+    folder: Path | None,
+    further: Mapping[str, tuple[str, type[MethodOptions]]] = {},
 ) -> dict[str, Method[Options]]:
     """Validate a block of methods from params.yaml. The study folder's `methods/` adds to ours."""
-    available, own = packaged_methods(*packages), plug_in_files(folder / "methods")
+    available, own = (
+        packaged_methods(*packages),
+        plug_in_files(folder / "methods") if folder else {},
+    )
+    available = available | {name: found for name, found in further.items() if name not in own}
     methods = {}
     for name, entry in entries.items():
         settings, place = dict(entry or {}), f"{path}.{name}"

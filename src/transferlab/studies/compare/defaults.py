@@ -4,11 +4,24 @@ import re
 from collections.abc import Sequence
 
 from transferlab.comparison.pictures import Pictures
+from transferlab.datasets.table import Table
 from transferlab.datasets.user_files.examples import Examples
-from transferlab.datasets.user_files.layout import Columns
 
 Methods = dict[str, dict[str, object]]
 
+FOLDS, SOURCE_LIMIT = 5, 120_000
+# What the methods below consist of, for the key of a job that runs them all.
+MODULES = tuple(
+    f"transferlab.methods.{module}"
+    for module in (
+        "instance.pooled",
+        "instance.weighted_pooled",
+        "feature.feature_augmentation",
+        "parameter.corrected_source",
+        "learners.trees",
+        "learners.kernel",
+    )
+)
 IMAGE_BACKBONE = "facebook/dinov2-small"
 ENGLISH_BACKBONE = "intfloat/e5-small-v2"
 MULTILINGUAL_BACKBONE = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -27,14 +40,15 @@ def repeats(examples: Examples) -> int:
     return 1 if examples.has_label.sum() >= 2 * LARGE_SOURCE else 2
 
 
-def table_methods(columns: Columns, examples: Examples, has_backbone: bool) -> Methods:
-    has_source, others = bool(len(examples.source)), len(columns.used) - len(columns.text)
-    methods = _for_text(has_source, has_backbone) if columns.text else _linear(has_source)
-    if others and (examples.classes or 0) <= MOST_CLASSES_FOR_TREES:
+def table_methods(table: Table, examples: Examples, has_backbone: bool) -> Methods:
+    has_source, has_text = bool(len(examples.source)), any(table.texts)
+    methods = _for_text(has_source, has_backbone) if has_text else _linear(has_source)
+    has_columns = table.category_names or table.number_names
+    if has_columns and (examples.classes or 0) <= MOST_CLASSES_FOR_TREES:
         # With text, the default features are the embedding or the words, beside the other columns.
-        methods |= _trees(has_source, smooth=not (examples.classes or columns.text))
+        methods |= _trees(has_source, smooth=not (examples.classes or has_text))
     if examples.classes and len(examples.unlabelled):
-        methods["self-training"] = {"use": "words+self-training"} if columns.text else {}
+        methods["self-training"] = {"use": "words+self-training"} if has_text else {}
     return methods
 
 

@@ -47,7 +47,7 @@ class Details:
         if len(self._examples.source):
             tables += [self._shifts(), self._disagreements()]
         by_fold = [replace(table, folded=True) for table in section.tables]
-        section.tables = [table for table in tables if table.rows] + by_fold
+        section.tables = [table for table in tables if table.rows or table.folded] + by_fold
 
     def _methods(self) -> TextTable:
         columns = method_columns(self._outcome, self._scorer)

@@ -1,7 +1,7 @@
 """From the `methods:` of a study of a user's files to the candidates that are compared."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -32,11 +32,11 @@ class Entrant:
 
 def line_up(
     entries: Mapping[str, MethodEntry],
-    packages: list[str],
+    packages: Sequence[str],
     features: Collection[str],
     usual_features: str,
     path: str,
-    folder: Path,
+    folder: Path | None,
 ) -> list[Entrant]:
     """Those that are listed, with the baselines and the test of the source that they need."""
     listed = []

@@ -77,7 +77,7 @@ def _for_tables(request: Request) -> Proposal:
         raise TransferlabError(
             "--backbone is for text and images, and the target has no text column"
         )
-    methods = defaults.table_methods(layout.columns, examples, "backbone" in settings)
+    methods = defaults.table_methods(table, examples, "backbone" in settings)
     if expected := defaults.expected_weights(methods, examples):
         settings["expected_weights"] = expected
     return Proposal(settings | {"methods": methods}, table, examples)

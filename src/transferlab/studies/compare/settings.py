@@ -14,9 +14,9 @@ from transferlab.errors import ParameterError
 from transferlab.evaluation.metrics import METRICS, MetricName
 from transferlab.features.kinds import FEATURES, IMAGE_FEATURES, TABLE_FEATURES, Backbone
 from transferlab.studies.base import Study
-from transferlab.studies.catalog import MethodEntry
+from transferlab.studies.catalog import METHOD_PACKAGES, MethodEntry
+from transferlab.studies.compare.defaults import FOLDS, SOURCE_LIMIT
 from transferlab.studies.compare.lineup import Entrant, line_up
-from transferlab.studies.domains.plan import METHOD_PACKAGES
 from transferlab.studies.jobs import Job
 
 
@@ -40,10 +40,14 @@ class Comparison(Study):
         description="The methods' weights in the blend before any label is seen. Otherwise 1 for "
         "a transfer method, and 0.1 for a baseline.",
     )
-    folds: int = Field(5, ge=2, description="Cross-validation folds of the labelled target rows.")
+    folds: int = Field(
+        FOLDS, ge=2, description="Cross-validation folds of the labelled target rows."
+    )
     repeats: int = Field(2, ge=1, le=100, description="Rounds of cross-validation, for each seed.")
     source_limit: int = Field(
-        120_000, ge=100, description="In a fold, source rows × classes is cut to this, at random."
+        SOURCE_LIMIT,
+        ge=100,
+        description="In a fold, source rows × classes is cut to this, at random.",
     )
 
     @property
@@ -100,8 +104,10 @@ class TableComparison(Layout, Comparison):
             raise ParameterError(f"{path}.columns", "at least one column is needed")
         if self.label.casefold() in map(str.casefold, used):
             raise ParameterError(f"{path}.columns", f"{self.label!r} is the label")
-        usual, packages = "embedding" if self.backbone else "words", list(METHOD_PACKAGES)
-        return line_up(self.methods, packages, TABLE_FEATURES, usual, f"{path}.methods", folder)
+        usual = "embedding" if self.backbone else "words"
+        return line_up(
+            self.methods, METHOD_PACKAGES, TABLE_FEATURES, usual, f"{path}.methods", folder
+        )
 
 
 class ImageComparison(Comparison):

@@ -1,16 +1,21 @@
 """The job that fits one method on every split of a task, and scores it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
 from itertools import product
 from typing import Any
 
+import numpy as np
+
 from transferlab.evaluation.metrics import error_rate, root_mean_squared_error
 from transferlab.evaluation.splits import Split, repeat_numbers
+from transferlab.features.counts import Counts
 from transferlab.methods.boosting.ensemble import Boosted
 from transferlab.methods.choice import Choice
 from transferlab.methods.problem import Declined, Problem
 from transferlab.methods.trust import source_trust
-from transferlab.model.recipe import Recipe
+from transferlab.model.recipe import Recipe, Training
 from transferlab.progress import track
 from transferlab.storage import write_json
 from transferlab.studies.domains.count import CountWords
@@ -23,6 +28,14 @@ from transferlab.studies.domains.protocol import (
 )
 from transferlab.studies.evaluation import Evaluation, Scores
 from transferlab.studies.jobs import Context
+
+
+@dataclass(frozen=True)
+class Attempt:
+    predictions: np.ndarray
+    boosting: Callable[[], dict[str, Any]] | None = None
+    """Makes the record of a boosted model's rounds."""
+    chosen: str | None = None
 
 
 class FitAndScore(Evaluation):
@@ -38,7 +51,6 @@ class FitAndScore(Evaluation):
 
     def run(self, context: Context) -> None:
         task, repeats = self.data.name, repeat_numbers(self.seed, self.repeats)
-        recipe = Recipe(self.method.module, self.method.options)
         rows = Rows.read(context.folders[self.data], context.folders[self.features])
         metric, score = ("error", error_rate) if rows.classes else ("rmse", root_mean_squared_error)
         scores, details = Scores(self.method), dict[str, Any]()
@@ -52,24 +64,33 @@ class FitAndScore(Evaluation):
                 for share in self.shuffled:
                     scores.decline(task, budget, shuffled_metric(metric, share), str(reason))
                 continue
-            clean = rows.training(split, repeat, recipe.options.transductive)
+            clean = rows.training(split, repeat, self.method.options.transductive)
             test = rows.counts.rows(split.test)
             for share in self.shuffled:
                 training = with_shuffled_source(clean, share) if share else clean
                 name = shuffled_metric(metric, share)
                 try:
-                    fitted, problem = recipe.fit(training)
-                    value = score(rows.labels[split.test], fitted.predict(test))
+                    attempt = self.attempt(context, training, split, test)
                 except Declined as reason:
                     scores.decline(task, budget, name, str(reason))
                     continue
+                value = score(rows.labels[split.test], attempt.predictions)
                 scores.add(task, budget, repeat, name, value, len(split.test))
-                if isinstance(model := fitted.predictor, Boosted) and not details:
-                    details["boosting"] = _boosting(model, problem, split)
-                if isinstance(model, Choice):
-                    details.setdefault("chosen", []).append([budget, share, model.chosen])
+                if attempt.boosting and not details:
+                    details["boosting"] = attempt.boosting()
+                if attempt.chosen:
+                    details.setdefault("chosen", []).append([budget, share, attempt.chosen])
         scores.write(context.output)
         write_json(context.output / "details.json", details | {"skipped": list(skipped.items())})
+
+    def attempt(self, context: Context, training: Training, split: Split, test: Counts) -> Attempt:
+        fitted, problem = Recipe(self.method.module, self.method.options).fit(training)
+        model = fitted.predictor
+        return Attempt(
+            fitted.predict(test),
+            partial(_boosting, model, problem, split) if isinstance(model, Boosted) else None,
+            model.chosen if isinstance(model, Choice) else None,
+        )
 
     def _draw(self, rows: Rows, repeat: int, budget: float) -> Split:
         if self.are_counts:

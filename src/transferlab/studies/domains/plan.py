@@ -13,8 +13,14 @@ from transferlab.datasets.user_files.names import name_key
 from transferlab.errors import ParameterError, unknown
 from transferlab.options import BASELINE, MethodOptions, Settings
 from transferlab.studies.base import Study
-from transferlab.studies.baselines import with_baselines
-from transferlab.studies.catalog import MethodEntry, resolve_dataset, resolve_methods
+from transferlab.studies.baselines import Methods, with_baselines
+from transferlab.studies.catalog import (
+    METHOD_PACKAGES,
+    MethodEntry,
+    resolve_dataset,
+    resolve_methods,
+)
+from transferlab.studies.domains import whole_comparison
 from transferlab.studies.domains.count import CountWords
 from transferlab.studies.domains.distance import MeasureDistance
 from transferlab.studies.domains.evaluate import FitAndScore
@@ -22,9 +28,10 @@ from transferlab.studies.domains.prepare import ReadDataset, ReadDomains
 from transferlab.studies.domains.summary import DomainsSummary
 from transferlab.studies.domains.user_tables import ReadUserTables, UserTables
 from transferlab.studies.jobs import Job
+from transferlab.studies.named import Method
 from transferlab.studies.validation import Distinct, Name, validate
 
-METHOD_PACKAGES = ("instance", "feature", "parameter", "selection", "external")
+COMPARE = {"compare": (whole_comparison.__name__, whole_comparison.Options)}
 ONLY_TASK = "target"
 
 
@@ -55,23 +62,30 @@ class DomainsStudy(Study):
     source_rows: int | None = Field(None, ge=1, description="Draw this many source rows a repeat.")
     methods: dict[Name, MethodEntry] = Field(description="The methods, each with its settings.")
     corruption: Corruption = Field(Corruption(), description="A sweep over a damaged source.")
+    task_groups: dict[Name, list[str]] = Field(
+        {}, description="Sets of tasks that the report also sums up, each apart."
+    )
 
     def plan(self, name: str, folder: Path) -> Job:
         path = f"studies.{name}"
         if self.labels and "budgets" in self.model_fields_set:
             raise ParameterError(f"{path}.labels", "give either this or budgets")
         tasks = self._tasks(path, folder)
+        for group, members in self.task_groups.items():
+            for task in sorted(set(members) - set(names := [task.name for task in tasks])):
+                raise ParameterError(f"{path}.task_groups.{group}", unknown("task", task, names))
         listed = resolve_methods(
-            self.methods, METHOD_PACKAGES, MethodOptions, f"{path}.methods", folder
+            self.methods, METHOD_PACKAGES, MethodOptions, f"{path}.methods", folder, COMPARE
         )
-        methods, baselines = with_baselines(listed)
+        methods, baselines = _with_baselines(listed)
         swept, evaluations, distances = self._swept(name, baselines), [], []
         for data in tasks:
             task = data.name
             features = CountWords(name=task, data=data)
             distances.append(MeasureDistance(name=f"{task}.distance", data=data, features=features))
             for method, seed in product(methods.values(), sorted(self.seeds)):
-                clean = FitAndScore(
+                whole = isinstance(method.options, whole_comparison.Options)
+                clean = (whole_comparison.CompareAndScore if whole else FitAndScore)(
                     name=f"{task}.{method.name}.seed{seed}",
                     method=method,
                     seed=seed,
@@ -91,6 +105,7 @@ class DomainsStudy(Study):
             baselines=baselines,
             tasks=tasks,
             distances=distances,
+            task_groups=self.task_groups,
             dataset=self.dataset if isinstance(self.dataset, str) else self.dataset.target,
         )
 
@@ -132,3 +147,15 @@ class DomainsStudy(Study):
         return replace(
             clean, name=f"{clean.name}.shuffled", budgets=clean.budgets[:1], shuffled=shares
         )
+
+
+def _with_baselines(listed: Methods) -> tuple[Methods, dict[str, str]]:
+    """`compare` has many learners, so it is set against itself without the source."""
+    whole = {n: m for n, m in listed.items() if isinstance(m.options, whole_comparison.Options)}
+    users = [name for name, method in whole.items() if method.options.uses_source]
+    alone = next((name for name in whole if name not in users), f"{BASELINE}-blend")
+    if users and alone not in listed:
+        options = whole_comparison.Options(source=False)
+        listed = {**listed, alone: Method(alone, whole_comparison.__name__, options)}
+    methods, baselines = with_baselines(listed)
+    return methods, baselines | dict.fromkeys(users, alone)

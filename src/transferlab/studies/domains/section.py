@@ -1,7 +1,7 @@
 """A `domains` study's part of the report."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -37,6 +37,7 @@ def write_section(job: DomainsSummary, context: Context) -> None:
     section = Section(context.output, job.name, results, _protocol(job, data, results))
     section.findings += skipped
     section.tables += published_table(results, PUBLISHED) + _choices(details, results)
+    section.tables += _group_means(job.task_groups, results)
     section.distances = {
         measured.data.name: read_json(context.folders[measured] / "distance.json")
         for measured in sorted(job.distances, key=lambda measured: measured.data.name)
@@ -157,6 +158,26 @@ def _add_boosting(section: Section, data: Mapping[str, Path], boosting: figures.
             figures.trusted_rows(trust),
             f"The source rows that {method} trusts most (blue) and least (orange) in that repeat.",
         )
+
+
+def _group_means(groups: Mapping[str, Sequence[str]], results: Results) -> list[TextTable]:
+    columns = {
+        f"{group}, {budget:g}": [
+            case for case in results.cases() if case[0] in tasks and case[1] == budget
+        ]
+        for group, tasks in groups.items()
+        for budget in sorted({budget for _, budget in results.cases()})
+    }
+
+    def cell(method: str, cases: list[tuple[str, float]]) -> str:
+        ratios = [results.mean(*case, method) / results.mean(*case, BASELINE) for case in cases]
+        mean = np.prod(ratios) ** (1 / len(ratios)) if ratios else np.nan
+        return f"{mean:.3f}" if np.isfinite(mean) else "not run"
+
+    rows = [[m, *(cell(m, cases) for cases in columns.values())] for m in results.ranked_methods()]
+    note = f"Each task's {results.metric} ÷ that of {BASELINE}, as the geometric mean over tasks."
+    title = f"By group of tasks, and {results.budget_name}"
+    return [TextTable("groups", title, ["method", *columns], rows, note)] if groups else []
 
 
 def _choices(details: Mapping[tuple[str, str], Any], results: Results) -> list[TextTable]:

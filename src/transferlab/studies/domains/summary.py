@@ -1,6 +1,6 @@
 """The job that summarises a `domains` study."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from transferlab.studies.domains.distance import MeasureDistance
 from transferlab.studies.domains.evaluate import FitAndScore
@@ -14,6 +14,7 @@ class DomainsSummary(Summary):
     tasks: Sequence[ReadDomains]
     distances: Sequence[MeasureDistance]
     dataset: str
+    task_groups: Mapping[str, Sequence[str]]
 
     def run(self, context: Context) -> None:
         from transferlab.studies.domains.section import write_section

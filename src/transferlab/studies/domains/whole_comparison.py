@@ -1,0 +1,69 @@
+"""The method `compare`: all that the command does, inside the training rows of each split."""
+
+from typing import ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from transferlab.comparison.folds import Folding
+from transferlab.comparison.material import Material
+from transferlab.comparison.outcome import weigh
+from transferlab.comparison.refit import refit_blend
+from transferlab.comparison.trial import Bench
+from transferlab.datasets.table import Table
+from transferlab.datasets.user_files.examples import Examples
+from transferlab.evaluation.splits import Split
+from transferlab.features.counts import Counts
+from transferlab.model.blend import Blend
+from transferlab.model.inputs import Cases
+from transferlab.model.recipe import Training
+from transferlab.options import MethodOptions
+from transferlab.studies.catalog import METHOD_PACKAGES
+from transferlab.studies.compare import defaults
+from transferlab.studies.compare.lineup import line_up
+from transferlab.studies.domains.evaluate import Attempt, FitAndScore
+from transferlab.studies.jobs import Context
+
+
+class Options(MethodOptions):
+    family: ClassVar[str] = "selection"
+
+    source: bool = Field(True, description="If false, it is run as with no `--source`.")
+
+    @property
+    def uses_source(self) -> bool:
+        return self.source
+
+    @property
+    def imports(self) -> tuple[str, ...]:
+        return defaults.MODULES
+
+
+class CompareAndScore(FitAndScore):
+    def attempt(self, context: Context, training: Training, split: Split, test: Counts) -> Attempt:
+        table, rows = Table.read(context.folders[self.data]), split.training
+        if not self.method.options.uses_source:
+            rows, training = split.labelled, training.rows(training.is_target)
+        blend, name = _compare(table.rows(rows), training)
+        answers, _ = blend.answers(Cases(table.rows(split.test), np.zeros(len(test), bool)))
+        found = answers.argmax(axis=1) if training.classes else answers[:, 0]
+        return Attempt(found, chosen=name)
+
+
+def _compare(table: Table, training: Training) -> tuple[Blend, str]:
+    """With no backbone, as under `--backbone none`."""
+    names, known = list(map(str, range(training.classes or 0))), np.ones(len(table), bool)
+    domains = (~training.is_target).astype(int)
+    examples = Examples(training.labels, known, domains, training.groups, names, [], domains, [])
+    methods = defaults.table_methods(table, examples, has_backbone=False)
+    entrants = line_up(methods, METHOD_PACKAGES, ["words", "characters"], "words", "", None)
+    candidates = [entrant.candidate for entrant in entrants]
+    benches = {
+        kind: Bench(examples, Counts.of_kind(table, kind, None))
+        for kind in {candidate.features for candidate in candidates}
+    }
+    folding = Folding(defaults.FOLDS, defaults.repeats(examples), defaults.SOURCE_LIMIT)
+    material = Material(table, examples, benches)
+    trials = material.cross_validate(candidates, folding, training.seed)
+    outcome = weigh(candidates, trials, examples, defaults.expected_weights(methods, examples))
+    return refit_blend(material, outcome), outcome.name_of(outcome.recommended)
