@@ -1,14 +1,12 @@
 """Draws from the table pairs, and the peers' answers on them, for the benchmarks of `compare`."""
 
-import json
-import os
-import subprocess
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from peer_process import run_peer
 
 from transferlab.datasets import table_files
 from transferlab.datasets.domains import wine
@@ -92,14 +90,4 @@ def gradient_boosting(case):
 
 
 def autogluon(case, python, folder):
-    """Its answers and CPU seconds. What `folder` already holds is not computed again."""
-    if not (folder / "peer.json").exists():
-        folder.mkdir(parents=True, exist_ok=True)
-        for part, frame in zip(("training", "test"), case.pooled(), strict=True):
-            frame.to_parquet(folder / f"{part}.parquet")
-        script = Path(__file__).with_name("peers") / "autogluon_tables.py"
-        environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
-        command = [python, script, folder, case.label, case.task]
-        subprocess.run(command, check=True, env=environment, capture_output=True)
-    seconds = json.loads((folder / "peer.json").read_text())["seconds"]
-    return pd.read_parquet(folder / "answers.parquet"), seconds
+    return run_peer(python, "autogluon_tables.py", folder, *case.pooled(), case.label, case.task)

@@ -1,0 +1,30 @@
+"""SetFit on FOLDER/training.parquet, in an environment of its own.
+
+    python benchmarks/peers/setfit_texts.py FOLDER
+
+It tunes MiniLM with 20 pairs of each kind for each text, as its paper does. Its own default, every
+pair, grows with the square of the texts.
+"""
+
+import json
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import pandas as pd
+import torch
+from datasets import Dataset
+from setfit import SetFitModel, Trainer, TrainingArguments
+
+torch.set_num_threads(1)
+folder = Path(sys.argv[1])
+training, test = (pd.read_parquet(folder / f"{part}.parquet") for part in ("training", "test"))
+with tempfile.TemporaryDirectory() as scratch:
+    started = time.process_time()
+    model = SetFitModel.from_pretrained("sentence-transformers/all-MiniLM-L6-v2")
+    settings = TrainingArguments(scratch, num_iterations=20, save_strategy="no", report_to="none")
+    Trainer(model, settings, train_dataset=Dataset.from_pandas(training)).train()
+    seconds = time.process_time() - started
+pd.DataFrame({"label": model.predict(list(test.text))}).to_parquet(folder / "answers.parquet")
+(folder / "peer.json").write_text(json.dumps({"seconds": seconds}))

@@ -1,0 +1,75 @@
+"""Texts with few labels: reviews (Blitzer et al. 2007) and Banking77 (Casanueva et al. 2020)."""
+
+import html
+import re
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import pandas as pd
+
+from transferlab.datasets.archives import read_tar
+from transferlab.datasets.download import fetch
+from transferlab.datasets.files import Download
+from transferlab.datasets.sources import Sources
+from transferlab.evaluation.splits import generator, stratified_order
+
+REVIEWS = Download(
+    "domain_sentiment_data.tar.gz",
+    ("https://www.cs.jhu.edu/~mdredze/datasets/sentiment/domain_sentiment_data.tar.gz",),
+    "e65d4dae3f223316a5db426b2c3f7f3667e9b165f03c024cb4875e11af4cd941",
+)
+BANKING = "https://raw.githubusercontent.com/PolyAI-LDN/task-specific-datasets/master/banking_data"
+QUESTIONS = {
+    part: Download(f"banking77-{part}.csv", (f"{BANKING}/{part}.csv",), sha256)
+    for part, sha256 in (
+        ("train", "b06e26ac675513959a63135f11b94ea7786ed02da65db93a5650d8838cbc664b"),
+        ("test", "d12d6e3bc4c3103966ae786dc435913c0c563dfa328f5a3646d0e62cfeeb474d"),
+    )
+}
+# Longer reviews would cost the peer hours, and it would read only their start.
+LONGEST_REVIEW = 400
+
+
+@dataclass(frozen=True)
+class Case:
+    """Each frame has the columns `text` and `label`."""
+
+    labelled: pd.DataFrame
+    source: pd.DataFrame | None
+    test: pd.DataFrame
+
+
+@cache
+def _reviews():
+    with fetch(Sources(Path()).locate(REVIEWS)).open("rb") as stream:
+        files = read_tar(stream, REVIEWS.name, r"([a-z]+)[^/]*/(positive|negative)\.review")
+    rows = [
+        (domain, " ".join(html.unescape(text).split()), label)
+        for (domain, label), content in files.items()
+        for text in re.findall("<review_text>(.*?)</review_text>", content.decode(), re.S)
+    ]
+    frame = pd.DataFrame(rows, columns=["domain", "text", "label"]).drop_duplicates("text")
+    return frame[frame.text.str.len().between(1, LONGEST_REVIEW)].set_index("domain")
+
+
+def _take(frame, count, *names):
+    order = stratified_order(pd.factorize(frame.label)[0], generator("texts", *names))
+    return frame.iloc[order[:count]], frame.iloc[order[count:]]
+
+
+def sentiment(labels, repeat, development=False):
+    sources, target = (["dvd"], "electronics") if development else (["books", "dvd"], "kitchen")
+    labelled, test = _take(_reviews().loc[target], labels, repeat)
+    return Case(labelled, _take(_reviews().loc[sources], 1000, "source")[0], test)
+
+
+def banking(labels, repeat, development=False):
+    """A quarter of the intents. For development it is another quarter, from the training file."""
+    training, test = (
+        pd.read_csv(fetch(Sources(Path()).locate(file)), names=["text", "label"], header=0)
+        for file in QUESTIONS.values()
+    )
+    intents = sorted(set(test.label))[2 * development :: 4]
+    labelled, others = _take(training[training.label.isin(intents)], labels, repeat)
+    return Case(labelled, None, others[:600] if development else test[test.label.isin(intents)])
