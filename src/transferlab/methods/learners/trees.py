@@ -17,8 +17,7 @@ from transferlab.methods.problem import Problem
 from transferlab.options import Encoding
 from transferlab.parts import File
 
-FEW_ROWS = 500
-"""Up to this many, thresholds are drawn at random, which smooths the steps between rows."""
+FEW_ROWS, MANY_ROWS = 500, 2000
 MOST_ROWS_FOR_A_TREE = 150_000
 
 
@@ -26,9 +25,12 @@ class Options(LearnerOptions):
     encoding: ClassVar[Encoding] = "raw"
     takes_starting_scores: ClassVar[bool] = True
 
-    rounds: int | None = Field(None, ge=1, description="By default 150, or 70 to correct a model.")
-    learning_rate: float | None = Field(None, gt=0, description="By default it follows the rows.")
-    leaves: int | None = Field(None, ge=2, description="Of each tree; by default, as the rows do.")
+    rounds: int | None = Field(None, ge=1, description="Trees; for many classes, for each one.")
+    learning_rate: float | None = Field(None, gt=0, description="How much of each tree is added.")
+    leaves: int | None = Field(None, ge=2, description="Of each tree.")
+    random_thresholds: bool | None = Field(
+        None, description="Smooths the steps between rows. By default, up to 500 rows."
+    )
 
 
 @dataclass(frozen=True)
@@ -64,7 +66,7 @@ def fit(
     if start is not None and problem.classes == 2:
         start = 2 * as_outputs(start)
     objective = _objective(problem, start)
-    settings = _settings(problem, weights, options) | {"objective": objective}
+    settings = _settings(problem, options, objective, corrects=start is not None)
     # LightGBM's labels have single precision, and its penalties are meant for a size near 1.
     level, unit = 0.0, 1.0
     if objective == "poisson":
@@ -80,8 +82,7 @@ def fit(
         categorical_feature=list(problem.categorical),
         params=settings,
     )
-    rounds = options.rounds or (150 if start is None else 70)
-    booster = lightgbm.train(settings, rows, rounds, keep_training_booster=True)
+    booster = lightgbm.train(settings, rows, keep_training_booster=True)
     text = File("trees.txt", booster.model_to_string().encode())
     return Trees(text, objective, unit, level if start is None else 0.0)
 
@@ -95,19 +96,27 @@ def _objective(problem: Problem, start: np.ndarray | None) -> str:
     return "poisson" if varies_widely and start is None else "l2"
 
 
-def _settings(problem: Problem, weights: np.ndarray, options: Options) -> dict[str, object]:
-    rows, classes = len(weights), problem.classes or 0
-    few = rows <= FEW_ROWS
+def _settings(
+    problem: Problem, options: Options, objective: str, corrects: bool
+) -> dict[str, object]:
+    rows, classes = len(problem.labels), problem.classes or 0
+    few, many = rows <= FEW_ROWS, rows >= MANY_ROWS
+    smooth = few if options.random_thresholds is None else options.random_thresholds
+    # Random thresholds need more tries; and some hundred numbers bear finer steps than classes.
+    deep, fine = smooth and not few, not (few or many or classes)
     return {
+        "objective": objective,
         "num_class": classes if classes > 2 else 1,
-        "learning_rate": options.learning_rate or (0.05 if few or classes else 0.08),
-        "num_leaves": options.leaves or int(np.clip(rows**0.5 / 3, 4, 63)),
-        "min_data_in_leaf": int(np.clip(rows / 20, 1, 10 if rows < 2000 else 20)),
+        "num_iterations": options.rounds or (70 if corrects else 300 if deep or fine else 150),
+        "learning_rate": options.learning_rate
+        or (0.08 if deep or (many and not classes) else 0.05),
+        "num_leaves": options.leaves or int(np.clip(rows**0.5 / (1 if deep else 3), 4, 63)),
+        "min_data_in_leaf": 3 if deep else 5 if fine else 20 if many else min(rows // 20 or 1, 10),
         "min_data_in_bin": 1 if few else 3,
-        "extra_trees": few,
-        "feature_fraction_bynode": 0.6,
-        "bagging_fraction": min(1.0, MOST_ROWS_FOR_A_TREE / rows),
-        "bagging_freq": 5,
+        "extra_trees": smooth,
+        "feature_fraction_bynode": 1.0 if deep else 0.6,
+        "bagging_fraction": 0.7 if fine and not deep else min(1.0, MOST_ROWS_FOR_A_TREE / rows),
+        "bagging_freq": 5 if many else 1,
         "poisson_max_delta_step": 0.1,
         "lambda_l2": 1.0,
         "max_cat_to_onehot": 32,

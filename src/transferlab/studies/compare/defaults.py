@@ -33,6 +33,8 @@ LEAST_ENGLISH_SHARE = 0.1
 # Boosting grows trees for each class, and with so many there are too few rows of each.
 MOST_CLASSES_FOR_TREES = 30
 LARGE_SOURCE = 1000
+# A second, smoother model of the source errs elsewhere. With more rows the first is smooth enough.
+MOST_ROWS_FOR_A_SECOND_SOURCE_MODEL = 5000
 
 
 def repeats(examples: Examples) -> int:
@@ -42,11 +44,11 @@ def repeats(examples: Examples) -> int:
 
 def table_methods(table: Table, examples: Examples, has_backbone: bool) -> Methods:
     has_source, has_text = bool(len(examples.source)), any(table.texts)
-    methods = _for_text(has_source, has_backbone) if has_text else _linear(has_source)
+    methods = _for_text(has_source, has_backbone) if has_text else linear_methods(has_source)
     has_columns = table.category_names or table.number_names
     if has_columns and (examples.classes or 0) <= MOST_CLASSES_FOR_TREES:
         # With text, the default features are the embedding or the words, beside the other columns.
-        methods |= _trees(has_source, smooth=not (examples.classes or has_text))
+        methods |= _trees(len(examples.source), smooth=not (examples.classes or has_text))
     if examples.classes and len(examples.unlabelled):
         methods["self-training"] = {"use": "words+self-training"} if has_text else {}
     return methods
@@ -56,10 +58,10 @@ def expected_weights(methods: Methods, examples: Examples) -> dict[str, float]:
     """Trees get more out of a large source than a linear model does."""
     linear = 0.4 if len(examples.source) >= LARGE_SOURCE else 0.8
     expected = {"weighted-pooled": linear, "corrected-source": linear / 2}
-    return {name: weight for name, weight in expected.items() if name in methods}
+    return expected if expected.keys() <= methods.keys() else {}
 
 
-def _linear(has_source: bool) -> Methods:
+def linear_methods(has_source: bool) -> Methods:
     methods: Methods = {"target-only": {"cost": "tuned"}}
     if has_source:
         methods["source-only"] = {}
@@ -68,11 +70,11 @@ def _linear(has_source: bool) -> Methods:
     return methods
 
 
-def _trees(has_source: bool, smooth: bool) -> Methods:
+def _trees(source_rows: int, smooth: bool) -> Methods:
     methods: Methods = {"target-only-trees": {"use": "target-only", "learner": "trees"}}
     if smooth:
         methods["target-only-kernel"] = {"use": "target-only", "learner": "kernel"}
-    if has_source:
+    if source_rows:
         pooled = {"use": "pooled", "learner": "trees", "domain_flag": True, "target_weight": 3}
         corrected = {"use": "corrected-source", "source_learner": "trees"}
         methods["source-only-trees"] = {"use": "source-only", "learner": "trees"}
@@ -80,16 +82,25 @@ def _trees(has_source: bool, smooth: bool) -> Methods:
         methods["corrected-trees"] = {**corrected, "learner": "trees"}
         if smooth:
             methods["corrected-kernel"] = {**corrected, "learner": "kernel"}
+        if smooth and source_rows <= MOST_ROWS_FOR_A_SECOND_SOURCE_MODEL:
+            smoother = {"use": "trees", "random_thresholds": True}
+            methods["corrected-kernel"]["source_learner"] = smoother
     return methods
 
 
 def _for_text(has_source: bool, has_backbone: bool) -> Methods:
+    """No one kind of features wins on all texts, so each is a method, and the blend weighs them."""
+    words = "words+" if has_backbone else ""
     methods: Methods = {}
-    for prefix in ("", "words+", "characters+") if has_backbone else ("", "characters+"):
+    for prefix in dict.fromkeys(["", words, "characters+"]):
         methods[f"{prefix}target-only"] = {}
         if has_source:
             methods[f"{prefix}source-only"] = {}
             methods[f"{prefix}feature-augmentation"] = {"source_worth": 1000}
+    if has_source:
+        methods[f"{words}weighted-pooled"] = {"source_worth": 100}
+    if has_source and has_backbone:
+        methods["pooled"] = {"cost": 0.2}
     return methods
 
 
