@@ -1,0 +1,204 @@
+"""`transferlab.compare`, from data frames to a saved model."""
+
+import json
+import logging
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import transferlab
+from tests.support.problems import COLUMN, TEAMS, tickets
+from tests.support.study_folder import StudyFolder
+from transferlab import progress
+from transferlab.errors import TransferlabError
+
+LINEAR = {"target-only": {}}
+
+
+def circle(count, seed, radius=0.8):
+    random = np.random.default_rng(seed)
+    rows = pd.DataFrame(random.uniform(-1, 1, (count, 3)), columns=["x", "y", "noise"])
+    return rows.assign(side=np.where(np.hypot(rows.x, rows.y) < radius, "in", "out"))
+
+
+@pytest.fixture(scope="module")
+def result():
+    return transferlab.compare(
+        circle(60, 0), circle(800, 1, 0.77), label="side", test=circle(500, 2)
+    )
+
+
+def test_trees_learn_a_circle_from_the_source_and_are_saved(result, tmp_path):
+    findings, unseen = result.findings, circle(500, 2)
+    assert result.verdict == "helps"
+    assert all("trees" in name for name in findings.blend)
+    accuracy = np.mean(result.model.predict(unseen) == unseen.side)
+    assert accuracy == pytest.approx(findings.test.score)
+    assert accuracy > 0.92 > 0.6 > findings.trivial_score
+    assert findings.score_interval[0] < findings.score < findings.score_interval[1] <= 1
+    result.model.save(tmp_path / "model")
+    pd.testing.assert_frame_equal(
+        transferlab.load(tmp_path / "model").describe(unseen, probabilities=True),
+        result.model.describe(unseen, probabilities=True),
+    )
+
+
+def test_the_result_has_its_tables_and_shows_them(result):
+    assert result.methods.weight.sum() == pytest.approx(1)
+    assert result.methods.method[0].endswith("trees")
+    assert result.predictions.label.tolist() == circle(60, 0).side.tolist()
+    assert "pooled-trees" in repr(result)
+    assert "<table" in result._repr_html_()
+
+
+def test_saving_replaces_a_model_and_nothing_else(result, tmp_path):
+    result.model.save(tmp_path)
+    transferlab.compare(circle(30, 0), label="side", methods=LINEAR).model.save(tmp_path)
+    assert transferlab.load(tmp_path).method == "target-only"
+    assert not list(tmp_path.glob("*trees*"))
+    (tmp_path / "notes.txt").write_text("mine")
+    with pytest.raises(TransferlabError, match="holds more than a saved model"):
+        result.model.save(tmp_path)
+
+
+def test_the_command_gives_the_same_answer_and_python_writes_no_file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    circle(40, 0).to_csv("new.csv", index=False)
+    circle(300, 1).to_csv("old.csv", index=False)
+    ours = transferlab.compare("new.csv", "old.csv", label="side", metric="F1", seed=3)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["new.csv", "old.csv"]
+    options = "--target new.csv --source old.csv --label side --metric f1 --seed 3 --cores 1"
+    StudyFolder(tmp_path).run("transferlab", "compare", *options.split(), "--out", "out")
+    assert json.loads((tmp_path / "out/reports/own/verdict.json").read_text()) == ours.to_dict()
+    np.testing.assert_array_equal(
+        transferlab.load("out").predict_proba("old.csv"), ours.model.predict_proba("old.csv")
+    )
+    columns = pd.read_csv(tmp_path / "out/reports/own/tables/columns.csv")
+    assert columns.column.tolist()[2] == "noise"
+
+
+def test_a_table_never_brings_in_torch():
+    script = (
+        "import sys, transferlab;"
+        "transferlab.compare({'x': [n * n % 17 for n in range(20)], 'label': ['a', 'b'] * 10});"
+        "print('torch' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"
+
+
+def test_long_work_shows_its_progress(monkeypatch, capsys):
+    monkeypatch.setattr(progress, "SECONDS_BETWEEN_LINES", 0)
+    for wanted in (True, False):
+        transferlab.compare(circle(30, 0), label="side", methods=LINEAR, progress=wanted)
+        assert ("folds" in capsys.readouterr().err) == wanted
+
+
+def test_every_input_row_has_an_answer_and_a_dictionary_of_lists_is_a_table(result):
+    rows = {
+        "id": ["a", None, "c"],
+        "x": [0, None, 0.99],
+        "y": [0, None, 0.99],
+        "noise": [0, None, 0],
+    }
+    assert result.model.predict(rows).tolist() == ["in", None, "out"]
+    assert result.model.predict({"x": 0, "y": 0, "noise": 0}).tolist() == ["in"]
+    answers = result.model.describe(rows, keep="id", probabilities=True)
+    assert list(answers)[:2] == ["id", "prediction"]
+    assert answers.id.tolist() == ["a", "", "c"]
+    np.testing.assert_allclose(answers.iloc[[0, 2], -2:].sum(axis=1), 1)
+
+
+def test_a_count_is_never_predicted_below_zero_nor_is_its_range():
+    random = np.random.default_rng(0)
+    rows = pd.DataFrame({"hours": random.uniform(0, 10, 60)})
+    rows["visits"] = (3 * rows.hours + random.normal(size=60)).clip(0).round()
+    answers = transferlab.compare(rows, label="visits").model.describe({"hours": [-20, 0, 5]})
+    assert answers.prediction[0] == answers.low[0] == answers.low[1] == 0
+    assert answers.low[2] < 15 < answers.high[2]
+
+
+def test_when_nothing_beats_the_majority_that_comes_first():
+    rows = circle(80, 0).assign(
+        side=np.random.default_rng(5).permutation(["in"] * 50 + ["out"] * 30)
+    )
+    findings = transferlab.compare(rows, label="side").findings
+    assert not findings.beats_trivial
+    assert findings.summary[0].startswith("No model clearly beats always answering 'in'")
+    assert findings.trivial_score == 50 / 80
+
+
+def test_a_rare_class_is_predicted_by_default():
+    def rows(count, seed):
+        random = np.random.default_rng(seed)
+        x = random.normal(size=count)
+        return pd.DataFrame(
+            {"x": x, "label": np.where(x + 2 * random.normal(size=count) > 3, "y", "n")}
+        )
+
+    result, unseen = transferlab.compare(rows(200, 0)), rows(2000, 1)
+    assert result.findings.metric == "balanced_accuracy"
+    assert np.mean(result.model.predict(unseen)[unseen.label == "y"] == "y") > 0.5
+
+
+@pytest.mark.parametrize("count", [1, 2])
+@pytest.mark.parametrize("stands_out", [True, False])
+def test_a_tiny_class_is_predicted_or_said_not_to_be(count, stands_out):
+    rows = circle(80, 0).assign(side=lambda rows: np.where(rows.x > 0, "left", "right"))
+    rows.loc[: count - 1, "side"] = "odd"
+    rows.loc[: count - 1, "noise"] += 9 * stands_out
+    result = transferlab.compare(rows, label="side")
+    is_told = "cannot predict 'odd'" in " ".join(result.findings.notices)
+    assert is_told != ("odd" in result.model.predict(rows[:count]))
+
+
+@pytest.mark.parametrize(("metric", "message"), [("acuracy", "did you mean"), ("rmse", "a class")])
+def test_a_metric_that_will_not_do_is_named(metric, message):
+    with pytest.raises(TransferlabError, match=message):
+        transferlab.compare(circle(30, 0), label="side", metric=metric)
+
+
+WRAPPER = """\
+import numpy as np
+from dataclasses import replace
+from transferlab.methods.instance import target_only
+from transferlab.options import MethodOptions
+
+class Options(MethodOptions):
+    uses_source = property(lambda self: False)
+
+class Exponential:
+    def __init__(self, model):
+        self.model = model
+
+    def predict(self, features):
+        return np.exp(self.model.predict(features))
+
+def fit(problem, options):
+    logarithms = replace(problem, labels=np.log(problem.labels))
+    return Exponential(target_only.fit(logarithms, target_only.Options()))
+"""
+
+
+def test_a_plug_in_that_cannot_be_saved_is_compared_and_said_to_be_so(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "methods").mkdir()
+    (tmp_path / "methods/logarithmic.py").write_text(WRAPPER)
+    x = np.random.default_rng(0).uniform(0, 5, 50)
+    result = transferlab.compare({"x": x, "y": np.exp(x)}, methods={"logarithmic": {}})
+    assert result.methods.method.tolist() == ["logarithmic", "target-only"]
+    assert result.findings.recommended == "target-only"
+    assert "logarithmic is compared but cannot be recommended" in result.findings.notices[-1]
+
+
+def test_without_the_backbone_text_is_counted_and_that_is_said(monkeypatch, tmp_path, caplog):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    with caplog.at_level(logging.WARNING):
+        result = transferlab.compare(tickets(30, 0), tickets(300, 1), label="team")
+    assert "Going on with counts" in caplog.text
+    assert "could not be fetched" in result.findings.notices[-1]
+    assert result.verdict == "helps"
+    assert result.model.predict(list(tickets(3, 2)[COLUMN])).tolist() == TEAMS

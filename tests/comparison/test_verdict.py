@@ -1,0 +1,102 @@
+"""The verdict against the truth, on made-up sources. benchmarks/tables.py does so on real ones."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import transferlab
+from transferlab.comparison.curve import learning_curves
+from transferlab.comparison.explaining import column_shifts, disagreeing_rows
+from transferlab.comparison.material import Material
+from transferlab.comparison.outcome import weigh
+from transferlab.comparison.refit import refit
+from transferlab.comparison.scorer import Scorer
+from transferlab.comparison.trial import Bench
+from transferlab.features.counts import Counts
+from transferlab.methods.instance import target_only
+from transferlab.methods.problem import Declined
+from transferlab.studies.compare.defaults import linear_methods
+from transferlab.studies.compare.propose import Request, propose
+from transferlab.studies.compare.settings import TableComparison
+
+
+def table(random, count, slopes, noise=1.0):
+    rows = random.normal(size=(count, len(slopes)))
+    return (
+        pd.DataFrame(rows).add_prefix("x").assign(y=rows @ slopes + random.normal(0, noise, count))
+    )
+
+
+def verdicts(width, source_slopes, draws=20, methods=None):
+    found = []
+    for random in map(np.random.default_rng, range(draws)):
+        slopes = random.normal(size=width) / 2
+        tables = table(random, 60, slopes), table(random, 400, source_slopes(slopes, random))
+        found.append(transferlab.compare(*tables, methods=methods or linear_methods(True)).verdict)
+    return found
+
+
+def test_a_source_that_cuts_the_loss_is_found_to_help():
+    assert verdicts(25, lambda slopes, _: slopes).count("helps") >= 17
+
+
+@pytest.mark.parametrize(
+    ("width", "source_slopes"),
+    [
+        (10, lambda slopes, _: 0 * slopes),
+        (10, lambda slopes, random: random.normal(size=10)),
+        (1, lambda slopes, _: 2 * slopes),
+    ],
+    ids=["shuffled", "irrelevant", "telling, but of what the target shows by itself"],
+)
+def test_a_useless_source_is_not(width, source_slopes):
+    assert verdicts(width, source_slopes).count("helps") <= 1
+
+
+def test_pooling_an_opposite_source_hurts():
+    assert verdicts(5, lambda slopes, _: -slopes, 3, {"pooled": {}}) == ["hurts"] * 3
+
+
+def steps(target, source, methods):
+    proposal = propose(Request(target=target, sources=[source]))
+    settings = proposal.settings | {"target": "", "sources": [""], "methods": methods}
+    study, examples = TableComparison(**settings), proposal.examples
+    material = Material(
+        proposal.table, examples, {"words": Bench(examples, Counts.of(proposal.table))}
+    )
+    candidates = [entrant.candidate for entrant in study.entrants("", None)]
+    trials = material.cross_validate(candidates, study.question.folding, 0)
+    return study.question, material, weigh(candidates, trials, examples, {})
+
+
+def test_the_rows_that_disagree_are_the_mislabelled_ones_and_not_the_rare_class():
+    random = np.random.default_rng(0)
+    target, source = (table(random, count, np.array([3, 0]), 0.1) for count in (100, 600))
+    for rows in (target, source):
+        rows["y"] = np.where(rows.y > 3, "rare", "common")
+    source["x1"] += 4
+    wrong = [*source.x0.nlargest(5).index, *source.x0.nsmallest(5).index]
+    source.loc[wrong, "y"] = ["common"] * 5 + ["rare"] * 5
+    question, material, outcome = steps(target, source, {"weighted-pooled": {"domain_flag": True}})
+    model, scorer = refit(question, material, outcome, None, 0), Scorer.of(material.examples, None)
+    assert {row - 100 for row, _ in disagreeing_rows(material, model, scorer, 10)} == set(wrong)
+    moved, same = column_shifts(material)
+    assert moved.column == "x1"
+    assert moved.size > 0.8 > 0.2 > same.size
+
+
+def test_a_curve_starts_later_for_a_method_that_declines_few_labels(monkeypatch):
+    random = np.random.default_rng(0)
+    tables = (table(random, count, np.ones(2)) for count in (50, 50))
+    question, material, outcome = steps(*tables, {"target-only": {}})
+    fit = target_only.fit
+
+    def choosy(problem, options):
+        if len(problem.labels) < 20:
+            raise Declined("too few labels")
+        return fit(problem, options)
+
+    monkeypatch.setattr(target_only, "fit", choosy)
+    scorer = Scorer.of(material.examples, None)
+    (curve,) = learning_curves(outcome, material.benches, scorer, question.folding, 0)
+    assert curve.labels == [24, 40]
