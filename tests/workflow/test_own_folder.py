@@ -64,7 +64,7 @@ def test_the_model_of_another_run_is_refused_unless_it_was_moved_out(folder, cau
 
 def test_a_plug_ins_code_counts_but_comments_and_spelling_do_not(folder):
     folder.replace("methods/mine.py", "def fit", "# A remark.\ndef fit")
-    folder.replace("params.yaml", "mine: {}", "mine: # a remark\n    group:")
+    folder.replace("params.yaml", "mine: {}", "mine: # a remark")
     assert answer(folder.path) > 0
     folder.replace("methods/mine.py", "Options())", "Options(cost=1))")
     with pytest.raises(TransferlabError, match=r"methods/mine\.py has changed"):
@@ -135,7 +135,7 @@ def test_dvc_restores_the_model_and_the_verdict_and_shares_no_row(folder, tmp_pa
     remote = tmp_path / "remote"
     folder.run("dvc", "remote", "add", "--default", "shelf", remote)
     folder.commit()
-    folder.run("dvc", "exp", "run", "--force")
+    folder.run("dvc", "exp", "run", "-S", "+studies.own.folds=3")
     folder.run("dvc", "push")
     assert not [path for path in remote.rglob("*") if path.is_file()]
     assert SECRET not in folder.run("git", "log", "--all", "--patch", "--text")

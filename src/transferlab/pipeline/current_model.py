@@ -76,15 +76,16 @@ def change_since_publishing(folder: Path, study: str) -> str | None:
         return f"params.yaml has no study {study}"
     try:
         record = read_json(folder / "reports" / study / PROVENANCE)
-        defaults = {} if "written" in record else FIRST_DEFAULTS
-        then = record.get("written", record["parameters"])
+        now, then = as_written(entry), record.get("written")
+        if then is None:
+            now, then = (_filled(FIRST_DEFAULTS | one) for one in (now, record["parameters"]))
         data = {name: file["sha256"] for name, file in record["data"].items()}
         model = record.get("model") or _model_in_job_record(folder, study, record["key"])
         if model and model != checksum(folder / "reports" / study / MODEL):
             return "it is damaged, or its publishing was interrupted"
     except (*UNREADABLE, AttributeError):
         return f"{PROVENANCE} is missing or damaged"
-    if _meaning(defaults | then) != _meaning(defaults | as_written(entry)):
+    if _meaning(then) != _meaning(now):
         return "params.yaml has changed"
     for name, digest in record.get("plug_ins", {}).items():
         if (
@@ -110,11 +111,16 @@ def _model_in_job_record(folder: Path, study: str, key: str) -> str | None:
 
 
 def _meaning(settings: dict[str, JsonValue]) -> dict[str, JsonValue]:
-    """An empty setting is as good as none; but a method is there even if it has no settings."""
-    meaning: dict[str, JsonValue] = {}
-    for key, value in settings.items():
-        if key == "methods" and isinstance(value, dict):
-            meaning[key] = {name: entry or {} for name, entry in value.items()}
-        elif value not in (None, [], {}):
-            meaning[key] = _meaning(value) if isinstance(value, dict) else value
-    return meaning
+    """`pooled:` says the same as `pooled: {}`."""
+    if not isinstance(methods := settings.get("methods"), dict):
+        return settings
+    return settings | {"methods": {name: entry or {} for name, entry in methods.items()}}
+
+
+def _filled(settings: dict[str, JsonValue]) -> dict[str, JsonValue]:
+    """Every default that `FIRST_DEFAULTS` lacks was empty."""
+    return {
+        key: _filled(value) if isinstance(value, dict) and key != "methods" else value
+        for key, value in settings.items()
+        if value not in (None, [], {})
+    }
