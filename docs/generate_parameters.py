@@ -40,17 +40,20 @@ def table(model, without=()):
     return "\n".join(["| Key | Default | Meaning |", "|---|---|---|", *lines, ""]) if lines else ""
 
 
-def nested_models(annotation):
+def nested_models(annotation, place):
     if isinstance(annotation, type) and issubclass(annotation, BaseModel):
-        yield annotation
+        yield place, annotation
+        for name, field in annotation.model_fields.items():
+            yield from nested_models(field.annotation, f"{place}.{name}")
     for argument in get_args(annotation):
-        yield from nested_models(argument)
+        yield from nested_models(argument, place)
 
 
 def method_sections():
     for folder in sorted({path.parent for path in (PACKAGE / "methods").rglob("__init__.py")}):
         package = ".".join(folder.relative_to(PACKAGE / "methods").parts)
-        methods = packaged_methods(package) if package else {}
+        # The adapter in `fewshot/` is no method that params.yaml can name.
+        methods = packaged_methods(package) if package not in ("", "fewshot") else {}
         if not methods:
             continue
         every = [options for _, options in methods.values()]
@@ -73,7 +76,8 @@ def page():
     for kind, model in KINDS.items():
         parts += [f"## `kind: {kind}`\n", table(model, Study.model_fields)]
         for name, field in model.model_fields.items():
-            parts += [f"Under `{name}`:\n\n{table(m)}" for m in nested_models(field.annotation)]
+            nested = nested_models(field.annotation, name)
+            parts += [f"Under `{place}`:\n\n{table(inner)}" for place, inner in nested]
     return re.sub(r"\n{3,}", "\n\n", "\n".join([*parts, *method_sections()])).rstrip() + "\n"
 
 

@@ -6,10 +6,10 @@ import resource
 import sys
 from importlib import metadata
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from transferlab.pipeline.planned import PlannedJob
-from transferlab.pipeline.store import MODEL, RECORD_FORMAT, Store
+from transferlab.pipeline.store import MODEL, RECORD_FORMAT, JobRecord, Store
 from transferlab.storage import checksum
 from transferlab.studies.jobs import Context
 
@@ -19,7 +19,7 @@ if TYPE_CHECKING:  # a job's process need not load every kind of study
 PROVENANCE_FORMAT = 1
 
 
-def job_record(job: PlannedJob, context: Context, store: Store, seconds: float) -> dict[str, Any]:
+def job_record(job: PlannedJob, context: Context, store: Store, seconds: float) -> JobRecord:
     data = {}
     for path in job.inputs.values():
         data.update(store.record(path)["data"])
@@ -52,7 +52,7 @@ def job_record(job: PlannedJob, context: Context, store: Store, seconds: float) 
     }
 
 
-def study_record(study: "PlannedStudy", store: Store) -> dict[str, Any]:
+def study_record(study: "PlannedStudy", store: Store) -> dict[str, object]:
     """The provenance that is published beside a study's results."""
     jobs = study.jobs
     records = [store.record(job.path) for job in jobs]

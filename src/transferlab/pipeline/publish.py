@@ -19,10 +19,10 @@ def publish_study(folder: Path, plan: Plan, study: str) -> None:
     store, jobs = Store(folder), plan.studies[study].jobs
     store.require_intact(jobs[-1].path)
     record = study_record(plan.studies[study], store)
-    destination = folder / "reports" / study
-    for name in set(_published_files(destination)) - set(record["files"]):
+    destination, files = folder / "reports" / study, store.record(jobs[-1].path)["files"]
+    for name in set(_published_files(destination)) - set(files):
         (destination / name).unlink(missing_ok=True)
-    for name in record["files"]:
+    for name in files:
         write_bytes(destination / name, (store.results / jobs[-1].path / name).read_bytes())
     write_json(destination / PROVENANCE, record)
     store.shelve_others(study, {job.path for job in jobs})
@@ -50,18 +50,18 @@ def publish_report(folder: Path, plan: Plan, failed: Collection[str] = ()) -> No
 
 def _publish_overview(folder: Path, plan: Plan, studies: list[str]) -> None:
     """Drawing takes seconds, so the figures are kept until a summary or the code changes."""
-    summaries = []
-    for study in studies:
-        graph = read_json(folder / "reports" / study / PROVENANCE)["graph"]
-        # Whoever has come for a model has no use for a picture of the pipeline's rules.
-        shown = [] if plan.studies[study].settings.saves_model else graph
-        summaries.append(read_json(folder / "reports" / study / "summary.json") | {"graph": shown})
+    summaries = [read_json(folder / "reports" / study / "summary.json") for study in studies]
+    # Whoever has come for a model has no use for a picture of the pipeline's rules.
+    shown = [study for study in studies if not plan.studies[study].settings.saves_model]
+    graphs = [read_json(folder / "reports" / study / PROVENANCE)["graph"] for study in shown]
+    edges = sorted({(start, end) for graph in graphs for start, end in graph})
     code = Fingerprinter(folder).of(["transferlab.report.overview"])
     drawn = Store(folder).private / "overview"
 
     def receipt() -> Path:
         """Named after the figures and all that they are made from, so an edit to either shows."""
-        state = summaries, code.digest, code.libraries, drawn.is_dir() and content_checksum(drawn)
+        figures = drawn.is_dir() and content_checksum(drawn)
+        state = summaries, edges, code.digest, code.libraries, figures
         return drawn / f".{hashlib.sha256(repr(state).encode()).hexdigest()}"
 
     if not receipt().exists():
@@ -69,7 +69,7 @@ def _publish_overview(folder: Path, plan: Plan, studies: list[str]) -> None:
 
         shutil.rmtree(drawn, ignore_errors=True)
         drawn.mkdir(parents=True)
-        draw_overview(summaries, drawn)
+        draw_overview(summaries, edges, drawn)
         write_bytes(receipt(), b"")
     destination = folder / "reports" / "overview"
     destination.mkdir(parents=True, exist_ok=True)

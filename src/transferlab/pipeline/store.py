@@ -5,7 +5,9 @@ import shutil
 from collections.abc import Collection
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import TypedDict
+
+from pydantic import JsonValue
 
 from transferlab.errors import TransferlabError
 from transferlab.storage import checksum, read_json, sealed
@@ -17,6 +19,26 @@ PROVENANCE = "provenance.json"
 MODEL = "model/model.json"
 # What reading an entry of a missing, cut or reshaped JSON file raises.
 UNREADABLE = (FileNotFoundError, ValueError, KeyError, TypeError)
+
+
+class JobRecord(TypedDict):
+    """job.json, less its seal."""
+
+    format: int
+    job: str
+    key: str
+    parameters: dict[str, JsonValue]
+    seed: JsonValue
+    inputs: dict[str, str]
+    data: dict[str, JsonValue]
+    """Of every data file behind it, its inputs' too."""
+    code: str
+    versions: dict[str, str]
+    device: str
+    processor: str
+    seconds: float
+    peak_memory_mb: int
+    files: dict[str, str]
 
 
 class Store:
@@ -36,8 +58,8 @@ class Store:
     def is_shelved(self, path: str) -> bool:
         return (self.shelf / path / RECORD).is_file()
 
-    def record(self, path: str) -> dict[str, Any]:
-        record: dict[str, Any] = read_json(self.results / path / RECORD)
+    def record(self, path: str) -> JobRecord:
+        record: JobRecord = read_json(self.results / path / RECORD)
         return record
 
     def damage(self, path: str) -> str | None:

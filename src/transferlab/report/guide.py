@@ -1,9 +1,9 @@
 """The report's short guide to the methods that its studies ran."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Iterable
 
 from transferlab.options import BASELINE
+from transferlab.report.published_summary import PublishedSummary
 from transferlab.report.tables import TextTable
 
 # By the `family` that a method declares: what the guide calls it, and when to use it.
@@ -43,7 +43,7 @@ ADVICE = {
 }
 
 
-def guide(summaries: Iterable[Mapping[str, Any]]) -> TextTable:
+def guide(summaries: Iterable[PublishedSummary]) -> TextTable:
     families = list(ADVICE)
     placed = {(0, False): {BASELINE: None}}
     for summary in summaries:

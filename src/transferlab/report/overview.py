@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from itertools import groupby
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
+from transferlab.report.published_summary import PublishedSummary
 from transferlab.report.style import (
     BLACK,
     GREY,
@@ -20,19 +21,20 @@ from transferlab.report.style import (
     save_figure,
 )
 
-Summary = dict[str, Any]
 
-
-def draw_overview(summaries: Sequence[Summary], folder: Path) -> None:
+def draw_overview(
+    summaries: Sequence[PublishedSummary], edges: Sequence[tuple[str, str]], folder: Path
+) -> None:
+    """`edges` are the pairs of rules of which the first feeds the second."""
     if compared := [summary for summary in summaries if summary["gains"]]:
         save_figure(_gains(compared), folder, "gains")
-    if edges := {(start, end) for summary in summaries for start, end in summary["graph"]}:
-        save_figure(_graph(sorted(edges)), folder, "graph")
+    if edges:
+        save_figure(_graph(edges), folder, "graph")
     if sum(len(summary["distances"]) for summary in compared if summary["metric"] == "error") > 1:
         save_figure(_distances(compared), folder, "distance")
 
 
-def _gains(summaries: Sequence[Summary]) -> Figure:
+def _gains(summaries: Sequence[PublishedSummary]) -> Figure:
     """A panel for each study and a row for each method, with a mark for each task and budget."""
     rows = [len({gain["method"] for gain in summary["gains"]}) for summary in summaries]
     columns: list[list[int]] = [[] for _ in range(min(2, len(summaries)))]
@@ -55,7 +57,7 @@ def _gains(summaries: Sequence[Summary]) -> Figure:
     return figure
 
 
-def _study_gains(axes: Any, summary: Summary) -> None:
+def _study_gains(axes: Axes, summary: PublishedSummary) -> None:
     methods = list(
         dict.fromkeys((gain["transductive"], gain["method"]) for gain in summary["gains"])
     )
@@ -84,7 +86,7 @@ def _study_gains(axes: Any, summary: Summary) -> None:
     )
 
 
-def _distances(summaries: Sequence[Summary]) -> Figure:
+def _distances(summaries: Sequence[PublishedSummary]) -> Figure:
     figure, (axes,) = panels(1, 4.2)
     for summary in summaries:
         for task, distance in summary["distances"].items() if summary["metric"] == "error" else ():

@@ -4,7 +4,6 @@ import base64
 import json
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
 
@@ -28,7 +27,7 @@ def write_pages(reports: Path, studies: Sequence[str], failed: Sequence[str] = (
     environment.filters["embedded"] = lambda path: _embedded(reports / path)
     sections = [_section(reports / study) for study in studies]
     overview = {path.stem for path in (reports / "overview").glob("*.svg")}
-    advice = guide(sections)
+    advice = guide(read_json(reports / study / "summary.json") for study in studies)
     for page in ("index.html", "README.md"):
         text = environment.get_template(f"{page}.jinja").render(
             studies=sections, failed=failed, guide=advice, overview=overview
@@ -36,13 +35,12 @@ def write_pages(reports: Path, studies: Sequence[str], failed: Sequence[str] = (
         write_bytes(reports / page, text.encode())
 
 
-def _section(folder: Path) -> dict[str, Any]:
-    summary: dict[str, Any] = read_json(folder / "summary.json")
-    tables = [TextTable(**table) for table in summary["tables"]]
-    provenance = read_json(folder / "provenance.json")
+def _section(folder: Path) -> dict[str, object]:
+    summary, provenance = (read_json(folder / f"{name}.json") for name in ("summary", "provenance"))
     if failed := provenance["failed_methods"]:
         summary["findings"].insert(0, f"Failed, and so left out: {', '.join(failed)}.")
-    return summary | {"tables": tables, "provenance": provenance}
+    tables = [TextTable(**table) for table in summary["tables"]]
+    return {**summary, "tables": tables, "provenance": provenance}
 
 
 def _embedded(path: Path) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import TypedDict
 
 import numpy as np
 import pandas as pd
@@ -17,6 +17,14 @@ COUNTED_BUDGETS = {"shots": "shot", "labels": "label", "images a class": "image 
 
 EpisodeScores = Callable[[str, float, str], np.ndarray]
 """(task, budget, method) -> scores (repeats, episodes)"""
+
+
+class DeclinedCase(TypedDict):
+    task: str
+    method: str
+    budget: float
+    metric: str
+    reason: str
 
 
 @dataclass(frozen=True)
@@ -40,7 +48,7 @@ class Results:
     metric: str
     budget_name: str
     margin: float
-    declined: Sequence[dict[str, Any]] = ()
+    declined: Sequence[DeclinedCase] = ()
     episode_scores: EpisodeScores | None = None
     test_to_train: float = 0.0
     """Above 0 where repeats are folds of one sample, and so not independent."""

@@ -1,9 +1,10 @@
 """The figures of scores that every study has."""
 
 from collections.abc import Sequence
-from typing import Any
 
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
 
 from transferlab.report.results import Results
 from transferlab.report.style import legend_below, method_style, panels
@@ -44,6 +45,8 @@ def scores_by_budget(results: Results, methods: Sequence[str]) -> Figure:
     return figure
 
 
-def draw_method(axes: Any, results: Results, method: str, across: Any, values: Any) -> None:
+def draw_method(
+    axes: Axes, results: Results, method: str, across: ArrayLike, values: ArrayLike
+) -> None:
     line = "--" if method in results.transductive else "-"
     axes.plot(across, values, linestyle=line, label=results.label(method), **method_style(method))

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 from matplotlib.figure import Figure
 
@@ -71,7 +70,7 @@ class Section:
         scores["budget"] = scores["budget"].map("{:g}".format)
         scores[COLUMNS].to_csv(self._folder / "results.csv", index=False, lineterminator="\n")
         means = scores.groupby(["task", "metric", "budget", "method"], sort=False)["value"].mean()
-        metrics: dict[str, Any] = {}
+        metrics: dict[str, dict[str, dict[str, dict[str, float]]]] = {}
         lines = ["case,mean"]
         for (task, metric, budget, method), mean in means.round(6).items():
             by_budget = metrics.setdefault(task, {}).setdefault(metric, {})

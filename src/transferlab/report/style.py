@@ -3,9 +3,11 @@
 import io
 import zlib
 from pathlib import Path
-from typing import Any
+from typing import TypedDict
 
 import matplotlib
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
 from matplotlib.backends.backend_pdf import FigureCanvasPdf
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
@@ -64,7 +66,13 @@ matplotlib.rcParams.update(
 )
 
 
-def method_style(method: str) -> dict[str, Any]:
+class Style(TypedDict):
+    color: str
+    marker: str
+    markersize: float
+
+
+def method_style(method: str) -> Style:
     """A method has the same colour and marker everywhere; in few-shot, its encoder's colour."""
     encoder, _, classifier = method.partition("+")
     number = zlib.crc32(method.encode())
@@ -74,21 +82,21 @@ def method_style(method: str) -> dict[str, Any]:
 
 
 def panels(
-    count: int, height: float = 3.2, across: int = 3, width: float = 9.0, **shared: Any
-) -> tuple[Figure, list[Any]]:
+    count: int, height: float = 3.2, across: int = 3, width: float = 9.0, sharey: bool = False
+) -> tuple[Figure, list[Axes]]:
     columns = min(count, across)
     rows = -(-count // columns)
     figure = Figure(
         figsize=(width if count > 1 else 0.75 * width, height * rows), layout="constrained"
     )
-    axes = list(figure.subplots(rows, columns, squeeze=False, **shared).flat)
+    axes = list(figure.subplots(rows, columns, squeeze=False, sharey=sharey).flat)
     for spare in axes[count:]:
         spare.remove()
     return figure, axes[:count]
 
 
 def legend_below(figure: Figure, columns: int = 3) -> None:
-    entries: dict[str, Any] = {}
+    entries: dict[str, Artist] = {}
     for axes in figure.axes:
         handles, labels = axes.get_legend_handles_labels()
         entries.update(zip(labels, handles, strict=True))

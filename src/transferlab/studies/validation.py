@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Hashable
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ValidationError
 from pydantic_core import PydanticCustomError
@@ -30,7 +30,7 @@ Name = Annotated[str, AfterValidator(_check_name)]
 Distinct = AfterValidator(_check_distinct)
 
 
-def validate(model: type[Model], given: Any, path: str) -> Model:
+def validate(model: type[Model], given: object, path: str) -> Model:
     """Build `model` from the YAML found at `path`."""
     try:
         return model.model_validate(given)

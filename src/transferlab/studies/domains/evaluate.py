@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import product
-from typing import Any
 
 import numpy as np
 
@@ -19,6 +18,7 @@ from transferlab.model.recipe import Recipe, Training
 from transferlab.progress import track
 from transferlab.storage import write_json
 from transferlab.studies.domains.count import CountWords
+from transferlab.studies.domains.details import DETAILS_FILE, BoostingRecord, Details
 from transferlab.studies.domains.prepare import ReadDomains
 from transferlab.studies.domains.protocol import (
     BudgetUnmet,
@@ -33,7 +33,7 @@ from transferlab.studies.jobs import Context
 @dataclass(frozen=True)
 class Attempt:
     predictions: np.ndarray
-    boosting: Callable[[], dict[str, Any]] | None = None
+    boosting: Callable[[], BoostingRecord] | None = None
     """Makes the record of a boosted model's rounds."""
     chosen: str | None = None
 
@@ -53,14 +53,13 @@ class FitAndScore(Evaluation):
         task, repeats = self.data.name, repeat_numbers(self.seed, self.repeats)
         rows = Rows.read(context.folders[self.data], context.folders[self.features])
         metric, score = ("error", error_rate) if rows.classes else ("rmse", root_mean_squared_error)
-        scores, details = Scores(self.method), dict[str, Any]()
-        skipped: dict[float, str] = {}
+        scores, details = Scores(self.method), Details(boosting=None, chosen=[], skipped={})
         cases = list(product(self.budgets, repeats))
         for budget, repeat in track(cases, "splits"):
             try:
                 split = self._draw(rows, repeat, budget)
             except BudgetUnmet as reason:
-                skipped[budget] = str(reason)
+                details["skipped"][str(budget)] = str(reason)
                 for share in self.shuffled:
                     scores.decline(task, budget, shuffled_metric(metric, share), str(reason))
                 continue
@@ -76,12 +75,12 @@ class FitAndScore(Evaluation):
                     continue
                 value = score(rows.labels[split.test], attempt.predictions)
                 scores.add(task, budget, repeat, name, value, len(split.test))
-                if attempt.boosting and not details:
+                if attempt.boosting and not details["boosting"]:
                     details["boosting"] = attempt.boosting()
                 if attempt.chosen:
-                    details.setdefault("chosen", []).append([budget, share, attempt.chosen])
+                    details["chosen"].append((budget, attempt.chosen))
         scores.write(context.output)
-        write_json(context.output / "details.json", details | {"skipped": list(skipped.items())})
+        write_json(context.output / DETAILS_FILE, details)
 
     def attempt(self, context: Context, training: Training, split: Split, test: Counts) -> Attempt:
         fitted, problem = Recipe(self.method.module, self.method.options).fit(training)
@@ -98,7 +97,7 @@ class FitAndScore(Evaluation):
         return rows.draw(self.data.name, repeat, budget, self.source_rows)
 
 
-def _boosting(model: Boosted, problem: Problem, split: Split) -> dict[str, Any]:
+def _boosting(model: Boosted, problem: Problem, split: Split) -> BoostingRecord:
     assert model.record
     order, weights = source_trust(model, model.record, problem)
     return {

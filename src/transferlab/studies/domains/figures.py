@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,9 +10,10 @@ from matplotlib.figure import Figure
 from transferlab.report.results import Results
 from transferlab.report.score_figures import draw_method, scores_by_budget
 from transferlab.report.style import BLUE, GREY, RED, legend_below, method_style, panels
+from transferlab.studies.domains.details import BoostingRecord
 from transferlab.studies.domains.published import PAPER_CROSSOVER
 
-Boosting = Mapping[str, Mapping[str, Any]]
+Boosting = Mapping[str, Mapping[str, BoostingRecord]]
 """Task -> method -> the record of its first fit."""
 
 

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -17,6 +16,7 @@ from transferlab.report.section import Section
 from transferlab.report.tables import TextTable
 from transferlab.storage import read_arrays, read_json
 from transferlab.studies.domains import figures
+from transferlab.studies.domains.details import DETAILS_FILE, Details
 from transferlab.studies.domains.protocol import shuffled_metric
 from transferlab.studies.domains.published import PAPER_CROSSOVER, PUBLISHED
 from transferlab.studies.domains.summary import DomainsSummary
@@ -28,8 +28,8 @@ MOST_LINES = 7
 
 def write_section(job: DomainsSummary, context: Context) -> None:
     data = {task.name: context.folders[task] for task in job.tasks}
-    details = {
-        (fitted.data.name, fitted.method.name): read_json(context.folders[fitted] / "details.json")
+    details: dict[tuple[str, str], Details] = {
+        (fitted.data.name, fitted.method.name): read_json(context.folders[fitted] / DETAILS_FILE)
         for fitted in job.evaluations
         if fitted.seed == job.seeds[0] and not any(fitted.shuffled)
     }
@@ -43,7 +43,7 @@ def write_section(job: DomainsSummary, context: Context) -> None:
         for measured in sorted(job.distances, key=lambda measured: measured.data.name)
     }
     boosting = {
-        task: {m: found for m in results.methods if (found := details[task, m].get("boosting"))}
+        task: {m: found for m in results.methods if (found := details[task, m]["boosting"])}
         for task in results.tasks
     }
     if any(len(results.budgets(task)) > 1 for task in results.tasks):
@@ -66,9 +66,9 @@ def _results(
     budget_name = "labels" if job.evaluations[0].are_counts else "ratio"
     results = replace(job.results(context, list(data), metric, budget_name), task_metrics=metrics)
     skipped = {
-        (fitted.data.name, budget): reason
+        (fitted.data.name, float(budget)): reason
         for fitted in job.evaluations
-        for budget, reason in read_json(context.folders[fitted] / "details.json")["skipped"]
+        for budget, reason in read_json(context.folders[fitted] / DETAILS_FILE)["skipped"].items()
     }
     sentences = [
         f"Task {task} is skipped at {results.budget_label(budget)}: {reason}."
@@ -180,12 +180,12 @@ def _group_means(groups: Mapping[str, Sequence[str]], results: Results) -> list[
     return [TextTable("groups", title, ["method", *columns], rows, note)] if groups else []
 
 
-def _choices(details: Mapping[tuple[str, str], Any], results: Results) -> list[TextTable]:
+def _choices(details: Mapping[tuple[str, str], Details], results: Results) -> list[TextTable]:
     rows = []
     for task, budget in results.cases():
         for method in results.methods:
-            chosen = details[task, method].get("chosen", [])
-            if counts := Counter(name for ratio, _, name in chosen if ratio == budget):
+            chosen = details[task, method]["chosen"]
+            if counts := Counter(name for ratio, name in chosen if ratio == budget):
                 listed = ", ".join(f"{name} ({count})" for name, count in counts.most_common())
                 rows.append([task, f"{budget:g}", method, listed])
     columns = ["task", results.budget_name, "method", "chose (repeats of the first seed)"]

@@ -9,7 +9,15 @@ from sklearn.manifold import TSNE
 from transferlab.datasets.image_set import ImageSet
 from transferlab.evaluation.episodes import EpisodeList, draw_episodes
 from transferlab.evaluation.splits import generator
-from transferlab.report.style import COLOURS, MARKERS, RED, legend_below, method_style, panels
+from transferlab.report.style import (
+    COLOURS,
+    MARKERS,
+    RED,
+    Style,
+    legend_below,
+    method_style,
+    panels,
+)
 
 SWEEP_EPISODES = 200
 
@@ -92,8 +100,10 @@ def embedding_map(
     places = np.split(mapper.fit_transform(chosen), np.cumsum(list(map(len, members)))[:-1])
     figure, (axes,) = panels(1, 4.6)
     for label, points in enumerate(places):
-        style = {"color": COLOURS[label % len(COLOURS)], "marker": MARKERS[label % len(MARKERS)]}
-        axes.plot(*points.T, linestyle="", markersize=4, label=images.class_names[label], **style)
+        style = Style(
+            color=COLOURS[label % len(COLOURS)], marker=MARKERS[label % len(MARKERS)], markersize=4
+        )
+        axes.plot(*points.T, linestyle="", label=images.class_names[label], **style)
     axes.set(xticks=[], yticks=[])
     legend_below(figure)
     return figure

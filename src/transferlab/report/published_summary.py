@@ -1,0 +1,27 @@
+"""The parts of a study's summary.json that the report's overview and guide read."""
+
+from typing import TypedDict
+
+from transferlab.evaluation.verdicts import Outcome
+
+
+class Judged(TypedDict):
+    gain: float
+    interval: list[float] | None
+    outcome: Outcome
+
+
+class Gain(TypedDict):
+    task: str
+    budget: float
+    method: str
+    family: str
+    transductive: bool
+    verdict: Judged
+
+
+class PublishedSummary(TypedDict):
+    study: str
+    metric: str
+    gains: list[Gain]
+    distances: dict[str, float]
