@@ -141,12 +141,21 @@ def test_stored_dates_read_like_written_ones(tmp_path):
         np.testing.assert_allclose(found, calendar(MOMENTS, hours=True), rtol=1e-12)
 
 
-def test_an_order_that_cannot_be_told_is_refused_unless_another_column_shows_it():
+def test_an_order_that_cannot_be_told_is_left_out_unless_another_column_shows_it():
     early = [f"{day:02}/{month:02}/2026" for month in (1, 2) for day in range(1, 13)]
+    (entry,) = read_columns({"due": early})[0].columns.left_out
+    assert (entry.column, "day and month" in entry.reason) == ("due", True)
     with pytest.raises(TransferlabError, match=r"row 3.*'02/01/2026' could have the day or"):
-        read_columns({"due": early})
+        read_new_rows(early, Columns(dates={"due": Dates()}))
     _, table, _ = read_columns({"due": early, "paid": [*early[1:], "25/02/2026"]})
     assert numbers_of(table, "due")[:, 1].tolist() == [1] * 12 + [2] * 12
+
+
+@pytest.mark.parametrize("form", ["%d/%m/%Y", "%m/%d/%Y"])
+def test_the_firsts_of_months_show_their_order(form):
+    months = pd.date_range("2024-01-01", periods=24, freq="MS")
+    _, table, _ = read_columns({"month": months.strftime(form)})
+    assert numbers_of(table, "month")[:, 1].tolist() == months.month.tolist()
 
 
 def test_a_spreadsheet_s_serial_number_is_a_date_only_under_such_a_name():

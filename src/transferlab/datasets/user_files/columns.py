@@ -39,6 +39,8 @@ def describe_columns(
             why[name] = left_out.COPY
         elif left_out.identifies(name, kind, holders[name], answers, len(kinds) == 1):
             why[name] = left_out.IDENTIFIER
+        elif kind == "dates" and date_columns.has_open_order(sheets, name):
+            why[name] = left_out.OPEN_ORDER
     # With nothing else to go by, short phrases are what the label is about: their words count.
     phrases = [
         name

@@ -42,6 +42,12 @@ def settings_of(sheets: Sequence[Sheet], name: str) -> Dates:
     return Dates.model_validate({"order": next(filter(None, orders), None), "hours": hours})
 
 
+def has_open_order(sheets: Sequence[Sheet], name: str) -> bool:
+    """Whether some date could have the day or the month first, and no file shows which."""
+    readings = (read_dates(sheet[name]) for sheet in sheets if name in sheet)
+    return not settings_of(sheets, name).order and any(len(found.doubtful) for found in readings)
+
+
 def _order_shown(sheet: Sheet) -> str | None:
     """By the sheet's columns of dates, if they agree."""
     readings = [read_dates(cells.sample) for cells in sheet.columns.values() if cells.text]

@@ -89,8 +89,16 @@ def read_dates(cells: Cells) -> DateReadings:
     # With dots, the day comes first in every country.
     if has_dots or not np.array_equal(one, other):
         del by_order["month-first" if one.sum() >= other.sum() else "day-first"]
+    elif len(monthly := {o: days for o, days in by_order.items() if _are_monthly(days)}) == 1:
+        by_order = monthly
     strays = np.flatnonzero(filled & ~(one if "day-first" in by_order else other))
     return DateReadings(by_order, strays)
+
+
+def _are_monthly(days: np.ndarray) -> bool:
+    """Over more than a year, the first of each month is likelier than the first days of January."""
+    dates = days[np.isfinite(days)].astype(int).astype("datetime64[D]")
+    return bool((dates == dates.astype("datetime64[M]")).all()) and len(np.unique(dates)) > 12
 
 
 def date_features(days: np.ndarray, hours: bool) -> list[np.ndarray]:

@@ -13,6 +13,7 @@ from transferlab.datasets.user_files.numbers import resolution
 
 IDENTIFIER = "an identifier"
 COPY = "a copy of the label"
+OPEN_ORDER = "a date whose day and month cannot be told apart"
 _UNNAMED = re.compile(r"unnamed:? \d+|__index_level_\d+__|level_0", re.IGNORECASE)
 
 
