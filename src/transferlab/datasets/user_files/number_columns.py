@@ -113,6 +113,7 @@ def _mark(sheet: Sheet, name: str, remembered: str | None) -> str | None:
     if remembered:  # unless this file's separator speaks for the other mark
         is_foreign = has_semicolons if remembered == "." else sheet.separator in (",", "")
         return None if is_foreign and not unit else remembered
+    unit = re.split(r" ?/(?=.)| per ", unit)[0]  # a rent by the month is money too
     if unit in POINT_CURRENCIES and not has_semicolons:
         return "."
     point, comma = (np.abs(found.by_mark[mark][doubtful]) for mark in ".,")

@@ -27,15 +27,19 @@ _SPELLINGS = {
         (",", r"\d{1,3}(?:[. ']\d{3})+"),
     )
 }
-_UNIT = re.compile(r"(?:[^\W\d_]|[°‰/\"'℃℉])(?:[^\W\d_]|[°/.·^ $€£]|(?<=[m^])\d(?!\d)){0,13}")
+_UNIT = re.compile(
+    r"(?:[^\W\d_]|[°‰/\"'℃℉$€£])"
+    r"(?:[^\W\d_]|[°/.·^ $€£]|(?<=[m^])\d(?!\d)|(?<=/)\d{3}(?= ?[a-z])){0,13}"
+)
 _CLOCK = re.compile(
-    r" *(?:(?P<days>\d{1,6}) days?,? )?(?P<hours>\d{1,4}):(?P<minutes>\d\d)"
+    r" *(?:(?P<days>-?\d{1,6}) days?,? \+?)?(?P<hours>\d{1,4}):(?P<minutes>\d\d)"
     r"(?::(?P<seconds>\d\d(?:\.\d+)?))? ?(?P<half>[ap]m)? *",
     re.IGNORECASE,
 )
 _HOURS_IN = {"days": 24, "hours": 1, "minutes": 1 / 60, "seconds": 1 / 3600}
 CLOCK = "h:mm"
 """The unit of a time of day or a duration, which is read as hours."""
+_ROUGHLY = re.compile(r"^(?:[~≈]|(?:ca\.|approx\.?|about)(?!\w))", re.IGNORECASE)
 _ONLY_A_POINT = re.compile(r"\.(?!\d{3}$)|^[+-]?(0|\d{4,})?\.")
 _SAME_CURRENCY = {"usd": "$", "us$": "$", "eur": "€", "euro": "€", "euros": "€", "gbp": "£"}
 _MULTIPLES = {"k": 1e3, "K": 1e3, "M": 1e6}
@@ -166,8 +170,10 @@ def _spelling(shape: str) -> _Spelling | None:
         after, factor = after.strip("-"), -1.0
     elif before.startswith(("-", "–")) or (before.endswith("-") and not before[:-1].isalpha()):
         before, factor = before.strip("-–"), -1.0
-    before = before.strip("+ ")
-    if before and before != "%" and not is_currency(before) and parts["before"] != "R ":
+    before = _ROUGHLY.sub("", before).strip("+ ")
+    # R100 may be a room, but the rand has a space or is written like an amount.
+    is_rand = before == "R" and (parts["before"] != "R" or not parts["digits"].isdecimal())
+    if before and before not in ("%", "S/", "S/.") and not is_currency(before) and not is_rand:
         return None
     first, _, rest = after.strip().partition(" ")
     if first in _MULTIPLES_OF_MONEY and (before or (rest and is_currency(rest))):
