@@ -34,6 +34,7 @@ def fate(name, columns, **settings):
         ("zip", RANDOM.integers(10_000, 99_999, 60), "categories"),
         ("PLZ", drawn([10115, 80331, 50667]), "categories"),
         ("Post Code", [f"SW{n} {n % 9}AA" for n in range(60)], "categories"),
+        ("postcode", [f"{1000 + 37 * n} {['AB', 'KG'][n % 2]}" for n in range(60)], "categories"),
         ("where", drawn(["02134", "10001", "94105"]), "categories"),
         ("where", drawn([10115, 80331, 50667, 20095]), "categories"),
         ("store_id", drawn([3, 17, 22, 41]), "categories"),

@@ -57,7 +57,7 @@ def are_codes(name: str, samples: Sequence[Cells]) -> bool:
     """Whether these numbers name things, as postcodes do, rather than measure them."""
     keys = [key for cells in samples for key in cells.keys[0] if key not in words.MISSING]
     if is_postcode(name):
-        return all(re.fullmatch(r"[\d -]{3,10}", key) for key in keys)
+        return all(re.fullmatch(r"[\d -]{3,10}(?:[a-z]{2})?", key) for key in keys)
     if not all(key.isdecimal() for key in keys):
         return False
     distinct, widths = set(keys), set(map(len, keys))
