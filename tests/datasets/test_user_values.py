@@ -198,6 +198,21 @@ def test_a_vector_is_that_many_numbers_however_it_is_stored(tmp_path):
         read_new_rows([vectors[0], vectors[0, :19]], layout.columns)
 
 
+@pytest.mark.parametrize(
+    "written",
+    [
+        repr,
+        lambda vector: str(list(vector)),
+        lambda vector: ",".join(map(str, vector)),
+        lambda vector: " ".join(map(str, vector)),
+    ],
+)
+def test_a_vector_may_be_printed_by_python_or_have_no_brackets(written):
+    vectors = np.random.default_rng(0).normal(size=(12, 9)).round(4).astype(np.float32)
+    _, table, _ = read_columns({"embedding": list(map(written, vectors))})
+    np.testing.assert_allclose(numbers_of(table, "embedding"), vectors, rtol=1e-6)
+
+
 def test_a_vector_that_numpy_shortened_is_refused():
     with pytest.raises(TransferlabError, match="cut short"):
         read_columns({"embedding": [str(np.arange(1500) * n / 7) for n in range(1, 9)]})

@@ -12,8 +12,13 @@ from transferlab.datasets.user_files.words import MISSING
 
 _NUMBER = r"(?:[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?|nan|NaN)"
 _LIST = rf"\s*{_NUMBER}(?:(?:\s*[,;]\s*|\s+){_NUMBER})*[\s,]*"
-_VECTOR = rf"^\s*(?:\[{_LIST}\]|\[\[{_LIST}\]\]|\({_LIST}\)|\{{{_LIST}\}})\s*$"
-_OPENING = re.compile(r"\s*[\[({]+\s*[-+.\d]")
+# With no brackets, only decimals will do: 1,234 and 030 123 456 are no vectors.
+_DECIMAL = r"[+-]?\d+(?:\.\d+(?:[eE][+-]?\d+)?|[eE][+-]?\d+)"
+_BARE = rf"{_DECIMAL}(?:(?:\s*[,;]\s*|\s+){_DECIMAL})+"
+_VECTOR = rf"^\s*(?:\[{_LIST}\]|\[\[{_LIST}\]\]|\({_LIST}\)|\{{{_LIST}\}}|{_BARE})\s*$"
+_OPENING = re.compile(rf"\s*(?:(?:array|tensor)?[\[({{]+\s*(?:[-+.\d]|np\.)|{_DECIMAL}[\s,;])")
+# What Python prints round a NumPy number, and round an array.
+_WRAPPERS = r"np\.[a-z]+\d+\(([^)]*)\)", r"^(?:array|tensor)\((\[[^=]*\])(?:,\s*dtype=[\w.]+)?\)$"
 SHORTENED = re.compile(r"\s*\[[-+.\de\s,]+\.\.\.[-+.\de\s,]+\]\s*")
 """How NumPy prints a long array, and so how pandas saves it as CSV."""
 
@@ -44,6 +49,8 @@ def is_absent(cell: str) -> bool:
 
 
 def _lists(text: pa.Array) -> pa.Array:
+    for wrapper in _WRAPPERS:
+        text = pc.replace_substring_regex(text, wrapper, r"\1")
     text = pc.if_else(pc.match_substring_regex(text, _VECTOR), text, None)
     for separator in ",;":
         text = pc.replace_substring(text, separator, " ")
