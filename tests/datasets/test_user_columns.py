@@ -45,6 +45,8 @@ def fate(name, columns, **settings):
         ("children", drawn(["0", "1", "2", "unknown"]), "numbers"),
         ("x", [n * 1.5 if n % 3 else "haijulikani" for n in range(60)], "numbers"),
         ("body mass index", RANDOM.permutation(60) + 15, "numbers"),
+        ("index", [*range(100, 500, 7), 107, 121], "numbers"),
+        ("index", [*range(40), *range(20)], "an identifier"),
         ("Reynolds number", RANDOM.permutation(9000)[:60] + 100, "numbers"),
         ("temperature", range(20, 80), "numbers"),
         ("setting", range(20, 80), "numbers"),
@@ -88,6 +90,7 @@ def test_a_counter_is_kept_only_if_the_label_follows_it():
     assert fate("epoch", {"epoch": steps, "loss": curve}, label="loss") == "numbers"
     assert fate("n", {"n": steps, "loss": RANDOM.normal(size=60)}, label="loss") == "an identifier"
     assert fate("n", {"n": steps, "team": ["a"] * 30 + ["b"] * 30}) == "an identifier"
+    assert fate("load", {"load": steps, "team": ["held"] * 30 + ["broke"] * 30}) == "numbers"
 
 
 def test_only_a_true_copy_of_the_label_is_left_out():
@@ -111,6 +114,9 @@ def test_only_a_true_copy_of_the_label_is_left_out():
         ("slot", "09:00 09:30 11:00", "classification"),
         ("x", "01 04 07", "classification"),
         ("price_class", "10 20 30", "classification"),
+        ("cost_center", "101 102 103", "classification"),
+        ("price band", "1 2 3", "classification"),
+        ("network", "3G 4G 5G", "classification"),
         ("Abteilung", "4 5 6 7", "classification"),
         ("target", "0 0 0 0 0 0 1 1 2", "classification"),
         ("x", "4 5 6 7", "regression"),

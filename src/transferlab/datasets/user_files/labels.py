@@ -69,6 +69,8 @@ def find_task(sheet: Sheet, label: str) -> Task:
         return "classification"
     if len(cells.readings.strays) > len(values):
         return "classification"
+    if all(re.fullmatch(r"\d[a-z]|", key) for key in cells.keys[0]):  # 3G, or 2a
+        return "classification"
     if cells.readings.units or not are_whole:
         return "regression"
     if any(re.fullmatch(r"0\d+", key) for key in cells.keys[0]):

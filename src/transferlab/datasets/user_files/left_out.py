@@ -31,9 +31,10 @@ def identifies(
 ) -> bool:
     """`columns` has the column of each file that holds it, and `is_alone` says it has no rival."""
     named = words.words_of(name)
+    is_counter = len(named) == 1 and named[0] in words.ROW_COUNTERS
     says_so = bool(
         set(named[:1] + named[-1:]) & words.IDENTIFIERS
-        or (len(named) == 1 and named[0] in words.ROW_COUNTERS)
+        or (is_counter and not (kind == "numbers" and _has_repeats_and_gaps(columns[0])))
         or _UNNAMED.fullmatch(name)
     )
     if kind == "numbers":
@@ -63,6 +64,12 @@ def copies_label(name: str, kind: Kind, cells: Cells, answers: Answers, is_alone
     # One value for each class, such as its code or its description.
     pairs = len(np.unique(labels * len(keys) + codes))
     return len(keys) == len(np.unique(labels)) == pairs < len(labels) / 2
+
+
+def _has_repeats_and_gaps(cells: Cells) -> bool:
+    """Row numbers have gaps if rows were picked, and repeats if files were joined."""
+    distinct = np.unique(values := cells.readings.values[np.isfinite(cells.readings.values)])
+    return len(distinct) < len(values) and 2 * (np.diff(distinct) > 1).sum() > len(distinct)
 
 
 def _share_different(cells: Cells) -> float | None:

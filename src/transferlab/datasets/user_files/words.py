@@ -49,6 +49,7 @@ OUTCOMES = _words("target y outcome result rating stars")
 CLASSES = _words(
     """label labels class category cat team type kind code id status state group segment cluster
     species department dept queue topic intent tier priority severity stage diagnosis digit genre
+    band bracket bucket center centre kostenstelle
     region zone sentiment variety cultivar reason channel branch store klasse kategorie typ gruppe
     abteilung classe catégorie équipe groupe clase categoría categoria tipo equipo grupo código
     codice klasa kod класс категория тип код группа отдел 类别 分类 类型 分類 種類 区分 분류 유형"""
@@ -57,6 +58,7 @@ AMOUNTS = _words(
     """price cost amount count cnt quantity qty total sum rent salary wage income revenue sales
     profit fee fare charge spend budget premium discount age weight height length width size area
     volume distance speed duration time seconds minutes hours days nights weeks months years
+    load force pressure voltage power frequency rpm angle depth thickness concentration threads
     temperature rate percent score points dose yield demand units items orders visits clicks calls
     claims defects errors failures complaints accidents returns purchases tickets goals children
     kids people guests passengers employees rooms bedrooms bathrooms floors eur usd gbp preis kosten
