@@ -141,6 +141,11 @@ def test_a_task_that_both_leave_open_is_asked_for():
     assert read_columns({"x": [10, 20, 30] * 10}, "x", task="regression")[0].task == "regression"
 
 
+def test_words_cannot_be_regressed():
+    with pytest.raises(TransferlabError, match=r"row 2.*'low' is not a number"):
+        read_columns({"x": ["low", "high"] * 10}, "x", task="regression")
+
+
 @pytest.mark.parametrize(
     "labels",
     [

@@ -96,6 +96,8 @@ def _answers(sheets: Sequence[Sheet], label: str, task: Task) -> Answers:
             )
         labels, keys = read_classes(target, label, names, {}), list(map(name_key, names))
     if not labels.has_label.any():
+        if task == "regression" and len(words := target[label].readings.strays):
+            raise target.fault(words[0], label, "is not a number, so the task is no regression")
         raise TransferlabError(f"column {label!r} of {target.title} is empty")
     return Answers(label, np.flatnonzero(labels.has_label), labels.values[labels.has_label], keys)
 
