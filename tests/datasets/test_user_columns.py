@@ -169,6 +169,8 @@ def test_labels_that_combine_tags_are_refused(labels):
         ["Food", "Food, organic", "Travel"],
         ["billing/refund", "billing/invoice", "tech/login", "billing"],
         ["North", "East", "North East"],
+        ["low", "medium", "high", "medium-high"],
+        ["card", "payment", "card payment", "card arrival", "lost or stolen"],
         ["good", "very good", "not good"],
         ["A", "A+", "A-"],
         ["Paris, France", "Lyon, France", "Rome, Italy"],

@@ -9,7 +9,11 @@ from transferlab.datasets.user_files.names import name_key
 _LIST_MARKS = r"[;|\t]"
 _PUNCTUATION = r"[;|,/\\+&、·•#:~^]| (?:and|und|et|y|-) "
 _ANY = r"[\W_]+"
-_COMPASS = re.compile("north|south|east|west|nord|süd|sud|ost|est|ouest|[nsew]")
+# Between two points of a compass or of a scale lies another.
+_POINTS = re.compile(
+    "north|south|east|west|nord|süd|sud|ost|est|ouest|[nsew]"
+    "|low|lower|mid|middle|medium|moderate|high|upper|mild|severe|small|large|rare|well"
+)
 
 
 def combined_label(class_names: Sequence[str]) -> str | None:
@@ -21,10 +25,14 @@ def combined_label(class_names: Sequence[str]) -> str | None:
         }
         alone = {parts[0] for parts in tags.values() if len(parts) == 1}
         combined = {key: parts for key, parts in tags.items() if len(set(parts)) > 1}
-        for key, parts in combined.items():
-            is_one_name = re.fullmatch(r"\d+[-–./:]\d+", key) or all(map(_COMPASS.fullmatch, parts))
-            if alone.issuperset(parts) and not is_one_name:
-                return names[key]
+        made = [
+            key
+            for key, parts in combined.items()
+            if alone.issuperset(parts) and not _is_one(key, parts)
+        ]
+        # Among many names of several words, one may be made of two others by chance.
+        if made and (separator in (_LIST_MARKS, _PUNCTUATION) or 3 * len(made) > len(combined)):
+            return names[made[0]]
         if combined and separator in (_LIST_MARKS, _PUNCTUATION):
             every = {tag for parts in tags.values() for tag in parts}
             firsts = {parts[0] for parts in combined.values()}
@@ -34,3 +42,7 @@ def combined_label(class_names: Sequence[str]) -> str | None:
             if moves and len(every) <= len(tags):
                 return names[next(iter(combined))]
     return None
+
+
+def _is_one(key: str, parts: list[str]) -> bool:
+    return bool(re.fullmatch(r"\d+[-–./:]\d+", key)) or all(map(_POINTS.fullmatch, parts))
