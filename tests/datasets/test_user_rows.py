@@ -100,6 +100,8 @@ def test_a_row_that_only_resembles_one_is_kept(tmp_path, rows):
         ([["only one", 5, 7.5], *ROWS], "only one"),
         ([["thanks", "ham"], *([f"call me at {n} or so", "ham"] for n in range(9))], "ham"),
         ([[f"T-{n}", f"2026-01-{n + 1:02}", f"class {n // 2}x"] for n in range(1, 9)], "class 0x"),
+        ([["Oslo", 3.2, "z"], *(["uv"[n % 2], n / 7, "pq"[n % 2]] for n in range(20))], "z"),
+        ([[0, 1, 2], *([n % 2, n % 5, n % 3] for n in range(20))], "2"),
         ([["hi", "a"], ["bye", "b"]] * 9, "a"),
         ([[n % 2, (n + 1) % 3, f"name{'x' * n}"] for n in range(20)], "1"),
         ([["lone", ""], *(["ab"[n % 2], n * 1.5] for n in range(20))], "lone"),
@@ -141,6 +143,8 @@ def test_a_source_needs_a_header_too(tmp_path):
     ("header", "row"),
     [
         (["message", "spam"], lambda n: [f"call me at {n} or so", ["spam", "ham"][n % 2]]),
+        (["sms", "spam"], lambda n: [f"call me at {n} or so", ["spam", "ham"][n % 2]]),
+        (["0", "1", "2"], lambda n: [n * 1.5 + 0.2, n % 5 / 7, n % 2]),
         (["2024", "2025", "side"], lambda n: [n * 1.5, n % 5, "ab"[n % 2]]),
         (["0", "1", "2", "side"], lambda n: [n * 1.5 + 0.2, n % 5 / 7, n % 3, "ab"[n % 2]]),
         ([*map(str, range(400, 600, 2)), "side"], lambda n: [*RANDOM.random(100), "ab"[n % 2]]),

@@ -59,7 +59,10 @@ def _is_data(row: list[Cell], columns: list[Cells]) -> bool:
     heads, columns = Cells.of(row), [cells.sample for cells in columns]
     is_number = np.array(list(map(_is_number, row)))
     if (is_number | heads.empty).all():
-        return True
+        # A data frame's columns may be called 0, 1, 2. Measurements seldom come out so round.
+        are_places = np.array_equal(heads.readings.values[is_number], range(is_number.sum()))
+        fractions = [np.mean(cells.readings.values % 1 > 0) for cells in columns]
+        return not (are_places and is_number.sum() > 1 and max(fractions) > 0.9)
     # Files that were joined repeat their header, which is no sign that its names are values.
     same = [_equals(cells, name_key(cell)) for cell, cells in zip(row, columns, strict=True)]
     repeats = np.all(same, axis=0)
@@ -98,6 +101,8 @@ def _sign(head: str, below: Cells) -> int:
     key, (keys, codes), alone = name_key(head), below.keys, Cells.of([head])
     if below.readings.share > 0.6 or read_dates(below).share > 0.6 or vector_length(below):
         is_value = _is_number(head) or read_dates(alone).share or vector_length(alone)
+        if alone.readings.values[0] % 1 > 0:  # a column may be called 2024, but hardly 3.2
+            return 2 * VALUE_OVER_VALUES
         if is_value or key in keys or key in words.MISSING:
             return VALUE_OVER_VALUES
         return WORD_OVER_VALUES

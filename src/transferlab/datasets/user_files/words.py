@@ -79,6 +79,7 @@ POSTCODES = _words(
 PROSE = _words(
     """text message body content comment comments review description desc title subject summary
     sentence question query note notes feedback tweet headline utterance product item merchant memo
+    sms mail email post request complaint abstract document
     nachricht beschreibung betreff titel kommentar texte commentaire texto mensaje descripción testo
     tekst текст сообщение описание 文本 内容 评论 本文 テキスト 내용"""
 )
