@@ -103,7 +103,7 @@ def test_formulas_that_are_stored_ignored_or_totals_do_no_harm(tmp_path):
     assert table.numbers[:, 0].tolist() == pytest.approx([5, *(row[0] for row in ROWS[2:])])
 
 
-@pytest.mark.parametrize("place", ["Z1048576", "XFD1048576", "XFD5000"])
+@pytest.mark.parametrize("place", ["XFD3", "Z1048576", "XFD1048576", "XFD5000"])
 def test_a_far_cell_is_named_before_its_rectangle_is_filled(tmp_path, place):
     path = saved(tmp_path, "t.xlsx", as_workbook(ROWS, **{place: " "}))
     tracemalloc.start()

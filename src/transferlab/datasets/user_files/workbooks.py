@@ -19,7 +19,13 @@ from python_calamine import (
 )
 
 from transferlab.datasets.user_files.cells import Cells
-from transferlab.datasets.user_files.grids import HEADER_WITHIN, Grid, matches, require_within_limit
+from transferlab.datasets.user_files.grids import (
+    HEADER_WITHIN,
+    MOST,
+    Grid,
+    matches,
+    require_within_limit,
+)
 from transferlab.datasets.user_files.names import listed
 from transferlab.datasets.user_files.words import NO_STORED_VALUE
 from transferlab.errors import TransferlabError
@@ -104,7 +110,8 @@ def _refuse_far_cell(content: bytes, title: str) -> None:
     index_of = {letters: _column_index(letters) for letters in {letters for letters, _ in cells}}
     columns = np.array([index_of[letters] + 1 for letters, _ in cells])
     rows = np.array([int(number) for _, number in cells])
-    if rows.max() * columns.max() > MOST_EMPTY_CELLS + 20 * len(cells):
+    is_wide = columns.max() > MOST["columns"] > 4 * np.median(columns)
+    if is_wide or rows.max() * columns.max() > MOST_EMPTY_CELLS + 20 * len(cells):
         distances = np.maximum(rows / np.median(rows), columns / np.median(columns))
         raise TransferlabError(
             f"{title}: cell {b''.join(cells[distances.argmax()]).decode()} holds something, if "
