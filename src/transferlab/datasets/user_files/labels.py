@@ -85,11 +85,17 @@ def find_task(sheet: Sheet, label: str) -> Task:
 
 
 def _task_by_name(label: str) -> Task | None:
-    """The last word that tells decides: a price class is a class, and a class size a quantity."""
+    """The last word that tells decides: a price class is a class, and a class size a quantity.
+
+    What follows a preposition, as in `days in queue`, only qualifies the rest.
+    """
     named = words.words_of(label)
+    if "".join(named) in words.CLASSES:
+        return "classification"
     if len(named) > 1 and named[0] in words.COUNTING:
         return "regression"
-    for word in reversed(named[: named.index("per")] if "per" in named else named):
+    end = next((i for i, word in enumerate(named) if i and word in words.PREPOSITIONS), None)
+    for word in reversed(named[:end]):
         if words.is_among(word, words.CLASSES):
             return "classification"
         if words.is_among(word, words.AMOUNTS):

@@ -49,7 +49,7 @@ OUTCOMES = _words("target y outcome result rating stars")
 CLASSES = _words(
     """label labels class category cat team type kind code id status state group segment cluster
     species department dept queue topic intent tier priority severity stage diagnosis digit genre
-    band bracket bucket center centre kostenstelle
+    band bracket bucket costcenter costcentre kostenstelle
     region zone sentiment variety cultivar reason channel branch store klasse kategorie typ gruppe
     abteilung classe catégorie équipe groupe clase categoría categoria tipo equipo grupo código
     codice klasa kod класс категория тип код группа отдел 类别 分类 类型 分類 種類 区分 분류 유형"""
@@ -68,6 +68,7 @@ AMOUNTS = _words(
     fiyat adet цена стоимость сумма количество возраст вес 价格 価格 金额 金額 数量 件数 人数
     가격"""
 )
+PREPOSITIONS = _words("per of to from in at by for until since pro par por de")
 COUNTING = _words("n num number no nr nb count anzahl nombre número numero aantal")
 IDENTIFIERS = _words("id uuid guid pk rowid")
 ROW_COUNTERS = _words("index idx row line record no nr # № n° sno")
