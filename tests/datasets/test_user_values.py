@@ -204,11 +204,12 @@ def test_a_vector_is_that_many_numbers_however_it_is_stored(tmp_path):
         repr,
         lambda vector: str(list(vector)),
         lambda vector: ",".join(map(str, vector)),
-        lambda vector: " ".join(map(str, vector)),
+        lambda vector: " ".join(f"{number:g}" for number in vector),
     ],
 )
 def test_a_vector_may_be_printed_by_python_or_have_no_brackets(written):
     vectors = np.random.default_rng(0).normal(size=(12, 9)).round(4).astype(np.float32)
+    vectors[3, 4] = 0
     _, table, _ = read_columns({"embedding": list(map(written, vectors))})
     np.testing.assert_allclose(numbers_of(table, "embedding"), vectors, rtol=1e-6)
 

@@ -12,11 +12,11 @@ from transferlab.datasets.user_files.words import MISSING
 
 _NUMBER = r"(?:[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?|nan|NaN)"
 _LIST = rf"\s*{_NUMBER}(?:(?:\s*[,;]\s*|\s+){_NUMBER})*[\s,]*"
-# With no brackets, only decimals will do: 1,234 and 030 123 456 are no vectors.
+# With no brackets, it must open with decimals: 1,234 and 030 123 456 are no vectors.
 _DECIMAL = r"[+-]?\d+(?:\.\d+(?:[eE][+-]?\d+)?|[eE][+-]?\d+)"
-_BARE = rf"{_DECIMAL}(?:(?:\s*[,;]\s*|\s+){_DECIMAL})+"
-_VECTOR = rf"^\s*(?:\[{_LIST}\]|\[\[{_LIST}\]\]|\({_LIST}\)|\{{{_LIST}\}}|{_BARE})\s*$"
-_OPENING = re.compile(rf"\s*(?:(?:array|tensor)?[\[({{]+\s*(?:[-+.\d]|np\.)|{_DECIMAL}[\s,;])")
+_BARE = rf"{_DECIMAL}[\s,;]+{_DECIMAL}"
+_VECTOR = rf"^\s*(?:\[{_LIST}\]|\[\[{_LIST}\]\]|\({_LIST}\)|\{{{_LIST}\}}|{_LIST})\s*$"
+_OPENING = re.compile(rf"\s*(?:(?:array|tensor)?[\[({{]+\s*(?:[-+.\d]|np\.)|{_BARE})")
 # What Python prints round a NumPy number, and round an array.
 _WRAPPERS = r"np\.[a-z]+\d+\(([^)]*)\)", r"^(?:array|tensor)\((\[[^=]*\])(?:,\s*dtype=[\w.]+)?\)$"
 SHORTENED = re.compile(r"\s*\[[-+.\de\s,]+\.\.\.[-+.\de\s,]+\]\s*")
