@@ -127,3 +127,7 @@ def test_two_parquet_columns_with_one_name_are_refused(tmp_path):
     for given in (tmp_path / "t.parquet", table.to_pandas()):
         with pytest.raises(TransferlabError, match="two columns called 'x'"):
             read_tables(given)
+
+
+def test_a_research_archive_s_suffix_is_text(tmp_path):
+    assert len(read_tables(saved(tmp_path, "voices.data", as_text(ROWS)))[1]) == len(ROWS) - 1

@@ -26,7 +26,7 @@ from transferlab.errors import TransferlabError
 Given = Any
 """A path, a data frame, a dictionary of lists or of one row's cells, or a list of dictionaries or
 of one column's cells."""
-TEXT_SUFFIXES = (".csv", ".tsv", ".tab", ".txt")
+TEXT_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".dat", ".data")
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 
 
