@@ -11,6 +11,7 @@ import pytest
 from pyarrow import parquet
 
 from tests.support.user_files import as_text, as_workbook, saved
+from transferlab.datasets.user_files.new_rows import read_new_rows
 from transferlab.datasets.user_files.sheet import read_sheet
 from transferlab.datasets.user_files.tables import read_tables
 from transferlab.errors import TransferlabError
@@ -46,6 +47,27 @@ def test_a_code_page_is_detected_and_named(tmp_path, encoding, texts):
     sheet = read_sheet(saved(tmp_path, "t.csv", content), ["text", "n"])
     assert sheet["text"].tolist() == texts * 5
     assert "is not in UTF-8" in sheet.notices[0]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "words"),
+    [
+        ("cp1251", ["счёт", "сбой", "цена"]),
+        ("cp1254", ["şikayet", "ödeme", "değişim"]),
+        ("cp1256", ["خطأ", "فاتورة", "سعر"]),
+        ("cp932", ["請求", "故障", "価格"]),
+        ("gbk", ["账单", "故障", "价格"]),
+        ("cp950", ["帳單", "故障", "價格"]),
+        ("cp949", ["청구", "고장", "가격"]),
+    ],
+)
+def test_one_new_row_is_in_unicode_or_the_training_rows_code_page(tmp_path, encoding, words):
+    rows = [["x", "kind", "label"], *([n / 7, words[n % 3], words[n % 2]] for n in range(30))]
+    columns = read_tables(saved(tmp_path, "t.csv", as_text(rows).encode(encoding)))[0].columns
+    assert columns.code_page
+    for used in (encoding, "utf-8", "utf-16"):
+        new = saved(tmp_path, "new.csv", f"x,kind\n5,{words[0]}\n".encode(used))
+        assert read_new_rows(new, columns).table.levels(0) == [f"kind={words[0]}"]
 
 
 def test_a_given_encoding_is_used_or_refused(tmp_path):

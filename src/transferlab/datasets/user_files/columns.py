@@ -78,6 +78,7 @@ def _columns(
         vectors={name: vector_length(sheets[0][name].sample) or 0 for name in named("vectors")},
         dates={name: date_columns.settings_of(sheets, name) for name in named("dates")},
         notations={name: notation for name, notation in notations.items() if notation != PLAIN},
+        code_page=sheets[0].code_page,
         left_out=[LeftOut(column=name, reason=reason) for name, reason in why.items()],
     )
 

@@ -24,6 +24,7 @@ class Grid:
     """For the top rows of a text file, how many cells each was written with."""
     separator: str = ""
     notices: tuple[str, ...] = ()
+    code_page: str | None = None
 
     def top(self) -> list[list[Cell]]:
         heads = (cells.take(slice(TOP_ROWS)).tolist() for cells in self.columns)

@@ -36,6 +36,7 @@ class Columns(Settings):
     vectors: dict[str, int] = Field({}, description="Columns of vectors, each with its length.")
     dates: dict[str, Dates] = Field({}, description="Columns of dates.")
     notations: dict[str, Notation] = Field({}, description="How some numbers were written.")
+    code_page: str | None = Field(None, description="Of new rows that are not in Unicode.")
     left_out: list[LeftOut] = Field([], description="Only shown; a column is unused unless listed.")
 
     @property

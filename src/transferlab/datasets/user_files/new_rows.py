@@ -72,6 +72,7 @@ def _sheet(given: Given, columns: Columns, encoding: str | None, keep: Sequence[
         columns.used,
         title_of(given, "the input"),
         encoding=encoding,
+        code_page=columns.code_page,
         are_known=True,
         vectors=columns.vectors,
         keep=keep,

@@ -45,6 +45,7 @@ class Sheet:
     """The columns that were asked for, with a cell for each of `is_case`."""
     notices: list[str]
     separator: str
+    code_page: str | None
 
     def __len__(self) -> int:
         return len(self.row_numbers)
@@ -89,6 +90,7 @@ def read_sheet(
     title: str | None = None,
     *,
     encoding: str | None = None,
+    code_page: str | None = None,
     are_known: bool = False,
     vectors: Collection[str] = (),
     keep: Collection[str] = (),
@@ -99,7 +101,7 @@ def read_sheet(
     """
     keys, title = {name_key(name) for name in expected}, title or title_of(given, "the table")
     if isinstance(given, str | os.PathLike):
-        grid = _read_file(Path(given), title, keys, encoding)
+        grid = _read_file(Path(given), title, keys, encoding, code_page)
     else:
         grid = frames.grid_in_memory(given, title, expected, vectors)
     notices = list(grid.notices)
@@ -137,14 +139,26 @@ def read_sheet(
     is_case = np.zeros(len(is_filled), bool)
     is_case[rows] = True
     columns = dict(zip(names, cases, strict=True))
-    return Sheet(title, names, columns, rows + start + 2, is_case, kept, notices, grid.separator)
+    return Sheet(
+        title,
+        names,
+        columns,
+        rows + start + 2,
+        is_case,
+        kept,
+        notices,
+        grid.separator,
+        grid.code_page,
+    )
 
 
 def title_of(given: Given, otherwise: str) -> str:
     return str(given) if isinstance(given, str | os.PathLike) else otherwise
 
 
-def _read_file(path: Path, title: str, keys: Collection[str], encoding: str | None) -> Grid:
+def _read_file(
+    path: Path, title: str, keys: Collection[str], encoding: str | None, code_page: str | None
+) -> Grid:
     if not os.path.isfile(path):  # noqa: PTH113 (`Path` raises if a text is given for a path)
         exists = os.path.exists(path)  # noqa: PTH110
         raise TransferlabError(f"{title} is not a file" if exists else f"{title} does not exist")
@@ -153,7 +167,7 @@ def _read_file(path: Path, title: str, keys: Collection[str], encoding: str | No
     if suffix in TEXT_SUFFIXES:
         from transferlab.datasets.user_files.text_files import read_text_file
 
-        return read_text_file(path, title, keys, encoding)
+        return read_text_file(path, title, keys, encoding, code_page)
     if suffix in WORKBOOK_SUFFIXES:
         from transferlab.datasets.user_files.workbooks import read_workbook
 

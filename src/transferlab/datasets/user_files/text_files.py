@@ -1,5 +1,6 @@
 """CSV and TSV files."""
 
+import codecs
 import csv
 import io
 import re
@@ -28,10 +29,11 @@ from transferlab.datasets.user_files.grids import (
 from transferlab.errors import TransferlabError
 
 # Unicode, and the code pages in which Windows saves CSV.
-ENCODINGS = (
-    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *(f"cp{page}" for page in (*range(1250, 1259), 874, 932, 949)),
-    *("gb18030", "big5"),
+UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+CODE_PAGES = (
+    *(f"cp{page}" for page in (1252, 1250, 1251, *range(1253, 1259), 874, 932, 949)),
+    "gb18030",
+    "big5hkscs",
 )
 SAMPLE_BYTES = 300_000
 BLOCK_BYTES = 2**22
@@ -72,9 +74,31 @@ class Dialect:
 DIALECTS = (*map(Dialect, "\t;,|"), Dialect("\t", quoted=False))
 
 
-def read_text_file(path: Path, title: str, keys: Collection[str], encoding: str | None) -> Grid:
-    """The `keys` of the columns that are expected help to find the separator."""
-    content, notices = _as_utf_8(path.read_bytes(), title, encoding)
+def read_text_file(
+    path: Path, title: str, keys: Collection[str], encoding: str | None, code_page: str | None
+) -> Grid:
+    """The `keys` of the columns that are expected help to find the separator.
+
+    `code_page` is the only one to consider beside Unicode, since a few words do not show theirs.
+    """
+    content = path.read_bytes()
+    pages = [page for page in CODE_PAGES if page == code_page] or CODE_PAGES
+    found = (
+        encoding
+        or chardet.detect(
+            content,
+            include_encodings=[*UNICODE, *pages],
+            no_match_encoding=pages[0],
+            max_bytes=len(content) or 1,
+        )["encoding"]
+    )
+    content = _as_utf_8(content, title, found)
+    page = codecs.lookup(str(found)).name
+    notice = (
+        f"{title} is not in UTF-8, and is read as {found}. If any letter looks wrong, "
+        "give --encoding, or save it as CSV in UTF-8."
+    )
+    notices = (notice,) * (not encoding and page not in UNICODE and not content.isascii())
     sample = content[:SAMPLE_BYTES].decode(errors="ignore")
     dialect = max(DIALECTS, key=lambda dialect: _fit(sample, dialect, keys))
     content = dialect.without_padding(content)
@@ -86,34 +110,24 @@ def read_text_file(path: Path, title: str, keys: Collection[str], encoding: str 
         raise TransferlabError(f"{title} is empty")
     columns = _columns(content, title, dialect, [len(row) for row in top if row])
     lengths = {index: len(row) for index, row in enumerate(top[:-1] or top)}
-    return Grid(columns, None, lengths, dialect.separator, notices)
-
-
-def _as_utf_8(content: bytes, title: str, given: str | None) -> tuple[bytes, tuple[str, ...]]:
-    encoding = (
-        given
-        or chardet.detect(content, include_encodings=ENCODINGS, max_bytes=len(content) or 1)[
-            "encoding"
-        ]
+    return Grid(
+        columns, None, lengths, dialect.separator, notices, page if page in CODE_PAGES else None
     )
+
+
+def _as_utf_8(content: bytes, title: str, encoding: str | None) -> bytes:
     try:
         text = content.decode(encoding) if encoding else "\0"
     except LookupError as error:
-        raise TransferlabError(f"--encoding: there is no encoding called {given!r}") from error
+        raise TransferlabError(f"--encoding: there is no encoding called {encoding!r}") from error
     except UnicodeError as error:
         raise TransferlabError(
             f"{title} is not in {encoding}; check --encoding ({error})"
         ) from error
     if "\0" in text:
         raise TransferlabError(f"{title} is not readable as text; save it as CSV in UTF-8")
-    notice = (
-        f"{title} is not in UTF-8, and is read as {encoding}. If any letter looks wrong, "
-        "give --encoding, or save it as CSV in UTF-8."
-    )
-    if text.isascii() and len(text) == len(content):
-        return content, ()
-    is_certain = given or str(encoding).lower().startswith("utf")
-    return text.lstrip("\ufeff").encode(), () if is_certain else (notice,)
+    is_plain = text.isascii() and len(text) == len(content)
+    return content if is_plain else text.lstrip("\ufeff").encode()
 
 
 def _fit(sample: str, dialect: Dialect, keys: Collection[str]) -> tuple[float, ...]:
