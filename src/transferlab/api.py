@@ -1,10 +1,10 @@
 """`transferlab.compare`: the command's comparison, in the caller's process and with no files."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from contextlib import nullcontext
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -16,6 +16,8 @@ from transferlab.comparison.refit import refit
 from transferlab.comparison.result import Result
 from transferlab.comparison.trial import Bench
 from transferlab.datasets.user_files.layout import Task
+from transferlab.datasets.user_files.names import column_name, column_names
+from transferlab.errors import TransferlabError, unknown
 from transferlab.features.counts import Counts
 from transferlab.features.kinds import FEATURES, Vectors
 from transferlab.features.pixels import pixel_vectors
@@ -32,10 +34,10 @@ def compare(
     target: Any,
     source: Any = None,
     *,
-    label: str | None = None,
+    label: str | int | None = None,
     task: Task | None = None,
-    group: str | None = None,
-    ignore: str | Sequence[str] = (),
+    group: str | int | None = None,
+    ignore: str | int | Iterable[str | int] | None = None,
     metric: str | None = None,
     test: Any = None,
     backbone: str | os.PathLike[str] | None = None,
@@ -52,14 +54,16 @@ def compare(
     """
     is_list = isinstance(source, list | tuple) and not any(isinstance(s, dict) for s in source)
     sources = [] if source is None else source if is_list else [source]
+    if task not in (None, *get_args(Task)):
+        raise TransferlabError(unknown("task", task, get_args(Task)))
     request = Request(
         target=_as_given(target),
         sources=list(map(_as_given, sources)),
         test=_as_given(test),
-        label=label,
+        label=None if label is None else column_name(label),
         task=task,
-        group=group,
-        ignore=[ignore] if isinstance(ignore, str) else ignore,
+        group=None if group is None else column_name(group),
+        ignore=column_names(ignore),
         metric=metric,
         backbone=None if backbone is None else os.fspath(backbone),
         encoding=encoding,

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from transferlab.datasets.user_files.names import column_names
 from transferlab.errors import TransferlabError
 from transferlab.model.blend import Blend
 from transferlab.model.folder import write_model_folder
@@ -62,7 +63,7 @@ class Model(Part):
         self,
         rows: Any,
         *,
-        keep: str | Sequence[str] = (),
+        keep: str | int | Sequence[str | int] = (),
         probabilities: bool = False,
         encoding: str | None = None,
     ) -> "pd.DataFrame":
@@ -71,7 +72,7 @@ class Model(Part):
 
         if probabilities:
             self._require_classes()
-        cases = self._read(rows, encoding, [keep] if isinstance(keep, str) else keep)
+        cases = self._read(rows, encoding, column_names(keep))
         answers, unsure = self.assess(cases)
         found = {"prediction": self._predictions(answers, cases)}
         if self.class_names:

@@ -3,7 +3,9 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
+
+from transferlab.errors import TransferlabError
 
 _INVISIBLE = re.compile("[\u200b\u200e\u200f\u2060\ufeff]")
 _WHOLE = re.compile(r"-?\d+[.,]0")
@@ -23,6 +25,20 @@ def name_key(cell: str | float) -> str:
     """Ignores case and spacing, and the `.0` that a data frame adds to a whole number."""
     plain = unicodedata.normalize("NFKC", tidy(cell)).casefold().replace("\u2019", "'")
     return plain[:-2] if plain.endswith("0") and _WHOLE.fullmatch(plain) else plain
+
+
+def column_name(given: object) -> str:
+    """As given in Python, where a data frame's column may be called by a number or a tuple."""
+    if not isinstance(given, Hashable):
+        raise TransferlabError(f"a column is given by its name, not as a {type(given).__name__}")
+    return str(given)
+
+
+def column_names(given: object) -> list[str]:
+    """From one name, several or none."""
+    if isinstance(given, Iterable) and not isinstance(given, str):
+        return list(map(column_name, given))
+    return [] if given is None else [column_name(given)]
 
 
 def unpadded(key: str) -> str:
