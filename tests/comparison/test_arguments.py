@@ -32,3 +32,11 @@ def test_columns_may_be_called_by_numbers():
 def test_a_bad_argument_is_named(arguments, message):
     with pytest.raises(TransferlabError, match=message):
         compare(**arguments)
+
+
+def test_test_rows_that_were_trained_on_are_counted():
+    overlapping, apart = (compare(FRAME[:25], label=0, test=FRAME[n:]) for n in (20, 25))
+    assert overlapping.findings.notices == [
+        "5 test rows repeat training rows, which flatters the test score."
+    ]
+    assert not apart.findings.notices

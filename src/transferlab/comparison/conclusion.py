@@ -30,7 +30,7 @@ def conclude(
     if missing := question.backbone_not_fetched:
         notices.append(f"{missing} could not be fetched, so text is only counted, not embedded.")
     if test is not None:
-        score, remarks = score_test(test, question.layout, model, scorer)
+        score, remarks = score_test(test, question.layout, model, scorer, material)
         findings, notices = replace(findings, test=score), notices + remarks
     data = wording.about_data(material, question.layout, question.backbone, question.folding)
     summary = wording.in_words(findings, outcome, scorer, material.examples)
