@@ -33,7 +33,7 @@ UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "u
 CODE_PAGES = (
     *(f"cp{page}" for page in (1252, 1250, 1251, *range(1253, 1259), 874, 932, 949)),
     "gb18030",
-    "big5hkscs",
+    "big5",
 )
 SAMPLE_BYTES = 300_000
 BLOCK_BYTES = 2**22
