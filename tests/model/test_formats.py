@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+from dataclasses import fields
+from pkgutil import resolve_name
 
 import numpy as np
 import pytest
@@ -11,7 +13,7 @@ from transferlab.errors import TransferlabError
 from transferlab.storage import checksum
 
 
-def save(folder, version=1):
+def save(folder, version=1, weights=None, label=None):
     (folder / "vocabulary.json").write_text(
         '{"word_names": ["refund"], "level_names": ["via=chat"]}'
     )
@@ -22,11 +24,11 @@ def save(folder, version=1):
         "ranges": [[6.0], [14.0]],
     }
     np.savez(folder / "scaling.npz", **scaling, means=[10.0], spreads=[2.0], factors=[1, 0.5, 0.5])
-    weights = [[1.0, 0], [0, 2], [0, 4]]
-    np.savez(folder / "weights.npz", coefficients=weights, intercepts=[0.5, 0], votes=[])
+    usual = {"coefficients": [[1.0, 0], [0, 2], [0, 4]], "intercepts": [0.5, 0], "votes": []}
+    np.savez(folder / "weights.npz", **weights or usual)
     about = {"format": version, "method": "pooled", "features": "table", "backbone": None}
     about["columns"] = {"text": ["Text"], "numbers": ["Age"], "categories": ["Via"], "left_out": []}
-    about |= {"classes": ["billing", "login"], "sharpness": 1.0}
+    about |= label or {"classes": ["billing", "login"], "sharpness": 1.0}
     about["files"] = {path.name: checksum(path) for path in folder.iterdir()}
     if version > 1:
         about["sha256"] = hashlib.sha256(json.dumps(about, sort_keys=True).encode()).hexdigest()
@@ -56,3 +58,46 @@ def test_classes_that_were_swapped_by_hand_are_refused(tmp_path):
     path.write_text(path.read_text().replace('"billing", "login"', '"login", "billing"'))
     with pytest.raises(TransferlabError, match=r"damaged \(model.json\)"):
         transferlab.load(tmp_path)
+
+
+# Format 3 stores these names. To change one, add a format and migrate this one.
+PARTS = """
+features.featuriser.Featuriser: words levels numbers factor encoding
+features.levels.Levels: names ranks closed
+features.numbers.Numbers: means spreads ranges gappy
+features.pretrained.Pretrained: name revision sha256 as_declared
+features.words.Words: names columns weights
+methods.boosting.ensemble.Boosted: members votes vote record
+methods.choice.Choice: chosen model
+methods.domain_flag.AsTarget: model
+methods.feature.feature_augmentation.Augmented: model
+methods.fewshot.adapter.SupportSet: classifier settings_json embeddings labels classes
+methods.foreign.Foreign: model classes dense
+methods.learners.kernel.Curve: rows decay coefficients levels numeric
+methods.learners.trees.Trees: model objective unit level
+methods.linear.design.LinearModel: coefficients intercepts numeric
+methods.parameter.corrected_source.Corrected: slope shifts correction sees_source
+methods.predictor.Sum: members factors offset
+model.blend.Blend: members least
+model.blend.Calibration: scale shifts
+model.blend.Member: features fitted calibration weight
+model.inputs.ImageInputs: backbone encoder white
+model.inputs.Likeness: vectors prototypes least_similarity
+model.inputs.SourceEncoder: shape weights
+model.inputs.TableInputs: columns_json backbone
+model.model.Model: method inputs blend class_names preferences half_range likenesses notices
+model.recipe.Fitted: featuriser predictor source_model
+"""
+
+
+@pytest.mark.parametrize("line", PARTS.strip().splitlines(), ids=lambda line: line.split(":")[0])
+def test_the_parts_of_format_3_keep_their_names_and_fields(line):
+    name, stored = line.split(": ")
+    assert [field.name for field in fields(resolve_name(f"transferlab.{name}"))] == stored.split()
+
+
+def test_a_boosted_regression_of_format_2_is_the_median_of_its_members(tmp_path):
+    weights = {"coefficients": [[0, 0, 0], [0, 0, 0], [2.0, 4, 20]], "intercepts": [1.0, 1, 1]}
+    save(tmp_path, 2, weights | {"votes": [1.0, 1, 1]}, {"classes": [], "reach": 5.0})
+    answers = transferlab.load(tmp_path).describe({"text": "hm", "age": 8, "via": "mail"})
+    assert answers[["low", "prediction", "high"]].to_numpy().tolist() == [[-6, -1, 4]]
