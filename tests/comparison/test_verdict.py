@@ -57,6 +57,14 @@ def test_pooling_an_opposite_source_hurts():
     assert verdicts(5, lambda slopes, _: -slopes, 3, {"pooled": {}}) == ["hurts"] * 3
 
 
+def test_six_labels_or_a_copy_of_the_target_give_no_verdict():
+    random, settings = np.random.default_rng(0), {"methods": {"pooled": {"cost": 0.001}}}
+    target, source = (table(random, count, np.ones(2), 0.1) for count in (40, 100))
+    assert transferlab.compare(target, source, **settings).verdict == "hurts"
+    assert transferlab.compare(target[:6], source, **settings).verdict == "inconclusive"
+    assert transferlab.compare(target, target, **settings).verdict in ("inconclusive", "equivalent")
+
+
 def steps(target, source, methods):
     proposal = propose(Request(target=target, sources=[source]))
     settings = proposal.settings | {"target": "", "sources": [""], "methods": methods}

@@ -47,6 +47,7 @@ def compare(
 ) -> None:
     """Say whether transfer helps on your own files, and fit the best model."""
     from transferlab.pipeline import compare_folder
+    from transferlab.pipeline.forks import release_memory
     from transferlab.pipeline.run import run_study_folder
     from transferlab.report.terminal import print_verdict
     from transferlab.storage import read_json
@@ -68,6 +69,7 @@ def compare(
     inputs = compare_folder.Inputs(target, source or [], test)
     compare_folder.check_destination(out, inputs)
     settings = propose(request).settings
+    release_memory()
     with compare_folder.claim_destination(out, inputs):
         compare_folder.write_study(out, inputs, settings)
         run_study_folder(out, cores)

@@ -20,6 +20,8 @@ VERDICT_FORMAT = 1
 LEAST_GAIN, LARGE_GAIN = 0.02, 0.10
 ONE_SIDED_CONFIDENCE = 0.9
 SOLVED = 0.02
+# With fewer, the losses' spread is itself too uncertain to show anything.
+FEWEST_LABELS = 10
 
 
 @dataclass(frozen=True)
@@ -86,20 +88,29 @@ def judge(outcome: Outcome, scorer: Scorer, examples: Examples, margin: float) -
         source_is_telling=outcome.source_p_value <= TO_BE_USED,
         notices=examples.notices,
     )
-    return _with_contrast(findings, outcome, scorer) if outcome.transfer else findings
+    if not outcome.transfer:
+        return findings
+    # A source that only repeats the target's rows differs from the baseline by chance alone.
+    source = examples.groups[examples.source]
+    is_copy = 0 < len(source) <= len(scorer.labels) and np.isin(source, scorer.groups).all()
+    can_tell = len(scorer.labels) >= FEWEST_LABELS and not is_copy
+    return _with_contrast(findings, outcome, scorer, can_tell)
 
 
-def _with_contrast(findings: Findings, outcome: Outcome, scorer: Scorer) -> Findings:
+def _with_contrast(
+    findings: Findings, outcome: Outcome, scorer: Scorer, can_tell: bool
+) -> Findings:
     assert outcome.transfer
     mix, without = outcome.everything, outcome.baseline.held_out
     share, (low, high) = loss_gain(mix.held_out, without, scorer)
     harm = loss_gain(outcome.transfer.held_out, without, scorer)
     word: verdicts.Outcome = "inconclusive"
     matters = share >= LEAST_GAIN and not _is_solved(without, scorer)
-    if low > 0 and matters and outcome.source_p_value <= TO_BE_CREDITED:
+    is_harmful = harm[1][1] < -LEAST_GAIN and not _is_solved(outcome.transfer.held_out, scorer)
+    if can_tell and low > 0 and matters and outcome.source_p_value <= TO_BE_CREDITED:
         word = "helps"
     # A blend with the baselines in it can ignore a harmful source, so harm is judged without them.
-    elif harm[1][1] < -LEAST_GAIN and not _is_solved(outcome.transfer.held_out, scorer):
+    elif can_tell and is_harmful:
         word, mix, (share, (low, high)) = "hurts", outcome.transfer, harm
     gain, ends = _gain_in_the_metric(mix.held_out, without, scorer, (low, high))
     is_small = -findings.margin < ends[0] and ends[1] < findings.margin and high < LARGE_GAIN

@@ -80,8 +80,8 @@ def about_transfer(found: Findings, metric: Metric) -> list[str]:
     lines = [
         headline,
         f"With it, {metric.title} goes from {amount(found.baseline_score, metric)} to "
-        f"{amount(with_it, metric)}, and {loss} changes by {-found.loss_gain:+.0%} "
-        f"(likely {-high:+.0%} to {-low:+.0%}).",
+        f"{amount(with_it, metric)}, and {loss} changes by {-found.loss_gain:+z.0%} "
+        f"(likely {-high:+z.0%} to {-low:+z.0%}).",
     ]
     if not found.source_is_telling:
         lines.append(

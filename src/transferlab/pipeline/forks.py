@@ -1,5 +1,6 @@
 """Running jobs without Snakemake, each in a fork of this process and its loaded libraries."""
 
+import gc
 import multiprocessing
 import os
 import sys
@@ -80,3 +81,10 @@ def _failure(job: PlannedJob, status: int) -> str:
     if status > 0:
         return f"job {job.title} failed"
     return f"signal {-status} ended job {job.title}, perhaps for lack of memory"
+
+
+def release_memory() -> None:
+    """Arrow keeps what reading a large table took, and every fork would start out with it."""
+    if arrow := sys.modules.get("pyarrow"):
+        gc.collect()
+        arrow.default_memory_pool().release_unused()

@@ -47,10 +47,9 @@ def table_methods(table: Table, examples: Examples, has_backbone: bool) -> Metho
     methods = _for_text(has_source, has_backbone) if has_text else linear_methods(has_source)
     has_columns = table.category_names or table.number_names
     if has_columns and (examples.classes or 0) <= MOST_CLASSES_FOR_TREES:
-        # With text, the default features are the embedding or the words, beside the other columns.
         methods |= _trees(len(examples.source), smooth=not (examples.classes or has_text))
     if examples.classes and len(examples.unlabelled):
-        methods["self-training"] = {"use": "words+self-training"} if has_text else {}
+        methods["self-training"] = {}
     return methods
 
 
@@ -90,17 +89,16 @@ def _trees(source_rows: int, smooth: bool) -> Methods:
 
 def _for_text(has_source: bool, has_backbone: bool) -> Methods:
     """No one kind of features wins on all texts, so each is a method, and the blend weighs them."""
-    words = "words+" if has_backbone else ""
     methods: Methods = {}
-    for prefix in dict.fromkeys(["", words, "characters+"]):
+    for prefix in ["", "characters+", *["embedding+"] * has_backbone]:
         methods[f"{prefix}target-only"] = {}
         if has_source:
             methods[f"{prefix}source-only"] = {}
             methods[f"{prefix}feature-augmentation"] = {"source_worth": 1000}
     if has_source:
-        methods[f"{words}weighted-pooled"] = {"source_worth": 100}
+        methods["weighted-pooled"] = {"source_worth": 100}
     if has_source and has_backbone:
-        methods["pooled"] = {"cost": 0.2}
+        methods["embedding+pooled"] = {"cost": 0.2}
     return methods
 
 

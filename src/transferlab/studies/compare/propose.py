@@ -72,7 +72,7 @@ def _for_tables(request: Request) -> Proposal:
     settings = {"kind": "own-table", **layout.model_dump(exclude_defaults=True)}
     settings |= _shared(request, layout, examples)
     if layout.columns.text:
-        settings |= _text_backbone(request.backbone, table, examples)
+        settings |= _text_backbone(request.backbone, table, examples) | {"features": "words"}
     elif request.backbone and request.backbone != "none":
         raise TransferlabError(
             "--backbone is for text and images, and the target has no text column"

@@ -3,7 +3,7 @@
 import re
 from abc import abstractmethod
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -89,11 +89,13 @@ class TableComparison(Layout, Comparison):
     embedded_characters: int = Field(
         1_000_000, ge=1000, description="Source rows are embedded, at random, up to this much text."
     )
-    methods: dict[str, MethodEntry] = Field(
-        description="As in a `domains` study. `words+`, `characters+`, `embedding+` or `combined+` "
-        "before a method says how it reads text; by default words, or the embedding if there is a "
-        "backbone."
+    features: Literal["words", "characters", "embedding", "combined"] | None = Field(
+        None,
+        description="How a method reads text, unless its name or `use` says so, as in "
+        "`characters+pooled`. One of `words`, `characters`, `embedding` (the default if there is "
+        "a backbone), and `combined`, which is the last two side by side.",
     )
+    methods: dict[str, MethodEntry] = Field(description="As in a `domains` study.")
 
     @property
     def layout(self) -> Layout:
@@ -104,7 +106,7 @@ class TableComparison(Layout, Comparison):
             raise ParameterError(f"{path}.columns", "at least one column is needed")
         if self.label.casefold() in map(str.casefold, used):
             raise ParameterError(f"{path}.columns", f"{self.label!r} is the label")
-        usual = "embedding" if self.backbone else "words"
+        usual = self.features or ("embedding" if self.backbone else "words")
         return line_up(
             self.methods, METHOD_PACKAGES, TABLE_FEATURES, usual, f"{path}.methods", folder
         )
