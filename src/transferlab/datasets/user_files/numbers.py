@@ -27,9 +27,10 @@ _SPELLINGS = {
         (",", r"\d{1,3}(?:[. ']\d{3})+"),
     )
 }
+_LETTER = r"[^\W\d_]|[\u0900-\u0e4e]"  # with the vowel signs of India and Thailand
 _UNIT = re.compile(
-    r"(?:[^\W\d_]|[°‰/\"'℃℉$€£])"
-    r"(?:[^\W\d_]|[°/.·^ $€£]|(?<=[m^])\d(?!\d)|(?<=/)\d{3}(?= ?[a-z])){0,13}"
+    rf"(?:{_LETTER}|[°‰%/\"'℃℉$€£])(?:{_LETTER}|[°/.·^ $€£]|(?<=[a-z]{{2}})-"
+    r"|(?<=[m^O])\d(?!\d)|(?<=/)\d{3}(?= ?[a-z])){0,19}"
 )
 _CLOCK = re.compile(
     r" *(?:(?P<days>-?\d{1,6}) days?,? \+?)?(?P<hours>\d{1,4}):(?P<minutes>\d\d)"
@@ -163,7 +164,7 @@ def _spelling(shape: str) -> _Spelling | None:
     marks = "".join(mark for mark, form in _SPELLINGS.items() if form.fullmatch(parts["digits"]))
     if not marks:
         return None
-    before, after, factor = parts["before"].strip(), parts["after"].rstrip(), 1.0
+    before, after, factor = parts["before"].strip(), parts["after"].rstrip(" *†"), 1.0
     if "(" in before and ")" in after:  # an accountant's minus
         before, after, factor = before.replace("(", "", 1), after.replace(")", "", 1), -1.0
     elif after.endswith("-") or after.startswith("- "):
@@ -217,6 +218,8 @@ def _hours(cells: pa.Array, clock: re.Match[str]) -> np.ndarray:
 def same_unit(one: str, other: str) -> bool:
     """Also a word and its plural."""
     short, long = sorted((one, other), key=len)
+    if len(short) == 2 and long == f"{short}s":
+        return True
     return one == other or (len(short) >= 3 and long.startswith(short) and long[-1] in "sen")
 
 
