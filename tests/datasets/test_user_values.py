@@ -163,8 +163,8 @@ def test_an_order_that_cannot_be_told_is_left_out_unless_another_column_shows_it
     assert numbers_of(table, "due")[:, 1].tolist() == [1] * 12 + [2] * 12
 
 
-@pytest.mark.parametrize("form", ["%d/%m/%Y", "%m/%d/%Y"])
-def test_the_firsts_of_months_show_their_order(form):
+@pytest.mark.parametrize("form", ["%d/%m/%Y", "%m/%d/%Y", "%b-%y"])
+def test_a_series_of_months_is_read_as_one(form):
     months = pd.date_range("2024-01-01", periods=24, freq="MS")
     _, table, _ = read_columns({"month": months.strftime(form)})
     assert numbers_of(table, "month")[:, 1].tolist() == months.month.tolist()

@@ -32,6 +32,7 @@ _FORMS = [
         r"(?P<year>\d{4})[-/年](?P<month>\d\d)月?",
         r"(?P<month>\d\d)/(?P<year>\d{4})",
         rf"{_NAME}[ -](?P<year>\d{{4}})",
+        rf"{_NAME}-(?P<year>\d\d)",  # how Excel shows a month
     )
 ]
 # A spreadsheet's days since 1899, which show when a cell loses its format. From 1954 to 2064.
