@@ -41,6 +41,8 @@ def fate(name, columns, **settings):
         ("seat", [f"{n % 20}{'ABC'[n % 3]}" for n in drawn(30)], "categories"),
         ("rooms", drawn(["1", "2", "3", "4+"]), "categories"),
         ("salary", drawn([45_000, 52_000, 61_500]), "numbers"),
+        ("population", drawn([324_442, 397_021, 106_512]), "numbers"),
+        ("zip_cd", drawn([1669, 5880, 9661]), "categories"),
         ("market cap", RANDOM.integers(10_000, 99_999, 60), "numbers"),
         ("children", drawn(["0", "1", "2", "unknown"]), "numbers"),
         ("x", [n * 1.5 if n % 3 else "haijulikani" for n in range(60)], "numbers"),

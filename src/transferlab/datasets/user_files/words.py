@@ -58,6 +58,7 @@ AMOUNTS = _words(
     """price cost amount count cnt quantity qty total sum rent salary wage income revenue sales
     profit fee fare charge spend budget premium discount age weight height length width size area
     volume distance speed duration time seconds minutes hours days nights weeks months years
+    population altitude elevation mileage sqft gdp balance capacity
     load force pressure voltage power frequency rpm angle depth thickness concentration threads
     temperature rate percent score points dose yield demand units items orders visits clicks calls
     claims defects errors failures complaints accidents returns purchases tickets goals children
@@ -75,6 +76,7 @@ ROW_COUNTERS = _words("index idx row line record no nr # № n° sno")
 NUMBERINGS = _words("number no nr num key ref code serial nummer numéro número numero номер")
 POSTCODES = _words(
     """zip zipcode postcode postal postalcode pincode plz postleitzahl cp cep cap postnummer postnr
+    zipcd postaldistrict poštanskibroj poštnaštevilka kodepos postakodu irányítószám τκ
     postinumero psč pocztowy почтовый 邮编 邮政编码 郵便番号 우편번호"""
 )
 PROSE = _words(
