@@ -23,7 +23,8 @@ def count_footnotes(columns: list[Cells], is_named: list[bool]) -> int:
         keys = [
             (index, key) for index, cells in enumerate(columns) if (key := name_key(cells[row]))
         ]
-        if not keys or sum(is_named[index] for index, _ in keys) > max(1, sum(is_named) // 2):
+        is_full = sum(is_named[index] for index, _ in keys) > max(1, sum(is_named) // 2)
+        if not keys or (is_full and not _is_split_note(keys[0][1], columns[keys[0][0]])):
             break
         bare.insert(0, keys)
     table = slice(max(0, count - len(bare) - SAMPLE), count - len(bare))
@@ -37,6 +38,17 @@ def count_footnotes(columns: list[Cells], is_named: list[bool]) -> int:
         if not is_named[index] or _is_out_of_place(key, above):
             notes = place
     return notes
+
+
+def _is_split_note(key: str, cells: Cells) -> bool:
+    """As `Source: registry, 2024` is by its comma. Among texts, a case could begin so."""
+    if key.partition(":")[0].strip() not in words.NOTES or ":" not in key:
+        return False
+    others = cells.sample.keys[0]
+    return (
+        sum(":" in other for other in others) <= 2
+        and np.median(list(map(word_count, others))).item() < 3
+    )
 
 
 def _is_out_of_place(key: str, above: Cells) -> bool:
