@@ -39,6 +39,7 @@ def fate(name, columns, **settings):
         ("where", drawn([10115, 80331, 50667, 20095]), "categories"),
         ("store_id", drawn([3, 17, 22, 41]), "categories"),
         ("seat", [f"{n % 20}{'ABC'[n % 3]}" for n in drawn(30)], "categories"),
+        ("room", drawn(["R1", "R12", "R101"]), "categories"),
         ("rooms", drawn(["1", "2", "3", "4+"]), "categories"),
         ("salary", drawn([45_000, 52_000, 61_500]), "numbers"),
         ("population", drawn([324_442, 397_021, 106_512]), "numbers"),

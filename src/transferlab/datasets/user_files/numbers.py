@@ -172,8 +172,8 @@ def _spelling(shape: str) -> _Spelling | None:
     elif before.startswith(("-", "–")) or (before.endswith("-") and not before[:-1].isalpha()):
         before, factor = before.strip("-–"), -1.0
     before = _ROUGHLY.sub("", before).strip("+ ")
-    # R100 may be a room, but the rand has a space or is written like an amount.
-    is_rand = before == "R" and (parts["before"] != "R" or not parts["digits"].isdecimal())
+    # R100 may be a room, but the rand has a space or cents.
+    is_rand = before == "R" and (parts["before"] != "R" or parts["digits"][-3:-2] in (".", ","))
     if before and before not in ("%", "S/", "S/.") and not is_currency(before) and not is_rand:
         return None
     first, _, rest = after.strip().partition(" ")
