@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, get_args
 
@@ -16,13 +17,14 @@ from transferlab.comparison.refit import refit
 from transferlab.comparison.result import Result
 from transferlab.comparison.trial import Bench
 from transferlab.datasets.user_files.layout import Task
-from transferlab.datasets.user_files.names import column_name, column_names
+from transferlab.datasets.user_files.names import column_name, column_names, name_key
 from transferlab.errors import TransferlabError, unknown
 from transferlab.features.counts import Counts
 from transferlab.features.kinds import FEATURES, Vectors
 from transferlab.features.pixels import pixel_vectors
 from transferlab.features.pretrained import Pretrained
 from transferlab.model.inputs import SourceEncoder
+from transferlab.model.model import ClassType, Model
 from transferlab.progress import shown
 from transferlab.studies.compare.propose import Proposal, Request, propose
 from transferlab.studies.compare.settings import Comparison, ImageComparison, TableComparison
@@ -52,6 +54,8 @@ def compare(
     `source` may be a list of them. `methods` replaces the default ones, written as in params.yaml.
     The other arguments are the options of `transferlab compare`, which gives the same answer.
     """
+    if not isinstance(seed, int | np.integer) or not 0 <= seed < 2**31:
+        raise TransferlabError(f"seed must be a whole number from 0 to 2**31 - 1, not {seed!r}")
     is_list = isinstance(source, list | tuple) and not any(isinstance(s, dict) for s in source)
     sources = [] if source is None else source if is_list else [source]
     if task not in (None, *get_args(Task)):
@@ -67,7 +71,7 @@ def compare(
         metric=metric,
         backbone=None if backbone is None else os.fspath(backbone),
         encoding=encoding,
-        seed=seed,
+        seed=int(seed),
     )
     # Plug-ins in the working directory's `methods/` can be named, as in a study folder.
     with shown(progress), importable(Path.cwd()) if methods else nullcontext():
@@ -76,14 +80,14 @@ def compare(
         if methods is not None:
             settings["methods"] = {name: dict(entry or {}) for name, entry in methods.items()}
         study = validate(ImageComparison if proposal.pictures else TableComparison, settings, "")
-        return _run(study, proposal, request.test)
+        return _run(study, proposal, request)
 
 
 def _as_given(given: Any) -> Any:
     return Path(given).expanduser() if isinstance(given, str | os.PathLike) else given
 
 
-def _run(study: Comparison, proposal: Proposal, test: Any) -> Result:
+def _run(study: Comparison, proposal: Proposal, request: Request) -> Result:
     """The steps that a study folder runs as jobs."""
     candidates = [entrant.candidate for entrant in study.entrants("compare", Path.cwd())]
     examples, question = proposal.examples, study.question
@@ -105,8 +109,9 @@ def _run(study: Comparison, proposal: Proposal, test: Any) -> Result:
         outcome = weigh(candidates, trials, examples, study.expected_weights)
         white = proposal.pictures.whites[0] if proposal.pictures else 0.0
         model = refit(question, material, outcome, encoder, white)
+        model = replace(model, class_type=_class_type(request.target, study, model))
         return Result.of(
-            conclude(question, material, outcome, model, test), outcome, examples, model
+            conclude(question, material, outcome, model, request.test), outcome, examples, model
         )
 
 
@@ -124,3 +129,18 @@ def _vectors(
         return pictures.embed(backbone)
     assert isinstance(study, TableComparison)
     return embed_texts(proposal.table, proposal.examples, backbone, study.embedded_characters)
+
+
+def _class_type(target: Any, study: Comparison, model: Model) -> ClassType:
+    """So that predictions can be set beside the caller's own column of labels."""
+    if not (study.layout and model.class_names) or isinstance(target, Path):
+        return "text"
+    import pandas as pd
+
+    frame = pd.DataFrame(target)
+    column = next(name for name in frame if name_key(str(name)) == name_key(study.layout.label))
+    kind = pd.api.types.infer_dtype(frame[column].dropna().tolist())
+    are_whole = all(name.removeprefix("-").isdecimal() for name in model.class_names)
+    if kind in ("integer", "floating") and are_whole:
+        return "integer"
+    return "boolean" if kind == "boolean" else "text"

@@ -111,6 +111,13 @@ def test_every_input_row_has_an_answer_and_a_dictionary_of_lists_is_a_table(resu
     np.testing.assert_allclose(answers.iloc[[0, 2], -2:].sum(axis=1), 1)
 
 
+@pytest.mark.parametrize("kind", [bool, int, float, "Int64", str])
+def test_classes_come_back_as_the_data_frame_has_them(kind, tmp_path):
+    rows = circle(60, 0).assign(side=lambda rows: (rows.x > 0).astype(kind))
+    transferlab.compare(rows, label="side", methods=LINEAR).model.save(tmp_path)
+    assert np.mean(transferlab.load(tmp_path).predict(rows) == rows.side) > 0.9
+
+
 def test_a_count_is_never_predicted_below_zero_nor_is_its_range():
     random = np.random.default_rng(0)
     rows = pd.DataFrame({"hours": random.uniform(0, 10, 60)})

@@ -85,7 +85,8 @@ model.inputs.ImageInputs: backbone encoder white
 model.inputs.Likeness: vectors prototypes least_similarity
 model.inputs.SourceEncoder: shape weights
 model.inputs.TableInputs: columns_json backbone
-model.model.Model: method inputs blend class_names preferences half_range likenesses notices
+model.model.Model: method inputs blend class_names preferences half_range likenesses class_type \
+notices
 model.recipe.Fitted: featuriser predictor source_model
 """
 

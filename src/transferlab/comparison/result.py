@@ -33,7 +33,9 @@ class Result:
 
         scorer = Scorer.of(examples, findings.metric)
         methods = pd.DataFrame(method_columns(outcome, scorer))
-        rows = pd.DataFrame(row_columns(outcome, scorer, examples), examples.labelled)
+        rows = pd.DataFrame(
+            row_columns(outcome, scorer, examples, model.classes_), examples.labelled
+        )
         return cls(findings, methods, rows, model)
 
     @property

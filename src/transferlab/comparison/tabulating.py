@@ -27,12 +27,13 @@ def method_columns(outcome: Outcome, scorer: Scorer) -> dict[str, list[str] | li
     }
 
 
-def row_columns(outcome: Outcome, scorer: Scorer, examples: Examples) -> dict[str, np.ndarray]:
+def row_columns(
+    outcome: Outcome, scorer: Scorer, examples: Examples, named: np.ndarray
+) -> dict[str, np.ndarray]:
     """The recommended blend's answers for the labelled rows, each held out in the first round."""
     first, names = scorer.rounds(outcome.recommended.held_out)[0], examples.class_names
     places = {"where": np.array([examples.place(row) for row in examples.labelled])}
     if not names:
         return places | {"label": first.labels, "prediction": first.decisions}
-    named = np.array(names, object)
     chances = {f"probability of {n}": p for n, p in zip(names, first.answers.T, strict=True)}
     return places | {"label": named[first.labels], "prediction": named[first.decisions]} | chances

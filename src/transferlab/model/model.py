@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 LEAST_PROBABILITY = 0.6
+ClassType = Literal["text", "integer", "boolean"]
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -39,6 +40,8 @@ class Model(Part):
     half_range: float = 0.0
     """For numbers: most held-out labels lay this near their prediction."""
     likenesses: Sequence[Likeness] = ()
+    class_type: ClassType = "text"
+    """How classes are given back. Only a data frame says that its labels are not text."""
     notices: list[str] = field(default_factory=list)
     """What there was to say about the last input, such as files that were not images."""
 
@@ -48,7 +51,7 @@ class Model(Part):
 
     @property
     def classes_(self) -> np.ndarray:
-        return np.array(self.class_names, object)
+        return typed_classes(self.class_names, self.class_type)
 
     def predict(self, rows: Any, *, encoding: str | None = None) -> np.ndarray:
         cases = self._read(rows, encoding)
@@ -114,7 +117,8 @@ class Model(Part):
     def _predictions(self, answers: np.ndarray, cases: Cases) -> np.ndarray:
         if not self.class_names:
             return answers[:, 0]
-        return np.where(cases.blank, np.array(None), self.classes_[self.decide(answers)])
+        found = self.classes_[self.decide(answers)]
+        return np.where(cases.blank, np.array(None), found) if cases.blank.any() else found
 
     def _read(self, rows: Any, encoding: str | None, keep: Sequence[str] = ()) -> Cases:
         if not isinstance(rows, str | os.PathLike) and not len(rows):
@@ -126,3 +130,9 @@ class Model(Part):
     def _require_classes(self) -> None:
         if not self.class_names:
             raise TransferlabError("this model predicts a number, so it has no probabilities")
+
+
+def typed_classes(names: Sequence[str], kind: ClassType) -> np.ndarray:
+    if kind == "boolean":
+        return np.array([name.lower() == "true" for name in names])
+    return np.array(list(map(int, names))) if kind == "integer" else np.array(names, object)

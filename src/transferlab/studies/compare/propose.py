@@ -89,6 +89,8 @@ def _for_images(request: Request) -> Proposal:
         raise TransferlabError(
             "--label, --task, --group, --ignore and --encoding are for tables, not image folders"
         )
+    if request.backbone == "none":
+        raise TransferlabError("--backbone none is for text; images need a backbone")
     pictures = Pictures.read([request.target, *request.sources])
     settings = {"kind": "own-images", **_shared(request, None, pictures.examples)}
     backbone = pin_backbone(request.backbone or defaults.IMAGE_BACKBONE)
