@@ -21,5 +21,7 @@ class DomainPair:
     """Rows that share a number are related. By default, those are that repeat one another."""
     test_on_other_groups: bool = False
     """Whether labels come from half of the target's groups, and the others are the test."""
+    share_a_scale: bool = False
+    """Whether numbers are standardised over both domains' rows, and not by the target's."""
     notes: Sequence[str] = ()
     """Sentences for the report's account of the protocol."""

@@ -52,6 +52,7 @@ class Training:
     seed: int
     source_models: dict[str, Fitted] = field(default_factory=dict)
     """Trainings with the very same source rows and labels may share this."""
+    share_a_scale: bool = False
 
     def rows(self, chosen: np.ndarray) -> "Training":
         """Those of the labelled rows that a mask picks."""
@@ -76,7 +77,7 @@ class Recipe:
         """A baseline gets the source's vocabulary too, or that alone would pass for transfer."""
         counts, options = training.counts, self.options
         is_target = np.r_[training.is_target, np.ones(len(counts) - len(training.labels), bool)]
-        featuriser = Featuriser.fit(counts, is_target, options.encoding)
+        featuriser = Featuriser.fit(counts, is_target | training.share_a_scale, options.encoding)
         source = None
         if learner := options.source_model:
             plain = Recipe(source_only.__name__, source_only.Options(learner=learner))

@@ -34,6 +34,7 @@ def load(files: Mapping[str, Path], task: str) -> DomainPair:
 
 
 def _pair(rows: np.ndarray, is_target: np.ndarray) -> DomainPair:
+    # Both colours are measured alike, and 20 red wines would give an unsteady scale.
     names = [f"wine {number} (quality {row[-1]:g})" for number, row in enumerate(rows, 1)]
     table = Table.of(len(rows), numbers=rows[:, :-1])
-    return DomainPair(table, rows[:, -1], is_target, names, numeric=True)
+    return DomainPair(table, rows[:, -1], is_target, names, numeric=True, share_a_scale=True)

@@ -24,7 +24,9 @@ class MeasureDistance(Job):
         from transferlab.studies.domains.protocol import Rows
 
         rows = Rows.read(context.folders[self.data], context.folders[self.features])
-        features = Featuriser.fit(rows.counts, rows.is_target).transform(rows.counts)
+        features = Featuriser.fit(rows.counts, np.ones(len(rows.counts), bool)).transform(
+            rows.counts
+        )
         distance = proxy_a_distance(features, rows.is_target, rows.groups, generator("distance"))
         write_json(context.output / "distance.json", distance)
 

@@ -42,6 +42,7 @@ class ReadDomains(Job):
             is_target=is_target,
             groups=_numbered(groups),
             test_on_other_groups=pair.test_on_other_groups,
+            share_a_scale=pair.share_a_scale,
         )
         write_json(context.output / "row_names.json", names)
         write_json(context.output / "notes.json", list(pair.notes))

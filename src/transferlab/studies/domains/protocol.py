@@ -31,6 +31,7 @@ class Rows:
     is_target: np.ndarray
     groups: np.ndarray
     test_on_other_groups: bool = False
+    share_a_scale: bool = False
 
     @classmethod
     def read(cls, data: Path, features: Path) -> "Rows":
@@ -74,7 +75,7 @@ class Rows:
         rows = split.training
         counts = self.counts.rows(np.r_[rows, split.test] if transductive else rows)
         known = self.labels[rows], self.is_target[rows], self.groups[rows]
-        return Training(counts, *known, self.classes, seed)
+        return Training(counts, *known, self.classes, seed, share_a_scale=bool(self.share_a_scale))
 
 
 def _with_test_rows(split: Split) -> Split:
