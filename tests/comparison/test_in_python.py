@@ -118,6 +118,13 @@ def test_classes_come_back_as_the_data_frame_has_them(kind, tmp_path):
     assert np.mean(transferlab.load(tmp_path).predict(rows) == rows.side) > 0.9
 
 
+def test_what_unlabelled_rows_add_is_not_called_transfer():
+    rows = circle(300, 0).assign(side=lambda rows: rows.side.where(rows.index < 30))
+    result = transferlab.compare(rows, label="side")
+    assert "target-only-self-training" in result.methods.method.tolist()
+    assert (result.verdict, result.findings.compared) == ("inconclusive", None)
+
+
 def test_a_count_is_never_predicted_below_zero_nor_is_its_range():
     random = np.random.default_rng(0)
     rows = pd.DataFrame({"hours": random.uniform(0, 10, 60)})

@@ -14,7 +14,6 @@ from transferlab.datasets.user_files.examples import Examples
 from transferlab.errors import TransferlabError
 from transferlab.evaluation.selection import agreement_p_value
 from transferlab.evaluation.splits import generator
-from transferlab.features.kinds import FEATURES
 from transferlab.model.blend import Calibration
 from transferlab.options import BASELINE
 
@@ -31,6 +30,8 @@ class Outcome:
     calibrations: dict[str, Calibration]
     answers: dict[str, np.ndarray]
     """For each method that ran, its held-out probabilities or numbers."""
+    baselines: list[str]
+    """Those of them that use no transfer."""
     recommended: Mix
     baseline: Mix
     """The best that can be had without transfer."""
@@ -46,7 +47,7 @@ class Outcome:
         return f"{BASELINE}-blend" if alone else "blend"
 
     def is_baseline(self, name: str) -> bool:
-        return not _transfers(self.candidates[name], self.candidates)
+        return name in self.baselines
 
 
 def weigh(
@@ -67,7 +68,8 @@ def weigh(
     answers = {name: calibrations[name].answers(trial.scores) for name, trial in ran.items()}
     probes = [trial.scores.mean(axis=0) for n, trial in ran.items() if named[n].is_source_alone]
     p_value = agreement_p_value(probes, labels, generator("source"), groups) if probes else 0.0
-    transfer = [name for name in ran if _transfers(named[name], named)]
+    has_source = not examples.is_target.all()
+    transfer = [name for name in ran if _transfers(named[name], named[BASELINE], has_source)]
     baselines = [name for name in ran if name not in transfer]
     # The source's own model only tests the source, unless nothing else uses it.
     transfer = [name for name in transfer if not named[name].is_source_alone] or transfer
@@ -89,6 +91,7 @@ def weigh(
         dict(trials),
         calibrations,
         answers,
+        baselines,
         mix(*savable),
         mix(*baselines),
         mix(*(alike or [*baselines, *transfer])) if transfer else None,
@@ -97,9 +100,8 @@ def weigh(
     )
 
 
-def _transfers(candidate: Candidate, every: Mapping[str, Candidate]) -> bool:
+def _transfers(candidate: Candidate, baseline: Candidate, has_source: bool) -> bool:
     """For images with no source, what can transfer is a backbone's pretraining."""
-    if any(other.uses_source for other in every.values()):
-        return candidate.uses_source
-    own, plain = FEATURES[candidate.features], FEATURES[every[BASELINE].features]
-    return own.vectors == "backbone" != plain.vectors
+    if has_source:
+        return candidate.uses_source and candidate is not baseline
+    return candidate.features == "backbone" != baseline.features

@@ -33,6 +33,10 @@ class Options(WeightedOptions):
     def transductive(self) -> bool:
         return True
 
+    @property
+    def uses_source(self) -> bool:
+        return self.source_worth > 0
+
 
 def fit(problem: Problem, options: Options) -> Predictor:
     if not problem.classes:

@@ -49,7 +49,9 @@ def table_methods(table: Table, examples: Examples, has_backbone: bool) -> Metho
     if has_columns and (examples.classes or 0) <= MOST_CLASSES_FOR_TREES:
         methods |= _trees(len(examples.source), smooth=not (examples.classes or has_text))
     if examples.classes and len(examples.unlabelled):
-        methods["self-training"] = {}
+        # What unlabelled rows add is no transfer, so the baselines get them too.
+        methods["target-only-self-training"] = {"use": "self-training", "source_worth": 0}
+        methods |= {"self-training": {}} if has_source else {}
     return methods
 
 

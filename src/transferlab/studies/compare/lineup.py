@@ -38,7 +38,7 @@ def line_up(
     path: str,
     folder: Path | None,
 ) -> list[Entrant]:
-    """Those that are listed, with the baselines and the test of the source that they need."""
+    """Those that are listed, with the baselines that they need."""
     listed = []
     for name, entry in {BASELINE: None, **entries}.items():
         settings, place = dict(entry or {}), f"{path}.{name}"
@@ -54,7 +54,7 @@ def line_up(
     entrants = []
     for kind in dict.fromkeys(entrant.features for entrant in listed):
         entrants += _with_baselines([entrant for entrant in listed if entrant.features == kind])
-    return _with_source_only(entrants)
+    return entrants
 
 
 def _on_stored_features(method: Method[MethodOptions], path: str) -> Method[MethodOptions]:
@@ -86,7 +86,7 @@ def _with_baselines(alike: list[Entrant]) -> list[Entrant]:
     ]
 
 
-def _with_source_only(entrants: list[Entrant]) -> list[Entrant]:
+def with_source_only(entrants: list[Entrant]) -> list[Entrant]:
     """No method may be recommended for its source rows unless those alone beat chance."""
     takers = [e for e in entrants if e.method.options.uses_source and e.method.name != BASELINE]
     if not takers or any(entrant.candidate.is_source_alone for entrant in entrants):

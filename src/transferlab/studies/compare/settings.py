@@ -16,7 +16,7 @@ from transferlab.features.kinds import FEATURES, IMAGE_FEATURES, TABLE_FEATURES,
 from transferlab.studies.base import Study
 from transferlab.studies.catalog import METHOD_PACKAGES, MethodEntry
 from transferlab.studies.compare.defaults import FOLDS, SOURCE_LIMIT
-from transferlab.studies.compare.lineup import Entrant, line_up
+from transferlab.studies.compare.lineup import Entrant, line_up, with_source_only
 from transferlab.studies.jobs import Job
 
 
@@ -69,6 +69,7 @@ class Comparison(Study):
             kind = "numbers" if classifies else "classes"
             raise ParameterError(f"{path}.metric", f"{self.metric} is for {kind}")
         entrants = self._entrants(path, folder)
+        entrants = with_source_only(entrants) if self.sources else entrants
         if any(FEATURES[entrant.features].is_pretrained for entrant in entrants):
             if self.backbone is None:
                 raise ParameterError(f"{path}.backbone", "a method uses it, so it is required")
