@@ -70,7 +70,7 @@ def test_boosted_trees_learn_a_circle_from_two_csv_files(folder):
     tracked = [path for path in folder.glob("reports/**/*") if path.is_file()]
     assert not [path for path in tracked if SECRET.encode() in path.read_bytes()]
     assert "push: false" in (folder / "dvc.yaml").read_text()
-    assert "/data/*" in (folder / ".gitignore").read_text()
+    assert "/data/?*" in (folder / ".gitignore").read_text()
 
 
 def test_the_examples_in_the_manual_run(folder):

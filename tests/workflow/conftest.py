@@ -46,7 +46,7 @@ def lay_out(path):
         (path / name).parent.mkdir(exist_ok=True)
         shutil.copy(ROOT / name, path / name)
     # The made-up data is small enough for git, which takes it along into clones.
-    (path / ".gitignore").write_text((ROOT / ".gitignore").read_text().replace("/data/*\n", ""))
+    (path / ".gitignore").write_text((ROOT / ".gitignore").read_text().replace("/data/?*\n", ""))
     (path / "params.yaml").write_text(PARAMETERS)
     (path / "data").mkdir()
     (path / "data/20news-bydate.tar.gz").write_bytes(tar_bytes(newsgroup_posts()))

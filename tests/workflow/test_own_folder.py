@@ -143,3 +143,7 @@ def test_dvc_restores_the_model_and_the_verdict_and_shares_no_row(folder, tmp_pa
     folder.run("snakemake")
     folder.run("dvc", "push")
     assert any(SECRET.encode() in path.read_bytes() for path in remote.rglob("*") if path.is_file())
+    folder.run("dvc", "add", "data/target.csv")
+    folder.run("dvc", "push")
+    shared = [path.read_bytes() for path in remote.rglob("*") if path.is_file()]
+    assert (folder.path / "data/target.csv").read_bytes() in shared

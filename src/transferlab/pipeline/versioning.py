@@ -13,7 +13,8 @@ from transferlab.pipeline.plan import Plan
 from transferlab.storage import write_bytes
 
 # These lines are added once. Whoever deletes those under the comment has chosen to share.
-IGNORED_DATA = "# Your data stays out of git.", "/data/*", "!/data/README.md", "!/data/*.dvc"
+# DVC takes a plain `/data/*` for the folder itself, and then overlooks the .dvc files in it.
+IGNORED_DATA = "# Your data stays out of git.", "/data/?*", "!/data/README.md", "!/data/*.dvc"
 IGNORED_REPORTS = (
     "# Your data, and the reports and model made from it, stay out of git.",
     *IGNORED_DATA[1:],
