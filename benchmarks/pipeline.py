@@ -67,7 +67,7 @@ def bare_folder(path, jobs, finished):
 
 
 def small_compare(top):
-    """CPU seconds of the command, of its jobs under Snakemake, and of only its libraries."""
+    """CPU seconds of the command, of its jobs under Snakemake, and of the same in Python."""
     random = np.random.default_rng(0)
     for name, count in (("new", 60), ("old", 500)):
         rows = pd.DataFrame(random.normal(size=(count, 5)), columns=list("abcde"))
@@ -76,9 +76,9 @@ def small_compare(top):
     forked = cpu_seconds(top, *command.split())
     for made in ("results", "reports", ".transferlab"):
         shutil.rmtree(top / "small" / made)
-    libraries = "import lightgbm, pandas, matplotlib.backends.backend_pdf"
-    imports = cpu_seconds(top, sys.executable, "-c", libraries)
-    return forked, cpu_seconds(top / "small", "snakemake"), imports
+    call = "import transferlab; transferlab.compare('new.csv', 'old.csv')"
+    direct = cpu_seconds(top, sys.executable, "-c", call)
+    return forked, cpu_seconds(top / "small", "snakemake"), direct
 
 
 def cpu_seconds(folder, *command):
@@ -101,9 +101,9 @@ if __name__ == "__main__":
         report(
             "--help", ours, "importing typer", seconds(ROOT, sys.executable, "-c", "import typer")
         )
-        forked, started, imports = small_compare(top)
+        forked, started, direct = small_compare(top)
         report("a small compare, in CPU time", forked, "its jobs under Snakemake", started)
-        report("a small compare, in CPU time", forked, "importing its libraries", imports)
+        report("a small compare, in CPU time", forked, "in one process, with no report", direct)
         ours = seconds(study_folder(top / "many", 2500, 1), *plan)
         bare = seconds(bare_folder(top / "bare", 5000, False), *plan)
         report("planning 5,000 jobs", ours, "bare Snakemake", bare)
