@@ -11,15 +11,13 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from transferlab.comparison.conclusion import conclude
-from transferlab.comparison.material import Material, embed_texts
 from transferlab.comparison.outcome import weigh
+from transferlab.comparison.prepared import PreparedData, embed_texts
 from transferlab.comparison.refit import refit
 from transferlab.comparison.result import Result
-from transferlab.comparison.trial import Bench
 from transferlab.datasets.user_files.layout import Task
 from transferlab.datasets.user_files.names import column_name, column_names, name_key
 from transferlab.errors import TransferlabError, unknown
-from transferlab.features.counts import Counts
 from transferlab.features.kinds import FEATURES, Vectors
 from transferlab.features.pixels import pixel_vectors
 from transferlab.features.pretrained import Pretrained
@@ -89,30 +87,22 @@ def _as_given(given: Any) -> Any:
 
 def _run(study: Comparison, proposal: Proposal, request: Request) -> Result:
     """The steps that a study folder runs as jobs."""
-    candidates = [entrant.candidate for entrant in study.entrants("compare", Path.cwd())]
+    candidates = [entry.candidate for entry in study.lineup("compare", Path.cwd())]
     examples, question = proposal.examples, study.question
-    kinds = {candidate.features: FEATURES[candidate.features].vectors for candidate in candidates}
-    encoder = None
+    kinds, encoder = {FEATURES[candidate.features].vectors for candidate in candidates}, None
     if proposal.pictures and isinstance(study, ImageComparison) and "source" in kinds:
         encoder = proposal.pictures.pretrain(study.pretraining_steps)
-    vectors = {
-        kind: _vectors(kind, study, proposal, encoder) for kind in set(kinds.values()) if kind
-    }
-    benches = {
-        name: Bench(examples, Counts.of_kind(proposal.table, name, vectors[kind] if kind else None))
-        for name, kind in kinds.items()
-    }
+    vectors = {kind: _vectors(kind, study, proposal, encoder) for kind in kinds if kind}
+    prepared = PreparedData.of(proposal.table, examples, candidates, vectors)
     # One thread, as in a job, so that the last digits are the same.
     with threadpool_limits(1):
-        material = Material(proposal.table, examples, benches)
-        trials = material.cross_validate(candidates, question.folding, study.seeds[0])
+        trials = prepared.cross_validate(candidates, question.folding, study.seeds[0])
         outcome = weigh(candidates, trials, examples, study.expected_weights)
         white = proposal.pictures.whites[0] if proposal.pictures else 0.0
-        model = refit(question, material, outcome, encoder, white)
+        model = refit(question, prepared, outcome, encoder, white)
         model = replace(model, class_type=_class_type(request.target, study, model))
-        return Result.of(
-            conclude(question, material, outcome, model, request.test), outcome, examples, model
-        )
+        findings = conclude(question, prepared, outcome, model, request.test)
+    return Result.of(findings, outcome, examples, model, request.target)
 
 
 def _vectors(

@@ -18,7 +18,7 @@ def compare(target=FRAME, **arguments):
 def test_columns_may_be_called_by_numbers():
     model = compare(label=0, ignore=2).model
     answers = model.describe(pd.DataFrame({1: [-2, 2]}), keep=1)
-    assert answers[["1", "prediction"]].to_numpy().tolist() == [["-2", "False"], ["2", "True"]]
+    assert answers[["1", "prediction"]].to_numpy().tolist() == [["-2", False], ["2", True]]
 
 
 @pytest.mark.parametrize(

@@ -125,11 +125,49 @@ def test_what_unlabelled_rows_add_is_not_called_transfer():
     assert (result.verdict, result.findings.compared) == ("inconclusive", None)
 
 
+def line(count, seed):
+    random = np.random.default_rng(seed)
+    rows = pd.DataFrame(random.normal(size=(count, 20))).add_prefix("x")
+    return rows.assign(y=rows.sum(axis=1) + random.normal(size=count))
+
+
+@pytest.mark.parametrize(("unit", "level"), [(1, 0), (1e-3, 0), (1e9, 0), (1, 1e4)])
+def test_neither_the_sources_unit_nor_the_labels_level_hides_its_help(unit, level):
+    target, source, test = line(30, 0), line(400, 1), line(300, 2)
+    source["y"] *= unit
+    target, source, test = (rows.assign(y=rows.y + level) for rows in (target, source, test))
+    methods = {"corrected-source": {}, "pooled": {}}
+    findings = transferlab.compare(target, source, test=test, methods=methods).findings
+    assert findings.verdict == "helps"
+    assert findings.test.score < 1.25
+
+
+def test_an_added_baseline_or_test_of_the_source_that_cannot_be_fitted_declines():
+    neighbours = {"use": "sklearn.neighbors.KNeighborsRegressor", "n_neighbors": 50}
+    methods = {"near": {"use": "pooled", "learner": neighbours}}
+    result = transferlab.compare(line(30, 0), line(40, 1), methods=methods)
+    notes = result.methods.set_index("method").note
+    assert all("declined" in notes[n] for n in ("target-only-kneighborsregressor", "source-only"))
+    assert (result.findings.source_is_telling, result.model.method) == (False, "target-only")
+
+
+def test_held_out_predictions_have_the_frames_own_index():
+    rows = line(30, 0).set_axis(range(100, 130))
+    rows.loc[104] = np.nan
+    found = transferlab.compare(rows, methods=LINEAR).predictions
+    pd.testing.assert_series_equal(found.label, rows.y.dropna(), check_names=False)
+
+
 def test_a_count_is_never_predicted_below_zero_nor_is_its_range():
     random = np.random.default_rng(0)
     rows = pd.DataFrame({"hours": random.uniform(0, 10, 60)})
     rows["visits"] = (3 * rows.hours + random.normal(size=60)).clip(0).round()
-    answers = transferlab.compare(rows, label="visits").model.describe({"hours": [-20, 0, 5]})
+    source = rows[:20].assign(
+        hours=rows.hours[:20] + 0.1, visits=rows.visits[:20].replace(rows.visits[0], -1)
+    )
+    result = transferlab.compare(rows, source, label="visits")
+    assert result.predictions.prediction.min() >= 0
+    answers = result.model.describe({"hours": [-20, 0, 5]})
     assert answers.prediction[0] == answers.low[0] == answers.low[1] == 0
     assert answers.low[2] < 15 < answers.high[2]
 
@@ -216,3 +254,6 @@ def test_without_the_backbone_text_is_counted_and_that_is_said(monkeypatch, tmp_
     assert "could not be fetched" in result.findings.notices[-1]
     assert result.verdict == "helps"
     assert result.model.predict(list(tickets(3, 2)[COLUMN])).tolist() == TEAMS
+    assert result.model.describe(
+        [" ".join(f"{w}ish" for w in tickets(1, 2)[COLUMN][0].split())]
+    ).unsure[0]

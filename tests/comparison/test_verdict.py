@@ -7,11 +7,11 @@ import pytest
 import transferlab
 from transferlab.comparison.curve import learning_curves
 from transferlab.comparison.explaining import column_shifts, disagreeing_rows
-from transferlab.comparison.material import Material
 from transferlab.comparison.outcome import weigh
+from transferlab.comparison.prepared import PreparedData
 from transferlab.comparison.refit import refit
 from transferlab.comparison.scorer import Scorer
-from transferlab.comparison.trial import Bench
+from transferlab.comparison.trial import Fitter
 from transferlab.features.counts import Counts
 from transferlab.methods.instance import target_only
 from transferlab.methods.problem import Declined
@@ -69,12 +69,12 @@ def steps(target, source, methods):
     proposal = propose(Request(target=target, sources=[source]))
     settings = proposal.settings | {"target": "", "sources": [""], "methods": methods}
     study, examples = TableComparison(**settings), proposal.examples
-    material = Material(
-        proposal.table, examples, {"words": Bench(examples, Counts.of(proposal.table))}
+    prepared = PreparedData(
+        proposal.table, examples, {"words": Fitter(examples, Counts.of(proposal.table))}
     )
-    candidates = [entrant.candidate for entrant in study.entrants("", None)]
-    trials = material.cross_validate(candidates, study.question.folding, 0)
-    return study.question, material, weigh(candidates, trials, examples, {})
+    candidates = [entry.candidate for entry in study.lineup("", None)]
+    trials = prepared.cross_validate(candidates, study.question.folding, 0)
+    return study.question, prepared, weigh(candidates, trials, examples, {})
 
 
 def test_the_rows_that_disagree_are_the_mislabelled_ones_and_not_the_rare_class():
@@ -85,10 +85,10 @@ def test_the_rows_that_disagree_are_the_mislabelled_ones_and_not_the_rare_class(
     source["x1"] += 4
     wrong = [*source.x0.nlargest(5).index, *source.x0.nsmallest(5).index]
     source.loc[wrong, "y"] = ["common"] * 5 + ["rare"] * 5
-    question, material, outcome = steps(target, source, {"weighted-pooled": {"domain_flag": True}})
-    model, scorer = refit(question, material, outcome, None, 0), Scorer.of(material.examples, None)
-    assert {row - 100 for row, _ in disagreeing_rows(material, model, scorer, 10)} == set(wrong)
-    moved, same = column_shifts(material)
+    question, prepared, outcome = steps(target, source, {"weighted-pooled": {"domain_flag": True}})
+    model, scorer = refit(question, prepared, outcome, None, 0), Scorer.of(prepared.examples, None)
+    assert {row - 100 for row, _ in disagreeing_rows(prepared, model, scorer, 10)} == set(wrong)
+    moved, same = column_shifts(prepared)
     assert moved.column == "x1"
     assert moved.size > 0.8 > 0.2 > same.size
 
@@ -96,7 +96,7 @@ def test_the_rows_that_disagree_are_the_mislabelled_ones_and_not_the_rare_class(
 def test_a_curve_starts_later_for_a_method_that_declines_few_labels(monkeypatch):
     random = np.random.default_rng(0)
     tables = (table(random, count, np.ones(2)) for count in (50, 50))
-    question, material, outcome = steps(*tables, {"target-only": {}})
+    question, prepared, outcome = steps(*tables, {"target-only": {}})
     fit = target_only.fit
 
     def choosy(problem, options):
@@ -105,6 +105,6 @@ def test_a_curve_starts_later_for_a_method_that_declines_few_labels(monkeypatch)
         return fit(problem, options)
 
     monkeypatch.setattr(target_only, "fit", choosy)
-    scorer = Scorer.of(material.examples, None)
-    (curve,) = learning_curves(outcome, material.benches, scorer, question.folding, 0)
+    scorer = Scorer.of(prepared.examples, None)
+    (curve,) = learning_curves(outcome, prepared.fitters, scorer, question.folding, 0)
     assert curve.labels == [24, 40]

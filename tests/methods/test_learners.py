@@ -13,7 +13,7 @@ from transferlab.features.counts import Counts
 from transferlab.methods.foreign import as_predictor
 from transferlab.methods.instance import target_only, tradaboost, weighted_pooled
 from transferlab.methods.linear.design import LinearModel
-from transferlab.methods.parameter import shrink_to_source
+from transferlab.methods.parameter import corrected_source, shrink_to_source
 from transferlab.methods.problem import Declined
 from transferlab.model.recipe import Recipe, Training
 from transferlab.parts import CannotBeSaved, pack, unpack
@@ -55,6 +55,18 @@ def test_a_saved_model_predicts_as_the_fitted_one_did(method, kind, classes):
         assert np.mean(model.predict(test) == answers) > 1 / classes + 0.03
     else:
         assert np.std(model.predict(test) - answers) < 1.05 * np.std(answers)
+
+
+@pytest.mark.parametrize("method", [shrink_to_source, corrected_source, weighted_pooled])
+@pytest.mark.parametrize("kind", ["linear", "trees", "kernel"])
+def test_raising_every_label_raises_the_predictions_alike(method, kind):
+    features, labels, is_target, *_ = numeric_domains(source=100, target=30, width=3)
+    counts, found = Counts.of(Table.of(130, vectors=features)), []
+    recipe = Recipe(method.__name__, method.Options(learner=learner_of(kind, None)))
+    for level in (0, 1000):
+        training = Training(counts, labels + level, is_target, np.arange(130), None, 0)
+        found.append(recipe.fit(training)[0].predict(counts) - level)
+    np.testing.assert_allclose(*found, atol=0.01)
 
 
 @pytest.mark.parametrize("learner", ["trees", "sklearn.neighbors.KNeighborsClassifier"])

@@ -74,9 +74,12 @@ def test_coral_with_all_components_matches_the_targets_moments():
 def test_feature_augmentation_equals_building_the_copies(monkeypatch):
     monkeypatch.setattr(solver, "TOLERANCE", 1e-8)
     problem = as_problem(*domains()[:3])
-    design, mask = problem.design, problem.is_target[:, None]
-    copies = np.hstack([design.matrix, design.matrix * ~mask, design.matrix * mask]) / 2**0.5
-    weights = design.solver(copies).solve(problem.weights(100) * 1.5 / design.variance)
+    solver_rows, mask = problem.solver_rows, problem.is_target[:, None]
+    copies = (
+        np.hstack([solver_rows.matrix, solver_rows.matrix * ~mask, solver_rows.matrix * mask])
+        / 2**0.5
+    )
+    weights = solver_rows.solver(copies).solve(problem.weights(100) * 1.5 / solver_rows.variance)
     found = fit(feature_augmentation, problem).outputs(problem.features)
     np.testing.assert_allclose(found[400:], (copies @ weights)[400:], atol=1e-5)
 

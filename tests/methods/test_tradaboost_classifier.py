@@ -27,7 +27,7 @@ from tests.support.problems import domains
 from transferlab import TrAdaBoostClassifier, TrAdaBoostRegressor
 from transferlab.methods.boosting.rounds import source_factor
 from transferlab.methods.linear import solver
-from transferlab.methods.linear.design import Design
+from transferlab.methods.linear.design import SolverRows
 
 RULES = pytest.mark.parametrize("algorithm", ["stabilised", "paper"])
 
@@ -221,8 +221,10 @@ def test_the_mask_reaches_it_through_a_grid_search_and_a_pipeline(routing):
 def test_the_warm_path_agrees_with_a_plain_loop_of_linear_svms(form, classes, monkeypatch):
     monkeypatch.setattr(solver, "TOLERANCE", 1e-7)
     features, labels, is_target, test, _ = domains(classes=classes)
-    design = Design(features, labels, classes)
-    svm = LinearSVC(C=1.5 / design.variance, intercept_scaling=design.bias, tol=1e-10, dual=False)
+    solver_rows = SolverRows(features, labels, classes)
+    svm = LinearSVC(
+        C=1.5 / solver_rows.variance, intercept_scaling=solver_rows.bias, tol=1e-10, dual=False
+    )
     warm, plain = (
         TrAdaBoostClassifier(learner, algorithm="paper").fit(form(features), labels, is_target)
         for learner in (None, svm)

@@ -10,7 +10,7 @@ from tests.support.problems import numeric_domains
 from transferlab import TrAdaBoostRegressor
 from transferlab.methods.boosting.votes import weighted_median
 from transferlab.methods.linear import solver
-from transferlab.methods.linear.design import Design
+from transferlab.methods.linear.design import SolverRows
 
 
 def errors(data, **settings):
@@ -61,11 +61,11 @@ def test_the_two_stage_form_raises_the_targets_share_evenly_and_keeps_the_best()
 def test_the_default_learner_is_ridge_regression(monkeypatch):
     monkeypatch.setattr(solver, "TOLERANCE", 1e-9)
     features, labels, *_ = numeric_domains()
-    design = Design(features, labels, None)
-    ridge = Ridge(design.variance / (2 * 0.25), fit_intercept=False)
-    ridge.fit(design.matrix, labels - labels.mean())
+    solver_rows = SolverRows(features, labels, None)
+    ridge = Ridge(solver_rows.variance / (2 * 0.25), fit_intercept=False)
+    ridge.fit(solver_rows.matrix, labels - labels.mean())
     found = TrAdaBoostRegressor(n_estimators=1, cost=0.25).fit(features, labels).predict(features)
-    np.testing.assert_allclose(found, ridge.predict(design.matrix) + labels.mean())
+    np.testing.assert_allclose(found, ridge.predict(solver_rows.matrix) + labels.mean())
 
 
 def test_a_constant_label_is_predicted():

@@ -73,19 +73,20 @@ methods.domain_flag.AsTarget: model
 methods.feature.feature_augmentation.Augmented: model
 methods.fewshot.adapter.SupportSet: classifier settings_json embeddings labels classes
 methods.foreign.Foreign: model classes dense
-methods.learners.kernel.Curve: rows decay coefficients levels numeric
+methods.learners.kernel.GaussianProcess: rows decay coefficients levels numeric
 methods.learners.trees.Trees: model objective unit level
 methods.linear.design.LinearModel: coefficients intercepts numeric
 methods.parameter.corrected_source.Corrected: slope shifts correction sees_source
-methods.predictor.Sum: members factors offset
+methods.predictor.Sum: members factors
 model.blend.Blend: members least
 model.blend.Calibration: scale shifts
 model.blend.Member: features fitted calibration weight
 model.inputs.ImageInputs: backbone encoder white
+model.inputs.KnownWords: words
 model.inputs.Likeness: vectors prototypes least_similarity
 model.inputs.SourceEncoder: shape weights
 model.inputs.TableInputs: columns_json backbone
-model.model.Model: method inputs blend class_names preferences half_range likenesses class_type \
+model.model.Model: method inputs blend class_names preferences half_range checks class_type \
 notices
 model.recipe.Fitted: featuriser predictor source_model
 """

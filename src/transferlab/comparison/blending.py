@@ -23,6 +23,8 @@ class Mix:
     """(rounds, rows, classes or 1). A row's are blended by weights that were fitted without it."""
     fitted: np.ndarray
     """The same by the final weights, and so a little too good."""
+    least: float | None
+    """No answer is below this."""
 
 
 def blend(
@@ -30,6 +32,7 @@ def blend(
     expected: Mapping[str, float],
     labels: np.ndarray,
     groups: np.ndarray,
+    least: float | None = None,
 ) -> Mix:
     """The mean of the best weights over resampled rows, which no lucky method can carry off."""
     names, each = list(expected), np.array([answers[name] for name in expected])
@@ -49,7 +52,8 @@ def blend(
     weights *= weights >= min(LEAST_WEIGHT, weights.max())
     weights /= weights.sum()
     kept = {names[n]: float(weights[n]) for n in np.argsort(-weights, kind="stable") if weights[n]}
-    return Mix(kept, held_out, np.tensordot(weights, each, 1))
+    floor = -np.inf if least is None else least
+    return Mix(kept, held_out.clip(floor), np.tensordot(weights, each, 1).clip(floor), least)
 
 
 def _best_weights(products: np.ndarray, prior: np.ndarray, pull: float) -> np.ndarray:
@@ -59,8 +63,11 @@ def _best_weights(products: np.ndarray, prior: np.ndarray, pull: float) -> np.nd
     unit = np.eye(len(prior))
     away = unit - prior[:, None]  # times weights that sum to 1, this is their distance from it
     loss = products / (products.diagonal().min() or 1) + pull * away.T @ away
-    strengths, axes = np.linalg.eigh(loss)
+    # Each member on its own scale, or one that is wildly off would drown the others in rounding.
+    sizes = np.sqrt(loss.diagonal()) + 1e-12
+    strengths, axes = np.linalg.eigh(loss / sizes / sizes[:, None])
     root = strengths.clip(0)[:, None] ** 0.5 * axes.T
     # Both terms grow with the square of the weights' sum, so its own miss only rescales them.
-    weights = nnls(np.vstack([root, np.ones(len(prior))]), np.r_[0 * prior, 1], maxiter=1000)[0]
+    total = sizes.min() / sizes
+    weights = nnls(np.vstack([root, total]), np.r_[0 * prior, 1], maxiter=1000)[0] / sizes
     return np.asarray(weights / weights.sum()) if weights.any() else prior

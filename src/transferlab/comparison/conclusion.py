@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from transferlab.comparison import wording
-from transferlab.comparison.material import Material
 from transferlab.comparison.outcome import Outcome
+from transferlab.comparison.prepared import PreparedData
 from transferlab.comparison.question import Question
 from transferlab.comparison.scorer import Scorer
 from transferlab.comparison.testing import score_test
@@ -17,11 +17,11 @@ from transferlab.model.model import Model
 
 
 def conclude(
-    question: Question, material: Material, outcome: Outcome, model: Model, test: Any = None
+    question: Question, prepared: PreparedData, outcome: Outcome, model: Model, test: Any = None
 ) -> Findings:
-    scorer = Scorer.of(material.examples, question.metric)
-    findings = judge(outcome, scorer, material.examples, question.margin)
-    notices = [*findings.notices, *_unpredictable(material, model)]
+    scorer = Scorer.of(prepared.examples, question.metric)
+    findings = judge(outcome, scorer, prepared.examples, question.margin)
+    notices = [*findings.notices, *_unpredictable(prepared, model)]
     notices += [
         f"{name} is compared but cannot be recommended: its model cannot be saved, since {reason}."
         for name, trial in outcome.trials.items()
@@ -30,20 +30,20 @@ def conclude(
     if missing := question.backbone_not_fetched:
         notices.append(f"{missing} could not be fetched, so text is only counted, not embedded.")
     if test is not None:
-        score, remarks = score_test(test, question.layout, model, scorer, material)
+        score, remarks = score_test(test, question.layout, model, scorer, prepared)
         findings, notices = replace(findings, test=score), notices + remarks
-    data = wording.about_data(material, question.layout, question.backbone, question.folding)
-    summary = wording.in_words(findings, outcome, scorer, material.examples)
+    data = wording.about_data(prepared, question.layout, question.backbone, question.folding)
+    summary = wording.in_words(findings, outcome, scorer, prepared.examples)
     return replace(findings, notices=notices, data=data, summary=summary)
 
 
-def _unpredictable(material: Material, model: Model) -> list[str]:
+def _unpredictable(prepared: PreparedData, model: Model) -> list[str]:
     """A class that the model does not even find in that class's own training rows."""
-    examples = material.examples
+    examples = prepared.examples
     if not examples.classes:
         return []
     rows = examples.labelled
-    decisions = model.decide(model.assess(material.cases(rows))[0])
+    decisions = model.decide(model.assess(prepared.cases(rows))[0])
     found = decisions[decisions == examples.labels[rows]]
     if not (lost := np.setdiff1d(np.arange(examples.classes), found).tolist()):
         return []

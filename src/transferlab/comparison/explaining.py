@@ -7,7 +7,7 @@ from itertools import chain, zip_longest
 import numpy as np
 
 from transferlab.comparison.folds import in_class_order
-from transferlab.comparison.material import Material
+from transferlab.comparison.prepared import PreparedData
 from transferlab.comparison.scorer import Scorer
 from transferlab.datasets.table import ABSENT, Table
 from transferlab.evaluation.metrics import misses
@@ -16,23 +16,28 @@ from transferlab.evaluation.splits import generator
 from transferlab.model.inputs import Cases
 from transferlab.model.model import Model
 
-MOST_SHUFFLED_ROWS, MOST_COLUMNS, MOST_SOURCE_ROWS = 200, 100, 3000
+MOST_SHUFFLED_ROWS, MOST_SHUFFLED_CELLS, MOST_COLUMNS, MOST_SOURCE_ROWS = 200, 10**7, 1000, 3000
 TEXT = "the text"
 
 
-def column_effects(material: Material, model: Model) -> dict[str, float]:
+def column_effects(prepared: PreparedData, model: Model) -> dict[str, float]:
     """Each column's share in how far the answers move when it is shuffled, the largest first."""
     random = generator("column effects")
-    rows = random.permutation(material.examples.labelled)[:MOST_SHUFFLED_ROWS]
-    table, order = material.table.rows(rows), np.roll(np.arange(len(rows)), 1)
+    rows = random.permutation(prepared.examples.labelled)[:MOST_SHUFFLED_ROWS]
+    table = prepared.table.rows(rows)
     names = list(dict.fromkeys([*table.category_names, *table.number_names]))
     names += [TEXT] * any(table.texts)
     if not 1 < len(names) <= MOST_COLUMNS:
         return {}
+    # With many columns, fewer rows keep the work about the same.
+    rows = rows[
+        : max(10, MOST_SHUFFLED_CELLS // (len(names) * (len(names) + table.numbers.shape[1])))
+    ]
+    table, order = prepared.table.rows(rows), np.roll(np.arange(len(rows)), 1)
     # One block of rows as they are, then one for each column; predicted together, for speed.
     own = np.tile(np.arange(len(rows)), len(names) + 1)
     blocks, other = np.repeat(["", *names], len(rows))[:, None], order[own]
-    cases = material.cases(rows[np.where(blocks[:, 0] == TEXT, other, own)])
+    cases = prepared.cases(rows[np.where(blocks[:, 0] == TEXT, other, own)])
     categories, numbers = (
         np.where(blocks == np.array(columns, str), values[other], values[own])
         for columns, values in (
@@ -59,11 +64,11 @@ class Shift:
     target: str
 
 
-def column_shifts(material: Material) -> list[Shift]:
+def column_shifts(prepared: PreparedData) -> list[Shift]:
     """The largest first. Of a date or a vector, its number that differs most."""
-    examples = material.examples
+    examples = prepared.examples
     source = generator("shifts").permutation(examples.source)[:MOST_SOURCE_ROWS]
-    old, new = map(material.table.rows, (source, np.flatnonzero(examples.is_target)))
+    old, new = map(prepared.table.rows, (source, np.flatnonzero(examples.is_target)))
     largest: dict[str, Shift] = {}
     for shift in sorted(_shifts(old, new), key=lambda shift: -shift.size):
         largest.setdefault(shift.column, shift)
@@ -95,18 +100,20 @@ def spread(values: np.ndarray) -> str:
 
 
 def disagreeing_rows(
-    material: Material, model: Model, scorer: Scorer, count: int
+    prepared: PreparedData, model: Model, scorer: Scorer, count: int
 ) -> list[tuple[int, float]]:
-    """Source rows, each with the answer that the target's model gives it in place of its label.
+    """Source rows, each with the model's answer if it were a row of the target.
 
     A class's rarity, a change of scale and the wider errors of large numbers are no disagreement.
     """
-    examples = material.examples
-    usable = np.all([bench.usable[examples.source] for bench in material.benches.values()], axis=0)
+    examples = prepared.examples
+    usable = np.all(
+        [fitter.usable[examples.source] for fitter in prepared.fitters.values()], axis=0
+    )
     rows = in_class_order(examples, examples.source[usable], generator("disagreement"))
     if not len(rows := rows[:MOST_SOURCE_ROWS]):
         return []
-    answers, labels = model.assess(material.cases(rows))[0], examples.labels[rows]
+    answers, labels = model.assess(prepared.cases(rows))[0], examples.labels[rows]
     if examples.classes:
         answers = answers / scorer.shares
         found, own = answers.argmax(axis=1), answers[np.arange(len(rows)), labels]

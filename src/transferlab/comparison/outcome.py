@@ -67,19 +67,22 @@ def weigh(
     calibrations = {n: calibrate(t.scores, labels, t.is_calibrated) for n, t in ran.items()}
     answers = {name: calibrations[name].answers(trial.scores) for name, trial in ran.items()}
     probes = [trial.scores.mean(axis=0) for n, trial in ran.items() if named[n].is_source_alone]
-    p_value = agreement_p_value(probes, labels, generator("source"), groups) if probes else 0.0
+    # With none listed, no method takes source rows. One that declined has shown nothing.
+    unproven = float(any(candidate.is_source_alone for candidate in candidates))
+    p_value = agreement_p_value(probes, labels, generator("source"), groups) if probes else unproven
     has_source = not examples.is_target.all()
     transfer = [name for name in ran if _transfers(named[name], named[BASELINE], has_source)]
     baselines = [name for name in ran if name not in transfer]
     # The source's own model only tests the source, unless nothing else uses it.
     transfer = [name for name in transfer if not named[name].is_source_alone] or transfer
 
+    least = 0.0 if _is_an_amount(examples) else None
     usual = {name: 1.0 if name in transfer else EXPECTED_OF_A_BASELINE for name in ran}
 
     @cache
     def mix(*names: str) -> Mix:
         expected = {name: expected_weights.get(name, usual[name]) for name in names}
-        return blend(answers, expected, labels, groups)
+        return blend(answers, expected, labels, groups, least)
 
     # A small network that was trained on the source is not to be set against a large backbone.
     alike = [name for name in transfer if named[name].features != "source"]
@@ -98,6 +101,13 @@ def weigh(
         mix(*baselines, *transfer),
         p_value,
     )
+
+
+def _is_an_amount(examples: Examples) -> bool:
+    """Such as a count or a price: never negative, though the source may have a stray −1."""
+    negative = examples.labels < 0
+    in_source = negative[examples.source].sum() > max(1, len(examples.source) / 100)
+    return not (examples.classes or negative[examples.labelled].any() or in_source)
 
 
 def _transfers(candidate: Candidate, baseline: Candidate, has_source: bool) -> bool:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from transferlab.comparison.material import scattered
+from transferlab.comparison.prepared import scattered
 from transferlab.datasets.user_files.examples import Examples
 from transferlab.errors import TransferlabError
 from transferlab.features.pixels import grey

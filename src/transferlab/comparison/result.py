@@ -24,18 +24,22 @@ class Result:
     methods: pd.DataFrame
     """Each method's held-out score and loss, and its weight in the model."""
     predictions: pd.DataFrame
-    """The recommended model's answer for each labelled target row, while it was held out."""
+    """The recommended model's answer for each labelled target row, while it was held out.
+    It has the index of a target that was a data frame."""
     model: Model
 
     @classmethod
-    def of(cls, findings: Findings, outcome: Outcome, examples: Examples, model: Model) -> Result:
+    def of(
+        cls, findings: Findings, outcome: Outcome, examples: Examples, model: Model, target: Any
+    ) -> Result:
         import pandas as pd
 
         scorer = Scorer.of(examples, findings.metric)
         methods = pd.DataFrame(method_columns(outcome, scorer))
-        rows = pd.DataFrame(
-            row_columns(outcome, scorer, examples, model.classes_), examples.labelled
-        )
+        index = examples.labelled
+        if isinstance(target, pd.DataFrame):  # its first row is row 2, below the header
+            index = target.index[examples.row_numbers[index] - 2]
+        rows = pd.DataFrame(row_columns(outcome, scorer, examples, model.classes_), index)
         return cls(findings, methods, rows, model)
 
     @property

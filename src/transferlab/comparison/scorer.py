@@ -31,6 +31,11 @@ class Scorer:
     def shares(self) -> np.ndarray:
         return np.bincount(self.labels, minlength=self.classes or 0) / len(self.labels)
 
+    @property
+    def least_doubt(self) -> float:
+        """No mistake in n rows is no certainty: by the rule of three, 3 in n may still be wrong."""
+        return 3 / len(self.labels) * self.metric.is_share
+
     def preferences(self, held_out: np.ndarray) -> np.ndarray | float:
         """What to multiply probabilities by, so that the largest is the best bet for the metric."""
         name = self.name

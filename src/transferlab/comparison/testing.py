@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from transferlab.comparison.material import Material
+from transferlab.comparison.prepared import PreparedData
 from transferlab.comparison.scorer import Scorer, interval
 from transferlab.comparison.verdict import TestScore
 from transferlab.datasets.table import Table
@@ -36,7 +36,7 @@ def read_test_labels(
 
 
 def score_test(
-    given: Any, layout: Layout | None, model: Model, scorer: Scorer, material: Material
+    given: Any, layout: Layout | None, model: Model, scorer: Scorer, prepared: PreparedData
 ) -> tuple[TestScore, list[str]]:
     """The score, and what there is to say about the file."""
     rows, labels, used = read_test_labels(given, layout, model.class_names)
@@ -51,15 +51,15 @@ def score_test(
         notices.append(
             f"{strangers} test rows are of a class that the target lacks, and so missed."
         )
-    if layout and (seen := _count_seen(cases.table.rows(used), material)):
+    if layout and (seen := _count_seen(cases.table.rows(used), prepared)):
         notices.append(f"{seen} test rows repeat training rows, which flatters the test score.")
     return TestScore(score, ends, scorer.trivial_score(labels), len(labels)), notices
 
 
-def _count_seen(test: Table, material: Material) -> int:
-    """None where most training rows recur too, since different cases then look alike."""
-    rows = np.flatnonzero(material.examples.has_label).tolist()
-    known = {_content(material.table, row) for row in rows}
+def _count_seen(test: Table, prepared: PreparedData) -> int:
+    """0 where most training rows recur too, since different cases then look alike."""
+    rows = np.flatnonzero(prepared.examples.has_label).tolist()
+    known = {_content(prepared.table, row) for row in rows}
     if len(known) < len(rows) / 2:
         return 0
     return sum(_content(test, row) in known for row in range(len(test)))

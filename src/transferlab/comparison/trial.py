@@ -33,7 +33,7 @@ class Trial:
 
 
 @dataclass
-class Bench:
+class Fitter:
     """The examples with one kind of features, on which any candidate can be fitted."""
 
     examples: Examples

@@ -21,7 +21,7 @@ LEAST_GAIN, LARGE_GAIN = 0.02, 0.10
 ONE_SIDED_CONFIDENCE = 0.9
 SOLVED = 0.02
 # With fewer, the losses' spread is itself too uncertain to show anything.
-FEWEST_LABELS = 10
+FEWEST_FOR_A_VERDICT = 10
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,7 @@ def judge(outcome: Outcome, scorer: Scorer, examples: Examples, margin: float) -
     # A source that only repeats the target's rows differs from the baseline by chance alone.
     source = examples.groups[examples.source]
     is_copy = 0 < len(source) <= len(scorer.labels) and np.isin(source, scorer.groups).all()
-    can_tell = len(scorer.labels) >= FEWEST_LABELS and not is_copy
+    can_tell = len(scorer.labels) >= FEWEST_FOR_A_VERDICT and not is_copy
     return _with_contrast(findings, outcome, scorer, can_tell)
 
 
@@ -165,12 +165,10 @@ def _gain_in_the_metric(
         return gain, [baseline * (1 - (1 - share) ** 0.5) for share in of_loss]
     own, other = (scorer.draws(scorer.rounds(a), scorer.groups) for a in (ours, theirs))
     low, high = interval(sign * (own - other))
-    # Rows without a disagreement are no certainty: by the rule of three, 3 in n may still differ.
-    least = 3 / len(scorer.labels) * scorer.metric.is_share
+    least = scorer.least_doubt
     return gain, [min(low, gain - least), max(high, gain + least)]
 
 
 def _around(score: float, draws: np.ndarray, scorer: Scorer) -> list[float]:
     low, high = interval(draws)
-    least = 3 / len(scorer.labels) * scorer.metric.is_share
-    return [max(min(low, score - least), 0.0), max(high, score)]
+    return [max(min(low, score - scorer.least_doubt), 0.0), max(high, score)]

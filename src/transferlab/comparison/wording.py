@@ -3,8 +3,8 @@
 import numpy as np
 
 from transferlab.comparison.folds import Folding
-from transferlab.comparison.material import Material
 from transferlab.comparison.outcome import Outcome
+from transferlab.comparison.prepared import PreparedData
 from transferlab.comparison.scorer import Scorer
 from transferlab.comparison.verdict import Findings
 from transferlab.datasets.user_files.examples import Examples
@@ -15,9 +15,9 @@ from transferlab.features.kinds import FEATURES, Backbone
 
 
 def about_data(
-    material: Material, layout: Layout | None, backbone: Backbone | None, folding: Folding
+    prepared: PreparedData, layout: Layout | None, backbone: Backbone | None, folding: Folding
 ) -> list[str]:
-    examples, unit = material.examples, "rows" if layout else "images"
+    examples, unit = prepared.examples, "rows" if layout else "images"
     task = f"Classification into {examples.classes} classes" if examples.classes else "Regression"
     label = f" of {layout.label!r}" if layout else ""
     source = f" and {len(examples.source):,} usable source {unit}" if len(examples.source) else ""
@@ -36,7 +36,7 @@ def about_data(
     if backbone:
         revision = f" at revision {backbone.revision}" if backbone.revision else ""
         lines.append(f"Backbone: {backbone.name}{revision}.")
-    embedded = min(bench.usable[examples.source].sum() for bench in material.benches.values())
+    embedded = min(fitter.usable[examples.source].sum() for fitter in prepared.fitters.values())
     if embedded < len(examples.source):
         lines.append(f"For speed {embedded:,} of the source rows are embedded; all are counted.")
     return lines
@@ -47,7 +47,7 @@ def in_words(found: Findings, outcome: Outcome, scorer: Scorer, examples: Exampl
     if examples.classes:
         trivial = f"always answering {examples.class_names[scorer.shares.argmax()]!r}"
     else:
-        trivial = f"always answering {_digits(scorer.trivial(1)[0, 0])}"
+        trivial = f"always answering {scorer.trivial(1)[0, 0]:.6g}"
     if not found.beats_trivial:
         lines.append(f"No model clearly beats {trivial}. More labels or other columns are needed.")
     parts = ", ".join(f"{name} {weight:.0%}" for name, weight in found.blend.items())

@@ -13,7 +13,9 @@ def rescale(scores: np.ndarray, labels: np.ndarray) -> tuple[float, np.ndarray]:
         return _for_classes(scores, labels)
     old, new = scores[:, 0] - scores.mean(), labels - labels.mean()
     plain = max(old @ new, 0) / (old @ old or 1)
-    belief = np.mean((new - plain * old) ** 2) / SLOPE_DOUBT**2
+    # The source's label may be in a larger unit, such as thousands.
+    doubt = SLOPE_DOUBT * max(1, new.std() / (old.std() or np.inf))
+    belief = np.mean((new - plain * old) ** 2) / doubt**2
     slope = float(max(old @ new + belief, 0) / (old @ old + belief or 1))
     return slope, np.array([labels.mean() - slope * scores.mean()])
 

@@ -55,7 +55,8 @@ class Foreign(Predictor):
             return np.asarray(self.model.scores(features))
         if hasattr(self.model, "decision_function"):
             margins = np.reshape(self.model.decision_function(features), (features.shape[0], -1))
-            return class_scores(margins / 2) if margins.shape[1] == 1 else margins
+            if margins.shape[1] <= (self.classes or 0):  # or else there is one for each pair
+                return class_scores(margins / 2) if margins.shape[1] == 1 else margins
         if hasattr(self.model, "predict_proba"):
             return np.asarray(np.log(self.model.predict_proba(features) + LEAST_PROBABILITY))
         return None

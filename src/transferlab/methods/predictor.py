@@ -36,11 +36,10 @@ class Sum(Predictor):
 
     members: Sequence[Predictor]
     factors: np.ndarray
-    offset: float = 0.0
 
     def scores(self, features: Matrix) -> np.ndarray:
         terms = zip(self.members, self.factors, strict=True)
-        return np.asarray(sum(f * member.scores(features) for member, f in terms) + self.offset)
+        return np.asarray(sum(f * member.scores(features) for member, f in terms))
 
 
 def class_scores(outputs: np.ndarray) -> np.ndarray:

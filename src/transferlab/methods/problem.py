@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from transferlab.features.matrix import Matrix
-from transferlab.methods.linear.design import Design
+from transferlab.methods.linear.design import SolverRows
 from transferlab.methods.weights import domain_weights
 
 MOST_DENSE_CELLS = 50_000_000
@@ -37,8 +37,8 @@ class Problem:
     """For a method with a `source_model`, how many of the last columns are that model's scores."""
 
     @cached_property
-    def design(self) -> Design:
-        return Design(self.features, self.labels, self.classes)
+    def solver_rows(self) -> SolverRows:
+        return SolverRows(self.features, self.labels, self.classes)
 
     @property
     def random_state(self) -> int:

@@ -14,6 +14,7 @@ from transferlab.datasets.user_files.layout import Columns
 from transferlab.errors import TransferlabError
 from transferlab.features.kinds import Vectors
 from transferlab.features.pretrained import Pretrained
+from transferlab.features.tokens import count_tokens
 from transferlab.parts import File, Part
 
 
@@ -56,6 +57,18 @@ class TableInputs(Part):
             return self.backbone.embed_texts(rows.table.texts)
 
         return Cases(rows.table, rows.blank, rows.notices, rows.kept, embed)
+
+
+@dataclass(frozen=True)
+class KnownWords(Part):
+    """Tells a text with none of these words, which characters or an embedding would not."""
+
+    words: list[str]
+
+    def unfamiliar(self, cases: Cases) -> np.ndarray:
+        return np.asarray(
+            np.diff(count_tokens(cases.table.texts, "words", self.words)[0].indptr) == 0
+        )
 
 
 @dataclass(frozen=True)

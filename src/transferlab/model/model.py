@@ -12,13 +12,13 @@ from transferlab.datasets.user_files.names import column_names
 from transferlab.errors import TransferlabError
 from transferlab.model.blend import Blend
 from transferlab.model.folder import write_model_folder
-from transferlab.model.inputs import Cases, ImageInputs, Likeness, TableInputs
+from transferlab.model.inputs import Cases, ImageInputs, KnownWords, Likeness, TableInputs
 from transferlab.parts import Part, pack
 
 if TYPE_CHECKING:
     import pandas as pd
 
-LEAST_PROBABILITY = 0.6
+UNSURE_BELOW = 0.6
 ClassType = Literal["text", "integer", "boolean"]
 
 
@@ -39,7 +39,8 @@ class Model(Part):
     """What each class's probability is multiplied by before the largest wins."""
     half_range: float = 0.0
     """For numbers: most held-out labels lay this near their prediction."""
-    likenesses: Sequence[Likeness] = ()
+    checks: Sequence[Likeness | KnownWords] = ()
+    """Further tests of whether an input is unlike the training rows."""
     class_type: ClassType = "text"
     """How classes are given back. Only a data frame says that its labels are not text."""
     notices: list[str] = field(default_factory=list)
@@ -80,7 +81,7 @@ class Model(Part):
         found = {"prediction": self._predictions(answers, cases)}
         if self.class_names:
             found["probability"] = answers[np.arange(len(answers)), self.decide(answers)]
-            unsure |= found["probability"] < LEAST_PROBABILITY
+            unsure |= found["probability"] < UNSURE_BELOW
         else:
             least = -np.inf if self.blend.least is None else self.blend.least
             found["low"] = np.maximum(answers[:, 0] - self.half_range, least)
@@ -107,8 +108,8 @@ class Model(Part):
         """Probabilities or numbers, and which rows are unlike the training rows."""
         answers, unfamiliar = self.blend.answers(cases)
         answers[cases.blank] = np.nan
-        for likeness in self.likenesses:
-            unfamiliar = unfamiliar | likeness.unfamiliar(cases)
+        for check in self.checks:
+            unfamiliar = unfamiliar | check.unfamiliar(cases)
         return answers, unfamiliar
 
     def decide(self, probabilities: np.ndarray) -> np.ndarray:

@@ -18,7 +18,7 @@ from transferlab.methods.boosting.learners import (
 from transferlab.methods.boosting.rounds import History
 from transferlab.methods.boosting.rows import Rows, one_for_each_row
 from transferlab.methods.boosting.votes import vote_weights
-from transferlab.methods.linear.design import Design
+from transferlab.methods.linear.design import SolverRows
 from transferlab.methods.linear.tuning import choose_cost
 
 
@@ -90,19 +90,21 @@ class BaseTrAdaBoost(BaseEstimator):
         if self.estimator is None:
             counts = None if (rows.counts == 1).all() else rows.counts
             scaled, scales = tame_columns(rows.features, counts)
-            design = Design(scaled, rows.labels, classes, counts)
+            solver_rows = SolverRows(scaled, rows.labels, classes, counts)
 
             def tuned(weights: np.ndarray) -> float:
-                costs = weights * (worth / weights.sum() / design.variance)
+                costs = weights * (worth / weights.sum() / solver_rows.variance)
                 return choose_cost(
-                    design.matrix, design.targets, costs, rows.is_target, rows.copies
+                    solver_rows.matrix, solver_rows.targets, costs, rows.is_target, rows.copies
                 )
 
             # A cost can make up for a source that is too steep, but only at that source's weight.
             each_round = self.algorithm == "stabilised" and not classes
             fixed = self.cost or (None if each_round else tuned(weights))
             return [
-                WarmLinearLearner(design, lambda weights: worth * (fixed or tuned(weights)), scales)
+                WarmLinearLearner(
+                    solver_rows, lambda weights: worth * (fixed or tuned(weights)), scales
+                )
                 for _ in range(count)
             ]
         random = np.random.RandomState(check_random_state(self.random_state).randint(2**31 - 1))

@@ -15,7 +15,7 @@ from sklearn.utils import _safe_indexing
 from sklearn.utils.sparsefuncs import mean_variance_axis
 from sklearn.utils.validation import has_fit_parameter
 
-from transferlab.methods.linear.design import Design, LinearModel, decide
+from transferlab.methods.linear.design import LinearModel, SolverRows, decide
 
 WIDEST_SPREAD = 2.0
 
@@ -43,18 +43,20 @@ class WarmLinearLearner(RoundLearner):
     """Starts each round from the last round's solution, which is usually all but right."""
 
     def __init__(
-        self, design: Design, total_cost: Callable[[np.ndarray], float], scales: np.ndarray
+        self, solver_rows: SolverRows, total_cost: Callable[[np.ndarray], float], scales: np.ndarray
     ) -> None:
         self._scales = scales
-        self._design = design
-        self._solver = design.solver()
+        self._solver_rows = solver_rows
+        self._solver = solver_rows.solver()
         self._total_cost = total_cost
 
     def fit(self, weights: np.ndarray) -> tuple[LinearModel, np.ndarray]:
-        total = self._total_cost(weights) / self._design.variance
+        total = self._total_cost(weights) / self._solver_rows.variance
         solution = self._solver.solve(weights * (total / weights.sum()))
-        predictions = decide(self._solver.outputs + self._design.centre, self._design.numeric)
-        model = self._design.model(solution)
+        predictions = decide(
+            self._solver.outputs + self._solver_rows.centre, self._solver_rows.numeric
+        )
+        model = self._solver_rows.model(solution)
         return replace(model, coefficients=model.coefficients * self._scales[:, None]), predictions
 
 

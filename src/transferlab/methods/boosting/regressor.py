@@ -17,6 +17,7 @@ from transferlab.methods.boosting.rounds import History, Rule, boost
 from transferlab.methods.boosting.rows import Rows
 from transferlab.methods.boosting.votes import vote_weights, weighted_median
 from transferlab.methods.options import SOURCE_WORTH
+from transferlab.methods.problem import Declined
 
 WORTH_MULTIPLES = (1, 8, 0.25)
 SOURCE_RULES = {"paper": "drifts", "stabilised": "relative", "two-stage": "frozen"}
@@ -180,7 +181,7 @@ class TrAdaBoostRegressor(RegressorMixin, BaseTrAdaBoost):
 def _errors_of(starts: list[np.ndarray], error: Callable[[np.ndarray], float]) -> np.ndarray:
     """The last start is the target alone, which has too few rows for some learners."""
     errors = np.array([*map(error, starts[:-1]), np.inf])
-    with suppress(ValueError):
+    with suppress(ValueError, Declined):
         errors[-1] = error(starts[-1])
     return errors
 

@@ -41,10 +41,12 @@ def fit(problem: Problem, options: Options) -> Predictor:
         if np.prod(problem.features.shape) > MOST_DENSE_CELLS:
             raise Declined("with so many features, only the linear learner can take them aligned")
         return learner.fit(replace(problem, features=problem.features + rows @ columns.T), weights)
-    design = problem.design
+    solver_rows = problem.solver_rows
     columns = np.vstack([columns, np.zeros(columns.shape[1])])  # the constant feature stays
-    aligned = aslinearoperator(design.matrix) + aslinearoperator(rows) @ aslinearoperator(columns.T)
-    return design.model(linear.solve(problem, weights, learner.options, aligned))
+    aligned = aslinearoperator(solver_rows.matrix) + aslinearoperator(rows) @ aslinearoperator(
+        columns.T
+    )
+    return solver_rows.model(linear.solve(problem, weights, learner.options, aligned))
 
 
 def alignment(

@@ -57,10 +57,10 @@ def _copies(features: Matrix, is_target: np.ndarray) -> Matrix:
 
 def _fit_linear(problem: Problem, weights: np.ndarray, options: linear.Options) -> LinearModel:
     """The same model, without ever building the copies."""
-    design = problem.design
+    solver_rows = problem.solver_rows
     order = np.argsort(problem.is_target, kind="stable")
     source_rows, target_rows = np.split(order, [(~problem.is_target).sum()])
-    source, target = design.matrix[source_rows], design.matrix[target_rows]
+    source, target = solver_rows.matrix[source_rows], solver_rows.matrix[target_rows]
 
     def forward(coefficients: np.ndarray) -> np.ndarray:
         shared, for_source, for_target = np.split(coefficients / 2**0.5, 3)
@@ -73,8 +73,8 @@ def _fit_linear(problem: Problem, weights: np.ndarray, options: linear.Options) 
         parts = source.T @ slopes[source_rows], target.T @ slopes[target_rows]
         return np.asarray(np.concatenate([parts[0] + parts[1], *parts]) / 2**0.5)
 
-    shape = len(order), 3 * design.matrix.shape[1]
+    shape = len(order), 3 * solver_rows.matrix.shape[1]
     augmented = LinearOperator(shape, forward, backward, forward, float, backward)
     solution = linear.solve(problem, weights, options, augmented)
     shared, _, for_target = np.split(solution / 2**0.5, 3)
-    return design.model(shared + for_target)
+    return solver_rows.model(shared + for_target)

@@ -1,1 +1,1 @@
-"""A file for each learner. A learner fits weighted rows, and knows nothing of their domains."""
+"""A file for each learner. A learner fits weighted rows; how domains are mixed is not its job."""

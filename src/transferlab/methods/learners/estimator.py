@@ -7,6 +7,8 @@ from typing import Any, Self
 import numpy as np
 from pydantic import Field, model_validator
 
+from transferlab.errors import first_line
+from transferlab.features.matrix import as_dense
 from transferlab.methods.foreign import Foreign
 from transferlab.methods.options import LearnerOptions
 from transferlab.methods.problem import MOST_DENSE_CELLS, Declined, Problem
@@ -48,6 +50,7 @@ class Options(LearnerOptions):
 def fit(problem: Problem, weights: np.ndarray, options: Options) -> Foreign:
     from sklearn.base import is_classifier
     from sklearn.utils import get_tags
+    from sklearn.utils._param_validation import InvalidParameterError
 
     model, extra = options.make(), {}
     if is_classifier(model) != bool(problem.classes):
@@ -61,8 +64,19 @@ def fit(problem: Problem, weights: np.ndarray, options: Options) -> Foreign:
         extra["is_target"] = problem.is_target
     elif takes(model, "sample_weight") and not np.allclose(weights, 1):
         extra["sample_weight"] = weights
-    model.fit(problem.features.toarray() if dense else problem.features, problem.labels, **extra)
-    return Foreign(model, problem.classes, dense)
+    fitted = Foreign(model, problem.classes, dense)
+    try:
+        model.fit(
+            as_dense(problem.features) if dense else problem.features, problem.labels, **extra
+        )
+        fitted.predict(problem.features[:1])  # some find out only now that they have too few rows
+    except InvalidParameterError:
+        raise
+    except ValueError as error:
+        raise Declined(
+            f"{options.estimator} cannot learn from these rows ({first_line(error)})"
+        ) from error
+    return fitted
 
 
 def takes(model: Any, argument: str) -> bool:

@@ -25,7 +25,7 @@ class Options(LearnerOptions):
 
 
 @dataclass(frozen=True)
-class Curve(Predictor):
+class GaussianProcess(Predictor):
     rows: np.ndarray
     """The features of the training rows."""
     decay: float
@@ -44,10 +44,12 @@ class Curve(Predictor):
 
 def fit(
     problem: Problem, weights: np.ndarray, options: Options, start: np.ndarray | None = None
-) -> Curve:
-    design, random = problem.design, np.random.default_rng(problem.seed)
+) -> GaussianProcess:
+    solver_rows, random = problem.solver_rows, np.random.default_rng(problem.seed)
     chosen = np.argsort(random.exponential(size=len(weights)) / weights)[: options.most_rows]
-    targets = (design.targets + design.centre - (0 if start is None else as_outputs(start)))[chosen]
+    targets = (
+        solver_rows.targets + solver_rows.centre - (0 if start is None else as_outputs(start))
+    )[chosen]
     rows = as_dense(problem.features[chosen])
     levels = np.average(targets, 0, weights[chosen])
     roots = np.sqrt(weights[chosen] / weights[chosen].mean())[:, None]
@@ -60,7 +62,9 @@ def fit(
             fit_to_rows = len(rows) * np.log((along**2 / variances).mean() + 1e-300)
             fits.append((fit_to_rows + np.log(variances).sum(), decay, axes, along / variances))
     _, decay, axes, solution = min(fits, key=lambda found: float(found[0]))
-    return Curve(rows, float(decay), roots * (axes @ solution), levels, design.numeric)
+    return GaussianProcess(
+        rows, float(decay), roots * (axes @ solution), levels, solver_rows.numeric
+    )
 
 
 def _squared_distances(features: Matrix, rows: np.ndarray) -> np.ndarray:

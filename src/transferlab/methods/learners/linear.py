@@ -1,5 +1,6 @@
 """A linear SVM, or ridge regression."""
 
+from dataclasses import replace
 from typing import ClassVar
 
 import numpy as np
@@ -22,7 +23,15 @@ class Options(LearnerOptions):
 def fit(
     problem: Problem, weights: np.ndarray, options: Options, start: np.ndarray | None = None
 ) -> LinearModel:
-    return problem.design.model(solve(problem, weights, options, problem.design.matrix, start))
+    if start is None or problem.classes:
+        return problem.solver_rows.model(
+            solve(problem, weights, options, problem.solver_rows.matrix, start)
+        )
+    # The solver's labels are centred, so its start must be too.
+    model = problem.solver_rows.model(
+        solve(problem, weights, options, problem.solver_rows.matrix, start - start.mean())
+    )
+    return replace(model, intercepts=model.intercepts - start.mean())
 
 
 def solve(
@@ -33,11 +42,11 @@ def solve(
     start: np.ndarray | None = None,
 ) -> np.ndarray:
     """The coefficients of `matrix`, which is the problem's own or a linear map of it."""
-    design, cost = problem.design, options.cost
+    solver_rows, cost = problem.solver_rows, options.cost
     offsets = None if start is None else as_outputs(start)
     if cost == "tuned" or (cost is None and not problem.classes):
         scored = problem.is_target if weights[problem.is_target].any() else weights > 0
-        targets = design.targets if offsets is None else design.targets - offsets
-        cost = choose_cost(matrix, targets, weights / design.variance, scored, problem.groups)
-    costs = (cost or CLASSIFIER_COST) / design.variance * weights
-    return design.solver(matrix, offsets).solve(costs)
+        targets = solver_rows.targets if offsets is None else solver_rows.targets - offsets
+        cost = choose_cost(matrix, targets, weights / solver_rows.variance, scored, problem.groups)
+    costs = (cost or CLASSIFIER_COST) / solver_rows.variance * weights
+    return solver_rows.solver(matrix, offsets).solve(costs)

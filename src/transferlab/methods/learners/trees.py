@@ -63,28 +63,29 @@ def fit(
     problem: Problem, weights: np.ndarray, options: Options, start: np.ndarray | None = None
 ) -> Trees:
     lightgbm = _lightgbm()
-    if start is not None and problem.classes == 2:
-        start = 2 * as_outputs(start)
-    objective = _objective(problem, start)
+    objective, labels = _objective(problem, start), problem.labels
     settings = _settings(problem, options, objective, corrects=start is not None)
+    if start is not None and not problem.classes:
+        labels, start = labels - start[:, 0], None
+    elif start is not None and problem.classes == 2:
+        start = 2 * as_outputs(start)[:, 0]
     # LightGBM's labels have single precision, and its penalties are meant for a size near 1.
     level, unit = 0.0, 1.0
     if objective == "poisson":
-        unit = float(problem.labels.mean())
+        unit = float(labels.mean())
     elif objective == "l2":
-        level, unit = float(problem.labels.mean()), float(problem.labels.std()) or 1.0
-        start = None if start is None else (start - level) / unit
+        level, unit = float(labels.mean()), float(labels.std()) or 1.0
     rows = lightgbm.Dataset(
         _as_taken(problem.features),
-        (problem.labels - level) / unit,
+        (labels - level) / unit,
         weight=weights / weights.mean(),
-        init_score=start if start is None or start.shape[1] > 1 else start[:, 0],
+        init_score=start,
         categorical_feature=list(problem.categorical),
         params=settings,
     )
     booster = lightgbm.train(settings, rows, keep_training_booster=True)
     text = File("trees.txt", booster.model_to_string().encode())
-    return Trees(text, objective, unit, level if start is None else 0.0)
+    return Trees(text, objective, unit, level)
 
 
 def _objective(problem: Problem, start: np.ndarray | None) -> str:
@@ -101,21 +102,26 @@ def _settings(
 ) -> dict[str, object]:
     rows, classes = len(problem.labels), problem.classes or 0
     few, many = rows <= FEW_ROWS, rows >= MANY_ROWS
-    smooth = few if options.random_thresholds is None else options.random_thresholds
-    # Random thresholds need more tries; and some hundred numbers bear finer steps than classes.
-    deep, fine = smooth and not few, not (few or many or classes)
+    at_random = few if options.random_thresholds is None else options.random_thresholds
+    rounds, rate, leaves, least_rows = 150, 0.05, rows**0.5 / 3, min(rows // 20 or 1, 10)
+    column_share, row_share = 0.6, min(1.0, MOST_ROWS_FOR_A_TREE / rows)
+    if at_random and not few:  # it takes more and larger trees to find the good thresholds
+        rounds, rate, leaves, least_rows, column_share = 300, 0.08, rows**0.5, 3, 1.0
+    elif many:
+        rate, least_rows = 0.05 if classes else 0.08, 20
+    elif not few and not classes:  # numbers bear finer steps than classes, which here cost little
+        rounds, least_rows, row_share = 300, 5, 0.7
     return {
         "objective": objective,
         "num_class": classes if classes > 2 else 1,
-        "num_iterations": options.rounds or (70 if corrects else 300 if deep or fine else 150),
-        "learning_rate": options.learning_rate
-        or (0.08 if deep or (many and not classes) else 0.05),
-        "num_leaves": options.leaves or int(np.clip(rows**0.5 / (1 if deep else 3), 4, 63)),
-        "min_data_in_leaf": 3 if deep else 5 if fine else 20 if many else min(rows // 20 or 1, 10),
+        "num_iterations": options.rounds or (70 if corrects else rounds),
+        "learning_rate": options.learning_rate or rate,
+        "num_leaves": options.leaves or int(np.clip(leaves, 4, 63)),
+        "min_data_in_leaf": least_rows,
         "min_data_in_bin": 1 if few else 3,
-        "extra_trees": smooth,
-        "feature_fraction_bynode": 1.0 if deep else 0.6,
-        "bagging_fraction": 0.7 if fine and not deep else min(1.0, MOST_ROWS_FOR_A_TREE / rows),
+        "extra_trees": at_random,
+        "feature_fraction_bynode": column_share,
+        "bagging_fraction": row_share,
         "bagging_freq": 5 if many else 1,
         "poisson_max_delta_step": 0.1,
         "lambda_l2": 1.0,

@@ -48,7 +48,7 @@ def moments(features: Matrix, counts: np.ndarray | None = None) -> tuple[float, 
     return squared_length or 1.0, variance if variance > 1e-12 * squared_length else 1.0
 
 
-class Design:
+class SolverRows:
     """Training rows with a constant feature appended, and their labels as solver targets.
 
     `classes` is None for regression; otherwise labels are 0 to `classes` − 1. `counts` says how

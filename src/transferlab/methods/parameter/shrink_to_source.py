@@ -34,6 +34,5 @@ def fit(problem: Problem, options: Options) -> Sum:
     settings = source_only.Options(learner=options.learner).model_copy(update={"cost": cost})
     old, target = source_only.fit(problem, settings), problem.rows(problem.is_target)
     start = options.trust * old.scores(target.features)
-    level = 0.0 if problem.classes else float(start.mean())  # that is left to the target rows
-    change = options.learn(target, target.weights(0), start - level)
-    return Sum([old, change], np.array([options.trust, 1]), -level)
+    change = options.learn(target, target.weights(0), start)
+    return Sum([old, change], np.array([options.trust, 1]))

@@ -6,6 +6,8 @@ from transferlab.datasets.table import Table
 from transferlab.features.counts import Counts
 from transferlab.studies.jobs import Context, Job
 
+VECTORS = "vectors.npy"
+
 
 class CountFeatures(Job):
     """Its name is the kind's."""
@@ -16,7 +18,7 @@ class CountFeatures(Job):
     vectors: Job | None
 
     def run(self, context: Context) -> None:
-        vectors = np.load(context.folders[self.vectors] / "vectors.npy") if self.vectors else None
+        vectors = np.load(context.folders[self.vectors] / VECTORS) if self.vectors else None
         Counts.of_kind(Table.read(context.folders[self.data]), self.name, vectors).write(
             context.output
         )

@@ -7,13 +7,13 @@ import numpy as np
 
 from transferlab.comparison.candidate import Candidate
 from transferlab.comparison.folds import Folding
-from transferlab.comparison.trial import Bench, Trial
+from transferlab.comparison.trial import Fitter, Trial
 from transferlab.evaluation.metrics import error_rate, root_mean_squared_error
 from transferlab.features.counts import Counts
-from transferlab.model.recipe import Recipe
 from transferlab.storage import read_json, write_json
 from transferlab.studies.compare.count import CountFeatures
 from transferlab.studies.compare.example_files import stored_examples
+from transferlab.studies.compare.lineup import ListedMethod
 from transferlab.studies.evaluation import Evaluation, Scores
 from transferlab.studies.jobs import Context, Job
 
@@ -27,14 +27,13 @@ class CrossValidate(Evaluation):
 
     @property
     def candidate(self) -> Candidate:
-        method = self.method
-        return Candidate(method.name, self.features.name, Recipe(method.module, method.options))
+        return ListedMethod(self.method, self.features.name).candidate
 
     def run(self, context: Context) -> None:
         examples = stored_examples(context.folders[self.data])
-        bench = Bench(examples, Counts.read(context.folders[self.features]))
+        fitter = Fitter(examples, Counts.read(context.folders[self.features]))
         folds = list(self.folding.deal(examples, self.seed))
-        trial = bench.cross_validate(self.candidate, folds)
+        trial = fitter.cross_validate(self.candidate, folds)
         about = asdict(trial)
         np.save(context.output / "held_out.npy", about.pop("scores"))
         write_json(context.output / "trial.json", about)

@@ -17,10 +17,10 @@ class DrawCurves(Job):
     question: Question
 
     def run(self, context: Context) -> None:
-        material, outcome = self.trials.read(context)
+        prepared, outcome = self.trials.read(context)
         scorer, seed = (
-            Scorer.of(material.examples, self.question.metric),
+            Scorer.of(prepared.examples, self.question.metric),
             self.trials.evaluations[0].seed,
         )
-        curves = learning_curves(outcome, material.benches, scorer, self.question.folding, seed)
+        curves = learning_curves(outcome, prepared.fitters, scorer, self.question.folding, seed)
         write_json(context.output / "curves.json", list(map(asdict, curves)))

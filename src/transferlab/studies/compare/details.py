@@ -7,8 +7,8 @@ import numpy as np
 
 from transferlab.comparison import explaining
 from transferlab.comparison.curve import Curve
-from transferlab.comparison.material import Material
 from transferlab.comparison.outcome import Outcome
+from transferlab.comparison.prepared import PreparedData
 from transferlab.comparison.scorer import Scorer
 from transferlab.comparison.tabulating import method_columns
 from transferlab.evaluation.metrics import MetricName, row_losses
@@ -22,10 +22,10 @@ MOST_MISTAKES, MOST_COLUMNS, MOST_SOURCE_ROWS = 50, 15, 20
 
 class Details:
     def __init__(
-        self, material: Material, outcome: Outcome, model: Model, metric: MetricName
+        self, prepared: PreparedData, outcome: Outcome, model: Model, metric: MetricName
     ) -> None:
-        self._material, self._outcome, self._model = material, outcome, model
-        self._examples, self._scorer = material.examples, Scorer.of(material.examples, metric)
+        self._material, self._outcome, self._model = prepared, outcome, model
+        self._examples, self._scorer = prepared.examples, Scorer.of(prepared.examples, metric)
         self._rounds = self._scorer.rounds(outcome.recommended.held_out)
 
     def add_to(self, section: Section, curves: Sequence[Curve]) -> None:

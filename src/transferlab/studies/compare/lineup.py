@@ -18,7 +18,7 @@ from transferlab.studies.named import Method
 
 
 @dataclass(frozen=True)
-class Entrant:
+class ListedMethod:
     method: Method[MethodOptions]
     features: str
     baseline: str | None = None
@@ -37,7 +37,7 @@ def line_up(
     usual_features: str,
     path: str,
     folder: Path | None,
-) -> list[Entrant]:
+) -> list[ListedMethod]:
     """Those that are listed, with the baselines that they need."""
     listed = []
     for name, entry in {BASELINE: None, **entries}.items():
@@ -50,11 +50,11 @@ def line_up(
         found = resolve_methods(
             {name: settings | {"use": used}}, packages, MethodOptions, path, folder
         )
-        listed.append(Entrant(_on_stored_features(found[name], place), kind))
-    entrants = []
-    for kind in dict.fromkeys(entrant.features for entrant in listed):
-        entrants += _with_baselines([entrant for entrant in listed if entrant.features == kind])
-    return entrants
+        listed.append(ListedMethod(_on_stored_features(found[name], place), kind))
+    lineup = []
+    for kind in dict.fromkeys(entry.features for entry in listed):
+        lineup += _with_baselines([entry for entry in listed if entry.features == kind])
+    return lineup
 
 
 def _on_stored_features(method: Method[MethodOptions], path: str) -> Method[MethodOptions]:
@@ -67,16 +67,16 @@ def _on_stored_features(method: Method[MethodOptions], path: str) -> Method[Meth
     return Method(method.name, adapter.__name__, wrapped)
 
 
-def _with_baselines(alike: list[Entrant]) -> list[Entrant]:
-    """For entrants with the same features. Other features' baselines carry those in their name."""
-    kind, methods = alike[0].features, {entrant.method.name: entrant.method for entrant in alike}
+def _with_baselines(alike: list[ListedMethod]) -> list[ListedMethod]:
+    """For lineup with the same features. Other features' baselines carry those in their name."""
+    kind, methods = alike[0].features, {entry.method.name: entry.method for entry in alike}
     prefix = "" if BASELINE in methods else f"{kind}+"
     own = {BASELINE if name == prefix + BASELINE else name: name for name in methods}
     every, against = with_baselines({key: methods[name] for key, name in own.items()})
     names = {key: own.get(key, prefix + key) for key in every}
     needed = {against[key] for key in own if every[key].options.uses_source and key != BASELINE}
     return [
-        Entrant(
+        ListedMethod(
             replace(method, name=names[key]),
             kind,
             names[against[key]] if method.options.uses_source and key != BASELINE else None,
@@ -86,12 +86,12 @@ def _with_baselines(alike: list[Entrant]) -> list[Entrant]:
     ]
 
 
-def with_source_only(entrants: list[Entrant]) -> list[Entrant]:
+def with_source_only(lineup: list[ListedMethod]) -> list[ListedMethod]:
     """No method may be recommended for its source rows unless those alone beat chance."""
-    takers = [e for e in entrants if e.method.options.uses_source and e.method.name != BASELINE]
-    if not takers or any(entrant.candidate.is_source_alone for entrant in entrants):
-        return entrants
-    first, taken = takers[0], {entrant.method.name for entrant in entrants}
+    takers = [e for e in lineup if e.method.options.uses_source and e.method.name != BASELINE]
+    if not takers or any(entry.candidate.is_source_alone for entry in lineup):
+        return lineup
+    first, taken = takers[0], {entry.method.name for entry in lineup}
     options = source_only.Options(learner=first.method.options.baseline_learner or "linear")
     name = "source-only" + "-test" * ("source-only" in taken)
-    return [*entrants, replace(first, method=Method(name, source_only.__name__, options))]
+    return [*lineup, replace(first, method=Method(name, source_only.__name__, options))]

@@ -22,12 +22,12 @@ if TYPE_CHECKING:
 
 
 def plan_comparison(study: Comparison, name: str, folder: Path) -> Job:
-    entrants, question = study.entrants(f"studies.{name}", folder), study.question
+    lineup, question = study.lineup(f"studies.{name}", folder), study.question
     files = [Local(path) for path in (study.target, *study.sources)]
     data: Job = ReadImages(name="own", files=files)
     if question.layout:
         data = ReadTables(name="own", files=files, layout=question.layout)
-    kinds = {entrant.features: FEATURES[entrant.features].vectors for entrant in entrants}
+    kinds = {entry.features: FEATURES[entry.features].vectors for entry in lineup}
     vectors = {kind: _vectors(study, kind, data, files) for kind in kinds.values() if kind}
     features = {
         title: CountFeatures(name=title, data=data, vectors=kind and vectors[kind])
@@ -35,24 +35,24 @@ def plan_comparison(study: Comparison, name: str, folder: Path) -> Job:
     }
     evaluations = [
         CrossValidate(
-            name=f"{entrant.method.name}.seed{seed}",
-            method=entrant.method,
+            name=f"{entry.method.name}.seed{seed}",
+            method=entry.method,
             seed=seed,
             data=data,
-            features=features[entrant.features],
+            features=features[entry.features],
             folding=question.folding,
         )
-        for entrant in entrants
+        for entry in lineup
         for seed in sorted(study.seeds)
     ]
-    methods = [entrant.method for entrant in entrants]
+    methods = [entry.method for entry in lineup]
     trials = Trials(data, features, evaluations, methods, study.expected_weights)
     encoder = vectors.get("source")
     return ComparisonSummary(
         name=name,
         evaluations=evaluations,
         margin=study.margin,
-        baselines={e.method.name: e.baseline for e in entrants if e.baseline},
+        baselines={e.method.name: e.baseline for e in lineup if e.baseline},
         trials=trials,
         question=question,
         refit=Refit(name="refit", trials=trials, question=question, encoder=encoder),

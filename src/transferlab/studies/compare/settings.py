@@ -16,7 +16,7 @@ from transferlab.features.kinds import FEATURES, IMAGE_FEATURES, TABLE_FEATURES,
 from transferlab.studies.base import Study
 from transferlab.studies.catalog import METHOD_PACKAGES, MethodEntry
 from transferlab.studies.compare.defaults import FOLDS, SOURCE_LIMIT
-from transferlab.studies.compare.lineup import Entrant, line_up, with_source_only
+from transferlab.studies.compare.lineup import ListedMethod, line_up, with_source_only
 from transferlab.studies.jobs import Job
 
 
@@ -61,16 +61,16 @@ class Comparison(Study):
         return Question(self.layout, *backbone, folding, self.metric, self.margin)
 
     @abstractmethod
-    def _entrants(self, path: str, folder: Path) -> list[Entrant]: ...
+    def _line_up(self, path: str, folder: Path) -> list[ListedMethod]: ...
 
-    def entrants(self, path: str, folder: Path) -> list[Entrant]:
+    def lineup(self, path: str, folder: Path) -> list[ListedMethod]:
         classifies = self.layout is None or self.layout.task == "classification"
         if self.metric and METRICS[self.metric].for_classes != classifies:
             kind = "numbers" if classifies else "classes"
             raise ParameterError(f"{path}.metric", f"{self.metric} is for {kind}")
-        entrants = self._entrants(path, folder)
-        entrants = with_source_only(entrants) if self.sources else entrants
-        if any(FEATURES[entrant.features].is_pretrained for entrant in entrants):
+        lineup = self._line_up(path, folder)
+        lineup = with_source_only(lineup) if self.sources else lineup
+        if any(FEATURES[entry.features].is_pretrained for entry in lineup):
             if self.backbone is None:
                 raise ParameterError(f"{path}.backbone", "a method uses it, so it is required")
             is_pinned = re.fullmatch("[0-9a-f]{40}", self.backbone.revision or "")
@@ -78,7 +78,7 @@ class Comparison(Study):
                 raise ParameterError(
                     f"{path}.backbone.revision", "give a commit; a branch could move"
                 )
-        return entrants
+        return lineup
 
     def plan(self, name: str, folder: Path) -> Job:
         from transferlab.studies.compare.plan import plan_comparison
@@ -102,7 +102,7 @@ class TableComparison(Layout, Comparison):
     def layout(self) -> Layout:
         return Layout(**{name: getattr(self, name) for name in Layout.model_fields})
 
-    def _entrants(self, path: str, folder: Path) -> list[Entrant]:
+    def _line_up(self, path: str, folder: Path) -> list[ListedMethod]:
         if not (used := self.columns.used):
             raise ParameterError(f"{path}.columns", "at least one column is needed")
         if self.label.casefold() in map(str.casefold, used):
@@ -122,7 +122,7 @@ class ImageComparison(Comparison):
         "`source`, with a few-shot classifier or a method of a `domains` study."
     )
 
-    def _entrants(self, path: str, folder: Path) -> list[Entrant]:
+    def _line_up(self, path: str, folder: Path) -> list[ListedMethod]:
         kinds = [kind for kind in IMAGE_FEATURES if self.sources or kind != "source"]
         packages = ["fewshot.classifiers", *METHOD_PACKAGES]
         usual = "backbone" if self.backbone else "pixels"

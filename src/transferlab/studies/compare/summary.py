@@ -29,10 +29,10 @@ class ComparisonSummary(Summary):
         from transferlab.report.section import Section
         from transferlab.studies.compare.details import Details
 
-        (material, outcome), saved = self.trials.read(context), context.folders[self.refit]
-        examples, model = material.examples, open_model(saved)
+        (prepared, outcome), saved = self.trials.read(context), context.folders[self.refit]
+        examples, model = prepared.examples, open_model(saved)
         test = self.test and context.files[self.test.name]
-        findings = conclude(self.question, material, outcome, model, test)
+        findings = conclude(self.question, prepared, outcome, model, test)
         folds = min(self.question.folding.folds, len(set(examples.groups[examples.labelled])))
         results = self.results(context, [TASK], fold_metric(examples.classes), "share of labels")
         results = replace(results, test_to_train=1 / (folds - 1))
@@ -54,7 +54,7 @@ class ComparisonSummary(Summary):
         curves = [
             Curve(**found) for found in read_json(context.folders[self.curves] / "curves.json")
         ]
-        Details(material, outcome, model, findings.metric).add_to(section, curves)
+        Details(prepared, outcome, model, findings.metric).add_to(section, curves)
         section.write()
         write_json(context.output / "verdict.json", asdict(findings))
         shutil.copytree(saved, context.output / "model", ignore=shutil.ignore_patterns("job.json"))

@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from transferlab.comparison.material import Material
 from transferlab.comparison.outcome import Outcome, weigh
-from transferlab.comparison.trial import Bench, Trial
+from transferlab.comparison.prepared import PreparedData
+from transferlab.comparison.trial import Fitter, Trial
 from transferlab.datasets.table import Table
 from transferlab.features.counts import Counts
 from transferlab.options import MethodOptions
@@ -25,10 +25,10 @@ class Trials:
     """Their code is run again, and so is part of the key."""
     expected_weights: Mapping[str, float]
 
-    def read(self, context: Context) -> tuple[Material, Outcome]:
+    def read(self, context: Context) -> tuple[PreparedData, Outcome]:
         folders = context.folders
         examples = stored_examples(folders[self.data])
-        benches = {n: Bench(examples, Counts.read(folders[j])) for n, j in self.features.items()}
+        fitters = {n: Fitter(examples, Counts.read(folders[j])) for n, j in self.features.items()}
         candidates = {job.method.name: job.candidate for job in self.evaluations}
         trials = {
             name: Trial.of_seeds(
@@ -36,5 +36,5 @@ class Trials:
             )
             for name in candidates
         }
-        material = Material(Table.read(folders[self.data]), examples, benches)
-        return material, weigh(list(candidates.values()), trials, examples, self.expected_weights)
+        prepared = PreparedData(Table.read(folders[self.data]), examples, fitters)
+        return prepared, weigh(list(candidates.values()), trials, examples, self.expected_weights)

@@ -4,17 +4,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from transferlab.comparison.material import embed_texts
+from transferlab.comparison.prepared import embed_texts
 from transferlab.datasets.files import Local
 from transferlab.datasets.table import Table
 from transferlab.features.kinds import Backbone
 from transferlab.features.pixels import pixel_vectors
 from transferlab.features.pretrained import Pretrained
+from transferlab.studies.compare.count import VECTORS
 from transferlab.studies.compare.example_files import stored_examples
 from transferlab.studies.compare.read import stored_pictures
 from transferlab.studies.jobs import Context, Job
-
-VECTORS = "vectors.npy"
 
 
 class Embed(Job):

@@ -38,7 +38,7 @@ def proxy_a_distance(
 
     Both domains give the same number of rows. Otherwise always naming the larger one would do.
     """
-    from transferlab.methods.linear.design import Design
+    from transferlab.methods.linear.design import SolverRows
 
     count = min(MOST_ROWS, int(is_target.sum()), int((~is_target).sum()))
     rows = np.concatenate(
@@ -48,8 +48,10 @@ def proxy_a_distance(
         ]
     )
     features, domains = features[rows], is_target[rows].astype(int)
-    design, mistakes = Design(features, domains, 2), 0
+    solver_rows, mistakes = SolverRows(features, domains, 2), 0
     for fold in deal_folds(domains, groups[rows], 5, random):
-        model = design.fit(np.isin(np.arange(len(rows)), fold, invert=True).astype(float), cost=1.0)
+        model = solver_rows.fit(
+            np.isin(np.arange(len(rows)), fold, invert=True).astype(float), cost=1.0
+        )
         mistakes += int((model.predict(features[fold]) != domains[fold]).sum())
     return max(0.0, 2 * (1 - 2 * mistakes / len(rows)))

@@ -6,14 +6,14 @@ import numpy as np
 from pydantic import Field
 
 from transferlab.comparison.folds import Folding
-from transferlab.comparison.material import Material
 from transferlab.comparison.outcome import weigh
+from transferlab.comparison.prepared import PreparedData
 from transferlab.comparison.refit import refit_blend
-from transferlab.comparison.trial import Bench
 from transferlab.datasets.table import Table
 from transferlab.datasets.user_files.examples import Examples
 from transferlab.evaluation.splits import Split
 from transferlab.features.counts import Counts
+from transferlab.features.kinds import TABLE_FEATURES
 from transferlab.model.blend import Blend
 from transferlab.model.inputs import Cases
 from transferlab.model.recipe import Training
@@ -56,14 +56,10 @@ def _compare(table: Table, training: Training) -> tuple[Blend, str]:
     domains = (~training.is_target).astype(int)
     examples = Examples(training.labels, known, domains, training.groups, names, [], domains, [])
     methods = defaults.table_methods(table, examples, has_backbone=False)
-    entrants = line_up(methods, METHOD_PACKAGES, ["words", "characters"], "words", "", None)
-    candidates = [entrant.candidate for entrant in entrants]
-    benches = {
-        kind: Bench(examples, Counts.of_kind(table, kind, None))
-        for kind in {candidate.features for candidate in candidates}
-    }
+    lineup = line_up(methods, METHOD_PACKAGES, TABLE_FEATURES, "words", "", None)
+    candidates = [entry.candidate for entry in lineup]
     folding = Folding(defaults.FOLDS, defaults.repeats(examples), defaults.SOURCE_LIMIT)
-    material = Material(table, examples, benches)
-    trials = material.cross_validate(candidates, folding, training.seed)
+    prepared = PreparedData.of(table, examples, candidates, vectors={})
+    trials = prepared.cross_validate(candidates, folding, training.seed)
     outcome = weigh(candidates, trials, examples, defaults.expected_weights(methods, examples))
-    return refit_blend(material, outcome), outcome.name_of(outcome.recommended)
+    return refit_blend(prepared, outcome), outcome.name_of(outcome.recommended)

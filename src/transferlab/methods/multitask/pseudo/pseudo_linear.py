@@ -34,10 +34,10 @@ class Linear:
 
 
 def fit(problem: ImageProblem, options: Options) -> Linear:
-    from transferlab.methods.linear.design import Design
+    from transferlab.methods.linear.design import SolverRows
 
     assert problem.values is not None
     views = len(problem.values)
     values = problem.values.flatten(0, 1).cpu().double().numpy()
-    design = Design(values, np.tile(problem.labels.cpu().numpy(), views), problem.classes)
-    return Linear(design.fit(np.ones(len(values)) / views, options.cost))
+    solver_rows = SolverRows(values, np.tile(problem.labels.cpu().numpy(), views), problem.classes)
+    return Linear(solver_rows.fit(np.ones(len(values)) / views, options.cost))

@@ -7,10 +7,11 @@ import numpy as np
 
 from transferlab.comparison.candidate import Candidate
 from transferlab.comparison.folds import Folding, in_class_order
-from transferlab.comparison.trial import Bench, Trial
+from transferlab.comparison.trial import Fitter, Trial
 from transferlab.datasets.table import Table
 from transferlab.datasets.user_files.examples import Examples
 from transferlab.evaluation.splits import generator
+from transferlab.features.counts import Counts
 from transferlab.features.kinds import FEATURES, Vectors
 from transferlab.features.pretrained import Pretrained
 from transferlab.model.inputs import Cases
@@ -18,18 +19,35 @@ from transferlab.progress import track
 
 
 @dataclass(frozen=True)
-class Material:
+class PreparedData:
     table: Table
     """For images, it has rows but no columns."""
     examples: Examples
-    benches: Mapping[str, Bench]
+    fitters: Mapping[str, Fitter]
+
+    @classmethod
+    def of(
+        cls,
+        table: Table,
+        examples: Examples,
+        candidates: Sequence[Candidate],
+        vectors: Mapping[Vectors, np.ndarray],
+    ) -> "PreparedData":
+        kinds = {
+            candidate.features: FEATURES[candidate.features].vectors for candidate in candidates
+        }
+        fitters = {
+            name: Fitter(examples, Counts.of_kind(table, name, vectors[kind] if kind else None))
+            for name, kind in kinds.items()
+        }
+        return cls(table, examples, fitters)
 
     def cross_validate(
         self, candidates: Sequence[Candidate], folding: Folding, seed: int
     ) -> dict[str, Trial]:
         folds = list(folding.deal(self.examples, seed))
         return {
-            candidate.name: self.benches[candidate.features].cross_validate(candidate, folds)
+            candidate.name: self.fitters[candidate.features].cross_validate(candidate, folds)
             for candidate in track(candidates, "methods")
         }
 
@@ -37,8 +55,8 @@ class Material:
         """Some of the examples, as a model takes them."""
 
         def vectors(kind: Vectors) -> np.ndarray:
-            name = next(name for name in self.benches if FEATURES[name].vectors == kind)
-            return np.asarray(self.benches[name].counts.vectors[rows])
+            name = next(name for name in self.fitters if FEATURES[name].vectors == kind)
+            return np.asarray(self.fitters[name].counts.vectors[rows])
 
         return Cases(self.table.rows(rows), np.zeros(len(rows), bool), [], {}, vectors)
 
