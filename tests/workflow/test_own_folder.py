@@ -37,7 +37,9 @@ def answer(path):
 def as_first_released(folder):
     path = folder.path / "reports/own/provenance.json"
     later = ("written", "plug_ins", "failed_methods", "model")
-    write_json(path, {key: value for key, value in read_json(path).items() if key not in later})
+    record = {key: value for key, value in read_json(path).items() if key not in later}
+    del record["parameters"]["embedded_characters"]
+    write_json(path, record)
 
 
 CHANGES = {
