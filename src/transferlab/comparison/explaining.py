@@ -1,7 +1,8 @@
 """What the model goes by, how the domains differ, and which source rows contradict the target."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain, zip_longest
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from transferlab.comparison.folds import in_class_order
 from transferlab.comparison.prepared import PreparedData
 from transferlab.comparison.scorer import Scorer
+from transferlab.comparison.wording import plain
 from transferlab.datasets.table import ABSENT, Table
 from transferlab.evaluation.metrics import misses
 from transferlab.evaluation.rescaling import rescale
@@ -48,8 +50,8 @@ def column_effects(prepared: PreparedData, model: Model) -> dict[str, float]:
     shuffled: Cases = replace(
         cases, table=replace(cases.table, categories=categories, numbers=numbers)
     )
-    plain, *changed = np.split(model.assess(shuffled)[0], len(names) + 1)
-    moves = np.array([np.abs(answers - plain).mean() for answers in changed])
+    usual, *changed = np.split(model.assess(shuffled)[0], len(names) + 1)
+    moves = np.array([np.abs(answers - usual).mean() for answers in changed])
     return {
         names[n]: float(moves[n] / (moves.sum() or 1)) for n in np.argsort(-moves, kind="stable")
     }
@@ -64,27 +66,31 @@ class Shift:
     target: str
 
 
-def column_shifts(prepared: PreparedData) -> list[Shift]:
+def column_shifts(prepared: PreparedData, dates: Collection[str] = ()) -> list[Shift]:
     """The largest first. Of a date or a vector, its number that differs most."""
     examples = prepared.examples
     source = generator("shifts").permutation(examples.source)[:MOST_SOURCE_ROWS]
     old, new = map(prepared.table.rows, (source, np.flatnonzero(examples.is_target)))
     largest: dict[str, Shift] = {}
-    for shift in sorted(_shifts(old, new), key=lambda shift: -shift.size):
+    for shift in sorted(_shifts(old, new, dates), key=lambda shift: -shift.size):
         largest.setdefault(shift.column, shift)
     return list(largest.values())
 
 
-def _shifts(old: Table, new: Table) -> Iterator[Shift]:
-    for name, *columns in zip(new.number_names, old.numbers.T, new.numbers.T, strict=True):
-        before, after = (np.sort(column[~np.isnan(column)]) for column in columns)
+def _shifts(old: Table, new: Table, dates: Collection[str]) -> Iterator[Shift]:
+    # A date's first number counts the days since 1970.
+    days = {new.number_names.index(name) for name in dates}
+    for place, name in enumerate(new.number_names):
+        cell = partial(spread, are_days=place in days)
+        values = (table.numbers[:, place] for table in (old, new))
+        before, after = (np.sort(column[~np.isnan(column)]) for column in values)
         if len(before) and len(after):
             both = np.r_[before, after]
             gaps = np.searchsorted(before, both, "right") / len(before)
             gaps -= np.searchsorted(after, both, "right") / len(after)
-            yield Shift(name, np.abs(gaps).max(), spread(before), spread(after))
+            yield Shift(name, np.abs(gaps).max(), cell(before), cell(after))
         elif len(after):
-            yield Shift(name, 1.0, "absent", spread(after))
+            yield Shift(name, 1.0, "absent", cell(after))
     for name, *columns in zip(new.category_names, old.categories.T, new.categories.T, strict=True):
         size = len(new.level_names)
         before, after = (np.bincount(c[c != ABSENT], minlength=size) / len(c) for c in columns)
@@ -94,9 +100,12 @@ def _shifts(old: Table, new: Table) -> Iterator[Shift]:
         yield Shift(name, abs(before[level] - after[level]), *cells)
 
 
-def spread(values: np.ndarray) -> str:
-    low, middle, high = np.quantile(values, [0.1, 0.5, 0.9])
-    return f"{middle:.4g} ({low:.4g} to {high:.4g})"
+def spread(values: np.ndarray, are_days: bool = False) -> str:
+    low, middle, high = (
+        np.datetime64(int(value), "D") if are_days else plain(value, 4)
+        for value in np.quantile(values, [0.1, 0.5, 0.9])
+    )
+    return f"{middle} ({low} to {high})"
 
 
 def disagreeing_rows(

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from transferlab.comparison.curve import Curve
 from transferlab.comparison.folds import Folding
 from transferlab.comparison.outcome import Outcome
 from transferlab.comparison.prepared import PreparedData
@@ -47,7 +48,8 @@ def in_words(found: Findings, outcome: Outcome, scorer: Scorer, examples: Exampl
     if examples.classes:
         trivial = f"always answering {examples.class_names[scorer.shares.argmax()]!r}"
     else:
-        trivial = f"always answering {scorer.trivial(1)[0, 0]:.6g}"
+        decimals = 2 - int(np.floor(np.log10(scorer.labels.std())))
+        trivial = f"always answering {plain(round(scorer.trivial(1)[0, 0], decimals), 12)}"
     if not found.beats_trivial:
         lines.append(f"No model clearly beats {trivial}. More labels or other columns are needed.")
     parts = ", ".join(f"{name} {weight:.0%}" for name, weight in found.blend.items())
@@ -75,13 +77,14 @@ def about_transfer(found: Findings, metric: Metric) -> list[str]:
         "inconclusive": f"It cannot be told yet whether {subject} helps.",
     }[found.verdict]
     loss = "the squared error" + " of the probabilities" * metric.for_classes
-    low, high = found.loss_gain_interval
+    sign, verb = (1, "falls") if found.loss_gain >= 0 else (-1, "rises")
+    low, high = sorted(sign * end for end in found.loss_gain_interval)
     with_it = found.baseline_score + metric.sign * found.gain
     lines = [
         headline,
         f"With it, {metric.title} goes from {amount(found.baseline_score, metric)} to "
-        f"{amount(with_it, metric)}, and {loss} changes by {-found.loss_gain:+z.0%} "
-        f"(likely {-high:+z.0%} to {-low:+z.0%}).",
+        f"{amount(with_it, metric)}, and {loss} {verb} by {abs(found.loss_gain):.0%} "
+        f"(80% interval {low:z.0%} to {high:z.0%}).",
     ]
     if not found.source_is_telling:
         lines.append(
@@ -89,7 +92,24 @@ def about_transfer(found: Findings, metric: Metric) -> list[str]:
         )
     if found.more_labels:
         lines.append(f"Label about {found.more_labels:,} more to settle it, if that change holds.")
+    else:
+        lines.append("No more labels are needed to settle that.")
     return lines
+
+
+def about_more_labels(curve: Curve, metric: Metric) -> list[str]:
+    if len(curve.labels) < 2:
+        return []
+    (fewer, more), (before, after) = curve.labels[-2:], curve.scores[-2:]
+    outlook = (
+        "More would likely help"
+        if metric.sign * (after - before) > 0.02 * abs(before)
+        else "More may add little"
+    )
+    return [
+        f"Going from {fewer:,} to {more:,} labels took {curve.method} from "
+        f"{amount(before, metric)} to {amount(after, metric)}. {outlook}."
+    ]
 
 
 def _about_backbone(outcome: Outcome, scorer: Scorer) -> list[str]:
@@ -106,7 +126,7 @@ def _about_backbone(outcome: Outcome, scorer: Scorer) -> list[str]:
 
 
 def amount(value: float, metric: Metric) -> str:
-    return f"{value:.1%}" if metric.is_share else _digits(value)
+    return f"{value:.1%}" if metric.is_share else plain(value)
 
 
 def _with_range(score: float, ends: list[float], metric: Metric) -> str:
@@ -114,5 +134,6 @@ def _with_range(score: float, ends: list[float], metric: Metric) -> str:
     return f"{amount(score, metric)} (95% interval {low} to {high})"
 
 
-def _digits(value: float) -> str:
-    return np.format_float_positional(value, 3, fractional=False, trim="-")
+def plain(value: float, digits: int = 3) -> str:
+    """With so many significant digits, and no exponent."""
+    return np.format_float_positional(value, digits, fractional=False, trim="-")

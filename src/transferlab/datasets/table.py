@@ -77,7 +77,8 @@ class Table:
 
     def excerpt(self, row: int) -> str:
         """The start of a row's content, for a report."""
-        numbers = [f"{number:g}" for number in self.numbers[row, :EXCERPT_COLUMNS]]
+        named = zip(self.number_names[:EXCERPT_COLUMNS], self.numbers[row], strict=False)
+        numbers = [f"{name}={number:g}" for name, number in named]
         parts = [self.texts[row][: EXCERPT_LENGTH + 1], *self.levels(row)[:EXCERPT_COLUMNS]]
         text = " ".join([*parts, *numbers]).strip()
         return text[:EXCERPT_LENGTH] + ("…" if len(text) > EXCERPT_LENGTH else "")

@@ -11,7 +11,9 @@ from transferlab.comparison.outcome import Outcome
 from transferlab.comparison.prepared import PreparedData
 from transferlab.comparison.scorer import Scorer
 from transferlab.comparison.tabulating import method_columns
+from transferlab.comparison.wording import plain
 from transferlab.evaluation.metrics import MetricName, row_losses
+from transferlab.model.inputs import TableInputs
 from transferlab.model.model import Model
 from transferlab.report.section import Section
 from transferlab.report.tables import TextTable
@@ -24,7 +26,7 @@ class Details:
     def __init__(
         self, prepared: PreparedData, outcome: Outcome, model: Model, metric: MetricName
     ) -> None:
-        self._material, self._outcome, self._model = prepared, outcome, model
+        self._prepared, self._outcome, self._model = prepared, outcome, model
         self._examples, self._scorer = prepared.examples, Scorer.of(prepared.examples, metric)
         self._rounds = self._scorer.rounds(outcome.recommended.held_out)
 
@@ -66,7 +68,7 @@ class Details:
         return TextTable("methods", "The methods", titles, rows, note.replace("`", ""))
 
     def _columns(self) -> TextTable:
-        effects = list(explaining.column_effects(self._material, self._model).items())
+        effects = list(explaining.column_effects(self._prepared, self._model).items())
         rows = [[name, f"{share:.0%}"] for name, share in effects[:MOST_COLUMNS]]
         note = (
             "Each column's share in how far the predictions move when it is shuffled. This is "
@@ -81,9 +83,11 @@ class Details:
             [f"class {name!r}", *(f"{np.mean(labels == n):.0%}" for labels in (old, new)), ""]
             for n, name in enumerate(examples.class_names)
         ] or [["the label", explaining.spread(old), explaining.spread(new), ""]]
+        inputs = self._model.inputs
+        dates = inputs.columns.dates if isinstance(inputs, TableInputs) else ()
         rows += [
             [shift.column, shift.source, shift.target, f"{shift.size:.2f}"]
-            for shift in explaining.column_shifts(self._material)[:MOST_COLUMNS]
+            for shift in explaining.column_shifts(self._prepared, dates)[:MOST_COLUMNS]
         ]
         note = (
             "Numbers are the median, with the range of the middle 80%. A difference of 0 means "
@@ -105,7 +109,7 @@ class Details:
 
     def _disagreements(self) -> TextTable:
         found = explaining.disagreeing_rows(
-            self._material, self._model, self._scorer, MOST_SOURCE_ROWS
+            self._prepared, self._model, self._scorer, MOST_SOURCE_ROWS
         )
         note = (
             "The least trusted of up to 3,000 source rows. They are often mislabelled, or follow a "
@@ -122,11 +126,11 @@ class Details:
     def _row(self, row: int, answer: float) -> list[str]:
         examples, names = self._examples, self._examples.class_names
         labels = (names[int(v)] if names else f"{v:.6g}" for v in (examples.labels[row], answer))
-        return [examples.place(row), *labels, self._material.table.excerpt(row)]
+        return [examples.place(row), *labels, self._prepared.table.excerpt(row)]
 
 
 def _figure(value: str | float) -> str:
-    return "" if value != value else f"{value:.4g}"
+    return "" if value != value else plain(float(value), 4)
 
 
 def _class_table(names: Sequence[str], ours: np.ndarray, baseline: np.ndarray) -> TextTable:

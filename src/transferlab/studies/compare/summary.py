@@ -6,7 +6,7 @@ from dataclasses import asdict, replace
 from transferlab.comparison.conclusion import conclude
 from transferlab.comparison.curve import Curve
 from transferlab.comparison.question import Question
-from transferlab.comparison.wording import about_transfer
+from transferlab.comparison.wording import about_more_labels, about_transfer
 from transferlab.datasets.files import Local
 from transferlab.evaluation.metrics import METRICS
 from transferlab.model.opening import open_model
@@ -25,7 +25,6 @@ class ComparisonSummary(Summary):
     test: Local | None
 
     def run(self, context: Context) -> None:
-        from transferlab.report.findings import harm
         from transferlab.report.section import Section
         from transferlab.studies.compare.details import Details
 
@@ -44,16 +43,20 @@ class ComparisonSummary(Summary):
             *findings.notices,
         ]
         section = Section(context.output, self.name, results, protocol)
-        section.findings, section.lead = [], findings.summary
-        transfers = [c for c in results.comparisons if not outcome.is_baseline(c.method)]
-        section.answers = {
-            "helps": about_transfer(findings, METRICS[findings.metric])[0],
-            "winner": f"{findings.recommended} (recommended)",
-            "hurts": harm(results, transfers),
-        }
-        curves = [
-            Curve(**found) for found in read_json(context.folders[self.curves] / "curves.json")
+        stored = read_json(context.folders[self.curves] / "curves.json")
+        curves, metric = [Curve(**found) for found in stored], METRICS[findings.metric]
+        section.findings = []
+        section.lead = [*findings.summary, *about_more_labels(curves[-1], metric)]
+        harmed = [
+            c.method
+            for c in results.comparisons
+            if c.verdict.outcome == "hurts" and not outcome.is_baseline(c.method)
         ]
+        section.answers = {
+            "helps": about_transfer(findings, metric)[0],
+            "winner": f"{findings.recommended} (recommended)",
+            "hurts": f"With {', '.join(harmed)}." if harmed else "No harm was shown.",
+        }
         Details(prepared, outcome, model, findings.metric).add_to(section, curves)
         section.write()
         write_json(context.output / "verdict.json", asdict(findings))
