@@ -2,7 +2,7 @@
 
     python benchmarks/texts.py [--setfit PYTHON --keep FOLDER] [--draws 3]
 
-SetFit runs on the first draw only, and on the labelled target texts alone, as it takes minutes.
+SetFit takes many minutes, so it runs only on the first draw of 100 labels, with no source.
 """
 
 import argparse
@@ -37,7 +37,7 @@ for make, labels, repeat in product((sentiment, banking), (100, 200), range(argu
     row["no source"], row["seconds"] = ours(case, None)
     if case.source is not None:
         row["with source"], row["seconds"] = ours(case, case.source)
-    if arguments.setfit and repeat == 0:
+    if arguments.setfit and (labels, repeat) == (100, 0):
         folder = arguments.keep / f"{make.__name__}-{labels}-{repeat}"
         found, seconds = run_peer(
             arguments.setfit, "setfit_texts.py", folder, case.labelled, case.test

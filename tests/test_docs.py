@@ -1,10 +1,10 @@
 import re
 import shutil
+import zipfile
 
 import pytest
 
 from docs.generate_parameters import PAGE, page
-from tests.support.problems import tickets
 from tests.support.study_folder import ROOT, StudyFolder
 from transferlab.pipeline.plan import make_plan
 
@@ -32,16 +32,21 @@ def test_the_python_examples_run(name):
     assert namespace["model"].n_features_in_ > 0
 
 
-def test_the_commands_for_your_own_data_run(tmp_path, monkeypatch):
-    for name, count in (("new", 12), ("old", 60), ("unseen", 3)):
-        tickets(count, count).to_csv(tmp_path / f"{name}.csv", index=False)
-    output = StudyFolder(tmp_path, HF_HUB_OFFLINE="1", HF_HOME=str(tmp_path)).run(
-        "bash", "-ec", *blocks("own-data.md", "sh")
-    )
-    assert "Recommended: " in output
-    assert len((tmp_path / "labelled.csv").read_text().splitlines()) == 4
+def test_the_worked_example_runs_and_prints_what_the_manual_shows(
+    real_files, tmp_path, monkeypatch
+):
     monkeypatch.chdir(tmp_path)
-    exec(*blocks("own-data.md", "python"), {})
+    with zipfile.ZipFile(real_files["Bike-Sharing-Dataset.zip"]) as archive:
+        archive.extract("hour.csv")
+    (making, using), namespace = blocks("own-data.md", "python"), {}
+    exec(making, namespace)
+    output = StudyFolder(tmp_path).run("bash", "-ec", *blocks("own-data.md", "sh"))
+    (shown,) = blocks("own-data.md", "text")
+    # Another processor may move a figure's last digits.
+    assert re.sub(r"[\d.]+", "", shown.split("\n", 1)[1]) in re.sub(r"[\d.]+", "", output)
+    assert len((tmp_path / "labelled.csv").read_text().splitlines()) == 1 + 8534
+    exec(using, namespace)
+    assert namespace["result"].verdict == "helps"
 
 
 def test_the_development_tasks_are_a_valid_study(tmp_path):
