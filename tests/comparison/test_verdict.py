@@ -60,7 +60,9 @@ def test_pooling_an_opposite_source_hurts():
 def test_six_labels_or_a_copy_of_the_target_give_no_verdict():
     random, settings = np.random.default_rng(0), {"methods": {"pooled": {"cost": 0.001}}}
     target, source = (table(random, count, np.ones(2), 0.1) for count in (40, 100))
-    assert transferlab.compare(target, source, **settings).verdict == "hurts"
+    findings = transferlab.compare(target, source, **settings).findings
+    assert (findings.verdict, findings.source_is_telling) == ("hurts", True)
+    assert findings.recommended == "target-only"
     assert transferlab.compare(target[:6], source, **settings).verdict == "inconclusive"
     assert transferlab.compare(target, target, **settings).verdict in ("inconclusive", "equivalent")
 

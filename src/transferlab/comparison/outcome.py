@@ -9,6 +9,7 @@ import numpy as np
 from transferlab.comparison.blending import Mix, blend
 from transferlab.comparison.calibrating import calibrate
 from transferlab.comparison.candidate import Candidate
+from transferlab.comparison.contrast import contrast
 from transferlab.comparison.trial import Trial
 from transferlab.datasets.user_files.examples import Examples
 from transferlab.errors import TransferlabError
@@ -57,7 +58,8 @@ def weigh(
     expected_weights: Mapping[str, float],
 ) -> Outcome:
     """With several methods and few labels one of them wins by luck, so a method that uses the
-    source enters the blend only if a model of the source alone beats chance on the target.
+    source enters the blend only if a model of the source alone beats chance on the target,
+    and such methods do not clearly hurt.
     """
     labels, groups = examples.labels[examples.labelled], examples.groups[examples.labelled]
     named = {candidate.name: candidate for candidate in candidates}
@@ -86,7 +88,9 @@ def weigh(
 
     # A small network that was trained on the source is not to be set against a large backbone.
     alike = [name for name in transfer if named[name].features != "source"]
-    allowed = baselines + transfer * (p_value <= TO_BE_USED)
+    with_transfer = mix(*(alike or [*baselines, *transfer]))
+    hurts = contrast(with_transfer.held_out, mix(*baselines).held_out, labels, groups).is_worse
+    allowed = baselines + transfer * (p_value <= TO_BE_USED and not hurts)
     if not (savable := [name for name in allowed if not ran[name].not_saved]):
         raise TransferlabError(f"{BASELINE} cannot be saved: {ran[BASELINE].not_saved}")
     return Outcome(
@@ -97,7 +101,7 @@ def weigh(
         baselines,
         mix(*savable),
         mix(*baselines),
-        mix(*(alike or [*baselines, *transfer])) if transfer else None,
+        with_transfer if transfer else None,
         mix(*baselines, *transfer),
         p_value,
     )

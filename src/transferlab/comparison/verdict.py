@@ -5,21 +5,19 @@ does the blend that may use the source have a lower loss than the best blend tha
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-from scipy.special import stdtrit
 
+from transferlab.comparison.contrast import contrast
 from transferlab.comparison.outcome import TO_BE_CREDITED, TO_BE_USED, Outcome
 from transferlab.comparison.scorer import Scorer, interval
 from transferlab.datasets.user_files.examples import Examples
 from transferlab.evaluation import verdicts
-from transferlab.evaluation.metrics import MetricName, row_losses
+from transferlab.evaluation.metrics import MetricName
 from transferlab.evaluation.selection import further_labels
 from transferlab.evaluation.verdicts import Verdict
 
 VERDICT_FORMAT = 1
-# As shares of the baseline's loss: the least gain that counts, and one that no margin can hide.
-LEAST_GAIN, LARGE_GAIN = 0.02, 0.10
-ONE_SIDED_CONFIDENCE = 0.9
-SOLVED = 0.02
+# A gain of this share of the baseline's loss is not hidden by any margin.
+LARGE_GAIN = 0.10
 # With fewer, the losses' spread is itself too uncertain to show anything.
 FEWEST_FOR_A_VERDICT = 10
 
@@ -81,7 +79,7 @@ def judge(outcome: Outcome, scorer: Scorer, examples: Examples, margin: float) -
         cross_validated_score=fitted,
         baseline_score=scorer.score(outcome.baseline.held_out),
         trivial_score=scorer.trivial_score(scorer.labels),
-        beats_trivial=loss_gain(mix.held_out, trivial, scorer)[1][0] > 0,
+        beats_trivial=contrast(mix.held_out, trivial, scorer.labels, scorer.groups).is_better,
         blend=mix.weights,
         labelled_rows=len(scorer.labels),
         source_rows=int((~examples.is_target).sum()),
@@ -101,17 +99,19 @@ def _with_contrast(
     findings: Findings, outcome: Outcome, scorer: Scorer, can_tell: bool
 ) -> Findings:
     assert outcome.transfer
-    mix, without = outcome.everything, outcome.baseline.held_out
-    share, (low, high) = loss_gain(mix.held_out, without, scorer)
-    harm = loss_gain(outcome.transfer.held_out, without, scorer)
+    mix, without, rows = (
+        outcome.everything,
+        outcome.baseline.held_out,
+        (scorer.labels, scorer.groups),
+    )
+    found = contrast(mix.held_out, without, *rows)
     word: verdicts.Outcome = "inconclusive"
-    matters = share >= LEAST_GAIN and not _is_solved(without, scorer)
-    is_harmful = harm[1][1] < -LEAST_GAIN and not _is_solved(outcome.transfer.held_out, scorer)
-    if can_tell and low > 0 and matters and outcome.source_p_value <= TO_BE_CREDITED:
+    # A blend with the baselines in it can hide a harmful source, so harm is judged without them.
+    if (harm := contrast(outcome.transfer.held_out, without, *rows)).is_worse and can_tell:
+        word, mix, found = "hurts", outcome.transfer, harm
+    elif can_tell and found.is_better and outcome.source_p_value <= TO_BE_CREDITED:
         word = "helps"
-    # A blend with the baselines in it can ignore a harmful source, so harm is judged without them.
-    elif can_tell and is_harmful:
-        word, mix, (share, (low, high)) = "hurts", outcome.transfer, harm
+    share, (low, high) = found.gain, found.interval
     gain, ends = _gain_in_the_metric(mix.held_out, without, scorer, (low, high))
     is_small = -findings.margin < ends[0] and ends[1] < findings.margin and high < LARGE_GAIN
     if word == "inconclusive" and is_small:
@@ -127,33 +127,6 @@ def _with_contrast(
         loss_gain=share,
         loss_gain_interval=[low, high],
     )
-
-
-def _is_solved(answers: np.ndarray, scorer: Scorer) -> bool:
-    """With next to no loss on classes, what is left is only how sure the model dares to be."""
-    own, trivial = (
-        row_losses(found, scorer.labels).mean()
-        for found in (answers, scorer.trivial(len(scorer.labels)))
-    )
-    return bool(scorer.classes and own < SOLVED * trivial)
-
-
-def loss_gain(
-    ours: np.ndarray, theirs: np.ndarray, scorer: Scorer
-) -> tuple[float, tuple[float, float]]:
-    """The share of their loss that ours saves, and its interval. A group of rows is one unit."""
-    _, group_of = np.unique(scorer.groups, return_inverse=True)
-    own, other = (
-        np.bincount(group_of, row_losses(answers, scorer.labels).mean(axis=0))
-        for answers in (ours, theirs)
-    )
-    # On a logarithmic scale, where a gain can come near all of the loss but never pass it.
-    floor = 1e-9 * (own + other).mean() + 1e-300
-    own, other = own + floor, other + floor
-    spread = np.std(own / own.mean() - other / other.mean(), ddof=1) / len(own) ** 0.5
-    half = stdtrit(len(own) - 1, ONE_SIDED_CONFIDENCE) * spread
-    ratio = own.sum() / other.sum()
-    return float(1 - ratio), (float(1 - ratio * np.exp(half)), float(1 - ratio * np.exp(-half)))
 
 
 def _gain_in_the_metric(

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from transferlab.comparison.pictures import Pictures
 from transferlab.datasets.table import Table
 from transferlab.datasets.user_files.examples import Examples
+from transferlab.options import BASELINE
 
 Methods = dict[str, dict[str, object]]
 
@@ -59,7 +60,10 @@ def expected_weights(methods: Methods, examples: Examples) -> dict[str, float]:
     """Trees get more out of a large source than a linear model does."""
     linear = 0.4 if len(examples.source) >= LARGE_SOURCE else 0.8
     expected = {"weighted-pooled": linear, "corrected-source": linear / 2}
-    return expected if expected.keys() <= methods.keys() else {}
+    if expected.keys() <= methods.keys():
+        return expected
+    # Texts of another domain often add little, so their baselines start level with the rest.
+    return {name: 1.0 for name in methods if name.endswith(BASELINE) and len(examples.source)}
 
 
 def linear_methods(has_source: bool) -> Methods:
