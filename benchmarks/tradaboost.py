@@ -20,6 +20,8 @@ from transferlab.datasets.domains import mushroom, newsgroups
 from transferlab.datasets.download import fetch
 from transferlab.datasets.sources import Sources
 from transferlab.features.counts import Counts
+from transferlab.methods.instance import pooled
+from transferlab.model.recipe import Recipe
 from transferlab.studies.domains.protocol import Rows
 
 CONTESTANTS = Path(__file__).with_name("tradaboost_contestants.py")
@@ -32,7 +34,9 @@ def save_splits(dataset, task, folder, copies=1):
     rows = Rows(Counts.of(pair.table), pair.labels, pair.is_target, pair.table.groups())
     for repeat in range(REPEATS):
         split = rows.draw(task, repeat, 0.01, None)
-        problem, test = rows.problem(split, repeat)
+        recipe = Recipe(pooled.__name__, pooled.Options())
+        featurising, problem = recipe.problem(rows.training(split, repeat))
+        test = featurising.features(rows.counts.rows(split.test))
         chosen = np.r_[
             np.tile(np.flatnonzero(~problem.is_target), copies), np.flatnonzero(problem.is_target)
         ]
