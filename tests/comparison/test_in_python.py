@@ -46,6 +46,15 @@ def test_trees_learn_a_circle_from_the_source_and_are_saved(result, tmp_path):
     )
 
 
+def test_rows_are_answered_alike_in_blocks_of_any_size(result, monkeypatch):
+    unseen = circle(50, 3)
+    unseen.loc[20, "x"] = 100
+    whole = result.model.describe(unseen)
+    assert whole.unsure[20]
+    monkeypatch.setattr("transferlab.model.blend.ROWS_AT_ONCE", 7)
+    pd.testing.assert_frame_equal(result.model.describe(unseen), whole)
+
+
 def test_the_result_has_its_tables_and_shows_them(result):
     assert result.methods.weight.sum() == pytest.approx(1)
     assert result.methods.method[0].endswith("trees")

@@ -58,8 +58,8 @@ class Table:
     def __len__(self) -> int:
         return len(self.texts)
 
-    def rows(self, index: np.ndarray) -> "Table":
-        """The rows that `index` numbers or masks."""
+    def rows(self, index: np.ndarray | slice) -> "Table":
+        """The rows that `index` numbers, masks or spans."""
         return replace(
             self,
             texts=[self.texts[row] for row in np.arange(len(self))[index].tolist()],

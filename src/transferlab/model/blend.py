@@ -11,6 +11,9 @@ from transferlab.model.inputs import Cases
 from transferlab.model.recipe import Fitted
 from transferlab.parts import Part
 
+# The features of a million rows take gigabytes, and longer to make than those of each block.
+ROWS_AT_ONCE = 20_000
+
 
 @dataclass(frozen=True)
 class Calibration(Part):
@@ -40,10 +43,16 @@ class Blend(Part):
 
     def answers(self, cases: Cases) -> tuple[np.ndarray, np.ndarray]:
         """Probabilities or numbers, and the rows that every member finds unfamiliar."""
+        starts = range(0, len(cases.table), ROWS_AT_ONCE)
+        blocks = [self._answers(cases, slice(start, start + ROWS_AT_ONCE)) for start in starts]
+        answers, unfamiliar = map(np.concatenate, zip(*blocks, strict=True))
+        return answers, unfamiliar
+
+    def _answers(self, cases: Cases, rows: slice) -> tuple[np.ndarray, np.ndarray]:
         total, unfamiliar, shared = np.zeros(()), np.ones((), bool), dict[int, np.ndarray]()
         for member in self.members:
             kind, fitted = FEATURES[member.features], member.fitted
-            table = cases.with_vectors(kind.vectors)
+            table = cases.with_vectors(kind.vectors).rows(rows)
             if (source := fitted.source_model) and id(source) not in shared:
                 shared[id(source)] = source.scores(source.featuriser.count(table, kind.tokens))
             counts = fitted.featuriser.count(table, kind.tokens)

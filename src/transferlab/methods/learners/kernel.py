@@ -15,7 +15,9 @@ from transferlab.methods.problem import Problem
 # Over the rows' mean squared distance; and the noise, relative to the curve's variance.
 DECAYS = (0.1, 0.3, 1.0, 3.0)
 NOISES = 10 ** np.arange(-4, 1.6, 0.5)
-ROWS_AT_ONCE = 2000
+ROWS_AT_ONCE = 500
+# Up to here, dense products are the faster.
+FEW_COLUMNS = 200
 
 
 class Options(LearnerOptions):
@@ -34,6 +36,8 @@ class GaussianProcess(Predictor):
     numeric: bool
 
     def scores(self, features: Matrix) -> np.ndarray:
+        if features.shape[1] <= FEW_COLUMNS:
+            features = as_dense(features)
         blocks = (
             features[at : at + ROWS_AT_ONCE] for at in range(0, features.shape[0], ROWS_AT_ONCE)
         )
