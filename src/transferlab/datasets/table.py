@@ -68,10 +68,6 @@ class Table:
             vectors=self.vectors[index],
         )
 
-    def with_texts_as(self, vectors: np.ndarray) -> "Table":
-        """The same rows, with each text's embedding in its place."""
-        return replace(self, texts=[""] * len(vectors), vectors=vectors)
-
     def levels(self, row: int) -> list[str]:
         return [self.level_names[index] for index in self.categories[row] if index != ABSENT]
 
