@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from transferlab.datasets.user_files.cells import Cells
 from transferlab.datasets.user_files.names import tidy
+from transferlab.datasets.user_files.numbers import share_read
 from transferlab.datasets.user_files.shapes import cut, shapes_of
 from transferlab.datasets.user_files.words import MISSING, MONTHS
 
@@ -53,8 +54,7 @@ class DateReadings:
 
     @property
     def share(self) -> float:
-        count = int(np.isfinite(self.days).sum())
-        return count / (count + len(self.strays)) if count else 0.0
+        return share_read(self.days, self.strays)
 
     @property
     def doubtful(self) -> np.ndarray:

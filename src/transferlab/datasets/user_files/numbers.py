@@ -71,14 +71,18 @@ class Readings:
     @property
     def share(self) -> float:
         """Of the cells that hold something, the numbers."""
-        count = int(np.isfinite(self.values).sum())
-        return count / (count + len(self.strays)) if count else 0.0
+        return share_read(self.values, self.strays)
 
     @property
     def doubtful(self) -> np.ndarray:
         """The rows whose value depends on the mark."""
         point, comma = (self.by_mark.get(mark, self.values) for mark in ".,")
         return np.empty(0, int) if point is comma else np.flatnonzero(np.abs(point - comma) > 0)
+
+
+def share_read(values: np.ndarray, strays: np.ndarray) -> float:
+    count = int(np.isfinite(values).sum())
+    return count / (count + len(strays)) if count else 0.0
 
 
 @dataclass(frozen=True)
