@@ -19,7 +19,7 @@ import numpy as np
 
 
 def ours(kind, name, revision, _prompt):
-    from transferlab.features.kinds import Backbone
+    from transferlab.features.backbones.settings import Backbone
     from transferlab.features.pretrained import Pretrained
 
     backbone = Pretrained.of(Backbone(name=name, revision=revision))

@@ -13,12 +13,12 @@ import torch
 from threadpoolctl import threadpool_limits
 from torch.nn import functional
 
+from transferlab.datasets.named import Dataset
 from transferlab.features.gabor import SIZES, filter_bank, filter_image, pool_bands
 from transferlab.pipeline.provenance import peak_memory_mb
 from transferlab.storage import write_arrays
 from transferlab.studies.array_file import write_rows
 from transferlab.studies.jobs import Context
-from transferlab.studies.named import Dataset
 from transferlab.studies.pseudo.filter import FilterImages
 from transferlab.studies.pseudo.prepare import ReadPictures
 

@@ -1,11 +1,8 @@
-"""The base of every block of settings in params.yaml."""
+"""The base of every method's settings, with the traits that it may declare."""
 
 from typing import Any, ClassVar, Literal, TypeAlias
 
-from pydantic import BaseModel, ConfigDict, model_validator
-from pydantic_core import PydanticCustomError
-
-from transferlab.errors import unknown
+from transferlab.settings import Settings
 
 BASELINE = "target-only"
 """The method that every study has, and that every gain is measured against."""
@@ -16,23 +13,6 @@ LearnerEntry: TypeAlias = str | dict[str, Any]
 """A learner as params.yaml has it: a name, or settings with the name under `use`."""
 
 
-class Settings(BaseModel):
-    """Strict about types and keys: a typing slip must not silently select a default."""
-
-    model_config = ConfigDict(strict=True, frozen=True, allow_inf_nan=False)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _refuse_unknown_keys(cls, given: Any) -> Any:
-        if given is None:
-            return {}
-        for key in given if isinstance(given, dict) else ():
-            if key not in cls.model_fields:
-                context = {"key": key, "problem": unknown("key", key, cls.model_fields)}
-                raise PydanticCustomError("unknown_key", "{problem}", context)
-        return given
-
-
 class MethodOptions(Settings):
     """The settings of one method. Its file names the subclass `Options`."""
 
@@ -40,6 +20,8 @@ class MethodOptions(Settings):
     """The rule that fits it to rows of features."""
     family: ClassVar[str] = "other"
     """Its place in the report's guide to the methods."""
+    settled: ClassVar[str] = ""
+    """How its default settings were chosen, for the table of methods with no target labels."""
 
     @property
     def transductive(self) -> bool:

@@ -34,7 +34,8 @@ class Pictures:
 
     @classmethod
     def read(cls, folders: Sequence[Path]) -> Pictures:
-        from transferlab.datasets.user_files.images import read_examples, white_level
+        from transferlab.datasets.decoding import white_level
+        from transferlab.datasets.user_files.images import read_examples
 
         paths, thumbnails, classes, examples = read_examples(folders)
         inside = (np.flatnonzero(examples.domains == n) for n in range(len(folders)))

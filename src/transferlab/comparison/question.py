@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from transferlab.comparison.folds import Folding
 from transferlab.datasets.user_files.layout import Layout
 from transferlab.evaluation.metrics import MetricName
-from transferlab.features.kinds import Backbone
+from transferlab.features.backbones.settings import Backbone
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,8 @@ from transferlab.datasets.user_files.examples import Examples
 from transferlab.datasets.user_files.layout import Layout
 from transferlab.datasets.user_files.names import listed
 from transferlab.evaluation.metrics import Metric
-from transferlab.features.kinds import FEATURES, Backbone
+from transferlab.features.backbones.settings import Backbone
+from transferlab.features.kinds import FEATURES
 
 
 def about_data(

@@ -3,10 +3,6 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from pydantic import Field
-
-from transferlab.options import Settings
-
 Tokens = Literal["words", "characters", "none"]
 Vectors = Literal["embedding", "pixels", "backbone", "source"]
 
@@ -34,8 +30,3 @@ IMAGE_FEATURES = {
     "source": Kind("none", "source"),
 }
 FEATURES = TABLE_FEATURES | IMAGE_FEATURES
-
-
-class Backbone(Settings):
-    name: str = Field(description="A Hugging Face name, or the absolute path of a local folder.")
-    revision: str | None = Field(None, description="The commit to use. Required unless local.")

@@ -4,7 +4,8 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
 
-from transferlab.options import Encoding, Settings
+from transferlab.options import Encoding
+from transferlab.settings import Settings
 
 CLASSIFIER_COST = 1.5
 SOURCE_WORTH = 20

@@ -148,7 +148,8 @@ class ImageInputs(Part):
         return Cases(Table.of(len(paths)), blank, notices, shown, lambda k: self._vectors(k, paths))
 
     def _vectors(self, kind: Vectors, paths: list[Path]) -> np.ndarray:
-        from transferlab.datasets.user_files.images import open_image, thumbnail
+        from transferlab.datasets.decoding import open_image
+        from transferlab.datasets.user_files.images import thumbnail
         from transferlab.features.pixels import pixel_vectors
 
         if kind == "backbone" and self.backbone:

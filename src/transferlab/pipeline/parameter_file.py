@@ -10,7 +10,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from transferlab.errors import ParameterError, TransferlabError
-from transferlab.options import Settings
+from transferlab.settings import Settings
 from transferlab.studies.validation import Name, validate
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from pydantic import JsonValue
 
 from transferlab.datasets.files import DataFile, Local
+from transferlab.datasets.named import Dataset
 from transferlab.datasets.sources import Source, Sources
 from transferlab.pipeline.fingerprint import Fingerprinter
 from transferlab.pipeline.job_fields import contents, to_json
@@ -18,7 +19,7 @@ from transferlab.pipeline.planned import PlannedJob
 from transferlab.studies.base import Study
 from transferlab.studies.evaluation import Evaluation
 from transferlab.studies.jobs import Job
-from transferlab.studies.named import Dataset, Method
+from transferlab.studies.named import Method
 from transferlab.studies.plug_ins import importable
 
 KEY_LENGTH = 16

@@ -8,7 +8,8 @@ from typing import Annotated, ClassVar, Self
 from pydantic import Field
 
 from transferlab.errors import ParameterError
-from transferlab.options import BASELINE, Settings
+from transferlab.options import BASELINE
+from transferlab.settings import Settings
 from transferlab.studies.jobs import Job
 from transferlab.studies.validation import Distinct
 

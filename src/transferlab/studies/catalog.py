@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import TypeVar
 
 from transferlab.datasets.files import DataFile, Local
+from transferlab.datasets.named import Dataset
 from transferlab.errors import ParameterError, TransferlabError, unknown
 from transferlab.options import BASELINE, MethodOptions
-from transferlab.studies.named import Dataset, Method
+from transferlab.studies.named import Method
 from transferlab.studies.plug_ins import DATASETS, import_plug_in, plug_in_files
 from transferlab.studies.validation import validate
 

@@ -2,16 +2,14 @@
 
 import hashlib
 import re
-import sys
-import warnings
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageFile, ImageOps
+from PIL import Image
 
+from transferlab.datasets.decoding import open_image, white_level
 from transferlab.datasets.user_files.examples import Examples, check_examples, class_numbers
 from transferlab.datasets.user_files.names import listed, name_key, usual_spellings
 from transferlab.errors import TransferlabError
@@ -20,17 +18,8 @@ SUFFIXES = {".jpg", ".jpeg", ".jfif", ".png", ".bmp", ".gif", ".tif", ".tiff", "
 # Photographs that Pillow cannot read. Skipping them as strays would drop data.
 UNREADABLE_SUFFIXES = {".heic", ".heif", ".dng", ".cr2", ".cr3", ".nef", ".arw"}
 SYSTEM_FILES = {"__MACOSX", "Thumbs.db", "desktop.ini"}
-MOST_PIXELS = 150_000_000
 MOST_IMAGES = 200_000
 THUMBNAIL_SIDE = 48
-# Decoding at a fraction of full size is much quicker, and no backbone here looks closer.
-DECODED_SIDE = 512
-WHITE_LEVELS = (1.0, *(2.0**bits - 1 for bits in (8, 10, 12, 14, 16)))
-_OTHER_BYTE: dict[object, str] = {
-    "RGB;16B": "RGB;16L",
-    "RGB;16L": "RGB;16B",
-    "RGB;16N": "RGB;16B" if sys.byteorder == "little" else "RGB;16L",
-}
 _SPLIT = re.compile(
     r"(\w+[_ -])?(train(ing)?|val(id(ation)?)?|dev|test(ing)?|eval(uation)?|holdout)"
     r"[_ -]?(set|data|images|\d*)",
@@ -64,82 +53,6 @@ def walk(folder: Path, above: tuple[Path, ...] = ()) -> list[Path]:
         if len(found) > MOST_IMAGES:
             break
     return found
-
-
-def white_level(paths: Sequence[Path]) -> float:
-    """The value that is white in those of these images that have more than 8 bits; else 0.
-
-    A camera's 10, 12 or 14 bits are stored in 16, and the file does not say how many are in use.
-    One level for all of them keeps a dark image darker than a bright one.
-    """
-    deep = (values for path in paths if (values := _deep_values(path)) is not None)
-    return max((_least_white(values, 0) for values in deep), default=0.0)
-
-
-def open_image(path: Path, white: float = 0) -> Image.Image:
-    """Upright, in 8-bit colour, with any transparency on white. `white` is from `white_level`."""
-    if (
-        values := _deep_values(path)
-    ) is not None:  # Pillow would clip these instead of scaling them
-        scaled = values * 255 / _least_white(values, white)
-        image = Image.fromarray(scaled.round().clip(0, 255).astype(np.uint8))
-    else:
-        with _opened(path) as stored:
-            stored.draft(None, (DECODED_SIDE, DECODED_SIDE))
-            image = ImageOps.exif_transpose(stored)
-    if image.has_transparency_data:
-        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-    return image.convert("RGB")
-
-
-@contextmanager
-def _opened(path: Path) -> Iterator[ImageFile.ImageFile]:
-    try:
-        with warnings.catch_warnings(action="ignore"), Image.open(path) as stored:
-            if stored.width * stored.height > MOST_PIXELS:
-                raise Image.DecompressionBombError
-            yield stored
-    except Image.DecompressionBombError as error:
-        raise TransferlabError(
-            f"{path} has more than {MOST_PIXELS:,} pixels, which is the limit"
-        ) from error
-    except (OSError, SyntaxError, ValueError) as error:
-        raise TransferlabError(f"{path} is not a readable image: {error}") from error
-
-
-def _deep_values(path: Path) -> np.ndarray | None:
-    """An upright image's values, if it has more than 8 bits in a channel."""
-    with _opened(path) as stored:
-        if stored.mode.startswith(("I", "F")):
-            return np.asarray(np.nan_to_num(_upright(stored)))
-        layouts = [
-            tile.args[0] if isinstance(tile.args, tuple) else tile.args for tile in stored.tile
-        ]
-        if not layouts or not all(layout in _OTHER_BYTE for layout in layouts):
-            return None
-        high = _upright(stored)
-    # Of 16-bit colour Pillow keeps the high byte. Told the other byte order, it keeps the low one.
-    with _opened(path) as stored:
-        stored.tile = [
-            tile._replace(
-                args=(_OTHER_BYTE[layout], *tile.args[1:])
-                if isinstance(tile.args, tuple)
-                else _OTHER_BYTE[layout]
-            )
-            for tile, layout in zip(stored.tile, layouts, strict=True)
-        ]
-        return np.asarray(256 * high + _upright(stored))
-
-
-def _upright(stored: Image.Image) -> np.ndarray:
-    return np.asarray(ImageOps.exif_transpose(stored), float)
-
-
-def _least_white(values: np.ndarray, white: float) -> float:
-    top = float(values.max())
-    if top <= 1 and (values % 1).any():  # fractions of white
-        return 1.0
-    return next((level for level in WHITE_LEVELS if level >= max(top, white)), max(top, white))
 
 
 def thumbnail(image: Image.Image) -> np.ndarray:

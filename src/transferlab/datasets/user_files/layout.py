@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from transferlab.options import Settings
+from transferlab.settings import Settings
 
 Task = Literal["classification", "regression"]
 

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from transferlab.datasets.user_files.images import open_image
+from transferlab.datasets.decoding import open_image
 from transferlab.features.backbones.images import ImageEncoder, first_token_or_mean
 from transferlab.features.backbones.texts import TextEncoder
 from transferlab.progress import track

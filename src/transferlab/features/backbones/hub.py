@@ -5,7 +5,7 @@ import logging
 from pathlib import Path
 
 from transferlab.errors import TransferlabError, first_line
-from transferlab.features.kinds import Backbone
+from transferlab.features.backbones.settings import Backbone
 
 logger = logging.getLogger("transferlab.progress")
 

@@ -11,7 +11,7 @@ from PIL import Image
 from torch import Tensor
 from torch.nn import functional
 
-from transferlab.datasets.user_files.images import open_image
+from transferlab.datasets.decoding import open_image
 from transferlab.features.backbones.loading import load, load_network, quick_inference
 from transferlab.progress import track
 

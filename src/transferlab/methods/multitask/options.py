@@ -5,7 +5,8 @@ from typing import ClassVar, Literal
 from pydantic import Field
 
 from transferlab.methods.options import PRECISION, Precision
-from transferlab.options import MethodOptions, Settings
+from transferlab.options import MethodOptions
+from transferlab.settings import Settings
 
 Weighting = Literal["fixed", "uncertainty", "balanced"]
 WEIGHTING = "How losses combine: fixed weights, learned uncertainty, or TorchJD's UPGrad."

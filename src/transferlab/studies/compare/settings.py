@@ -12,7 +12,8 @@ from transferlab.comparison.question import Question
 from transferlab.datasets.user_files.layout import Layout
 from transferlab.errors import ParameterError
 from transferlab.evaluation.metrics import METRICS, MetricName
-from transferlab.features.kinds import FEATURES, IMAGE_FEATURES, TABLE_FEATURES, Backbone
+from transferlab.features.backbones.settings import Backbone
+from transferlab.features.kinds import FEATURES, IMAGE_FEATURES, TABLE_FEATURES
 from transferlab.studies.base import Study
 from transferlab.studies.catalog import METHOD_PACKAGES, MethodEntry
 from transferlab.studies.compare.defaults import FOLDS, SOURCE_LIMIT

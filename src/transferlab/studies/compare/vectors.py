@@ -7,7 +7,7 @@ import numpy as np
 from transferlab.comparison.prepared import embed_texts
 from transferlab.datasets.files import Local
 from transferlab.datasets.table import Table
-from transferlab.features.kinds import Backbone
+from transferlab.features.backbones.settings import Backbone
 from transferlab.features.pixels import pixel_vectors
 from transferlab.features.pretrained import Pretrained
 from transferlab.studies.compare.count import VECTORS

@@ -11,7 +11,8 @@ from pydantic import Discriminator, Field, RootModel, Tag
 from transferlab.datasets.files import Local
 from transferlab.datasets.user_files.names import name_key
 from transferlab.errors import ParameterError, unknown
-from transferlab.options import BASELINE, MethodOptions, Settings
+from transferlab.options import BASELINE, MethodOptions
+from transferlab.settings import Settings
 from transferlab.studies.base import Study
 from transferlab.studies.baselines import Methods, with_baselines
 from transferlab.studies.catalog import (

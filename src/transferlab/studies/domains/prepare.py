@@ -5,10 +5,10 @@ from abc import abstractmethod
 import numpy as np
 
 from transferlab.datasets.domain_pair import DomainPair
+from transferlab.datasets.named import Dataset
 from transferlab.errors import TransferlabError
 from transferlab.storage import write_arrays, write_json
 from transferlab.studies.jobs import Context, Job
-from transferlab.studies.named import Dataset
 
 
 class ReadDomains(Job):

@@ -7,7 +7,7 @@ from pydantic import Field
 from transferlab.datasets.domain_pair import DomainPair
 from transferlab.datasets.files import Local
 from transferlab.datasets.user_files.layout import Columns, Layout, Task
-from transferlab.options import Settings
+from transferlab.settings import Settings
 from transferlab.studies.domains.prepare import ReadDomains
 from transferlab.studies.jobs import Context
 

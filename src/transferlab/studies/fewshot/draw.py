@@ -10,7 +10,7 @@ from transferlab.datasets.image_set import ImageSet
 from transferlab.errors import TransferlabError, unknown
 from transferlab.evaluation.episodes import draw_episodes, published_trials
 from transferlab.evaluation.splits import generator
-from transferlab.options import Settings
+from transferlab.settings import Settings
 from transferlab.storage import write_arrays
 from transferlab.studies.fewshot.prepare import ReadImages
 from transferlab.studies.jobs import Context, Job

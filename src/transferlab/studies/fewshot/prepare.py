@@ -3,8 +3,8 @@
 from abc import abstractmethod
 
 from transferlab.datasets.image_set import ImageSet
+from transferlab.datasets.named import Dataset
 from transferlab.studies.jobs import Context, Job
-from transferlab.studies.named import Dataset
 
 
 class ReadImages(Job):

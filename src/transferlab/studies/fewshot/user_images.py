@@ -21,7 +21,8 @@ class ReadImageFolder(ReadImages):
         """Grey and square. A copy is left out, or it could be both a support image and a query."""
         from PIL import Image
 
-        from transferlab.datasets.user_files.images import classes_in, open_image, white_level
+        from transferlab.datasets.decoding import open_image, white_level
+        from transferlab.datasets.user_files.images import classes_in
         from transferlab.datasets.user_files.names import name_key
 
         if not (top := context.files[self.folder.name]).is_dir():

@@ -1,8 +1,8 @@
 """The job that reads a table of tasks."""
 
+from transferlab.datasets.named import Dataset
 from transferlab.storage import write_arrays
 from transferlab.studies.jobs import Context, Job
-from transferlab.studies.named import Dataset
 
 
 class ReadTasks(Job):

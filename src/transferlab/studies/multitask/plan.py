@@ -8,7 +8,8 @@ from pydantic import Field
 
 from transferlab.errors import ParameterError, unknown
 from transferlab.methods.multitask.options import WEIGHTING, NetworkOptions, Training, Weighting
-from transferlab.options import BASELINE, Settings
+from transferlab.options import BASELINE
+from transferlab.settings import Settings
 from transferlab.studies.base import Study, require_baseline
 from transferlab.studies.catalog import resolve_dataset
 from transferlab.studies.jobs import Job

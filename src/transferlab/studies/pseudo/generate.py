@@ -9,8 +9,8 @@ import numpy as np
 from pydantic import Field
 
 from transferlab.evaluation.splits import generator
-from transferlab.options import Settings
 from transferlab.progress import track
+from transferlab.settings import Settings
 from transferlab.storage import read_arrays
 from transferlab.studies.array_file import read_rows
 from transferlab.studies.jobs import Context, Job

@@ -4,10 +4,10 @@ from hashlib import sha256
 
 import numpy as np
 
+from transferlab.datasets.named import Dataset
 from transferlab.storage import write_arrays
 from transferlab.studies.array_file import read_rows, write_rows
 from transferlab.studies.jobs import Context, Job
-from transferlab.studies.named import Dataset
 
 
 class ReadPictures(Job):

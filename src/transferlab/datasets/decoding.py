@@ -1,0 +1,107 @@
+"""An image file's pixels, as a person would see them."""
+
+import sys
+import warnings
+import zipfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageFile, ImageOps, UnidentifiedImageError
+
+from transferlab.errors import TransferlabError
+
+File = Path | zipfile.Path
+
+MOST_PIXELS = 150_000_000
+# Decoding at a fraction of full size is much quicker, and no backbone here looks closer.
+DECODED_SIDE = 512
+WHITE_LEVELS = (1.0, *(2.0**bits - 1 for bits in (8, 10, 12, 14, 16)))
+_OTHER_BYTE: dict[object, str] = {
+    "RGB;16B": "RGB;16L",
+    "RGB;16L": "RGB;16B",
+    "RGB;16N": "RGB;16B" if sys.byteorder == "little" else "RGB;16L",
+}
+
+
+def white_level(paths: Sequence[File]) -> float:
+    """The value that is white in those of these images that have more than 8 bits; else 0.
+
+    A camera's 10, 12 or 14 bits are stored in 16, and the file does not say how many are in use.
+    One level for all of them keeps a dark image darker than a bright one.
+    """
+    deep = (values for path in paths if (values := _deep_values(path)) is not None)
+    return max((_least_white(values, 0) for values in deep), default=0.0)
+
+
+def open_image(path: File, white: float = 0) -> Image.Image:
+    """Upright, in 8-bit colour, with any transparency on white. `white` is from `white_level`."""
+    if (
+        values := _deep_values(path)
+    ) is not None:  # Pillow would clip these instead of scaling them
+        scaled = values * 255 / _least_white(values, white)
+        image = Image.fromarray(scaled.round().clip(0, 255).astype(np.uint8))
+    else:
+        with _opened(path) as stored:
+            stored.draft(None, (DECODED_SIDE, DECODED_SIDE))
+            image = ImageOps.exif_transpose(stored)
+    if image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    return image.convert("RGB")
+
+
+@contextmanager
+def _opened(path: File) -> Iterator[ImageFile.ImageFile]:
+    try:
+        with (
+            warnings.catch_warnings(action="ignore"),
+            path.open("rb") as stream,
+            Image.open(stream) as stored,
+        ):
+            if stored.width * stored.height > MOST_PIXELS:
+                raise Image.DecompressionBombError
+            yield stored
+    except Image.DecompressionBombError as error:
+        raise TransferlabError(
+            f"{path} has more than {MOST_PIXELS:,} pixels, which is the limit"
+        ) from error
+    except UnidentifiedImageError as error:
+        raise TransferlabError(f"{path} is not a readable image") from error
+    except (OSError, SyntaxError, ValueError) as error:
+        raise TransferlabError(f"{path} is not a readable image: {error}") from error
+
+
+def _deep_values(path: File) -> np.ndarray | None:
+    """An upright image's values, if it has more than 8 bits in a channel."""
+    with _opened(path) as stored:
+        if stored.mode.startswith(("I", "F")):
+            return np.asarray(np.nan_to_num(_upright(stored)))
+        layouts = [
+            tile.args[0] if isinstance(tile.args, tuple) else tile.args for tile in stored.tile
+        ]
+        if not layouts or not all(layout in _OTHER_BYTE for layout in layouts):
+            return None
+        high = _upright(stored)
+    # Of 16-bit colour Pillow keeps the high byte. Told the other byte order, it keeps the low one.
+    with _opened(path) as stored:
+        stored.tile = [
+            tile._replace(
+                args=(_OTHER_BYTE[layout], *tile.args[1:])
+                if isinstance(tile.args, tuple)
+                else _OTHER_BYTE[layout]
+            )
+            for tile, layout in zip(stored.tile, layouts, strict=True)
+        ]
+        return np.asarray(256 * high + _upright(stored))
+
+
+def _upright(stored: Image.Image) -> np.ndarray:
+    return np.asarray(ImageOps.exif_transpose(stored), float)
+
+
+def _least_white(values: np.ndarray, white: float) -> float:
+    top = float(values.max())
+    if top <= 1 and (values % 1).any():  # fractions of white
+        return 1.0
+    return next((level for level in WHITE_LEVELS if level >= max(top, white)), max(top, white))
