@@ -52,7 +52,7 @@ def test_broken_and_huge_images_are_named(tmp_path, monkeypatch):
     (target / "b/cut.jpg").write_bytes((target / "a/0.PNG").read_bytes()[:45])
     with pytest.raises(TransferlabError, match=r"cut\.jpg is not a readable image"):
         images.read_examples([target])
-    monkeypatch.setattr(images, "MOST_PIXELS", 80)
+    monkeypatch.setattr("transferlab.datasets.decoding.MOST_PIXELS", 80)
     with pytest.raises(TransferlabError, match=r"0\.PNG has more than 80 pixels"):
         images.read_examples([target])
 

@@ -65,7 +65,7 @@ PARTS = """
 features.featuriser.Featuriser: words levels numbers factor encoding
 features.levels.Levels: names ranks closed
 features.numbers.Numbers: means spreads ranges gappy
-features.pretrained.Pretrained: name revision sha256 as_declared
+features.pretrained.Pretrained: name revision sha256 as_declared image_size
 features.words.Words: names columns weights
 methods.boosting.ensemble.Boosted: members votes vote record
 methods.choice.Choice: chosen model

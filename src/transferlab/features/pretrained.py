@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -13,6 +13,8 @@ from transferlab.errors import TransferlabError
 from transferlab.features.backbones.hub import model_folder
 from transferlab.features.backbones.settings import Backbone
 from transferlab.parts import Part
+
+Takes = Literal["texts", "images"]
 
 
 @dataclass(frozen=True)
@@ -23,12 +25,17 @@ class Pretrained(Part):
     """Of a local folder."""
     as_declared: bool = True
     """Not so in saved models of formats 1 and 2, which keep the vectors they were fitted on."""
+    image_size: int | None = None
 
     @classmethod
     def of(cls, backbone: Backbone) -> "Pretrained":
         folder = Path(backbone.name)
         sha256 = content_checksum(folder) if folder.is_absolute() else None
-        return cls(backbone.name, backbone.revision, sha256)
+        return cls(backbone.name, backbone.revision, sha256, image_size=backbone.image_size)
+
+    def embed(self, items: Sequence[Any], device: str = "cpu") -> np.ndarray:
+        """Of at least one text, or one image."""
+        return self._embed("texts" if isinstance(items[0], str) else "images", items, device)
 
     def embed_texts(self, texts: Sequence[str], device: str = "cpu") -> np.ndarray:
         """Rows of unit length, in float32. An empty text gives zeros."""
@@ -38,7 +45,16 @@ class Pretrained(Part):
         self, paths: Sequence[Path], device: str = "cpu", white: float = 0
     ) -> np.ndarray:
         """Rows of unit length, in float32. `white` is the level of images deeper than 8 bits."""
-        return self._embed("images", [(path, white) for path in paths], device)
+        from transferlab.datasets.image_files import ImageFiles
+
+        return self._embed("images", ImageFiles.of(paths, white), device)
+
+    def encoder(self, takes: Takes, device: str = "cpu") -> Any:
+        """A `TextEncoder` or an `ImageEncoder`. It is shared, so train only a copy of it."""
+        from transferlab.features.backbones.loading import explained
+
+        with explained(self.name):
+            return _encoder(self, self._folder, takes, device)
 
     @cached_property
     def _folder(self) -> Path:
@@ -49,19 +65,22 @@ class Pretrained(Part):
             )
         return model_folder(self.name, self.revision, self.as_declared)
 
-    def _embed(self, takes: str, items: Sequence[Any], device: str) -> np.ndarray:
+    def _embed(self, takes: Takes, items: Sequence[Any], device: str) -> np.ndarray:
         from transferlab.features.backbones.loading import explained
 
         with explained(self.name):
-            return np.asarray(_encoder(self, self._folder, takes, device).embed(items))
+            return np.asarray(self.encoder(takes, device).embed(items))
 
 
 @lru_cache(maxsize=4)
-def _encoder(backbone: Pretrained, folder: Path, takes: str, device: str) -> Any:
+def _encoder(backbone: Pretrained, folder: Path, takes: Takes, device: str) -> Any:
     from transferlab.features.backbones.formats_1_and_2 import CroppingEncoder, FirstTokensEncoder
     from transferlab.features.backbones.images import ImageEncoder
     from transferlab.features.backbones.texts import TextEncoder
 
     if takes == "texts":
+        if backbone.image_size:
+            raise ValueError("it is given texts, which have no image_size")
         return (TextEncoder if backbone.as_declared else FirstTokensEncoder)(folder, device)
-    return (ImageEncoder if backbone.as_declared else CroppingEncoder)(folder, device)
+    kind = ImageEncoder if backbone.as_declared else CroppingEncoder
+    return kind(folder, device, backbone.image_size)

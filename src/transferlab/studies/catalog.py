@@ -16,7 +16,7 @@ from transferlab.studies.plug_ins import DATASETS, import_plug_in, plug_in_files
 from transferlab.studies.validation import validate
 
 PACKAGE = Path(__file__).parents[1]
-METHOD_PACKAGES = ("instance", "feature", "parameter", "selection", "external")
+METHOD_PACKAGES = ("instance", "feature", "parameter", "selection", "adaptation", "external")
 """Those of the methods that fit rows of features."""
 Options = TypeVar("Options", bound=MethodOptions)
 

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -48,6 +50,18 @@ def test_each_family_is_pooled_in_its_own_way(tmp_path, kind):
     pixels = torch.tensor(save_noise(tmp_path / "a.png", 32, 32)).permute(2, 0, 1) / 127.5 - 1
     found = pretrained(tmp_path / "model").embed_images([tmp_path / "a.png"])[0]
     assert_same_direction(found, own_vector(network, pixels[None]).flatten())
+
+
+@pytest.mark.parametrize("kind", [kind for kind in FAMILIES if "Swin" not in kind])
+def test_each_family_takes_another_image_size(tmp_path, kind):
+    save_image_model(tmp_path / "model", kind, **FAMILIES[kind][0])
+    save_noise(tmp_path / "a.png", 32, 32)
+    own = pretrained(tmp_path / "model")
+    larger = replace(own, image_size=48)
+    assert larger.encoder("images").inputs([Image.new("L", (9, 9))]).shape == (1, 3, 48, 48)
+    one, other = (backbone.embed_images([tmp_path / "a.png"]) for backbone in (own, larger))
+    assert one.shape == other.shape
+    assert not np.array_equal(one, other)
 
 
 def test_a_masked_autoencoder_sees_all_of_an_image(tmp_path):

@@ -1,16 +1,14 @@
 """The vectors that saved models of formats 1 and 2 were fitted on, whatever a backbone declares."""
 
 from collections.abc import Callable, Sequence
-from itertools import starmap
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
+from PIL import Image
 from torch import Tensor
 from torch.nn import functional
 
-from transferlab.datasets.decoding import open_image
 from transferlab.features.backbones.images import ImageEncoder, first_token_or_mean
 from transferlab.features.backbones.texts import TextEncoder
 from transferlab.progress import track
@@ -42,17 +40,17 @@ class CroppingEncoder(ImageEncoder):
 
     strict = False
 
-    def embed(self, paths: Sequence[tuple[Path, float]]) -> np.ndarray:
-        def step(batch: Sequence[tuple[Path, float]]) -> Tensor:
+    def embed(self, images: Sequence[Image.Image]) -> np.ndarray:
+        def step(batch: Sequence[Image.Image]) -> Tensor:
             # Processors enlarge the short side, which would make a long thin image enormous.
-            images = [
+            bounded = [
                 image if max(image.size) <= 8 * min(image.size) else image.resize((224, 224))
-                for image in starmap(open_image, batch)
+                for image in batch
             ]
-            inputs = self.processor(images, return_tensors="pt").to(self.device)
+            inputs = self.processor(bounded, return_tensors="pt").to(self.device)
             return first_token_or_mean(self.network(**inputs).last_hidden_state)
 
-        return _in_batches(paths, step)
+        return _in_batches(images, step)
 
 
 @torch.no_grad()

@@ -49,14 +49,15 @@ class TextEncoder:
     def embed(self, texts: Sequence[str]) -> np.ndarray:
         numbers: dict[str, int] = {}
         rows = [numbers.setdefault(text.strip(), len(numbers)) for text in texts]
-        windows = sorted(self._windows(list(numbers)), key=lambda window: -len(window[1]))
+        windows = sorted(self.windows(list(numbers)), key=lambda window: -len(window[1]))
         budget = BATCH_TOKENS_ON_CPU if self.device == "cpu" else BATCH_TOKENS_ELSEWHERE
-        sums, framing = torch.zeros(len(numbers), self._width), sum(self._frame)
+        sums = torch.zeros(len(numbers), self._width)
         with quick_inference(self.device):
             for batch in track(batches([len(ids) for _, ids in windows], budget), "batches"):
                 owners, tokens = zip(*windows[batch], strict=True)
-                weights = torch.tensor([len(ids) - framing for ids in tokens])
-                sums.index_add_(0, torch.tensor(owners), self._vectors(tokens) * weights[:, None])
+                weights = torch.tensor([self.own_tokens(window) for window in tokens])
+                found = self.vectors(self.padded(tokens)).cpu()
+                sums.index_add_(0, torch.tensor(owners), found * weights[:, None])
         return functional.normalize(sums, out=sums).numpy()[rows]
 
     def _tokenise(self, texts: Sequence[str]) -> list[list[int]]:
@@ -82,9 +83,9 @@ class TextEncoder:
     @cached_property
     def _width(self) -> int:
         with torch.no_grad():
-            return self._vectors([np.array(self._tokenise(["a"])[0])]).shape[1]
+            return self.vectors(self.padded([np.array(self._tokenise(["a"])[0])])).shape[1]
 
-    def _windows(self, texts: Sequence[str]) -> Iterator[tuple[int, np.ndarray]]:
+    def windows(self, texts: Sequence[str]) -> Iterator[tuple[int, np.ndarray]]:
         """A text's number with each of its windows. They are equally long, so none is a scrap."""
         before, after = self._frame
         room = self._most_tokens - before - after
@@ -96,15 +97,24 @@ class TextEncoder:
                     for piece in np.array_split(own, -(-len(own) // room)):
                         yield number, np.concatenate([head, piece, tail])
 
-    def _vectors(self, windows: Sequence[np.ndarray]) -> Tensor:
+    def own_tokens(self, window: np.ndarray) -> int:
+        """A text's vector is the sum of its windows', each times this, brought to unit length."""
+        return len(window) - sum(self._frame)
+
+    def padded(self, windows: Sequence[np.ndarray]) -> tuple[Tensor, Tensor]:
+        """The tokens, and which of them are not padding."""
         rows = [torch.from_numpy(window).long() for window in windows]
         ids = pad_sequence(rows, batch_first=True, padding_value=self.tokenizer.pad_token_id or 0)
         mask = torch.arange(ids.shape[1]) < torch.tensor([len(row) for row in rows])[:, None]
-        ids, mask = ids.to(self.device), mask.to(self.device)
+        return ids.to(self.device), mask.to(self.device)
+
+    def vectors(self, padded: tuple[Tensor, Tensor]) -> Tensor:
+        """One for each window, of unit length. Gradients pass."""
+        ids, mask = padded
         tokens = self.network(input_ids=ids, attention_mask=mask.long()).last_hidden_state
         if self.settings.prompt and not self.settings.pools_prompt:
-            mask[:, : self._frame[0]] = False
-        return functional.normalize(self.head(tokens.float(), mask).float()).cpu()
+            mask = mask & (torch.arange(ids.shape[1], device=ids.device) >= self._frame[0])
+        return functional.normalize(self.head(tokens.float(), mask).float())
 
 
 def batches(lengths: Sequence[int], budget: int) -> list[slice]:
