@@ -37,8 +37,9 @@ def mixed_precision(precision: str, device: torch.device) -> torch.autocast:
 
 
 def as_input(images: Tensor) -> Tensor:
-    """Grey bytes (images, height, width) as floats (images, 1, height, width) from 0 to 1."""
-    return (images[:, None] / 255).contiguous(memory_format=torch.channels_last)
+    """Bytes (images, height, width[, 3]) as floats (images, channels, height, width), 0 to 1."""
+    planes = images[:, None] if images.ndim == 3 else images.permute(0, 3, 1, 2)
+    return (planes / 255).contiguous(memory_format=torch.channels_last)
 
 
 def warp(images: Tensor, transforms: Tensor, padding: str = "zeros") -> Tensor:

@@ -1,14 +1,19 @@
 """Settings that few-shot methods share. Planning reads them, so they import nothing heavy."""
 
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from transferlab.methods.options import PRECISION, Precision
 from transferlab.options import MethodOptions
 
+WIDTHS = {"conv-4": [32, 64, 64, 64], "resnet-12": [64, 160, 320, 640], "strided": [24, 48, 96]}
+
 
 class EncoderOptions(MethodOptions):
+    network: Literal["conv-4", "resnet-12", "strided"] = Field(
+        "conv-4", description="`strided` is a small residual network that is quick on a CPU."
+    )
     steps: int = Field(2000, ge=1, description="Training steps.")
     learning_rate: float = Field(2e-3, gt=0, description="AdamW's peak rate, on a cosine schedule.")
     weight_decay: float = Field(0.3, ge=0, description="AdamW's weight decay.")
@@ -18,11 +23,31 @@ class EncoderOptions(MethodOptions):
     orientations: Literal[1, 4, 8] = Field(
         8, description="Rotations (4), and their mirror images (8), count as new classes."
     )
-    jitter: float = Field(1.0, ge=0, description="The strength of random affine distortion.")
-    widths: list[int] = Field([32, 64, 64, 64], min_length=1, description="Channels a block.")
+    augmentation: Literal["auto", "drawing", "photo"] = Field(
+        "auto",
+        description="Drawings are distorted; photos are cropped, mirrored and recoloured. "
+        "`auto` takes colour images for photos.",
+    )
+    jitter: float = Field(1.0, ge=0, description="The strength of the augmentation.")
+    widths: list[int] = Field(
+        WIDTHS["conv-4"],
+        min_length=1,
+        description="Channels a block. Each network has its own default.",
+    )
     dimensions: int = Field(128, ge=2, description="The length of an embedding.")
     precision: Precision = Field("auto", description=PRECISION)
     start_from: str | None = Field(None, description="Another encoder, whose weights to continue.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _widths_of_the_network(cls, given: Any) -> Any:
+        if isinstance(given, dict) and (widths := WIDTHS.get(str(given.get("network")))):
+            return {"widths": widths} | given
+        return given
+
+    @property
+    def architecture(self) -> tuple[str, list[int], int]:
+        return self.network, self.widths, self.dimensions
 
 
 class ClassifyingOptions(EncoderOptions):

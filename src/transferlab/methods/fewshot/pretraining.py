@@ -44,7 +44,14 @@ def pretrain(
     torch.manual_seed(seed)
     # A continued encoder must not meet the same batches again.
     batches = Batches(images, labels, class_groups, options, seed + (2**31 if start else 0))
-    encoder = Encoder(images.shape[-1], options.widths, options.dimensions)
+    encoder = Encoder(
+        images.shape[1],
+        options.widths,
+        options.dimensions,
+        options.network,
+        batches.channels,
+        batches.photos,
+    )
     objective = objective_type(options, batches.classes)
     if start:
         encoder.load_state_dict(start)

@@ -5,18 +5,14 @@ from pathlib import Path
 from torch import Tensor
 
 from transferlab.methods.fewshot.network import Encoder
-from transferlab.methods.fewshot.options import EncoderOptions
 from transferlab.methods.fewshot.pretraining import LearnedSimilarity, Objective
 from transferlab.methods.networks import channels_last
 from transferlab.storage import read_json, write_json
 from transferlab.studies.weights import read_tensors, write_tensors
 
 
-def write_encoder(
-    folder: Path, encoder: Encoder, objective: Objective, image_size: int, options: EncoderOptions
-) -> None:
-    shape = {"image_size": image_size, "widths": options.widths, "dimensions": options.dimensions}
-    write_json(folder / "encoder.json", shape)
+def write_encoder(folder: Path, encoder: Encoder, objective: Objective) -> None:
+    write_json(folder / "encoder.json", encoder.arguments)
     write_tensors(folder / "encoder.safetensors", encoder.state_dict())
     if isinstance(objective, LearnedSimilarity):
         weights = objective.difference_weights()

@@ -138,9 +138,8 @@ class _Jobs:
         if earlier := options.start_from:
             path = f"{self._path}.encoders.{name}.start_from"
             start = self._pretraining(earlier, seed, path, (*visited, name))
-            before = start.encoder.options
-            if (before.widths, before.dimensions) != (options.widths, options.dimensions):
-                raise ParameterError(path, f"{earlier} has other widths or dimensions")
+            if start.encoder.options.architecture != options.architecture:
+                raise ParameterError(path, f"{earlier} has another network, widths or dimensions")
         return Pretrain(
             name=f"{name}.seed{seed}",
             encoder=self._encoders[name],

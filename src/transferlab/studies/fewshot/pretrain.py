@@ -42,7 +42,7 @@ class Pretrain(Job):
             read_encoder(context.folders[self.start], "cpu").state_dict() if self.start else None,
             CheckpointFile(context.checkpoints),
         )
-        write_encoder(context.output, encoder, objective, source.images.shape[-1], options)
+        write_encoder(context.output, encoder, objective)
         write_arrays(
             context.output / "training.npz", losses=losses.numpy(), classes=source.class_names
         )

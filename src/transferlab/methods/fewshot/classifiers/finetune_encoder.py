@@ -25,7 +25,7 @@ class Options(ClassifierOptions):
     steps: int = Field(10, ge=0, description="Adam steps on each episode.")
     learning_rate: float = Field(1e-4, gt=0, description="Adam's rate, for encoder and head.")
     scale: float = Field(10, gt=0, description="Multiplies the cosines before the softmax.")
-    jitter: float = Field(0.5, ge=0, description="The strength of random affine distortion.")
+    jitter: float = Field(0.5, ge=0, description="The strength of the augmentation.")
 
 
 def classify(episodes: Episodes, options: Options) -> Tensor:
@@ -43,16 +43,16 @@ def _solve(
     from torch import nn
     from torch.nn import functional
 
-    from transferlab.methods.fewshot.batches import jitter_maps
-    from transferlab.methods.networks import as_input, warp
+    from transferlab.methods.fewshot.augmentation import distort
+    from transferlab.methods.networks import as_input
 
     assert episodes.encoder is not None and episodes.images is not None
     encoder, head = copy.deepcopy(episodes.encoder).eval(), nn.Parameter(prototypes.clone())
     optimiser = torch.optim.Adam([head, *encoder.parameters()], options.learning_rate, fused=True)
     images, random = as_input(episodes.images[support]), np.random.default_rng(0)
     for _ in range(options.steps):
-        maps = torch.from_numpy(jitter_maps(len(images), options.jitter, random)).to(images.device)
-        logits = options.scale * unit(encoder(warp(images, maps))) @ unit(head).T
+        distorted = distort(images, encoder.photos, options.jitter, random)
+        logits = options.scale * unit(encoder(distorted)) @ unit(head).T
         optimiser.zero_grad()
         functional.cross_entropy(logits, episodes.support_labels).backward()
         optimiser.step()

@@ -1,0 +1,66 @@
+"""Changes to an image that keep its class: random ones for training, fixed ones for embedding."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from transferlab.methods.networks import warp
+
+# At strength 1. A drawing: how far the entries of the linear map, and the shifts, may move.
+DISTORTION = 0.2
+SHIFT = 0.15
+# A photo: the share of each side that a crop may lose, and how far its colours may change.
+CROP = 0.35
+COLOUR = 0.4
+
+# About one pixel of 28, in coordinates from −1 to 1.
+VIEW_SHIFTS = [(0.0, 0.0), (0.07, 0.07), (0.07, -0.07), (-0.07, 0.07), (-0.07, -0.07)]
+
+
+def distort(
+    images: Tensor,
+    photos: bool,
+    strength: float,
+    random: np.random.Generator,
+    orientations: np.ndarray | None = None,
+) -> Tensor:
+    """Drawings are sheared, scaled and shifted; photos are cropped, mirrored and recoloured.
+
+    `orientations` are 2×2 maps, one for each image, that are applied in the same resampling.
+    """
+    maps = (_crops if photos else _affine_maps)(len(images), strength, random)
+    if orientations is not None:
+        maps = orientations @ maps
+    transforms = torch.from_numpy(maps).to(images)
+    if photos:
+        return _recolour(warp(images, transforms, "border"), strength, random)
+    return warp(images, transforms)
+
+
+def views(images: Tensor, photos: bool) -> list[Tensor]:
+    """A photo and its mirror image, or a drawing and four shifted copies."""
+    if photos:
+        return [images, images.flip(-1)]
+    shifts = images.new_tensor([[[1, 0, x], [0, 1, y]] for x, y in VIEW_SHIFTS])
+    return [warp(images, shift.expand(len(images), 2, 3)) for shift in shifts]
+
+
+def _affine_maps(count: int, strength: float, random: np.random.Generator) -> np.ndarray:
+    reach = strength * np.array([DISTORTION, DISTORTION, SHIFT])
+    return np.asarray(np.eye(2, 3) + reach * random.uniform(-1, 1, (count, 2, 3)))
+
+
+def _crops(count: int, strength: float, random: np.random.Generator) -> np.ndarray:
+    """Each lies wholly inside its image."""
+    sides = (1 - CROP) ** (strength * random.random((count, 2)))
+    centres = (1 - sides) * random.uniform(-1, 1, (count, 2))
+    sides[:, 0] *= random.choice([-1, 1], count)
+    return np.dstack([sides[..., None] * np.eye(2), centres])
+
+
+def _recolour(images: Tensor, strength: float, random: np.random.Generator) -> Tensor:
+    factors = (1 + COLOUR) ** (strength * random.uniform(-1, 1, (3, len(images), 1, 1, 1)))
+    saturation, contrast, brightness = torch.from_numpy(factors).to(images)
+    grey = images.mean(dim=1, keepdim=True)
+    images = grey.mean(dim=(2, 3), keepdim=True).lerp(grey.lerp(images, saturation), contrast)
+    return images.mul(brightness).clamp(0, 1).contiguous(memory_format=torch.channels_last)
