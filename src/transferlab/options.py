@@ -22,6 +22,8 @@ class MethodOptions(Settings):
     """Its place in the report's guide to the methods."""
     settled: ClassVar[str] = ""
     """How its default settings were chosen, for the table of methods with no target labels."""
+    not_swept: ClassVar[tuple[str, ...]] = ()
+    """Options that validation cannot choose, such as those that say where it is scored."""
 
     @property
     def transductive(self) -> bool:

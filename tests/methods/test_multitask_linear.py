@@ -8,8 +8,9 @@ from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV, KFold
 
 from transferlab.methods.multitask.linear import splitting
-from transferlab.studies.catalog import packaged_methods
-from transferlab.studies.linear.evaluate import training_mask, tune
+from transferlab.options import MethodOptions
+from transferlab.studies.catalog import packaged_methods, resolve_methods
+from transferlab.studies.linear.evaluate import cross_validate, penalty_grid, training_mask
 
 METHODS = {n: import_module(found[0]) for n, found in packaged_methods("multitask.linear").items()}
 
@@ -94,4 +95,8 @@ def test_tuning_finds_the_useful_penalty_within_the_training_rows():
     mask = training_mask(rows["tasks"], 0.5, 0)
     assert np.bincount(rows["tasks"][mask]).tolist() == [6, 10, 15, 20, 30, 45]
     known = {name: array[mask] for name, array in rows.items()}
-    assert tune(METHODS["l21"].Estimator, {"alpha": [1e4, 2]}, known, 3) == {"alpha": 2}
+    entries = {"l21": {"alpha": [1e4, 2]}}
+    grid = penalty_grid(
+        resolve_methods(entries, ["multitask.linear"], MethodOptions, "", None)["l21"]
+    )
+    assert grid[cross_validate(grid, known, 3).best].values == {"alpha": "2"}

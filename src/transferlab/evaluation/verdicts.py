@@ -8,6 +8,7 @@ from scipy.special import stdtrit
 
 Outcome = Literal["helps", "hurts", "equivalent", "inconclusive"]
 CONFIDENCE = 0.95
+LOWER_IS_BETTER = {"error", "rmse", "mae", "nme", "nmse", "failure", "loss"}
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,11 @@ class Verdict:
     interval: tuple[float, float] | None
     """None where there is only one repeat."""
     outcome: Outcome
+
+
+def sign_of(metric: str) -> int:
+    """−1 if lower is better, as for `error`, `failure_rate` or `log_loss`; else 1."""
+    return -1 if LOWER_IS_BETTER & set(metric.split("_")) else 1
 
 
 def judge(

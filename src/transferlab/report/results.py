@@ -8,10 +8,9 @@ from typing import TypedDict
 import numpy as np
 import pandas as pd
 
-from transferlab.evaluation.verdicts import Verdict, judge
+from transferlab.evaluation.verdicts import Verdict, judge, sign_of
 from transferlab.options import BASELINE
 
-LOWER_IS_BETTER = {"error", "rmse", "nme", "nmse", "failure", "loss"}
 # Budgets that read as a count, each with its singular.
 COUNTED_BUDGETS = {"shots": "shot", "labels": "label", "images a class": "image a class"}
 
@@ -73,7 +72,7 @@ class Results:
 
     @property
     def sign(self) -> int:
-        return -1 if self.metric.split("_")[0] in LOWER_IS_BETTER else 1
+        return sign_of(self.metric)
 
     @cached_property
     def transductive(self) -> set[str]:

@@ -1,11 +1,13 @@
 """What each method's gain is measured against: `target-only` with the same learner."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import chain, count
 
 from transferlab.methods.instance import target_only
 from transferlab.options import BASELINE, LearnerEntry, MethodOptions
 from transferlab.studies.named import Method
+from transferlab.studies.sweeps import method_of
+from transferlab.studies.validation import SWEEP
 
 Methods = Mapping[str, Method[MethodOptions]]
 
@@ -18,32 +20,40 @@ def with_baselines(methods: Methods) -> tuple[Methods, dict[str, str]]:
     every = dict(methods) if BASELINE in methods else {BASELINE: _baseline(BASELINE), **methods}
     against = {}
     for name, method in methods.items():
-        learner = method.options.baseline_learner
-        if learner is None or not method.options.uses_source:
+        learners = _learners(method)
+        if not learners or not method.options.uses_source:
             continue
-        if not (found := _with_learner(every, learner)):
-            found = _free_name(learner, every)
-            every[found] = _baseline(found, learner)
+        if not (found := _with_learners(every, learners)):
+            found = _free_name(learners, every)
+            every[found] = _baseline(found, learners)
         against[name] = found
     return every, {name: against.get(name, BASELINE) for name in every if name != BASELINE}
 
 
-def _baseline(name: str, learner: LearnerEntry = "linear") -> Method[MethodOptions]:
-    return Method(name, target_only.__name__, target_only.Options(learner=learner))
+def _learners(method: Method[MethodOptions]) -> list[LearnerEntry]:
+    """More than one where a sweep chooses it. The baseline then has the same choice."""
+    learners = [setting.options.baseline_learner for setting in method.settings]
+    return list({repr(learner): learner for learner in learners if learner}.values())
 
 
-def _with_learner(methods: Methods, learner: LearnerEntry) -> str | None:
+def _baseline(name: str, learners: Sequence[LearnerEntry] = ("linear",)) -> Method[MethodOptions]:
+    settings = {"learner": {SWEEP: list(learners)} if len(learners) > 1 else learners[0]}
+    return method_of(name, target_only.__name__, settings, name, target_only.Options.model_validate)
+
+
+def _with_learners(methods: Methods, learners: list[LearnerEntry]) -> str | None:
     for name in (BASELINE, *methods):
-        options = methods[name].options
-        is_baseline = name == BASELINE or isinstance(options, target_only.Options)
-        if is_baseline and options.baseline_learner == learner:
+        is_baseline = name == BASELINE or isinstance(methods[name].options, target_only.Options)
+        if is_baseline and _learners(methods[name]) == learners:
             return name
     return None
 
 
-def _free_name(learner: LearnerEntry, taken: Methods) -> str:
+def _free_name(learners: list[LearnerEntry], taken: Methods) -> str:
+    learner = learners[0]
     used = learner if isinstance(learner, str) else learner.get("estimator", learner["use"])
-    stem = f"{BASELINE}-{str(used).rpartition('.')[2].lower()}"
+    word = str(used).rpartition(".")[2].lower() if len(learners) == 1 else "swept"
+    stem = f"{BASELINE}-{word}"
     return next(
         name for name in chain([stem], (f"{stem}-{n}" for n in count(2))) if name not in taken
     )

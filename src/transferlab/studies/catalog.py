@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from functools import cache
+from functools import cache, partial
 from importlib import import_module
 from pathlib import Path
 from typing import TypeVar
@@ -13,6 +13,7 @@ from transferlab.errors import ParameterError, TransferlabError, unknown
 from transferlab.options import BASELINE, MethodOptions
 from transferlab.studies.named import Method
 from transferlab.studies.plug_ins import DATASETS, import_plug_in, plug_in_files
+from transferlab.studies.sweeps import is_sweep, method_of
 from transferlab.studies.validation import validate
 
 PACKAGE = Path(__file__).parents[1]
@@ -50,8 +51,12 @@ def resolve_methods(
     path: str,
     folder: Path | None,
     further: Mapping[str, tuple[str, type[MethodOptions]]] = {},
+    sweeps: bool = False,
 ) -> dict[str, Method[Options]]:
-    """Validate a block of methods from params.yaml. The study folder's `methods/` adds to ours."""
+    """Validate a block of methods from params.yaml. The study folder's `methods/` adds to ours.
+
+    `sweeps` says that the caller's protocol chooses among each method's `sweep`.
+    """
     available, own = (
         packaged_methods(*packages),
         plug_in_files(folder / "methods") if folder else {},
@@ -60,6 +65,8 @@ def resolve_methods(
     methods = {}
     for name, entry in entries.items():
         settings, place = dict(entry or {}), f"{path}.{name}"
+        if is_sweep(settings.get("use")):
+            raise ParameterError(f"{place}.use", "a sweep is of one method; list each by itself")
         used = str(settings.pop("use", name))
         if used in available and used in own:
             raise ParameterError(place, f"rename methods/{own[used].name}: the name is taken")
@@ -68,7 +75,10 @@ def resolve_methods(
         module, kind = available.get(used) or _own_method(own[used])
         if not issubclass(kind, base):
             raise ParameterError(place, f"the Options of {used} must extend {base.__name__}")
-        methods[name] = Method(name, module, validate(kind, settings, place))
+        build = partial(validate, kind, path=place)
+        methods[name] = method_of(name, module, settings, place, build)
+        if methods[name].sweep and not sweeps:
+            raise ParameterError(place, "nothing here can choose among a sweep; give one value")
         if name == BASELINE and used in available and methods[name].takes_source_rows:
             raise ParameterError(place, f"{used} uses the source, so it is no baseline")
     return methods

@@ -1,15 +1,26 @@
 """The jobs that score a method, and the scores that they hand to their study's summary."""
 
 import math
+from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
+from numpy.typing import ArrayLike
 from pydantic import JsonValue
 
 from transferlab.errors import TransferlabError
+from transferlab.evaluation.validation_curve import ValidationCurve
 from transferlab.options import MethodOptions
 from transferlab.storage import write_json
 from transferlab.studies.jobs import Job
-from transferlab.studies.named import Method
+from transferlab.studies.kept_predictions import (
+    PREDICTIONS_FILE,
+    Block,
+    BlockHeader,
+    narrowed,
+    write_blocks,
+)
+from transferlab.studies.named import Method, Options
 
 SCORES_FILE = "scores.json"
 
@@ -26,7 +37,7 @@ class Evaluation(Job):
 
 
 class Scores:
-    """The rows that one method adds to results.csv, and the cases that it declined."""
+    """One method's rows of results.csv, with its predictions, choices and declined cases."""
 
     def __init__(
         self,
@@ -43,6 +54,8 @@ class Scores:
         }
         self._rows: list[dict[str, JsonValue]] = []
         self._declined: list[dict[str, JsonValue]] = []
+        self._choices: list[dict[str, JsonValue]] = []
+        self._predictions: list[Block] = []
 
     def add(
         self, task: str, budget: float, repeat: int, metric: str, value: float, tested: int
@@ -63,6 +76,63 @@ class Scores:
             }
         )
 
+    def keep(
+        self,
+        task: str,
+        budget: float,
+        repeat: int,
+        rows: ArrayLike,
+        labels: ArrayLike,
+        predictions: ArrayLike,
+        classes: Sequence[str] | None = None,
+        shuffled: float = 0,
+        **further: ArrayLike,
+    ) -> None:
+        """Keeps the test rows behind a score. `rows` are their numbers in the data set.
+
+        With `classes`, labels and predictions are positions among those names. Without, they are
+        numbers, or a vector for each row. `further` are columns that the score needs, such as
+        `episode`, each with a value for every row or one for all.
+        """
+        given = {**further, "row": rows, "label": labels, "prediction": predictions}
+        columns = [narrowed(np.array(column)) for column in given.values()]
+        if len(lengths := {len(column) for column in columns if column.ndim}) != 1:
+            raise ValueError(f"the predictions' columns differ in length: {sorted(lengths)}")
+        names = None if classes is None else list(map(str, classes))
+        case = task, float(budget), int(repeat), float(shuffled)
+        self._predictions.append((BlockHeader(self._method, *case, names, list(given)), columns))
+
+    def choose(
+        self,
+        task: str,
+        budget: float,
+        repeat: int,
+        sweep: Sequence[Method[Options]],
+        curve: ValidationCurve,
+    ) -> Method[Options]:
+        """The setting that did best on validation data. The report shows it, and the curve."""
+        if (best := curve.best) is None:
+            raise TransferlabError(f"no setting in the sweep of {self._method} has a finite score")
+        self._choices.append(
+            {
+                "task": task,
+                "method": self._method,
+                "budget": budget,
+                "repeat": repeat,
+                "metric": curve.metric,
+                "data": curve.data,
+                "settings": [
+                    {
+                        "values": dict(setting.values),
+                        "score": float(score) if math.isfinite(score) else None,
+                    }
+                    for setting, score in zip(sweep, curve.scores, strict=True)
+                ],
+                "chosen": best,
+            }
+        )
+        return sweep[best]
+
     def decline(self, task: str, budget: float, metric: str, reason: str) -> None:
         """Voids the case's other repeats too, since a mean of the easy ones would flatter."""
         case: dict[str, JsonValue] = {
@@ -74,4 +144,7 @@ class Scores:
         self._declined.append(case | {"reason": reason})
 
     def write(self, folder: Path) -> None:
-        write_json(folder / SCORES_FILE, {"scores": self._rows, "declined": self._declined})
+        found = {"scores": self._rows, "declined": self._declined, "choices": self._choices}
+        write_json(folder / SCORES_FILE, found)
+        if self._predictions:
+            write_blocks(folder / PREDICTIONS_FILE, self._predictions)

@@ -1,6 +1,7 @@
 """A method that params.yaml picks by name. In a job's field, it joins that job's key."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from importlib import import_module
 from types import ModuleType
 from typing import Generic, TypeVar
@@ -15,6 +16,15 @@ class Method(Generic[Options]):
     name: str
     module: str
     options: Options
+    """With a sweep, those of its first setting. Every setting has the same traits."""
+    sweep: Sequence["Method[Options]"] = ()
+    """Each setting that `{sweep: [...]}` gives it, for the protocol to choose from."""
+    values: Mapping[str, str] = field(default_factory=dict, hash=False)
+    """For one such setting, the swept values by their dotted keys."""
+
+    @property
+    def settings(self) -> Sequence["Method[Options]"]:
+        return self.sweep or [self]
 
     @property
     def code(self) -> ModuleType:

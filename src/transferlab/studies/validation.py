@@ -12,6 +12,9 @@ from transferlab.errors import ParameterError, unknown
 Model = TypeVar("Model", bound=BaseModel)
 Item = TypeVar("Item", bound=Hashable)
 
+SWEEP = "sweep"
+MISPLACED_SWEEP = "this cannot be swept: a sweep is the value of one method's own option"
+
 
 def _check_name(name: str) -> str:
     # Names become folders, Snakemake targets and DVC stages.
@@ -39,8 +42,12 @@ def validate(model: type[Model], given: object, path: str) -> Model:
     # In brackets are pydantic's mark for a key, and our names for the members of a union.
     parts = [path, *(str(part) for part in error["loc"] if not str(part).startswith("["))]
     problem = error["msg"][0].lower() + error["msg"][1:]
-    if error["type"] == "unknown_key":
+    if error["type"] == "unknown_key" and error["ctx"]["key"] == SWEEP:
+        problem = MISPLACED_SWEEP
+    elif error["type"] == "unknown_key":
         parts.append(str(error["ctx"]["key"]))
+    elif isinstance(error["input"], dict) and list(error["input"]) == [SWEEP]:
+        problem = MISPLACED_SWEEP
     elif error["type"] == "literal_error":
         problem = unknown("value", error["input"], re.findall("'(.*?)'", error["ctx"]["expected"]))
     elif error["type"] == "missing":

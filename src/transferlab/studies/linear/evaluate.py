@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import product
 from typing import TYPE_CHECKING
 
@@ -11,11 +12,15 @@ import numpy as np
 from transferlab.errors import TransferlabError
 from transferlab.evaluation.folds import deal_folds
 from transferlab.evaluation.splits import generator, repeat_numbers
+from transferlab.evaluation.validation_curve import ValidationCurve
+from transferlab.options import MethodOptions
 from transferlab.progress import track
-from transferlab.storage import read_arrays, write_arrays, write_json
+from transferlab.storage import read_arrays, write_arrays
 from transferlab.studies.evaluation import Evaluation, Scores
 from transferlab.studies.jobs import Context
 from transferlab.studies.linear.prepare import ReadTasks
+from transferlab.studies.named import Method
+from transferlab.studies.sweeps import value_text
 
 if TYPE_CHECKING:
     from transferlab.methods.multitask.linear.base import MultiTaskRegressor
@@ -32,7 +37,7 @@ def training_mask(tasks: np.ndarray, share: float, repeat: int) -> np.ndarray:
     return mask
 
 
-def squared_errors(
+def predict(
     estimator: MultiTaskRegressor,
     data: Mapping[str, np.ndarray],
     training: np.ndarray,
@@ -40,28 +45,42 @@ def squared_errors(
 ) -> np.ndarray:
     features, labels, tasks = data["features"], data["labels"], data["tasks"]
     estimator.fit(features[training], labels[training], tasks[training])
-    return np.asarray((estimator.predict(features[test], tasks[test]) - labels[test]) ** 2)
+    return np.asarray(estimator.predict(features[test], tasks[test]))
 
 
-def tune(
-    estimator_type: type[MultiTaskRegressor],
-    grid: Mapping[str, Sequence[float]],
-    data: Mapping[str, np.ndarray],
-    count: int,
-) -> dict[str, float]:
-    """The penalties that cross-validate best. `data` holds the training rows alone."""
+def penalty_grid(method: Method[MethodOptions]) -> list[Method[MethodOptions]]:
+    """Each option is a list of values to try, so every method here is a sweep."""
     from sklearn.model_selection import ParameterGrid
 
-    rows = np.arange(len(data["tasks"]))
+    return [
+        replace(
+            method,
+            options=method.options.model_copy(update={key: [one] for key, one in point.items()}),
+            values={key: value_text(value) for key, value in point.items()},
+        )
+        for point in ParameterGrid(method.options.model_dump())
+    ]
+
+
+def estimator_of(setting: Method[MethodOptions]) -> MultiTaskRegressor:
+    penalties = {key: value for key, (value,) in setting.options.model_dump().items()}
+    estimator: MultiTaskRegressor = setting.code.Estimator(**penalties)
+    return estimator
+
+
+def cross_validate(
+    grid: Sequence[Method[MethodOptions]], data: Mapping[str, np.ndarray], count: int
+) -> ValidationCurve:
+    """`data` holds the training rows alone."""
+    rows, labels = np.arange(len(data["tasks"])), data["labels"]
     folds = deal_folds(data["tasks"], rows, count, generator("folds"))
 
-    def error(penalties: dict[str, float]) -> float:
-        estimator = estimator_type(**penalties)
-        return sum(
-            float(squared_errors(estimator, data, np.delete(rows, f), f).sum()) for f in folds
-        )
+    def error(estimator: MultiTaskRegressor) -> float:
+        misses = [predict(estimator, data, np.delete(rows, f), f) - labels[f] for f in folds]
+        return float(np.mean(np.concatenate(misses) ** 2) / (labels.var() or 1))
 
-    return dict(min(ParameterGrid(grid), key=error))
+    errors = [error(estimator_of(setting)) for setting in grid]
+    return ValidationCurve("nmse", "folds of the training rows", errors)
 
 
 class TuneAndScore(Evaluation):
@@ -73,20 +92,19 @@ class TuneAndScore(Evaluation):
 
     def run(self, context: Context) -> None:
         data = read_arrays(context.folders[self.data] / "rows.npz")
-        estimator, scores = self.method.code.Estimator, Scores(self.method)
-        by_task, chosen = [], []
+        grid, scores, by_task = penalty_grid(self.method), Scores(self.method), []
         cases = list(product(self.budgets, repeat_numbers(self.seed, self.repeats)))
         for share, repeat in track(cases, "splits"):
-            training = training_mask(data["tasks"], share, repeat)
+            training, case = training_mask(data["tasks"], share, repeat), (self.task, share, repeat)
             known = {name: array[training] for name, array in data.items()}
-            penalties = tune(estimator, self.method.options.model_dump(), known, self.folds)
-            errors = squared_errors(estimator(**penalties), data, training, ~training)
-            errors /= data["labels"][~training].var()
-            scores.add(self.task, share, repeat, "nmse", errors.mean(), len(errors))
-            tested = data["tasks"][~training]
+            chosen = scores.choose(*case, grid, cross_validate(grid, known, self.folds))
+            test = np.flatnonzero(~training)
+            truth, tested = data["labels"][test], data["tasks"][test]
+            found = predict(estimator_of(chosen), data, training, test)
+            errors = (found - truth) ** 2 / truth.var()
+            scores.add(*case, "nmse", errors.mean(), len(errors))
+            scores.keep(*case, test, truth, found, group=tested)
             by_task.append(np.bincount(tested, errors) / np.bincount(tested))
-            chosen.append({"share": share, "repeat": repeat, **penalties})
         scores.write(context.output)
         shape = len(self.budgets), self.repeats, -1
         write_arrays(context.output / "by_task.npz", errors=np.reshape(by_task, shape))
-        write_json(context.output / "penalties.json", chosen)

@@ -13,7 +13,8 @@ from transferlab.studies.jobs import Job
 from transferlab.studies.linear.evaluate import TuneAndScore
 from transferlab.studies.linear.prepare import ReadTasks
 from transferlab.studies.linear.summary import LinearSummary
-from transferlab.studies.validation import Distinct, Name
+from transferlab.studies.sweeps import require_small
+from transferlab.studies.validation import SWEEP, Distinct, Name
 
 
 class LinearStudy(Study):
@@ -28,8 +29,12 @@ class LinearStudy(Study):
     def plan(self, name: str, folder: Path) -> Job:
         path = f"studies.{name}"
         dataset = resolve_dataset(self.dataset, "grouped", f"{path}.dataset", folder)
+        entries = {
+            method: _as_lists(entry or {}, f"{path}.methods.{method}")
+            for method, entry in self.methods.items()
+        }
         methods = resolve_methods(
-            self.methods, ["multitask.linear"], MethodOptions, f"{path}.methods", folder
+            entries, ["multitask.linear"], MethodOptions, f"{path}.methods", folder
         )
         require_baseline(methods, f"{path}.methods")
         data = ReadTasks(name=self.dataset, dataset=dataset)
@@ -47,3 +52,12 @@ class LinearStudy(Study):
             for method, seed in product(methods.values(), sorted(self.seeds))
         ]
         return LinearSummary(name=name, evaluations=evaluations, margin=self.margin, data=data)
+
+
+def _as_lists(entry: dict[str, object], place: str) -> dict[str, object]:
+    """The options of these methods are lists of values to try, which is what a sweep is."""
+    require_small(entry, place)
+    return {
+        key: value.get(SWEEP, value) if isinstance(value, dict) and key != "use" else value
+        for key, value in entry.items()
+    }

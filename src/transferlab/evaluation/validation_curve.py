@@ -1,0 +1,23 @@
+"""How the settings of a sweep did on validation data, and which of them that chooses."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from transferlab.evaluation.verdicts import sign_of
+
+
+@dataclass(frozen=True)
+class ValidationCurve:
+    metric: str
+    """Its name says which way is better, as in results.csv."""
+    data: str
+    """Completes "chosen on ..." in the report. It is never test data."""
+    scores: Sequence[float]
+    """One for each setting, in their order; NaN for one that could not be fitted."""
+
+    @property
+    def best(self) -> int | None:
+        """The earliest of the best settings, or None if none has a score."""
+        fitted = [number for number, score in enumerate(self.scores) if math.isfinite(score)]
+        return max(fitted, key=lambda n: sign_of(self.metric) * self.scores[n], default=None)

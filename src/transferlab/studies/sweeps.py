@@ -1,0 +1,124 @@
+"""`{sweep: [...]}` in a method's settings: the grid that it makes, checked at planning."""
+
+import json
+from collections.abc import Callable, Mapping
+from itertools import product
+from math import prod
+from typing import TypeAlias
+
+from transferlab.errors import ParameterError
+from transferlab.studies.named import Method, Options
+from transferlab.studies.validation import SWEEP
+
+MOST_SETTINGS = 64
+# The report files a method under each of these, so they cannot change from split to split.
+TRAITS = {
+    "transductive": "sees the unlabelled test rows",
+    "uses_source": "uses the source",
+    "uses_target_labels": "uses target labels",
+}
+
+Point: TypeAlias = tuple[dict[str, str], object]
+"""The swept values by their dotted keys, and the settings that have them filled in."""
+
+
+def is_sweep(value: object) -> bool:
+    return isinstance(value, dict) and SWEEP in value
+
+
+def method_of(
+    name: str,
+    module: str,
+    settings: Mapping[str, object],
+    place: str,
+    build: Callable[[dict[str, object]], Options],
+) -> Method[Options]:
+    """`build` validates settings that have no sweep. `place` is their path in params.yaml."""
+    require_small(settings, place)
+    sweep = []
+    for values, filled in _grid(settings, ""):
+        try:
+            options = build(dict(zip(settings, filled, strict=True)))
+        except ParameterError as error:
+            if values:
+                error.args = (f"{error} (in the sweep, at {describe(values)})",)
+            raise
+        sweep.append(Method(name, module, options, values=values))
+    if not sweep[0].values:
+        return sweep[0]
+    _require_choosable(sweep, place)
+    return Method(name, module, sweep[0].options, sweep)
+
+
+def describe(values: Mapping[str, str]) -> str:
+    return ", ".join(f"{key} = {value}" for key, value in values.items())
+
+
+def value_text(value: object) -> str:
+    """As it could be written in params.yaml."""
+    text = json.dumps(value, default=str, ensure_ascii=False).replace('"', "")
+    return text.removesuffix(".0") if isinstance(value, float) else text
+
+
+def require_small(settings: Mapping[str, object], place: str) -> None:
+    """Also checks how each sweep is written."""
+    size = prod(_size(part, f"{place}.{key}") for key, part in settings.items())
+    if size > MOST_SETTINGS:
+        problem = f"its sweep has {size:,} settings; at most {MOST_SETTINGS} are allowed"
+        raise ParameterError(place, problem)
+
+
+def _require_choosable(sweep: list[Method[Options]], place: str) -> None:
+    first = sweep[0].options
+    for key in first.not_swept:
+        if any(getattr(other.options, key) != getattr(first, key) for other in sweep):
+            problem = "validation cannot choose this; list a method for each value"
+            raise ParameterError(f"{place}.{key}", problem)
+    for (trait, meaning), other in product(TRAITS.items(), sweep):
+        if getattr(other.options, trait) != getattr(first, trait):
+            raise ParameterError(
+                place,
+                f"its sweep changes whether it {meaning}; list one method with "
+                f"{describe(sweep[0].values)} and another with {describe(other.values)}",
+            )
+
+
+def _size(value: object, place: str) -> int:
+    """Counts the settings without making them, and checks how each sweep is written."""
+    if not (isinstance(value, dict) and is_sweep(value)):
+        return prod(_size(part, f"{place}.{key}") for key, part in _parts(value).items())
+    if len(value) > 1 or not isinstance(choices := value[SWEEP], list) or not choices:
+        problem = "a sweep is a list of at least one value and nothing else, as in {sweep: [1, 30]}"
+        raise ParameterError(place, problem)
+    if len(set(map(repr, choices))) < len(choices):
+        raise ParameterError(place, "each value may appear only once in a sweep")
+    return sum(_size(choice, place) for choice in choices)
+
+
+def _points(value: object, key: str) -> list[Point]:
+    if isinstance(value, dict) and is_sweep(value):
+        return [
+            ({key: value_text(filled)}, filled)
+            for choice in value[SWEEP]
+            for _, filled in _points(choice, key)
+        ]
+    grid = _grid(_parts(value), f"{key}.")
+    if isinstance(value, dict):
+        return [(values, dict(zip(value, filled, strict=True))) for values, filled in grid]
+    return list(grid) if isinstance(value, list) else [({}, value)]
+
+
+def _grid(parts: Mapping[str, object], prefix: str) -> list[tuple[dict[str, str], list[object]]]:
+    return [
+        (
+            {key: text for values, _ in points for key, text in values.items()},
+            [filled for _, filled in points],
+        )
+        for points in product(*(_points(part, f"{prefix}{key}") for key, part in parts.items()))
+    ]
+
+
+def _parts(value: object) -> Mapping[str, object]:
+    if isinstance(value, list):
+        return {str(number): part for number, part in enumerate(value)}
+    return value if isinstance(value, dict) else {}
