@@ -28,9 +28,10 @@ def write_pages(reports: Path, studies: Sequence[str], failed: Sequence[str] = (
     sections = [_section(reports / study) for study in studies]
     overview = {path.stem for path in (reports / "overview").glob("*.svg")}
     advice = guide(read_json(reports / study / "summary.json") for study in studies)
+    has_gains = any(section["gains"] for section in sections)
     for page in ("index.html", "README.md"):
         text = environment.get_template(f"{page}.jinja").render(
-            studies=sections, failed=failed, guide=advice, overview=overview
+            studies=sections, failed=failed, guide=advice, overview=overview, has_gains=has_gains
         )
         write_bytes(reports / page, text.encode())
 

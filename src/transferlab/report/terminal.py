@@ -15,8 +15,10 @@ def print_results(reports: Path, studies: Sequence[str]) -> None:
     console = Console(markup=False, highlight=False, emoji=False)
     if not console.is_terminal:
         console.width = 200
+    has_gains = False
     for study in studies:
         summary = read_json(reports / study / "summary.json")
+        has_gains |= bool(summary["gains"])
         for table in summary["tables"]:
             if table["name"].startswith(summary["metric"]):
                 shown = Table(*table["columns"], box=box.SIMPLE_HEAD)
@@ -28,7 +30,8 @@ def print_results(reports: Path, studies: Sequence[str]) -> None:
                 console.print(shown)
         if (reports / study / "verdict.json").exists():
             print_verdict(read_json(reports / study / "verdict.json"))
-    console.print("Against the baseline: ▲ helps, ▼ hurts, ≈ equivalent, no mark inconclusive.")
+    if has_gains:
+        console.print("Against the baseline: ▲ helps, ▼ hurts, ≈ equivalent, no mark inconclusive.")
     print(f"Report: {(reports / 'index.html').resolve()}")
 
 
