@@ -17,5 +17,10 @@ def side_by_side(*blocks: Matrix) -> Matrix:
     return np.hstack(blocks)
 
 
+def stacked(*blocks: Matrix) -> Matrix:
+    """One above another. All are sparse, or none."""
+    return sparse.vstack(blocks, format="csr") if sparse.issparse(blocks[0]) else np.vstack(blocks)
+
+
 def as_dense(matrix: Matrix) -> np.ndarray:
     return np.asarray(matrix.toarray() if sparse.issparse(matrix) else matrix)

@@ -12,7 +12,7 @@ from pydantic import Field
 from scipy import sparse
 from scipy.special import softmax
 
-from transferlab.features.matrix import Matrix
+from transferlab.features.matrix import Matrix, stacked
 from transferlab.methods.learners import linear
 from transferlab.methods.learning import WeightedOptions
 from transferlab.methods.linear.design import LinearModel
@@ -47,8 +47,7 @@ def fit(problem: Problem, options: Options) -> Predictor:
     model = options.learn(problem, weights)
     target = problem.rows(problem.is_target)
     shares = np.bincount(target.labels, weights[problem.is_target], problem.classes)
-    stack = sparse.vstack if sparse.issparse(target.features) else np.vstack
-    features: Matrix = stack([target.features, problem.unlabelled])
+    features = stacked(target.features, problem.unlabelled)
     is_text = isinstance(options.learner_for(problem).options, linear.Options)
     is_text = is_text and sparse.issparse(features) and features.min() >= 0
     is_text = is_text and features.nnz < DENSEST_TEXT * np.prod(features.shape)
