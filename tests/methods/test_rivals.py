@@ -7,7 +7,8 @@ import pytest
 from scipy import sparse
 
 from tests.support.problems import as_problem, domains, numeric_domains
-from transferlab.methods.feature import coral, feature_augmentation
+from transferlab.methods.alignment import low_rank_alignment
+from transferlab.methods.feature import feature_augmentation
 from transferlab.methods.instance import self_training, target_only, weighted_pooled
 from transferlab.methods.linear import solver
 from transferlab.methods.parameter import shrink_to_source
@@ -35,7 +36,13 @@ def test_every_method_learns_from_sparse_and_dense_rows_alike(name, classes):
     predictions = []
     for form in (np.asarray, sparse.csr_array):
         problem = as_problem(form(features), labels, is_target, form(test))
-        if not classes and name in ("plain-svm", "self-training", "estimator"):
+        if not classes and name in (
+            "plain-svm",
+            "self-training",
+            "estimator",
+            "class-shares",
+            "clustering",
+        ):
             with pytest.raises(Declined):
                 fit(method, problem)
             return
@@ -64,7 +71,7 @@ def test_coral_with_all_components_matches_the_targets_moments():
     features = np.pad(random.normal(size=(300, 3)), [(0, 0), (0, 1)])
     is_target = np.arange(300) >= 200
     features[is_target, :3] = features[is_target, :3] @ random.normal(size=(3, 3)) + 5
-    rows, columns = coral.alignment(features, is_target, coral.Options(components=3, ridge=1e-7))
+    rows, columns = low_rank_alignment(features, is_target, components=3, ridge=1e-7)
     aligned = features + rows @ columns.T
     np.testing.assert_array_equal(aligned[is_target], features[is_target])
     np.testing.assert_allclose(aligned[:200].mean(axis=0), features[200:].mean(axis=0), atol=1e-6)

@@ -67,6 +67,7 @@ features.levels.Levels: names ranks closed
 features.numbers.Numbers: means spreads ranges gappy
 features.pretrained.Pretrained: name revision sha256 as_declared image_size
 features.words.Words: names columns weights
+methods.adaptation.class_shares.Shifted: model shifts
 methods.boosting.ensemble.Boosted: members votes vote record
 methods.choice.Choice: chosen model
 methods.domain_flag.AsTarget: model

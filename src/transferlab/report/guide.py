@@ -18,6 +18,10 @@ ADVICE = {
     "self-training": ("instance", "Many unlabelled rows are at hand, and they form clusters."),
     "feature": ("feature", "Some features mean something else in the target, or have shifted."),
     "parameter": ("parameter", "The old model is good, and needs adjusting, not replacing."),
+    "adaptation": (
+        "adaptation",
+        "The target has no labels. `adapt` is the safe one if its classes may be uneven or absent.",
+    ),
     "selection": ("selection", "You do not know whether the source is any good."),
     "few-shot": (
         "few-shot",

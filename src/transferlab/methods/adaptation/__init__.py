@@ -1,0 +1,1 @@
+"""Methods that adapt a model of the source to target rows that have no labels."""

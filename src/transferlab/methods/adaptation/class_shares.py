@@ -1,0 +1,56 @@
+"""Correct the source's model for the shares of the target's classes (Saerens et al. 2002).
+
+The shares are estimated from its probabilities, calibrated on held-out source rows. It assumes that
+each class looks the same in both domains, and that only their shares differ.
+"""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+from pydantic import Field
+from scipy.special import softmax
+
+from transferlab.features.matrix import Matrix
+from transferlab.methods.adaptation.base import AdaptingOptions, at_most, source_and_target
+from transferlab.methods.adaptation.held_out import held_out_scores, scale_and_shifts
+from transferlab.methods.adaptation.shares import estimate_shares
+from transferlab.methods.predictor import Predictor
+from transferlab.methods.problem import Declined, Problem
+
+MOST_TARGET_ROWS = 20_000
+
+
+class Options(AdaptingOptions):
+    settled: ClassVar[str] = "calibrated on held-out source rows"
+
+    folds: int = Field(3, ge=2, description="Of the source's rows, to calibrate the model.")
+
+
+@dataclass(frozen=True)
+class Shifted(Predictor):
+    model: Predictor
+    shifts: np.ndarray
+    """What is added to each class's score."""
+
+    @property
+    def is_calibrated(self) -> bool:
+        return self.model.is_calibrated
+
+    def scores(self, features: Matrix) -> np.ndarray:
+        return np.asarray(self.model.scores(features) + self.shifts)
+
+
+def fit(problem: Problem, options: Options) -> Predictor:
+    if not problem.classes:
+        raise Declined("it is for classification")
+    source, target = source_and_target(problem)
+    rows, held_out = held_out_scores(source, options, options.folds)
+    if not len(rows):
+        raise Declined("the source has too few groups of rows to hold any out")
+    model = options.learn(source, source.even_weights())
+    scale, shifts = scale_and_shifts(held_out, source.labels[rows])
+    seen = model.scores(at_most(MOST_TARGET_ROWS, target, problem.seed))
+    before, after = (softmax(scale * scores + shifts, axis=1) for scores in (held_out, seen))
+    ratios = (estimate_shares(before, after) + 1e-12) / (before.mean(axis=0) + 1e-12)
+    return Shifted(model, (shifts + np.log(ratios)) / scale)

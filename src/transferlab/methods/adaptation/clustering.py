@@ -1,0 +1,67 @@
+"""Cluster the target's rows around the source's classes, and teach the learner those labels too.
+
+Guesses are smoothed over neighbours (Zhou et al. 2004) and drawn towards the source's class shares
+(Asano et al. 2020). So it hurts where the target's classes are far from those; `adapt` does not.
+"""
+
+from dataclasses import replace
+from typing import ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from transferlab.features.matrix import Matrix, stacked
+from transferlab.methods.adaptation.base import AdaptingOptions, at_most, source_and_target
+from transferlab.methods.adaptation.clusters import Clusters
+from transferlab.methods.predictor import Predictor
+from transferlab.methods.problem import Declined, Problem
+from transferlab.methods.weights import class_shares
+from transferlab.options import Encoding
+
+
+class ClusteringOptions(AdaptingOptions):
+    settled: ClassVar[str] = "on other data sets"
+
+    neighbours: int = Field(
+        10, ge=0, description="Rows are linked if each is among so many nearest to the other."
+    )
+    rounds: int = Field(10, ge=0, description="How often the target's rows are labelled anew.")
+    pull: float = Field(
+        0.8,
+        ge=0,
+        le=1,
+        description="Towards the expected class shares; 1 enforces them.",
+    )
+    most_rows: int = Field(
+        5000, ge=1, description="Of more target rows, this many are drawn and clustered."
+    )
+
+
+class Options(ClusteringOptions):
+    @property
+    def encoding(self) -> Encoding:
+        return "scaled"  # codes and gaps have no distances
+
+
+def fit(problem: Problem, options: Options) -> Predictor:
+    if not problem.classes:
+        raise Declined("it is for classification")
+    source, target = source_and_target(problem)
+    target = at_most(options.most_rows, target, problem.seed)
+    shares = class_shares(source.labels, problem.classes)
+    clusters = Clusters(source, target, options.neighbours)
+    guesses = clusters.memberships(options.rounds, shares, options.pull)
+    return learn_with_guesses(source, target, guesses, options)
+
+
+def learn_with_guesses(
+    source: Problem, target: Matrix, guesses: np.ndarray, options: AdaptingOptions
+) -> Predictor:
+    both = replace(
+        source,
+        features=stacked(source.features, target),
+        labels=np.r_[source.labels, guesses.argmax(axis=1)],
+        is_target=np.zeros(len(source.labels) + len(guesses), bool),
+        groups=np.r_[source.groups, source.groups.max() + 1 + np.arange(len(guesses))],
+    )
+    return options.learn(both, np.r_[source.even_weights(), np.ones(len(guesses))])

@@ -1,0 +1,60 @@
+"""CORAL: give the source's rows the mean and covariance of the target's (Sun et al. 2016).
+
+Dense features of a usual width get the whole covariance, as in the paper; others its leading
+components. Like centring, it assumes that the classes have the same shares in both domains.
+"""
+
+from dataclasses import replace
+from typing import ClassVar
+
+import numpy as np
+from pydantic import Field
+from scipy import sparse
+
+from transferlab.features.matrix import as_dense, stacked
+from transferlab.methods.adaptation.base import AdaptingOptions, at_most, source_and_target
+from transferlab.methods.alignment import aligned_in_full, learn_moved, low_rank_alignment
+from transferlab.methods.predictor import Predictor
+from transferlab.methods.problem import MOST_DENSE_CELLS, Problem
+from transferlab.options import Encoding
+
+WIDEST_IN_FULL = 2048
+COMPONENTS_IF_WIDER = 5
+# More rows would hardly change the target's covariance.
+MOST_TARGET_ROWS = 20_000
+
+
+class Options(AdaptingOptions):
+    settled: ClassVar[str] = "on other data sets"
+
+    components: int | None = Field(
+        None,
+        ge=1,
+        description=f"The rank of each covariance. By default it is whole up to {WIDEST_IN_FULL} "
+        f"features, and {COMPONENTS_IF_WIDER} beyond.",
+    )
+    ridge: float = Field(
+        1.0, gt=0, description="The identity's share, relative to the largest component's variance."
+    )
+
+    @property
+    def encoding(self) -> Encoding:
+        return "scaled"  # codes and gaps have no covariance
+
+
+def fit(problem: Problem, options: Options) -> Predictor:
+    source, target = source_and_target(problem)
+    target = at_most(MOST_TARGET_ROWS, target, problem.seed)
+    weights, learner = source.even_weights(), options.learner_for(source)
+    count, width = source.features.shape
+    fits = not sparse.issparse(source.features) or count * width <= MOST_DENSE_CELLS
+    if options.components is None and width <= WIDEST_IN_FULL and fits:
+        aligned = aligned_in_full(as_dense(source.features), as_dense(target), options.ridge)
+        return learner.fit(replace(source, features=aligned), weights)
+    rows, columns = low_rank_alignment(
+        stacked(source.features, target),
+        np.arange(count + target.shape[0]) >= count,
+        options.components or COMPONENTS_IF_WIDER,
+        options.ridge,
+    )
+    return learn_moved(source, weights, learner, rows[:count], columns)
