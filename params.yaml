@@ -110,6 +110,26 @@ studies:
       compare: {}
     corruption: {shares: [1], methods: [pooled-trees, compare]}
 
+  office31:
+    kind: domains
+    dataset: office31
+    backbone: {name: facebook/dinov2-base, revision: f9e44c814b77203eaa57a6bdbbd535f21ede1415, image_size: 168}
+    labels_a_class: [0, 1, 3]
+    imbalance: [uneven, absent]
+    repeats: 5
+    methods:
+      source-only: {}
+
+  reviews:
+    kind: domains
+    dataset: reviews
+    backbone: {name: intfloat/e5-small-v2, revision: ffb93f3bd4047442299a41ebb6fa998a38507c52}
+    labels: [0, 20, 100]
+    imbalance: [uneven, absent]
+    repeats: 5
+    methods:
+      source-only: {}
+
   omniglot:
     kind: few-shot
     pretrain_on: omniglot-background

@@ -1,10 +1,11 @@
 """What a `domains` study is given for one task, by a benchmark and by a user's files alike."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from transferlab.datasets.image_files import ImageFiles
 from transferlab.datasets.table import Table
 
 
@@ -25,3 +26,5 @@ class DomainPair:
     """Whether numbers are standardised over both domains' rows, and not by the target's."""
     notes: Sequence[str] = ()
     """Sentences for the report's account of the protocol."""
+    images: ImageFiles | Iterable[bytes] | None = None
+    """Each row's image, for a backbone: as a file among the data set's, or as a file's content."""

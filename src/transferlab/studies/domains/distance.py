@@ -6,7 +6,7 @@ from transferlab.evaluation.folds import deal_folds
 from transferlab.evaluation.splits import generator
 from transferlab.features.matrix import Matrix
 from transferlab.storage import write_json
-from transferlab.studies.domains.count import CountWords
+from transferlab.studies.domains.features import Features
 from transferlab.studies.domains.prepare import ReadDomains
 from transferlab.studies.jobs import Context, Job
 
@@ -17,7 +17,7 @@ class MeasureDistance(Job):
     stage = "fit"
 
     data: ReadDomains
-    features: CountWords
+    features: Features
 
     def run(self, context: Context) -> None:
         from transferlab.features.featuriser import Featuriser

@@ -1,14 +1,13 @@
 """The job that fits one method on every split of a task, and scores it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from itertools import product
 
 import numpy as np
 
 from transferlab.evaluation.metrics import error_rate, root_mean_squared_error
-from transferlab.evaluation.splits import Split, repeat_numbers
+from transferlab.evaluation.splits import Split, generator, repeat_numbers
 from transferlab.features.counts import Counts
 from transferlab.methods.boosting.ensemble import Boosted
 from transferlab.methods.choice import Choice
@@ -17,10 +16,12 @@ from transferlab.methods.trust import source_trust
 from transferlab.model.recipe import Recipe, Training
 from transferlab.progress import track
 from transferlab.storage import write_json
-from transferlab.studies.domains.count import CountWords
 from transferlab.studies.domains.details import DETAILS_FILE, BoostingRecord, Details
+from transferlab.studies.domains.features import Features
+from transferlab.studies.domains.imbalance import Imbalance, imbalanced_metric, thinned
 from transferlab.studies.domains.prepare import ReadDomains
 from transferlab.studies.domains.protocol import (
+    BudgetKind,
     BudgetUnmet,
     Rows,
     shuffled_metric,
@@ -38,14 +39,23 @@ class Attempt:
     chosen: str | None = None
 
 
+@dataclass(frozen=True)
+class Case:
+    """One fit."""
+
+    split: Split
+    metric: str
+    shuffled: float
+
+
 class FitAndScore(Evaluation):
     data: ReadDomains
-    features: CountWords
+    features: Features
     budgets: Sequence[float]
-    are_counts: bool
-    """Whether a budget is a number of labelled rows, and not their ratio to the source's."""
+    budget_kind: BudgetKind
     shuffled: Sequence[float]
     """The shares of the source's labels to shuffle."""
+    imbalance: Sequence[Imbalance]
     repeats: int
     source_rows: int | None
 
@@ -54,33 +64,44 @@ class FitAndScore(Evaluation):
         rows = Rows.read(context.folders[self.data], context.folders[self.features])
         metric, score = ("error", error_rate) if rows.classes else ("rmse", root_mean_squared_error)
         scores, details = Scores(self.method), Details(boosting=None, chosen=[], skipped={})
-        cases = list(product(self.budgets, repeats))
-        for budget, repeat in track(cases, "splits"):
+        # With no labels to draw, one fit serves every repeat.
+        draws = [(b, repeat) for b in self.budgets for repeat in (repeats if b else repeats[:1])]
+        for budget, repeat in track(draws, "splits"):
             try:
-                split = self._draw(rows, repeat, budget)
+                drawn = self._draw(rows, repeat, budget)
             except BudgetUnmet as reason:
                 details["skipped"][str(budget)] = str(reason)
                 for share in self.shuffled:
                     scores.decline(task, budget, shuffled_metric(metric, share), str(reason))
                 continue
-            clean = rows.training(split, repeat, self.method.options.transductive)
-            test = rows.counts.rows(split.test)
-            for share in self.shuffled:
-                training = with_shuffled_source(clean, share) if share else clean
-                name = shuffled_metric(metric, share)
+            for case in self._cases(rows, drawn, metric, repeat):
+                split = case.split
+                training = rows.training(split, repeat, self.method.options.transductive)
+                if case.shuffled:
+                    training = with_shuffled_source(training, case.shuffled)
                 try:
-                    attempt = self.attempt(context, training, split, test)
+                    attempt = self.attempt(context, training, split, rows.counts.rows(split.test))
                 except Declined as reason:
-                    scores.decline(task, budget, name, str(reason))
+                    scores.decline(task, budget, case.metric, str(reason))
                     continue
-                value = score(rows.labels[split.test], attempt.predictions)
-                scores.add(task, budget, repeat, name, value, len(split.test))
+                parts = [slice(None)] if budget else rows.test_parts(split, self.repeats, repeat)
+                for number, part in enumerate(parts, repeat):
+                    value = score(rows.labels[split.test][part], attempt.predictions[part])
+                    scores.add(task, budget, number, case.metric, value, len(split.test))
                 if attempt.boosting and not details["boosting"]:
                     details["boosting"] = attempt.boosting()
-                if attempt.chosen:
+                if attempt.chosen and case.metric == metric:
                     details["chosen"].append((budget, attempt.chosen))
         scores.write(context.output)
         write_json(context.output / DETAILS_FILE, details)
+
+    def _cases(self, rows: Rows, split: Split, metric: str, repeat: int) -> list[Case]:
+        cases = [Case(split, shuffled_metric(metric, share), share) for share in self.shuffled]
+        for imbalance in self.imbalance if rows.classes and not len(split.labelled) else ():
+            random = generator(self.data.name, repeat, imbalance)
+            test = split.test[thinned(rows.labels[split.test], imbalance, random)]
+            cases.append(Case(replace(split, test=test), imbalanced_metric(metric, imbalance), 0))
+        return cases
 
     def attempt(self, context: Context, training: Training, split: Split, test: Counts) -> Attempt:
         fitted, problem = Recipe(self.method.module, self.method.options).fit(training)
@@ -92,8 +113,11 @@ class FitAndScore(Evaluation):
         )
 
     def _draw(self, rows: Rows, repeat: int, budget: float) -> Split:
-        if self.are_counts:
-            return rows.draw_count(self.data.name, repeat, int(budget), self.source_rows)
+        if not budget:
+            return rows.draw_none(self.data.name, repeat, self.source_rows)
+        if self.budget_kind != "ratio":
+            draw = rows.draw_count if self.budget_kind == "labels" else rows.draw_each
+            return draw(self.data.name, repeat, int(budget), self.source_rows)
         return rows.draw(self.data.name, repeat, budget, self.source_rows)
 
 

@@ -1,39 +1,35 @@
 """The options and the jobs of a `domains` study."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import product
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import Discriminator, Field, RootModel, Tag
+from pydantic import Discriminator, Field, Tag
 
-from transferlab.datasets.files import Local
-from transferlab.datasets.user_files.names import name_key
 from transferlab.errors import ParameterError, unknown
 from transferlab.options import BASELINE, MethodOptions
 from transferlab.settings import Settings
+from transferlab.studies.backbones import BackboneEntry, EmbedPart, FetchBackbone, embedding_parts
 from transferlab.studies.base import Study
-from transferlab.studies.baselines import Methods, with_baselines
-from transferlab.studies.catalog import (
-    METHOD_PACKAGES,
-    MethodEntry,
-    resolve_dataset,
-    resolve_methods,
-)
+from transferlab.studies.catalog import MethodEntry
 from transferlab.studies.domains import whole_comparison
-from transferlab.studies.domains.count import CountWords
 from transferlab.studies.domains.distance import MeasureDistance
 from transferlab.studies.domains.evaluate import FitAndScore
-from transferlab.studies.domains.prepare import ReadDataset, ReadDomains
+from transferlab.studies.domains.features import CountWords, Features, JoinEmbeddings
+from transferlab.studies.domains.imbalance import Imbalance
+from transferlab.studies.domains.lineup import USUAL, WORDS, Lineup
+from transferlab.studies.domains.prepare import ReadDomains
+from transferlab.studies.domains.protocol import BudgetKind
 from transferlab.studies.domains.summary import DomainsSummary
-from transferlab.studies.domains.user_tables import ReadUserTables, UserTables
+from transferlab.studies.domains.tasks import task_jobs
+from transferlab.studies.domains.user_tables import UserTables
 from transferlab.studies.jobs import Job
-from transferlab.studies.named import Method
-from transferlab.studies.validation import Distinct, Name, validate
+from transferlab.studies.validation import Distinct, Name
 
-COMPARE = {"compare": (whole_comparison.__name__, whole_comparison.Options)}
-ONLY_TASK = "target"
+Counts = Annotated[list[Annotated[int, Field(ge=0)]], Distinct]
 
 
 class Corruption(Settings):
@@ -47,116 +43,186 @@ class DomainsStudy(Study):
     dataset: Annotated[
         Annotated[str, Tag("[name]")] | Annotated[UserTables, Tag("[tables]")],
         Discriminator(lambda given: "[name]" if isinstance(given, str) else "[tables]"),
-    ] = Field(description="The name of a data set with two domains, or your own tables.")
+    ] = Field(description="The name of a data set with domains, or your own tables or images.")
     tasks: Annotated[list[str], Distinct] | None = Field(
         None, min_length=1, description="The data set's tasks to run, if it has several."
     )
-    budgets: Annotated[list[Annotated[float, Field(gt=0)]], Distinct] = Field(
-        [0.01], min_length=1, description="Labelled target rows ÷ source rows."
+    backbone: BackboneEntry | None = Field(
+        None,
+        description="The pretrained model that makes the features of the texts or images. "
+        "`words+<method>` then runs a method without it.",
     )
-    labels: Annotated[list[Annotated[int, Field(ge=2)]], Distinct] | None = Field(
+    backbones: dict[Name, BackboneEntry] = Field(
+        {}, description="Further ones. `<name>+<method>` runs a method on one of these."
+    )
+    parts: int = Field(4, ge=1, le=1000, description="The jobs that share a backbone's embedding.")
+    budgets: Annotated[list[Annotated[float, Field(ge=0)]], Distinct] = Field(
+        [0.01],
+        min_length=1,
+        description="Labelled target rows ÷ source rows. At 0, only methods that need none run.",
+    )
+    labels: Counts | None = Field(
         None, min_length=1, description="In place of `budgets`: numbers of labelled target rows."
     )
+    labels_a_class: Counts | None = Field(
+        None, min_length=1, description="Or: numbers of labelled target rows in each class."
+    )
     repeats: int = Field(
-        10, ge=1, le=1000, description="Draws of the labelled rows, for each seed."
+        10,
+        ge=1,
+        le=1000,
+        description="Draws of the labelled rows, for each seed. At a budget of 0 nothing is "
+        "drawn, and they are equal parts of the test rows.",
     )
     source_rows: int | None = Field(None, ge=1, description="Draw this many source rows a repeat.")
-    methods: dict[Name, MethodEntry] = Field(description="The methods, each with its settings.")
+    methods: dict[str, MethodEntry] = Field(description="The methods, each with its settings.")
     corruption: Corruption = Field(Corruption(), description="A sweep over a damaged source.")
+    imbalance: Annotated[list[Imbalance], Distinct] = Field(
+        [],
+        description="Further targets at a budget of 0: `uneven` thins the classes out, down to a "
+        "tenth, and `absent` leaves out half of them.",
+    )
     task_groups: dict[Name, list[str]] = Field(
         {}, description="Sets of tasks that the report also sums up, each apart."
     )
 
     def plan(self, name: str, folder: Path) -> Job:
         path = f"studies.{name}"
-        if self.labels and "budgets" in self.model_fields_set:
-            raise ParameterError(f"{path}.labels", "give either this or budgets")
-        tasks = self._tasks(path, folder)
+        budget_kind, budgets = self._budgets(path)
+        tasks = task_jobs(self.dataset, self.tasks, path, folder)
         for group, members in self.task_groups.items():
             for task in sorted(set(members) - set(names := [task.name for task in tasks])):
                 raise ParameterError(f"{path}.task_groups.{group}", unknown("task", task, names))
-        listed = resolve_methods(
-            self.methods, METHOD_PACKAGES, MethodOptions, f"{path}.methods", folder, COMPARE
-        )
-        methods, baselines = _with_baselines(listed)
-        swept, evaluations, distances = self._swept(name, baselines), [], []
-        for data in tasks:
-            task = data.name
-            features = CountWords(name=task, data=data)
-            distances.append(MeasureDistance(name=f"{task}.distance", data=data, features=features))
-            for method, seed in product(methods.values(), sorted(self.seeds)):
-                whole = isinstance(method.options, whole_comparison.Options)
-                clean = (whole_comparison.CompareAndScore if whole else FitAndScore)(
-                    name=f"{task}.{method.name}.seed{seed}",
-                    method=method,
-                    seed=seed,
-                    data=data,
-                    features=features,
-                    budgets=sorted(self.labels or self.budgets),
-                    are_counts=bool(self.labels),
-                    shuffled=[0],
-                    repeats=self.repeats,
-                    source_rows=self.source_rows,
-                )
-                evaluations += [clean, self._corrupted(clean)] if method.name in swept else [clean]
+        lineup = Lineup.of(self.methods, [WORDS, *self.backbones], f"{path}.methods", folder)
+        features = self._features(tasks, lineup, path, folder)
+        runs_at = self._budgets_by_method(lineup, budgets, path)
+        swept, evaluations = self._swept(path, lineup.baselines), []
+        for data, method, seed in product(tasks, lineup.methods.values(), sorted(self.seeds)):
+            whole = isinstance(method.options, whole_comparison.Options)
+            clean = (whole_comparison.CompareAndScore if whole else FitAndScore)(
+                name=f"{data.name}.{method.name}.seed{seed}",
+                method=method,
+                seed=seed,
+                data=data,
+                features=features[data, lineup.features[method.name]],
+                budgets=runs_at[method.name],
+                budget_kind=budget_kind,
+                shuffled=[0],
+                imbalance=self.imbalance if 0 in runs_at[method.name] else [],
+                repeats=self.repeats,
+                source_rows=self.source_rows,
+            )
+            evaluations += [clean] if clean.budgets else []
+            if method.name in swept and (smallest := _smallest(budgets)) in clean.budgets:
+                evaluations.append(self._corrupted(clean, smallest))
         return DomainsSummary(
             name=name,
             evaluations=evaluations,
             margin=self.margin,
-            baselines=baselines,
+            baselines=lineup.baselines,
             tasks=tasks,
-            distances=distances,
+            features=list(dict.fromkeys(job.features for job in evaluations)),
+            distances=[
+                MeasureDistance(name=f"{data.name}.distance", data=data, features=usual)
+                for data in tasks
+                for usual in [features[data, USUAL]]
+            ],
             task_groups=self.task_groups,
             dataset=self.dataset if isinstance(self.dataset, str) else self.dataset.target,
         )
 
-    def _tasks(self, path: str, folder: Path) -> list[ReadDomains]:
-        if isinstance(tables := self.dataset, UserTables):
-            if self.tasks:
-                raise ParameterError(
-                    f"{path}.tasks", "your own tables are one task; leave this out"
-                )
-            if tables.target in tables.sources:
-                raise ParameterError(f"{path}.dataset.sources", f"{tables.target} is the target")
-            used = map(name_key, tables.columns.used if tables.columns else ())
-            if unusable := {*map(name_key, [tables.label or "", *tables.ignore])} & {*used}:
-                problem = f"{min(unusable)!r} is the label, or is to be ignored"
-                raise ParameterError(f"{path}.dataset.columns", problem)
-            files = list(map(Local, [tables.target, *tables.sources]))
-            return [ReadUserTables(name=ONLY_TASK, tables=tables, files=files)]
-        dataset = resolve_dataset(tables, "domains", f"{path}.dataset", folder)
-        offered = list(getattr(dataset.code, "TASKS", [ONLY_TASK]))
-        if not self.tasks and len(offered) != 1:
-            raise ParameterError(f"{path}.tasks", f"this key is required; choose from {offered}")
-        for task in self.tasks or ():
-            if task not in offered:
-                raise ParameterError(f"{path}.tasks", unknown("task", task, offered))
-        names = validate(RootModel[list[Name]], self.tasks or offered, f"{path}.tasks").root
-        return [ReadDataset(name=task, dataset=dataset) for task in names]
+    def _budgets(self, path: str) -> tuple[BudgetKind, list[float]]:
+        given = [key for key in ("budgets", "labels", "labels_a_class") if getattr(self, key)]
+        given = [key for key in given if key in self.model_fields_set]
+        if len(given) > 1:
+            raise ParameterError(f"{path}.{given[1]}", f"give either this or {given[0]}")
+        if 1 in (self.labels or ()):
+            raise ParameterError(f"{path}.labels", "one row is too few; give 0, or at least 2")
+        budgets: Sequence[float] = self.labels or self.labels_a_class or self.budgets
+        if self.imbalance and 0 not in budgets:
+            raise ParameterError(f"{path}.imbalance", "it needs a budget of 0")
+        kind: BudgetKind = "labels a class" if self.labels_a_class else "ratio"
+        return "labels" if self.labels else kind, sorted(budgets)
 
-    def _swept(self, name: str, baselines: Mapping[str, str]) -> set[str]:
+    def _budgets_by_method(
+        self, lineup: Lineup, budgets: Sequence[float], path: str
+    ) -> dict[str, list[float]]:
+        found = {name: _runs_at(m.options, budgets) for name, m in lineup.methods.items()}
+        for name in self.methods:
+            if not found[name] and lineup.methods[name].options.uses_source:
+                problem = "it needs labelled target rows, and the only budget is 0"
+                raise ParameterError(f"{path}.methods.{name}", problem)
+        if budgets[0] == 0 and not any(0 in own for own in found.values()):
+            problem = "a budget of 0 needs a method without target labels, such as source-only"
+            raise ParameterError(f"{path}.methods", problem)
+        return found
+
+    def _features(
+        self, tasks: Sequence[ReadDomains], lineup: Lineup, path: str, folder: Path
+    ) -> dict[tuple[ReadDomains, str], Features]:
+        if WORDS in self.backbones:
+            raise ParameterError(f"{path}.backbones.{WORDS}", "that name is taken")
+        backbones = {
+            name: FetchBackbone.of(name, entry, folder, f"{path}.backbones.{name}")
+            for name, entry in self.backbones.items()
+        }
+        if self.backbone:
+            backbones[USUAL] = FetchBackbone.of(
+                "embedding", self.backbone, folder, f"{path}.backbone"
+            )
+        for name, method in lineup.methods.items():
+            is_whole = isinstance(method.options, whole_comparison.Options)
+            if is_whole and lineup.features[name] in backbones:
+                problem = f"it makes its own features, so write {WORDS}+{name.rpartition('+')[2]}"
+                raise ParameterError(f"{path}.methods.{name}", problem)
+        if tasks[0].needs_backbone and {*lineup.features.values()} - {*backbones}:
+            problem = "every method on images needs one, such as facebook/dinov2-small"
+            raise ParameterError(f"{path}.backbone", problem)
+
+        @cache
+        def parts(origin: Job, kind: str) -> list[EmbedPart]:
+            whole = EmbedPart(
+                name=f"{origin.name}.{kind or 'embedding'}",
+                data=origin,
+                files=tasks[0].folders,
+                backbone=backbones[kind],
+            )
+            return embedding_parts(whole, self.parts)
+
+        def job(data: ReadDomains, kind: str) -> Features:
+            if kind not in backbones:
+                return CountWords(name=data.name, data=data)
+            return JoinEmbeddings(
+                name=f"{data.name}.{kind or 'embedding'}",
+                data=data,
+                backbone=backbones[kind],
+                parts=parts(data.origin, kind),
+            )
+
+        return {
+            (data, kind): job(data, kind) for data in tasks for kind in lineup.features.values()
+        }
+
+    def _swept(self, path: str, baselines: Mapping[str, str]) -> set[str]:
         methods = {BASELINE, *baselines}
         chosen = set(self.corruption.methods or methods)
         for method in sorted(chosen - methods):
-            path = f"studies.{name}.corruption.methods"
-            raise ParameterError(path, unknown("method", method, methods))
+            raise ParameterError(f"{path}.corruption.methods", unknown("method", method, methods))
         chosen |= {BASELINE, *(baselines.get(method, BASELINE) for method in chosen)}
         return chosen if self.corruption.shares else set()
 
-    def _corrupted(self, clean: FitAndScore) -> FitAndScore:
-        shares = sorted(self.corruption.shares)
-        return replace(
-            clean, name=f"{clean.name}.shuffled", budgets=clean.budgets[:1], shuffled=shares
-        )
+    def _corrupted(self, clean: FitAndScore, budget: float) -> FitAndScore:
+        shares, name = sorted(self.corruption.shares), f"{clean.name}.shuffled"
+        return replace(clean, name=name, budgets=[budget], shuffled=shares, imbalance=[])
 
 
-def _with_baselines(listed: Methods) -> tuple[Methods, dict[str, str]]:
-    """`compare` has many learners, so it is set against itself without the source."""
-    whole = {n: m for n, m in listed.items() if isinstance(m.options, whole_comparison.Options)}
-    users = [name for name, method in whole.items() if method.options.uses_source]
-    alone = next((name for name in whole if name not in users), f"{BASELINE}-blend")
-    if users and alone not in listed:
-        options = whole_comparison.Options(source=False)
-        listed = {**listed, alone: Method(alone, whole_comparison.__name__, options)}
-    methods, baselines = with_baselines(listed)
-    return methods, baselines | dict.fromkeys(users, alone)
+def _runs_at(options: MethodOptions, budgets: Sequence[float]) -> list[float]:
+    """Adaptation ignores labels, so where there is a budget of 0 it is not run again with them."""
+    if options.uses_target_labels:
+        return [budget for budget in budgets if budget]
+    return [0] if options.transductive and 0 in budgets else list(budgets)
+
+
+def _smallest(budgets: Sequence[float]) -> float:
+    """With some labels if possible, since harm is measured against `target-only`."""
+    return next((budget for budget in budgets if budget), 0)

@@ -1,14 +1,20 @@
-"""The jobs that parse one task: what they all leave, and the one for a named data set."""
+"""The jobs that parse one task: what they all leave, and those for a named data set."""
 
 from abc import abstractmethod
 
 import numpy as np
 
 from transferlab.datasets.domain_pair import DomainPair
+from transferlab.datasets.files import Local
+from transferlab.datasets.image_files import store_images
 from transferlab.datasets.named import Dataset
+from transferlab.datasets.table import Table
 from transferlab.errors import TransferlabError
-from transferlab.storage import write_arrays, write_json
+from transferlab.storage import read_arrays, write_arrays, write_json
+from transferlab.studies.domains.all_domains import DOMAINS_FILE, ReadAllDomains
 from transferlab.studies.jobs import Context, Job
+
+ORIGIN_ROWS = "origin_rows.npy"
 
 
 class ReadDomains(Job):
@@ -16,8 +22,25 @@ class ReadDomains(Job):
 
     stage = "data"
 
+    @property
+    def origin(self) -> Job:
+        """The job whose texts or images a backbone embeds. `ORIGIN_ROWS` has ours among them."""
+        return self
+
+    @property
+    def folders(self) -> list[Local]:
+        """The user's, in which its images may lie."""
+        return []
+
+    @property
+    def needs_backbone(self) -> bool:
+        return False
+
     @abstractmethod
     def load(self, context: Context) -> DomainPair: ...
+
+    def origin_rows(self, context: Context, count: int) -> np.ndarray:
+        return np.arange(count)
 
     def run(self, context: Context) -> None:
         pair = self.load(context)
@@ -36,6 +59,9 @@ class ReadDomains(Job):
         if labels.dtype.kind == "f" and not pair.numeric and (labels % 1).any():
             raise TransferlabError(f"task {self.name} has fractions for classes; set numeric=True")
         pair.table.write(context.output)
+        np.save(context.output / ORIGIN_ROWS, self.origin_rows(context, len(labels)))
+        if pair.images is not None:
+            store_images(pair.images, context.output, context.files)
         write_arrays(
             context.output / "rows.npz",
             labels=labels.astype(float) if pair.numeric else _numbered(labels),
@@ -51,11 +77,46 @@ class ReadDomains(Job):
 class ReadDataset(ReadDomains):
     dataset: Dataset
 
+    @property
+    def folders(self) -> list[Local]:
+        return [file for file in self.dataset.files if isinstance(file, Local)]
+
     def load(self, context: Context) -> DomainPair:
         pair = self.dataset.code.load(context.files, self.name)
         if not isinstance(pair, DomainPair):
             raise TransferlabError(f"its data set's `load` gave no DomainPair, but {type(pair)}")
         return pair
+
+
+class PickDomains(ReadDomains):
+    """Two of a data set's domains."""
+
+    every: ReadAllDomains
+    source: str
+    target: str
+
+    @property
+    def origin(self) -> Job:
+        return self.every
+
+    @property
+    def needs_backbone(self) -> bool:
+        return getattr(self.every.dataset.code, "NEEDS_BACKBONE", False)
+
+    def load(self, context: Context) -> DomainPair:
+        folder, rows = context.folders[self.every], self.origin_rows(context, 0)
+        columns = {name: whole[rows] for name, whole in read_arrays(folder / DOMAINS_FILE).items()}
+        return DomainPair(
+            Table.read(folder).rows(rows),
+            columns["labels"],
+            columns["domains"] == self.target,
+            columns["row_names"].tolist(),
+            groups=columns["groups"],
+        )
+
+    def origin_rows(self, context: Context, count: int) -> np.ndarray:
+        domains = read_arrays(context.folders[self.every] / DOMAINS_FILE)["domains"]
+        return np.flatnonzero(np.isin(domains, [self.source, self.target]))
 
 
 def _numbered(values: np.ndarray) -> np.ndarray:

@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 
 from transferlab.errors import TransferlabError
+from transferlab.evaluation.folds import deal_folds
 from transferlab.evaluation.splits import (
     Split,
     draw_split,
@@ -18,6 +20,7 @@ from transferlab.model.recipe import Training
 from transferlab.storage import read_arrays
 
 MOST_LABELLED_SHARE = 0.8
+BudgetKind = Literal["ratio", "labels", "labels a class"]
 
 
 class BudgetUnmet(TransferlabError):
@@ -70,6 +73,38 @@ class Rows:
         labelled = np.sort(pool[stratified_order(strata[pool], random)[:count]])
         is_seen = np.isin(groups[target], groups[np.r_[source, labelled]])
         return _with_test_rows(Split(source, labelled, target[~is_seen]))
+
+    def draw_each(self, task: str, repeat: int, count: int, source_rows: int | None) -> Split:
+        """`count` labelled rows of each class, none a repeat of another."""
+        if not self.classes:
+            raise BudgetUnmet("its label is a number, which has no classes")
+        if self.test_on_other_groups:
+            raise BudgetUnmet("its groups are split in halves, so give `labels` instead")
+        whole = self.draw_none(task, repeat, source_rows)
+        order = generator(task, repeat, "labelled").permutation(whole.test)
+        order = order[np.sort(np.unique(self.groups[order], return_index=True)[1])]
+        members = [order[self.labels[order] == label] for label in np.unique(self.labels[order])]
+        if (fewest := min(map(len, members))) <= count:
+            raise BudgetUnmet(f"one of its classes has only {fewest} different target rows")
+        labelled = np.sort(np.concatenate([rows[:count] for rows in members]))
+        is_seen = np.isin(self.groups[whole.test], self.groups[labelled])
+        return _with_test_rows(Split(whole.source, labelled, whole.test[~is_seen]))
+
+    def draw_none(self, task: str, repeat: int, source_rows: int | None) -> Split:
+        """Every target row is tested, unless it repeats, or is grouped with, a source row."""
+        source, target = np.flatnonzero(~self.is_target), np.flatnonzero(self.is_target)
+        order = stratified_order(self._strata[source], generator(task, repeat))
+        source = np.sort(source[order[:source_rows]])
+        is_seen = np.isin(self.groups[target], self.groups[source])
+        return _with_test_rows(Split(source, target[:0], target[~is_seen]))
+
+    def test_parts(self, split: Split, count: int, repeat: int) -> list[np.ndarray]:
+        """Equal parts of the test rows, the same in tasks that share their target."""
+        groups = self.groups[split.test]
+        # Numbered by where each first occurs, which the source's rows do not change.
+        _, first, group_of = np.unique(groups, return_index=True, return_inverse=True)
+        nothing = np.zeros(len(groups), int)
+        return deal_folds(nothing, first[group_of], count, generator("parts", repeat))
 
     def training(self, split: Split, seed: int, transductive: bool = False) -> Training:
         rows = split.training

@@ -63,7 +63,7 @@ def _results(
         for task, folder in data.items()
     }
     (metric,) = set(metrics.values()) if len(set(metrics.values())) == 1 else ["loss"]
-    budget_name = "labels" if job.evaluations[0].are_counts else "ratio"
+    budget_name = job.evaluations[0].budget_kind
     results = replace(job.results(context, list(data), metric, budget_name), task_metrics=metrics)
     skipped = {
         (fitted.data.name, float(budget)): reason
@@ -212,7 +212,7 @@ def _protocol(job: DomainsSummary, data: Mapping[str, Path], results: Results) -
         *notes,
         *([f"Each repeat draws at most {drawn:,} of the source rows."] if drawn else []),
         f"Each repeat ({results.scores.repeat.nunique()} in all) labels "
-        f"{'the given number of' if first.are_counts else 'ratio × (source rows)'} "
+        f"{'the given number of' if first.budget_kind != 'ratio' else 'ratio × (source rows)'} "
         "target rows at random, class by class, and tests on the other target rows, less any copy "
         "of a training row.",
         "All methods get the same splits. Vocabulary and scaling are fitted on the training rows; "

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from transferlab.studies.domains.distance import MeasureDistance
 from transferlab.studies.domains.evaluate import FitAndScore
+from transferlab.studies.domains.features import Features
 from transferlab.studies.domains.prepare import ReadDomains
 from transferlab.studies.jobs import Context
 from transferlab.studies.summary import Summary
@@ -12,6 +13,7 @@ from transferlab.studies.summary import Summary
 class DomainsSummary(Summary):
     evaluations: Sequence[FitAndScore]
     tasks: Sequence[ReadDomains]
+    features: Sequence[Features]
     distances: Sequence[MeasureDistance]
     dataset: str
     task_groups: Mapping[str, Sequence[str]]

@@ -1,19 +1,24 @@
-"""The job that reads a user's own tables as a task."""
+"""The jobs that read a user's own tables or image folders as a task."""
 
 from collections.abc import Sequence
 
+import numpy as np
 from pydantic import Field
 
 from transferlab.datasets.domain_pair import DomainPair
 from transferlab.datasets.files import Local
+from transferlab.datasets.image_files import ImageFiles
+from transferlab.datasets.table import Table
 from transferlab.datasets.user_files.layout import Columns, Layout, Task
+from transferlab.errors import TransferlabError
+from transferlab.progress import logger
 from transferlab.settings import Settings
 from transferlab.studies.domains.prepare import ReadDomains
 from transferlab.studies.jobs import Context
 
 
 class UserTables(Settings):
-    target: str = Field(description="The new data, relative to the study folder.")
+    target: str = Field(description="The new data: a table or an image folder in the study folder.")
     sources: list[str] = Field(min_length=1, description="The old data.")
     label: str | None = Field(None, description="The column to predict, if its name does not tell.")
     task: Task | None = Field(None, description="By default, told from the labels.")
@@ -44,3 +49,36 @@ class ReadUserTables(ReadDomains):
                 return pair_of(layout, table, examples)
             layout = layout.model_copy(update={"columns": given.columns})
         return pair_of(layout, *read_with_layout(target, sources, layout))
+
+
+class ReadUserImages(ReadDomains):
+    needs_backbone = True
+
+    files: Sequence[Local]
+    """The target, then the sources."""
+
+    @property
+    def folders(self) -> list[Local]:
+        return list(self.files)
+
+    def load(self, context: Context) -> DomainPair:
+        from transferlab.comparison.pictures import Pictures
+
+        for file in self.files:
+            if not context.files[file.name].is_dir():
+                raise TransferlabError(f"{file.name} must be a folder of images, as the target is")
+        pictures = Pictures.read([context.files[file.name] for file in self.files])
+        examples, rows = pictures.examples, np.flatnonzero(pictures.examples.has_label)
+        for notice in examples.notices:
+            logger.info("%s", notice)
+        whites = np.array(pictures.whites)[examples.domains]
+        unused = len(pictures.paths) - len(rows)
+        return DomainPair(
+            Table.of(len(rows)),
+            examples.labels[rows],
+            examples.is_target[rows],
+            list(map(examples.place, rows.tolist())),
+            groups=examples.groups[rows],
+            notes=[f"{unused:,} source images are of other classes, and not used."] * bool(unused),
+            images=ImageFiles.of(pictures.paths, whites)[rows],
+        )
