@@ -2,9 +2,10 @@ import hashlib
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+import gdown
 import pytest
 
-from tests.support.archives import zip_bytes
+from tests.support.archives import tar_bytes, zip_bytes
 from transferlab.datasets import download
 from transferlab.datasets.download import fetch
 from transferlab.datasets.files import Download
@@ -113,4 +114,23 @@ def test_an_error_page_is_not_kept_as_an_archive_that_has_no_checksum(server, tm
     with pytest.raises(TransferlabError, match="not a zip archive"):
         fetch(source)
     server.files["/rows.txt"] = zip_bytes({"a": b""})
+    assert fetch(source).read_bytes() == server.files["/rows.txt"]
+
+
+def test_a_drive_link_goes_through_gdown_and_its_refusal_says_where_the_file_goes(
+    server, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(download, "DRIVE_HOST", "127.0.0.1")
+    source = Sources(tmp_path).locate(Download("a.tar.gz", (f"{server.address}/rows.txt",), None))
+    with pytest.raises(TransferlabError, match=r"as data/a\.tar\.gz.*not a tar\.gz archive"):
+        fetch(source)
+
+    def refuse(*_, **__):
+        raise gdown.exceptions.FileURLRetrievalError("Too many users\n\nhave viewed this file")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(gdown, "download", refuse)
+        with pytest.raises(TransferlabError, match=r"rows\.txt: Too many users$"):
+            fetch(source)
+    server.files["/rows.txt"] = tar_bytes({"a": b"1"})
     assert fetch(source).read_bytes() == server.files["/rows.txt"]

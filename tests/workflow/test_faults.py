@@ -132,6 +132,20 @@ def test_with_keep_going_a_failed_study_leaves_the_others_and_is_marked(folder):
     assert folder.scores() == before
 
 
+def test_a_file_that_cannot_be_fetched_leaves_the_other_studies_to_finish(folder, tmp_path):
+    (tmp_path / "SHA256SUMS").touch()
+    folder.environment["TRANSFERLAB_MIRROR"] = str(tmp_path)
+    before = folder.scores()
+    reviews = {"kind": "domains", "dataset": "reviews", "tasks": ["books-to-dvd"], "methods": {}}
+    folder.edit(lambda studies: studies.insert(0, "a-new", reviews))
+    folder.replace("params.yaml", "repeats: 3", "repeats: 2")
+    output = folder.run("snakemake", "--cores", "1", fails=True)
+    assert "put it in the study folder as data/domain_sentiment_data.tar.gz" in output
+    assert folder.scores().keys() == {"letters", "posts"}
+    assert folder.scores()["posts"] != before["posts"]
+    assert "| a-new | **Failed**" in (folder.path / "reports/README.md").read_text()
+
+
 def test_a_full_disk_publishes_nothing_and_loses_nothing(folder):
     before = folder.scores()
     fill = (

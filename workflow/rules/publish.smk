@@ -35,5 +35,9 @@ for study_name in engine.studies():
             engine.publish(params.study)
 
 
+onstart:
+    engine.start()
+
+
 onerror:
     engine.publish_despite_failures()

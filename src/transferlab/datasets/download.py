@@ -2,9 +2,12 @@
 
 import hashlib
 import os
+import tarfile
 import time
 import zipfile
+from collections.abc import Callable
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from transferlab.datasets.checksums import remembered_checksum
 from transferlab.datasets.sources import (
@@ -13,11 +16,16 @@ from transferlab.datasets.sources import (
     Source,
     is_address,
 )
-from transferlab.errors import TransferlabError
+from transferlab.errors import TransferlabError, first_line
 from transferlab.progress import SECONDS_BETWEEN_LINES, logger
 
 CACHE_VARIABLE = "TRANSFERLAB_CACHE"
 PAUSES_BEFORE_TRIES = (0.0, 1.0, 3.0)
+DRIVE_HOST = "drive.google.com"
+IS_ARCHIVE: dict[str, Callable[[str], bool]] = {
+    ".zip": zipfile.is_zipfile,
+    ".tar.gz": tarfile.is_tarfile,
+}
 
 
 class _Progress:
@@ -43,6 +51,8 @@ class _Progress:
 
 
 def fetch(source: Source, study_folder: Path = Path()) -> Path:
+    if source.problem:
+        raise TransferlabError(source.problem)
     if is_address(source.locations[0]):
         return _download(source)
     path = Path(source.locations[0])
@@ -69,6 +79,8 @@ def _download(source: Source) -> Path:
             downloader = pooch.HTTPDownloader(
                 progressbar=_Progress(source.name), chunk_size=2**16, timeout=TIMEOUT_SECONDS
             )
+            if urlsplit(address).hostname == DRIVE_HOST:
+                downloader = _from_drive
             try:
                 path = pooch.retrieve(
                     address, source.sha256, source.name, cache / identity[:16], None, downloader
@@ -79,12 +91,24 @@ def _download(source: Source) -> Path:
                 causes[address] = f"what arrived does not have the SHA-256 {source.sha256}"
             else:
                 # With no published checksum, an error page could pass for the file for good.
-                if source.sha256 or not source.name.endswith(".zip") or zipfile.is_zipfile(path):
+                kind = next(filter(source.name.endswith, IS_ARCHIVE), None)
+                if source.sha256 or not kind or IS_ARCHIVE[kind](path):
                     return Path(path)
                 Path(path).unlink()
-                causes[address] = "what arrived is not a zip archive"
+                causes[address] = f"what arrived is not a {kind[1:]} archive"
     tried = "; ".join(f"{address}: {cause}" for address, cause in causes.items())
     raise TransferlabError(
-        f"could not download {source.name}. Put it in the study folder's data/, or set "
+        f"could not download {source.name}. Put it in the study folder as data/{source.name}, or"
+        f" set "
         f"{MIRROR_VARIABLE} to a folder or URL that holds it and a SHA256SUMS file. Tried {tried}"
     )
+
+
+def _from_drive(address: str, path: str, _: object) -> None:
+    """Google Drive answers with a page that asks for confirmation, which gdown gives."""
+    import gdown
+
+    try:
+        gdown.download(address, path, quiet=True, use_cookies=False, timeout=TIMEOUT_SECONDS)
+    except gdown.exceptions.DownloadError as error:
+        raise OSError(first_line(error)) from error

@@ -26,6 +26,12 @@ class Source:
     sha256: str | None
     upstream_bytes: bool | None
     """Whether this is the published file; None if no checksum was published."""
+    problem: str | None = None
+    """Why it cannot be had. Only the jobs that need it fail."""
+
+    @property
+    def may_fail(self) -> bool:
+        return bool(self.problem) or is_address(self.locations[0])
 
 
 def is_address(location: str) -> bool:
@@ -64,20 +70,22 @@ class Sources:
         elif self._mirror:
             name = quote(file.name) if is_address(self._mirror) else file.name
             origin, locations, sha256 = "mirror", (f"{self._mirror}/{name}",), self._listed(file)
+            if sha256 is None:
+                problem = (
+                    f"{file.name} is not listed in {self._mirror}/SHA256SUMS ({MIRROR_VARIABLE}). "
+                    f"Add it there, or put it in the study folder as data/{file.name}"
+                )
+                return Source(file.name, origin, locations, None, None, problem)
         else:
             return Source(file.name, "upstream", file.addresses, file.sha256, True)
         upstream_bytes = sha256 == file.sha256 if file.sha256 else None
         return Source(file.name, origin, locations, sha256, upstream_bytes)
 
-    def _listed(self, file: Download) -> str:
+    def _listed(self, file: Download) -> str | None:
         if self._mirror_checksums is None:
             lines = re.findall(r"([0-9a-fA-F]{64}) [ *](?:\./)?([^\r\n]+)", self._read_list())
             self._mirror_checksums = {name: sha256.lower() for sha256, name in lines}
-        if file.name not in self._mirror_checksums:
-            raise TransferlabError(
-                f"{file.name} is not listed in {self._mirror}/SHA256SUMS ({MIRROR_VARIABLE})"
-            )
-        return self._mirror_checksums[file.name]
+        return self._mirror_checksums.get(file.name)
 
     def _read_list(self) -> str:
         location = f"{self._mirror}/SHA256SUMS"

@@ -71,13 +71,19 @@ class Engine:
     def publish(self, study: str | None = None) -> None:
         self._run.publish(study)
 
+    def start(self) -> None:
+        """A file that cannot be fetched is no reason to stop the studies that do not need it."""
+        waiting = (job for path, job in self._jobs.items() if not self._store.is_finished(path))
+        if any(map(_may_not_arrive, waiting)):
+            self._workflow.scheduler.keepgoing = True
+
     def publish_despite_failures(self) -> None:
-        if self._workflow.execution_settings.keep_going:
-            failed = [
-                self._job(job.rule.name, job.wildcards)
-                for job in self._workflow.scheduler.failed
-                if job.output
-            ]
+        failed = [
+            self._job(job.rule.name, job.wildcards)
+            for job in self._workflow.scheduler.failed
+            if job.output
+        ]
+        if self._workflow.execution_settings.keep_going or all(map(_may_not_arrive, failed)):
             targets = set(self._workflow.dag_settings.targets)
             with _one_line_errors():
                 self._run.publish_despite(failed, None if targets <= {"all", "report"} else targets)
@@ -93,3 +99,7 @@ class Engine:
             paths = [path for path in paths if not self._store.is_shelved(path)]
         # The key in the path says whether a result is current; file times mean nothing.
         return [ancient(f"results/{path}/{RECORD}") for path in paths]
+
+
+def _may_not_arrive(job: PlannedJob) -> bool:
+    return any(source.may_fail for source in job.sources)
