@@ -12,7 +12,12 @@ from transferlab.evaluation.verdicts import Verdict, judge, sign_of
 from transferlab.options import BASELINE
 
 # Budgets that read as a count, each with its singular.
-COUNTED_BUDGETS = {"shots": "shot", "labels": "label", "images a class": "image a class"}
+COUNTED_BUDGETS = {
+    "shots": "shot",
+    "labels": "label",
+    "labels a class": "label a class",
+    "images a class": "image a class",
+}
 
 EpisodeScores = Callable[[str, float, str], np.ndarray]
 """(task, budget, method) -> scores (repeats, episodes)"""
@@ -55,6 +60,8 @@ class Results:
     """What a method is set against, where that may be other than `target-only`."""
     task_metrics: Mapping[str, str] = field(default_factory=dict)
     """Where tasks differ in their metric, each one's own. `metric` is then a name for them all."""
+    backbones: Mapping[str, str] = field(default_factory=dict)
+    """Each method's pretrained backbone, where any has one."""
 
     def metric_of(self, task: str) -> str:
         return self.task_metrics.get(task, self.metric)

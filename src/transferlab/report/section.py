@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
+import pandas as pd
 from matplotlib.figure import Figure
 
 from transferlab.report.findings import answers, task_findings
@@ -29,6 +30,8 @@ class Section:
         self.findings = task_findings(results)
         self.lead: list[str] = []
         """Sentences for the very top of the report."""
+        self.further_results: list[Results] = []
+        """Scores with tables of their own, which are published beside the others."""
         self.distances: dict[str, float] = {}
         self.tables: list[TextTable] = [*score_tables(results), gain_table(results)]
         self.add_figure(
@@ -56,16 +59,20 @@ class Section:
             **({"lead": self.lead} if self.lead else {}),
             "protocol": self._protocol,
             "findings": self.findings,
-            "gains": [asdict(comparison) for comparison in self._results.comparisons],
+            "gains": [asdict(gain) for part in self._every_result for gain in part.comparisons],
             "distances": self.distances,
             "figures": self._figures,
             "tables": [asdict(table) for table in self.tables],
         }
         write_json(self._folder / "summary.json", summary)
 
+    @property
+    def _every_result(self) -> list[Results]:
+        return [self._results, *self.further_results]
+
     def _write_scores(self) -> None:
         results = self._results
-        scores = results.scores.assign(study=self._study)
+        scores = pd.concat(part.scores for part in self._every_result).assign(study=self._study)
         scores = scores.sort_values(["task", "method", "budget", "repeat", "metric"])
         scores["budget"] = scores["budget"].map("{:g}".format)
         scores[COLUMNS].to_csv(self._folder / "results.csv", index=False, lineterminator="\n")

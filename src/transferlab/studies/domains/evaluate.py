@@ -84,7 +84,7 @@ class FitAndScore(Evaluation):
                 except Declined as reason:
                     scores.decline(task, budget, case.metric, str(reason))
                     continue
-                parts = [slice(None)] if budget else rows.test_parts(split, self.repeats, repeat)
+                parts = rows.test_parts(split, 1 if budget else self.repeats, repeat)
                 for number, part in enumerate(parts, repeat):
                     value = score(rows.labels[split.test][part], attempt.predictions[part])
                     scores.add(task, budget, number, case.metric, value, len(split.test))

@@ -101,10 +101,7 @@ class Rows:
     def test_parts(self, split: Split, count: int, repeat: int) -> list[np.ndarray]:
         """Equal parts of the test rows, the same in tasks that share their target."""
         groups = self.groups[split.test]
-        # Numbered by where each first occurs, which the source's rows do not change.
-        _, first, group_of = np.unique(groups, return_index=True, return_inverse=True)
-        nothing = np.zeros(len(groups), int)
-        return deal_folds(nothing, first[group_of], count, generator("parts", repeat))
+        return deal_folds(np.zeros(len(groups), int), groups, count, generator("parts", repeat))
 
     def training(self, split: Split, seed: int, transductive: bool = False) -> Training:
         rows = split.training

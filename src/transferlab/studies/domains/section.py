@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from transferlab.errors import TransferlabError
 from transferlab.options import BASELINE
@@ -17,10 +18,12 @@ from transferlab.report.tables import TextTable
 from transferlab.storage import read_arrays, read_json
 from transferlab.studies.domains import figures
 from transferlab.studies.domains.details import DETAILS_FILE, Details
+from transferlab.studies.domains.features import BACKBONE_FILE, JoinEmbeddings
+from transferlab.studies.domains.no_labels import NoLabels
 from transferlab.studies.domains.protocol import shuffled_metric
 from transferlab.studies.domains.published import PAPER_CROSSOVER, PUBLISHED
 from transferlab.studies.domains.summary import DomainsSummary
-from transferlab.studies.jobs import Context
+from transferlab.studies.jobs import Context, Job
 
 # More lines than these would hide one another. The tables have every method.
 MOST_LINES = 7
@@ -28,20 +31,53 @@ MOST_LINES = 7
 
 def write_section(job: DomainsSummary, context: Context) -> None:
     data = {task.name: context.folders[task] for task in job.tasks}
+    results, skipped = _results(job, context, data)
+    labelled, unlabelled = (
+        _at(results, (results.scores.budget > 0) == has) for has in (True, False)
+    )
+    section = Section(context.output, job.name, labelled or results, _protocol(job, data, results))
+    if labelled:
+        _add_labelled(section, job, context, labelled)
+    if unlabelled:
+        options = {fitted.method.name: fitted.method.options for fitted in job.evaluations}
+        NoLabels(unlabelled, options).add_to(section, job.dataset, is_all=not labelled)
+    section.findings += skipped
+    section.distances = {
+        measured.data.name: read_json(context.folders[measured] / "distance.json")
+        for measured in sorted(job.distances, key=lambda measured: measured.data.name)
+    }
+    section.write()
+
+
+def _at(results: Results, chosen: pd.Series) -> Results | None:
+    """Those with labelled target rows, or those without. They share no baseline."""
+    scores = results.scores[chosen]
+    if scores.empty:
+        return None
+    has_labels = scores.budget.iloc[0] > 0
+    declined = [case for case in results.declined if (case["budget"] > 0) == has_labels]
+    present = {*scores.method, *(case["method"] for case in declined)}
+    return replace(
+        results,
+        scores=scores,
+        declined=declined,
+        tasks=[task for task in results.tasks if task in set(scores.task)],
+        methods=[method for method in results.methods if method in present],
+        baselines={name: base for name, base in results.baselines.items() if name in present},
+    )
+
+
+def _add_labelled(
+    section: Section, job: DomainsSummary, context: Context, results: Results
+) -> None:
+    data = {task.name: context.folders[task] for task in job.tasks}
     details: dict[tuple[str, str], Details] = {
         (fitted.data.name, fitted.method.name): read_json(context.folders[fitted] / DETAILS_FILE)
         for fitted in job.evaluations
         if fitted.seed == job.seeds[0] and not any(fitted.shuffled)
     }
-    results, skipped = _results(job, context, data)
-    section = Section(context.output, job.name, results, _protocol(job, data, results))
-    section.findings += skipped
     section.tables += published_table(results, PUBLISHED) + _choices(details, results)
     section.tables += _group_means(job.task_groups, results)
-    section.distances = {
-        measured.data.name: read_json(context.folders[measured] / "distance.json")
-        for measured in sorted(job.distances, key=lambda measured: measured.data.name)
-    }
     boosting = {
         task: {m: found for m in results.methods if (found := details[task, m]["boosting"])}
         for task in results.tasks
@@ -51,7 +87,6 @@ def write_section(job: DomainsSummary, context: Context) -> None:
     _add_corruption(section, results)
     if all(boosting.values()):
         _add_boosting(section, data, boosting)
-    section.write()
 
 
 def _results(
@@ -65,6 +100,7 @@ def _results(
     (metric,) = set(metrics.values()) if len(set(metrics.values())) == 1 else ["loss"]
     budget_name = job.evaluations[0].budget_kind
     results = replace(job.results(context, list(data), metric, budget_name), task_metrics=metrics)
+    results = replace(results, backbones=_backbones(job, context))
     skipped = {
         (fitted.data.name, float(budget)): reason
         for fitted in job.evaluations
@@ -77,6 +113,21 @@ def _results(
     if results.scores.empty:
         raise TransferlabError(" ".join(["no method has a score.", *sentences]))
     return replace(results, tasks=list(filter(results.budgets, data))), sentences
+
+
+def _backbones(job: DomainsSummary, context: Context) -> dict[str, str]:
+    """Each method's, if any has one."""
+    names: dict[Job, str] = {}
+    for features in job.features:
+        if isinstance(features, JoinEmbeddings):
+            used = read_json(context.folders[features] / BACKBONE_FILE)
+            # A folder's path may name its owner, and the report goes into git.
+            name = Path(used["name"]).name if features.backbone.weights else used["name"]
+            names[features] = name + (f", {used['image_size']} px" if used["image_size"] else "")
+    of_methods = {
+        fitted.method.name: names.get(fitted.features, "none") for fitted in job.evaluations
+    }
+    return of_methods if names else {}
 
 
 def _add_ratios(section: Section, results: Results, boosted: list[str]) -> None:
@@ -206,15 +257,28 @@ def _protocol(job: DomainsSummary, data: Mapping[str, Path], results: Results) -
             f"In {', '.join(grouped)}, the labelled rows come from a random half of the groups, "
             "and the test rows are those of the other half."
         )
-    drawn, first = job.evaluations[0].source_rows, job.evaluations[0]
+    drawn, budgets = job.evaluations[0].source_rows, set(results.scores.budget)
+    repeats = results.scores.repeat.nunique()
+    how_many = {
+        "ratio": "ratio × (source rows) target rows at random, class by class",
+        "labels": "the given number of target rows at random, class by class",
+        "labels a class": "the given number of each class's target rows, at random",
+    }
+    with_labels = (
+        f"Each repeat ({repeats} in all) labels {how_many[results.budget_name]}, and tests on the "
+        "other target rows, less any copy of a training row."
+    )
+    without = (
+        "At a budget of 0, each method is fitted once a seed and tested on every target row that "
+        "is no copy of a source row. Its repeats are equal parts of those rows, so its intervals "
+        "allow for the choice of test rows, and not for that of the source's."
+    )
     return [
         f"Data set {job.dataset}: {'; '.join(sizes)}.",
         *notes,
         *([f"Each repeat draws at most {drawn:,} of the source rows."] if drawn else []),
-        f"Each repeat ({results.scores.repeat.nunique()} in all) labels "
-        f"{'the given number of' if first.budget_kind != 'ratio' else 'ratio × (source rows)'} "
-        "target rows at random, class by class, and tests on the other target rows, less any copy "
-        "of a training row.",
+        *([with_labels] if any(budgets) else []),
+        *([without] if 0 in budgets else []),
         "All methods get the same splits. Vocabulary and scaling are fitted on the training rows; "
         "for a transductive method, on the unlabelled test rows too.",
     ]

@@ -1,0 +1,217 @@
+"""What a `domains` study reports of its budget of 0, where there is no `target-only` to beat."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from transferlab.evaluation.verdicts import Verdict, judge
+from transferlab.options import MethodOptions
+from transferlab.report.findings import harm
+from transferlab.report.results import Results
+from transferlab.report.score_tables import MARKS, gain_table
+from transferlab.report.section import Section
+from transferlab.report.style import BLUE, GREY, panels
+from transferlab.report.tables import TextTable
+from transferlab.studies.domains.imbalance import Imbalance, imbalanced_metric
+from transferlab.studies.domains.published_adaptation import PUBLISHED
+
+TARGETS: dict[Imbalance | None, str] = {
+    None: "the target as it is",
+    "uneven": "uneven classes",
+    "absent": "half of the classes absent",
+}
+
+
+@dataclass(frozen=True)
+class NoLabels:
+    results: Results
+    options: Mapping[str, MethodOptions]
+
+    def add_to(self, section: Section, dataset: str, is_all: bool) -> None:
+        """`is_all`: whether the study has no other budget, so that the section is made of these."""
+        if is_all:
+            section.findings, section.tables, section.answers = [], [], {}
+        else:
+            section.further_results.append(self.results)
+        section.answers = {
+            question: f"{section.answers.get(question, '').removesuffix('.')}. {answer}".lstrip(
+                ". "
+            )
+            for question, answer in self._answers().items()
+        }
+        section.findings[:0] = self._findings()
+        section.tables[:0] = [self._means(), *self._published(dataset), self._by_task()]
+        section.tables += [self._settled()]
+        if self._adapted:
+            gains = gain_table(self.results)
+            title = f"Every gain in {self.results.metric} with no target labels"
+            section.tables.append(replace(gains, name="gains-no-labels", title=title))
+            caption = (
+                "With no target labels: each method's mean gain over the source's model on the "
+                "same features, with its 95% interval. Right of the line, adapting helps."
+            )
+            section.add_figure("no-labels", self._figure(), caption)
+
+    def _answers(self) -> dict[str, str]:
+        results, lead = self.results, "With no target labels"
+        helped = {c.task for c in results.comparisons if c.verdict.outcome == "helps"}
+        best = min(
+            results.methods, key=lambda method: np.nan_to_num(self._mean(method), nan=np.inf)
+        )
+        helps = f"adapting helps in {len(helped)} of {len(results.tasks)} tasks"
+        return {
+            "helps": f"{lead}, {helps if self._adapted else 'no adaptation was run'}.",
+            "winner": f"{lead}, {results.label(best)}.",
+            "hurts": f"{lead}: {harm(results, results.comparisons)}",
+        }
+
+    def _backbone(self, method: str) -> str:
+        return self.results.backbones.get(method, "none")
+
+    @property
+    def _adapted(self) -> list[str]:
+        return list(dict.fromkeys(comparison.method for comparison in self.results.comparisons))
+
+    @property
+    def _targets(self) -> list[Imbalance | None]:
+        metrics = set(self.results.scores.metric)
+        return [t for t in TARGETS if not t or imbalanced_metric("error", t) in metrics]
+
+    def _by_repeat(self, method: str, target: Imbalance | None) -> pd.Series:
+        """The mean over tasks; empty if the method lacks one. Tasks may share their test rows."""
+        scores, tasks = self.results.scores, self.results.tasks
+        wanted = scores.task.map(lambda t: imbalanced_metric(self.results.metric_of(t), target))
+        own = scores[(scores.method == method) & (scores.metric == wanted)]
+        table = own.pivot(index="repeat", columns="task", values="value")
+        return table.reindex(columns=tasks).dropna().mean(axis=1)
+
+    def _mean(self, method: str, target: Imbalance | None = None) -> float:
+        return float(self._by_repeat(method, target).mean())
+
+    def _gain(self, method: str, target: Imbalance | None) -> Verdict | None:
+        if method not in self._adapted:
+            return None
+        ours, theirs = (self._by_repeat(m, target) for m in (method, self.results.baseline(method)))
+        gains = (theirs - ours).dropna().to_numpy()
+        # One row of one task moves the mean of an error by this much.
+        tested = self.results.scores.tested.min() * len(self.results.tasks)
+        resolution = (1 if self.results.metric == "error" else theirs.mean()) / tested
+        if not len(gains):
+            return None
+        return judge(gains, self.results.margin, len(self._adapted), resolution)
+
+    def _cell(self, method: str, target: Imbalance | None) -> str:
+        if np.isnan(mean := self._mean(method, target)):
+            return "declined"
+        gain = self._gain(method, target)
+        return f"{mean:.3f}{MARKS[gain.outcome] if gain else ''}"
+
+    def _means(self) -> TextTable:
+        results = self.results
+        rows = [
+            [results.label(m), self._backbone(m), *(self._cell(m, t) for t in self._targets)]
+            for m in results.ranked_methods()
+        ]
+        return TextTable(
+            "no-labels",
+            f"No target labels: mean {results.metric} over the tasks",
+            ["method", "backbone", *(TARGETS[target] for target in self._targets)],
+            rows,
+            self._legend,
+        )
+
+    @property
+    def _legend(self) -> str:
+        declined = {
+            f"{case['method']} declined: {case['reason']}." for case in self.results.declined
+        }
+        marks = (
+            "Lower is better. Against the source's model with the same features and learner: "
+            "▲ helps, ▼ hurts, ≈ equivalent, no mark inconclusive."
+        )
+        return " ".join([marks, *sorted(declined)])
+
+    def _by_task(self) -> TextTable:
+        results = self.results
+        marks = {(c.task, c.method): MARKS[c.verdict.outcome] for c in results.comparisons}
+
+        def cell(task: str, method: str) -> str:
+            mean = results.mean(task, 0, method)
+            return "declined" if np.isnan(mean) else f"{mean:.3f}{marks.get((task, method), '')}"
+
+        rows = [
+            [
+                results.label(method),
+                self._backbone(method),
+                *(cell(t, method) for t in results.tasks),
+            ]
+            for method in results.ranked_methods()
+        ]
+        title, columns = f"No target labels: {results.metric} by task", ["method", "backbone"]
+        return TextTable("no-labels-by-task", title, [*columns, *results.tasks], rows, self._legend)
+
+    def _settled(self) -> TextTable:
+        def how(options: MethodOptions) -> str:
+            given = options.model_dump(mode="json", exclude_defaults=True)
+            changed = ", ".join(f"{key}: {value}" for key, value in given.items())
+            parts = [options.settled or "not stated", f"params.yaml sets {changed}" * bool(changed)]
+            return "; ".join(filter(None, parts))
+
+        rows = [[method, how(self.options[method])] for method in self.results.ranked_methods()]
+        note = "No method is given a target label, so none can pick a setting or an epoch by one."
+        return TextTable("settled", "How settings were chosen", ["method", "how"], rows, note)
+
+    def _published(self, dataset: str) -> list[TextTable]:
+        pairs, figures = PUBLISHED.get(dataset, (0, []))
+        if len(self.results.tasks) != pairs:
+            return []
+        rows = [[name, backbone, f"{value:.1f}", note] for name, backbone, value, note in figures]
+        rows += [
+            [self.results.label(method), self._backbone(method), f"{100 * (1 - mean):.1f}", "ours"]
+            for method in self.results.ranked_methods()
+            if not np.isnan(mean := self._mean(method))
+        ]
+        return [
+            TextTable(
+                "published-no-labels",
+                f"Published figures beside ours: mean accuracy of the {pairs} pairs, in %",
+                ["method", "backbone", "accuracy", "standing"],
+                rows,
+                "Backbones differ, and so does what they were pretrained on: only rows with the "
+                "same one show what a method adds.",
+            )
+        ]
+
+    def _findings(self) -> list[str]:
+        results, sentences = self.results, []
+        for target in self._targets:
+            gains = {m: gain for m in self._adapted if (gain := self._gain(m, target))}
+            if gains:
+                best = max(gains, key=lambda method: gains[method].gain)
+                baseline = results.baseline(best)
+                harmed = [method for method, gain in gains.items() if gain.outcome == "hurts"]
+                sentences.append(
+                    f"With no labels and {TARGETS[target]}, {best} gains most: mean "
+                    f"{results.metric} {self._mean(best, target):.3f}, against "
+                    f"{self._mean(baseline, target):.3f} for {baseline} ({gains[best].outcome}). "
+                    f"Harm is shown for {', '.join(harmed) or 'no method'}."
+                )
+        return sentences
+
+    def _figure(self) -> Figure:
+        methods = self._adapted
+        figure, every = panels(len(self._targets), 1.2 + 0.24 * len(methods), sharey=True)
+        for axes, target in zip(every, self._targets, strict=True):
+            axes.axvline(0, color=GREY, linewidth=1)
+            for row, method in enumerate(methods):
+                if gain := self._gain(method, target):
+                    axes.plot(gain.interval or (gain.gain,) * 2, [row, row], color=BLUE)
+                    axes.plot(gain.gain, row, "o", color=BLUE)
+            axes.set_yticks(range(len(methods)), methods)
+            axes.set_ylim(len(methods) - 0.5, -0.5)
+            axes.set(title=TARGETS[target], xlabel=f"gain in {self.results.metric}")
+            axes.grid(axis="y", alpha=0.3)
+        return figure

@@ -1,0 +1,233 @@
+"""`domains` studies on a pretrained backbone, and with no target labels."""
+
+import io
+import json
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+
+from tests.support.archives import tar_bytes
+from tests.support.backbones import VISION, pretrained, save_image_model, save_text_model
+from transferlab.datasets.domains import office31, reviews
+from transferlab.datasets.table import Table
+from transferlab.errors import ParameterError, TransferlabError
+from transferlab.features.backbones.settings import Backbone
+from transferlab.features.counts import Counts
+from transferlab.features.pretrained import Pretrained
+from transferlab.pipeline.plan import make_plan
+from transferlab.pipeline.runner import run_job
+from transferlab.storage import read_json, write_json
+from transferlab.studies import backbones
+from transferlab.studies.backbones import EmbedPart, FetchBackbone, embedding_parts, joined_vectors
+from transferlab.studies.domains.imbalance import thinned
+from transferlab.studies.domains.protocol import BudgetUnmet, Rows
+from transferlab.studies.jobs import Context
+
+COLOURS = {"mug": (200, 40, 40), "pen": (40, 200, 40), "ruler": (40, 40, 200)}
+OFFICE = {"kind": "domains", "dataset": "office31", "backbone": "network", "parts": 2}
+
+
+def picture(colour, seed):
+    noise = np.random.default_rng(seed).integers(-30, 30, (8, 8, 3))
+    stream = io.BytesIO()
+    Image.fromarray((colour + noise).astype(np.uint8)).save(stream, "JPEG")
+    return stream.getvalue()
+
+
+def office_members():
+    members = {
+        f"top/{domain}/images/{name}/frame_{n}.jpg": picture(colour, 100 * d + n)
+        for d, domain in enumerate(office31.DOMAINS)
+        for name, colour in COLOURS.items()
+        for n in range(6)
+    }
+    copy = members["top/amazon/images/mug/frame_0.jpg"]
+    return members | {"top/amazon/images/mug/frame_9.jpg": copy, "__MACOSX/._a.jpg": b""}
+
+
+def review_members():
+    block = "<review><rating>{}</rating><review_text>\n{}\n</review_text></review>\n"
+    folders = ["books", "dvd", "electronics", "kitchen_&_housewares"]
+    return {
+        f"sorted_data_acl/{folder}/{side}.review": "".join(
+            block.format(5, f"{word} {word} &amp; {folder[:3]} n{n}") for n in range(12)
+        ).encode()
+        for folder in folders
+        for side, word in (("positive", "card"), ("negative", "late"), ("unlabeled", "other"))
+    }
+
+
+def plan(folder, study):
+    (folder / "data").mkdir(exist_ok=True)
+    (folder / "data" / office31.ARCHIVE.name).write_bytes(tar_bytes(office_members()))
+    (folder / "data" / reviews.ARCHIVE.name).write_bytes(tar_bytes(review_members()))
+    (folder / "params.yaml").write_text(json.dumps({"device": "cpu", "studies": {"s": study}}))
+    return make_plan(folder)
+
+
+def run(folder, study):
+    """Its scores, its summary and its jobs."""
+    jobs = plan(folder, study).jobs
+    for job in jobs.values():
+        run_job(job, jobs, folder)
+    output = folder / "results" / job.path
+    return pd.read_csv(output / "results.csv"), read_json(output / "summary.json"), jobs
+
+
+def table_of(summary, name):
+    table = next(table for table in summary["tables"] if table["name"] == name)
+    return pd.DataFrame(table["rows"], columns=table["columns"]).set_index("method")
+
+
+def test_images_are_embedded_once_for_all_pairs_and_adaptation_faces_the_source_s_model(tmp_path):
+    save_image_model(tmp_path / "network", "Dinov2Model", **VISION)
+    study = OFFICE | {"tasks": ["amazon-to-dslr", "dslr-to-amazon"], "labels_a_class": [0, 2, 6]}
+    study |= {"repeats": 2, "imbalance": ["absent"], "methods": {"centring": {}, "pooled": {}}}
+    scores, summary, jobs = run(tmp_path, study)
+    assert sum(job.device is not None for job in jobs.values()) == 2
+    errors = scores[scores.metric == "error"]
+    assert errors.groupby("method").budget.agg(set).to_dict() == {
+        "centring": {0},
+        "source-only": {0, 2},
+        "target-only": {2},
+        "pooled": {2},
+    }
+    assert errors.value.max() < 0.2
+    assert set(scores.method[scores.transductive]) == {"centring"}
+    assert set(scores.budget[scores.metric == "error_absent"]) == {0}
+    against = {(gain["method"], gain["budget"]): gain["baseline"] for gain in summary["gains"]}
+    assert against["centring", 0] == "source-only"
+    assert against["pooled", 2] == "target-only"
+    assert set(table_of(summary, "no-labels").backbone) == {"network"}
+    assert "only 6 different target rows" in " ".join(summary["findings"])
+
+
+def test_a_study_with_no_labels_at_all_sets_words_beside_a_backbone(tmp_path):
+    save_text_model(tmp_path / "network")
+    methods = {"centring": {}, "words+centring": {}}
+    study = OFFICE | {"dataset": "reviews", "tasks": ["books-to-kitchen"], "labels": [0]}
+    scores, summary, _ = run(tmp_path, study | {"repeats": 3, "methods": methods})
+    assert {gain["method"]: gain["baseline"] for gain in summary["gains"]} == {
+        "centring": "source-only",
+        "words+centring": "words+source-only",
+    }
+    assert scores[scores.method == "words+source-only"].value.tolist() == [0, 0, 0]
+    named = table_of(summary, "no-labels").backbone
+    assert (named["source-only"], named["words+source-only"]) == ("network", "none")
+    assert "nan" not in json.dumps([summary["answers"], summary["findings"], summary["tables"]])
+
+
+def test_a_user_s_image_folders_are_a_task_and_are_not_copied(tmp_path):
+    save_image_model(tmp_path / "network", "Dinov2Model", **VISION)
+    for name, content in office_members().items():
+        if name.startswith("top"):
+            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / name).write_bytes(content)
+    dataset = {"target": "top/amazon/images", "sources": ["top/webcam/images"]}
+    study = OFFICE | {"dataset": dataset, "labels": [6], "repeats": 2, "methods": {"pooled": {}}}
+    scores, _, _ = run(tmp_path, study)
+    assert scores[scores.method == "pooled"].value.max() < 0.2
+    assert not list(tmp_path.glob("results/**/*.zip"))
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"backbone": None}, "backbone: every method on images needs one"),
+        ({"backbone": "./gone"}, "the folder ./gone does not exist"),
+        ({"methods": {"word+pooled": {}}}, "did you mean 'words'"),
+        ({"labels": [0], "methods": {"pooled": {}}}, "the only budget is 0"),
+        ({"labels": [0, 9], "methods": {"pooled": {}}}, "needs a method without target labels"),
+        ({"labels": [9], "labels_a_class": [1]}, "give either this or labels"),
+        ({"imbalance": ["absent"]}, "it needs a budget of 0"),
+    ],
+)
+def test_a_study_that_cannot_run_is_refused_at_planning(tmp_path, change, message):
+    (tmp_path / "network").mkdir()
+    with pytest.raises(ParameterError, match=message):
+        plan(tmp_path, OFFICE | {"methods": {"source-only": {}}} | change)
+
+
+def test_the_loaders_keep_repeats_together_and_read_only_the_review_s_text(tmp_path):
+    plan(tmp_path, OFFICE | {"dataset": "reviews", "backbone": None, "methods": {}})
+    files = {path.name: path for path in (tmp_path / "data").iterdir()}
+    office = office31.load(files)
+    assert (len(office.labels), len(set(office.groups))) == (55, 54)
+    found = reviews.load(files)
+    assert found.table.texts[0] == "late late & boo n0"
+    assert (set(found.domains), len(found.labels)) == (set(reviews.DOMAINS), 96)
+
+
+def test_the_real_archives_have_their_published_sizes(real_files):
+    office = office31.load(real_files)
+    assert pd.Series(office.domains).value_counts().tolist() == [2817, 795, 498]
+    assert len(set(office.labels)) == 31
+    assert pd.Series(reviews.load(real_files).domains).value_counts().tolist() == [2000] * 4
+
+
+def test_parts_give_the_whole_and_a_failure_loses_no_finished_piece(tmp_path, monkeypatch):
+    save_text_model(tmp_path / "network")
+    texts = ["refund", "card late", "late", "card", "refund card"]
+    Table.of(5, texts).write(tmp_path)
+    write_json(tmp_path / "revision.json", None)
+    fetch = FetchBackbone.of("a", Backbone(name="network"), tmp_path, "backbone")
+    parts = embedding_parts(EmbedPart(name="a", data=fetch, backbone=fetch), 2)
+    folders = {part: tmp_path / part.name for part in parts} | {fetch: tmp_path}
+    context = Context(folders, {"network": tmp_path / "network"}, tmp_path, tmp_path / "kept")
+    embed, asked = Pretrained.embed, []
+
+    def failing_once(backbone, items, device):
+        asked.append(items)
+        if len(asked) == 2:
+            raise TransferlabError("too little memory")
+        return embed(backbone, items, device)
+
+    monkeypatch.setattr(backbones, "TEXTS_IN_A_PIECE", 2)
+    monkeypatch.setattr(Pretrained, "embed", failing_once)
+    with pytest.raises(TransferlabError):
+        parts[0].run(replace(context, output=tmp_path / "lost"))
+    for part in parts:
+        part.run(replace(context, output=folders[part]))
+    assert asked == [texts[:2], texts[4:], texts[4:], texts[2:4]]
+    whole = pretrained(tmp_path / "network").embed_texts(texts)
+    np.testing.assert_allclose(joined_vectors(parts, context), whole, atol=1e-5)
+
+
+def rows_with_repeats():
+    numbers = np.arange(60)
+    groups = np.where(numbers >= 54, numbers - 6, np.where(numbers == 30, 0, numbers))
+    counts = Counts.of(Table.of(60, vectors=np.eye(60)))
+    return Rows(counts, numbers % 3, numbers >= 30, groups)
+
+
+def test_with_no_labels_no_target_label_reaches_a_method_and_no_source_row_is_tested():
+    rows = rows_with_repeats()
+    split = rows.draw_none("task", 0, None)
+    assert split.test.tolist() == list(range(31, 60))
+    training = rows.training(split, 0, transductive=True)
+    assert (len(training.counts), len(training.labels), training.is_target.any()) == (59, 30, False)
+    parts = rows.test_parts(split, 4, 0)
+    assert sorted(np.concatenate(parts)) == list(range(29))
+    assert sum(len(set(rows.groups[split.test][part])) for part in parts) == 23
+
+
+def test_labels_a_class_are_different_rows_whose_repeats_are_not_tested():
+    rows = rows_with_repeats()
+    for repeat in range(20):
+        few, more = (rows.draw_each("task", repeat, count, None) for count in (1, 4))
+        assert np.bincount(rows.labels[more.labelled]).tolist() == [4, 4, 4]
+        assert len(set(rows.groups[more.labelled])) == 12
+        assert set(few.labelled) < set(more.labelled)
+        assert not set(rows.groups[more.test]) & set(rows.groups[more.training])
+    with pytest.raises(BudgetUnmet):
+        rows.draw_each("task", 0, 7, None)
+
+
+def test_imbalance_thins_classes_to_a_tenth_or_leaves_out_half():
+    labels, random = np.repeat(np.arange(4), 100), np.random.default_rng(0)
+    assert sorted(np.bincount(labels[thinned(labels, "uneven", random)])) == [10, 22, 46, 100]
+    kept = np.bincount(labels[thinned(labels, "absent", random)], minlength=4)
+    assert sorted(kept) == [0, 0, 100, 100]
