@@ -1,24 +1,17 @@
 """Texts with few labels: reviews (Blitzer et al. 2007) and Banking77 (Casanueva et al. 2020)."""
 
-import html
-import re
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 import pandas as pd
 
-from transferlab.datasets.archives import read_tar
+from transferlab.datasets.domains import reviews
 from transferlab.datasets.download import fetch
 from transferlab.datasets.files import Download
 from transferlab.datasets.sources import Sources
 from transferlab.evaluation.splits import generator, stratified_order
 
-REVIEWS = Download(
-    "domain_sentiment_data.tar.gz",
-    ("https://www.cs.jhu.edu/~mdredze/datasets/sentiment/domain_sentiment_data.tar.gz",),
-    "e65d4dae3f223316a5db426b2c3f7f3667e9b165f03c024cb4875e11af4cd941",
-)
 BANKING = "https://raw.githubusercontent.com/PolyAI-LDN/task-specific-datasets/master/banking_data"
 QUESTIONS = {
     part: Download(f"banking77-{part}.csv", (f"{BANKING}/{part}.csv",), sha256)
@@ -42,14 +35,10 @@ class Case:
 
 @cache
 def _reviews():
-    with fetch(Sources(Path()).locate(REVIEWS)).open("rb") as stream:
-        files = read_tar(stream, REVIEWS.name, r"([a-z]+)[^/]*/(positive|negative)\.review")
-    rows = [
-        (domain, " ".join(html.unescape(text).split()), label)
-        for (domain, label), content in files.items()
-        for text in re.findall("<review_text>(.*?)</review_text>", content.decode(), re.S)
-    ]
-    frame = pd.DataFrame(rows, columns=["domain", "text", "label"]).drop_duplicates("text")
+    found = reviews.load({reviews.ARCHIVE.name: fetch(Sources(Path()).locate(reviews.ARCHIVE))})
+    texts = [" ".join(text.split()) for text in found.table.texts]
+    frame = pd.DataFrame({"domain": found.domains, "text": texts, "label": found.labels})
+    frame = frame.drop_duplicates("text")
     return frame[frame.text.str.len().between(1, LONGEST_REVIEW)].set_index("domain")
 
 
