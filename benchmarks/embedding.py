@@ -9,6 +9,7 @@ sentence-transformers cuts off the rest; and the loop squeezes each image as we 
 """
 
 import argparse
+import resource
 import subprocess
 import sys
 import tempfile
@@ -59,7 +60,8 @@ def compete(contestant, output, kind, path, name, revision, prompt):
     embed(items[:1])
     starting = time.process_time()
     vectors = embed(items)
-    np.savez(output, vectors=vectors, starting=starting, working=time.process_time() - starting)
+    working, peak = time.process_time() - starting, resource.getrusage(resource.RUSAGE_SELF)
+    np.savez(output, vectors=vectors, starting=starting, working=working, peak=peak.ru_maxrss)
 
 
 def measure(python, contestant, *arguments):
@@ -70,7 +72,10 @@ def measure(python, contestant, *arguments):
         if done.returncode:
             sys.exit(done.stderr)
         found = dict(np.load(output))
-    print(f"{contestant}: {found['starting']:.1f} CPU s to start, {found['working']:.2f} to embed")
+    print(
+        f"{contestant}: {found['starting']:.1f} CPU s to start, {found['working']:.2f} to embed, "
+        f"{found['peak'] / 1024:.0f} MB at most"
+    )
     return found
 
 
