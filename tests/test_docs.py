@@ -1,5 +1,6 @@
 import re
 import shutil
+import textwrap
 import zipfile
 
 import pytest
@@ -47,6 +48,13 @@ def test_the_worked_example_runs_and_prints_what_the_manual_shows(
     assert len((tmp_path / "labelled.csv").read_text().splitlines()) == 1 + 8534
     exec(using, namespace)
     assert namespace["result"].verdict == "helps"
+
+
+def test_the_study_in_the_backbones_page_is_valid(tmp_path):
+    (study,) = blocks("backbones.md", "yaml")
+    (tmp_path / "params.yaml").write_text("studies:\n" + textwrap.indent(study, "  "))
+    methods = {job.method for job in make_plan(tmp_path).jobs.values()}
+    assert {"mini+source-only", "words+target-only"} < methods
 
 
 def test_the_development_tasks_are_a_valid_study(tmp_path):
