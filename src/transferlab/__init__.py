@@ -8,8 +8,9 @@ if TYPE_CHECKING:
     from transferlab.methods.boosting.classifier import TrAdaBoostClassifier
     from transferlab.methods.boosting.regressor import TrAdaBoostRegressor
     from transferlab.pipeline.current_model import load
+    from transferlab.pipeline.study_results import results
 
-__all__ = ["TrAdaBoostClassifier", "TrAdaBoostRegressor", "compare", "load"]
+__all__ = ["TrAdaBoostClassifier", "TrAdaBoostRegressor", "compare", "load", "results"]
 
 # Loaded on first use, so that planning a run never imports scikit-learn.
 HOMES = {
@@ -17,6 +18,7 @@ HOMES = {
     "TrAdaBoostRegressor": "transferlab.methods.boosting.regressor",
     "compare": "transferlab.api",
     "load": "transferlab.pipeline.current_model",
+    "results": "transferlab.pipeline.study_results",
 }
 
 

@@ -18,6 +18,8 @@ from transferlab.errors import TransferlabError
 
 PREDICTIONS_FILE = "predictions.npy.xz"
 PREDICTIONS_FORMAT = 1
+ROW_NAMES_FILE = "row_names.json"
+"""If the job's input `data` has it, a list that says where each row came from."""
 
 
 @dataclass(frozen=True)
@@ -28,8 +30,8 @@ class BlockHeader:
     task: str
     budget: float
     repeat: int
-    shuffled: float
-    """The share of the source's labels that was shuffled."""
+    variant: str
+    """Empty for the main run. Else what its metric's name ends in, such as `shuffled_50`."""
     classes: list[str] | None
     """The names that labels and predictions are positions in; None if they are numbers."""
     columns: list[str]
