@@ -1,28 +1,11 @@
-import numpy as np
-import pandas as pd
+from dataclasses import replace
+
 import pytest
 
-from transferlab.report.findings import answers
+from tests.support.scores import results_of
+from transferlab.report.findings import answers, task_findings
 from transferlab.report.guide import guide
-from transferlab.report.results import Results
 from transferlab.studies.domains.section import course
-
-
-def results_of(budget_name="ratio", **errors):
-    """Each method has a mean error at budget 1, 2, and so on."""
-    random, budgets = np.random.default_rng(0), len(next(iter(errors.values())))
-    rows = [
-        ("t", name.replace("_", "-"), budget, repeat, "error", value, 1000)
-        for name, means in ({"target_only": [0.2] * budgets} | errors).items()
-        for budget, mean in enumerate(means, 1)
-        for repeat, value in enumerate(random.normal(mean, 0.01, 10))
-    ]
-    columns = "task method budget repeat metric value tested"
-    scores = pd.DataFrame(rows, columns=columns.split())
-    scores["transductive"] = scores.method == "peeks"
-    scores["family"] = "other"
-    scores["uses_source"] = ~scores.method.isin(["target-only", "forest", "stump"])
-    return Results(scores, ["t"], list(scores.method.unique()), "error", budget_name, 0.01)
 
 
 def test_the_answers_follow_the_scores():
@@ -38,6 +21,17 @@ def test_other_baselines_and_transductive_methods_do_not_count_as_transfer_helpi
     found = answers(results_of(forest=[0.1], stump=[0.3], peeks=[0.05], pooled=[0.2]))
     assert found["helps"].startswith("Not shown")
     assert (found["winner"], found["hurts"]) == ("forest (1 of 1)", "No harm was shown.")
+
+
+def test_gains_over_a_reference_are_not_called_transfer():
+    results = replace(results_of(pooled=[0.1], tradaboost=[0.15]), reference="pooled")
+    gains = {c.method: (c.baseline, round(c.verdict.gain, 2)) for c in results.comparisons}
+    assert gains == {"target-only": ("pooled", -0.11), "tradaboost": ("pooled", -0.05)}
+    found = answers(results)
+    assert found["helps"] == "An inductive method is shown to beat pooled in 0 of 1 cases."
+    assert found["hurts"].startswith("Worse than pooled: target-only (1), tradaboost (1).")
+    assert "pooled has error 0.09" in task_findings(results)[0]
+    assert {c.verdict.outcome for c in results.transfers} == {"helps"}
 
 
 @pytest.mark.parametrize(

@@ -16,9 +16,3 @@ def test_markdown_keeps_its_shape():
     lines = TABLE.as_markdown().splitlines()
     assert lines[0] == r"| a\|b | c |"
     assert lines[3] == r"| \\input{x} 5% \<b\> | @me next |"
-
-
-def test_latex_gets_no_command():
-    lines = TABLE.as_latex().splitlines()
-    assert lines[0] == "% Needs booktabs. A title."
-    assert lines[6] == r"\textbackslash{}input\{x\} 5\% \textless{}b\textgreater{} & @me next \\"

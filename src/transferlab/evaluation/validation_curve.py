@@ -1,8 +1,9 @@
 """How the settings of a sweep did on validation data, and which of them that chooses."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import TypedDict
 
 from transferlab.evaluation.verdicts import sign_of
 
@@ -21,3 +22,22 @@ class ValidationCurve:
         """The earliest of the best settings, or None if none has a score."""
         fitted = [number for number, score in enumerate(self.scores) if math.isfinite(score)]
         return max(fitted, key=lambda n: sign_of(self.metric) * self.scores[n], default=None)
+
+
+class Choice(TypedDict):
+    """What a job records of one curve, for the report."""
+
+    task: str
+    method: str
+    budget: float
+    repeat: int
+    metric: str
+    data: str
+    settings: list[dict[str, str]]
+    scores: list[float | None]
+    chosen: int
+
+
+def describe(values: Mapping[str, str]) -> str:
+    """One setting, from its swept values by their dotted keys."""
+    return ", ".join(f"{key} = {value}" for key, value in values.items())

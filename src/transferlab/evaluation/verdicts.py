@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import ndtri, stdtrit
 
 Outcome = Literal["helps", "hurts", "equivalent", "inconclusive"]
 CONFIDENCE = 0.95
@@ -23,6 +23,18 @@ class Verdict:
 def sign_of(metric: str) -> int:
     """−1 if lower is better, as for `error`, `failure_rate` or `log_loss`; else 1."""
     return -1 if LOWER_IS_BETTER & set(metric.split("_")) else 1
+
+
+def stored_score(score: float) -> float:
+    """To six decimals, or to six digits in a unit so large that those would hold too few."""
+    return round(float(score), 6) if abs(score) >= 1e-3 else float(f"{score:.6g}")
+
+
+def episode_reach(scores: np.ndarray) -> float:
+    """Half the 95% interval of a mean over episodes, as few-shot papers give it."""
+    if len(scores) < 2:
+        return 0.0
+    return float(ndtri((1 + CONFIDENCE) / 2) * np.std(scores, ddof=1) / len(scores) ** 0.5)
 
 
 def judge(

@@ -30,8 +30,9 @@ def draw_overview(
         save_figure(_gains(compared), folder, "gains")
     if edges:
         save_figure(_graph(edges), folder, "graph")
-    if sum(len(summary["distances"]) for summary in compared if summary["metric"] == "error") > 1:
-        save_figure(_distances(compared), folder, "distance")
+    transfers = [summary for summary in compared if "reference" not in summary]
+    if sum(len(summary["distances"]) for summary in transfers if summary["metric"] == "error") > 1:
+        save_figure(_distances(transfers), folder, "distance")
 
 
 def _gains(summaries: Sequence[PublishedSummary]) -> Figure:
@@ -81,9 +82,9 @@ def _study_gains(axes: Axes, summary: PublishedSummary) -> None:
     axes.set_yticks(range(len(methods)), labels, fontsize=8)
     axes.set_ylim(len(methods) - 0.5, -0.5)
     axes.xaxis.set_major_locator(MaxNLocator(5))
-    axes.set_title(
-        f"{summary['study']}: gain in {summary['metric']}", loc="left", fontweight="bold"
-    )
+    title = f"{summary['study']}: gain in {summary['metric']}"
+    title += f" over {summary['reference']}" if "reference" in summary else ""
+    axes.set_title(title, loc="left", fontweight="bold")
 
 
 def _distances(summaries: Sequence[PublishedSummary]) -> Figure:

@@ -2,7 +2,7 @@
 
 import base64
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
@@ -31,9 +31,30 @@ def write_pages(reports: Path, studies: Sequence[str], failed: Sequence[str] = (
     has_gains = any(section["gains"] for section in sections)
     for page in ("index.html", "README.md"):
         text = environment.get_template(f"{page}.jinja").render(
-            studies=sections, failed=failed, guide=advice, overview=overview, has_gains=has_gains
+            wording=_wording(sections),
+            studies=sections,
+            failed=failed,
+            guide=advice,
+            overview=overview,
+            has_gains=has_gains,
         )
         write_bytes(reports / page, text.encode())
+
+
+def _wording(sections: Sequence[Mapping[str, object]]) -> dict[str, str]:
+    """A gain over a study's `reference` is not one of transfer, and must not be called so."""
+    named = [f"{one['reference']} in {one['study']}" for one in sections if "reference" in one]
+    usual = "target-only, the same learner on the labelled target data alone"
+    if not named:
+        title, yardstick, gains_over = "Does transfer help?", usual, "target-only"
+    elif len(named) < len(sections):
+        title, gains_over = "Does transfer help?", "target-only or the study's reference"
+        yardstick = f"{usual}, except where a study names its reference ({'; '.join(named)})"
+    else:
+        title, gains_over = "Which method is better?", "the reference"
+        yardstick = f"its study's reference ({'; '.join(named)})"
+    sentence = f"Each method is compared with {yardstick}."
+    return {"title": title, "yardstick": sentence, "gains_over": gains_over}
 
 
 def _section(folder: Path) -> dict[str, object]:
@@ -41,7 +62,7 @@ def _section(folder: Path) -> dict[str, object]:
     if failed := provenance["failed_methods"]:
         summary["findings"].insert(0, f"Failed, and so left out: {', '.join(failed)}.")
     tables = [TextTable(**table) for table in summary["tables"]]
-    return {**summary, "tables": tables, "provenance": provenance}
+    return {"lists": [], **summary, "tables": tables, "provenance": provenance}
 
 
 def _embedded(path: Path) -> str:

@@ -1,6 +1,6 @@
 """The parts of a study's summary.json that the report's overview and guide read."""
 
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from transferlab.evaluation.verdicts import Outcome
 
@@ -23,5 +23,6 @@ class Gain(TypedDict):
 class PublishedSummary(TypedDict):
     study: str
     metric: str
+    reference: NotRequired[str]
     gains: list[Gain]
     distances: dict[str, float]

@@ -1,14 +1,16 @@
 """A study's scores, and what is computed from them for every kind of study."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TypedDict
 
 import numpy as np
 import pandas as pd
 
-from transferlab.evaluation.verdicts import Verdict, judge, sign_of
+from transferlab.evaluation.validation_curve import Choice
+from transferlab.evaluation.verdicts import Verdict, episode_reach, judge, sign_of
 from transferlab.options import BASELINE
 
 # Budgets that read as a count, each with its singular.
@@ -62,18 +64,30 @@ class Results:
     """Where tasks differ in their metric, each one's own. `metric` is then a name for them all."""
     backbones: Mapping[str, str] = field(default_factory=dict)
     """Each method's pretrained backbone, where any has one."""
+    reference: str | None = None
+    """If given, every gain is against this method, and so need not be about transfer."""
+    choices: Sequence[Choice] = ()
 
     def metric_of(self, task: str) -> str:
         return self.task_metrics.get(task, self.metric)
 
     def baseline(self, method: str) -> str:
-        return self.baselines.get(method, BASELINE)
+        return self.reference or self.baselines.get(method, BASELINE)
+
+    @property
+    def yardstick(self) -> str:
+        """What the gains are against, but for `other_baselines`."""
+        if self.reference or BASELINE in self.methods or not self.baselines:
+            return self.reference or BASELINE
+        return Counter(self.baselines.values()).most_common(1)[0][0]
 
     @property
     def other_baselines(self) -> str:
-        """A sentence for a table's note, if any method is not set against `target-only`."""
+        """A sentence for a table's note, if any method is not set against `yardstick`."""
         others = [
-            f"{name} is against {base}" for name, base in self.baselines.items() if base != BASELINE
+            f"{name} is against {base}"
+            for name in self.methods
+            if name in self.baselines and (base := self.baseline(name)) != self.yardstick
         ]
         return f"To keep the learner the same, {'; '.join(others)}." if others else ""
 
@@ -87,7 +101,9 @@ class Results:
 
     @cached_property
     def transfers(self) -> list[Comparison]:
-        """The comparisons that are about transfer, and not about another baseline."""
+        """The comparisons that are about transfer, not about another baseline or a reference."""
+        if self.reference:
+            return replace(self, reference=None).transfers
         methods = set(self.scores.method[self.scores.uses_source])
         return [comparison for comparison in self.comparisons if comparison.method in methods]
 
@@ -112,6 +128,19 @@ class Results:
         values = self.values(task, budget, method)
         return np.nan if values is None else float(values.mean())
 
+    def spread(self, task: str, budget: float, method: str) -> float:
+        """The standard deviation over repeats; exactly 0 if they agree, or there is only one."""
+        values = self._cells[task, budget, method]["value"]
+        return float(values.std()) if values.nunique() > 1 else 0.0
+
+    def episode_reach(self, task: str, budget: float, method: str) -> float:
+        if self.episode_scores is None:
+            return 0.0
+        return episode_reach(self.episode_scores(task, budget, method).mean(axis=0))
+
+    def scored_methods(self, task: str, budget: float) -> list[str]:
+        return [method for method in self.methods if (task, budget, method) in self._cells]
+
     def compare(self, task: str, budget: float, method: str, other: str, among: int) -> Verdict:
         """The gain of `method` over `other`, as one of `among` comparisons."""
         cell, against = self._cells[task, budget, method], self._cells[task, budget, other]
@@ -132,8 +161,8 @@ class Results:
     def comparisons(self) -> list[Comparison]:
         found = []
         for task, budget in self.cases():
-            present = [method for method in self.methods if (task, budget, method) in self._cells]
-            compared = [m for m in present if m != BASELINE and self.baseline(m) in present]
+            present = self.scored_methods(task, budget)
+            compared = [m for m in present if m != self.baseline(m) and self.baseline(m) in present]
             for method in compared:
                 baseline = self.baseline(method)
                 verdict = self.compare(task, budget, method, baseline, len(compared))
@@ -148,15 +177,28 @@ class Results:
         """The method with the best mean, among those that were scored on the most rows."""
         cells = {
             method: self._cells[task, budget, method]
-            for method in self.methods
-            if (task, budget, method) in self._cells
-            and (method in self.transductive) == transductive
+            for method in self.scored_methods(task, budget)
+            if (method in self.transductive) == transductive
         }
 
         def rank(method: str) -> tuple[float, float]:
             return cells[method]["tested"].sum(), self.sign * cells[method]["value"].mean()
 
         return max(cells, key=rank, default=None)
+
+    def leaders(self, task: str, budget: float, decimals: int) -> set[str]:
+        """The best inductive method, a transductive one that beats it, and their ties."""
+        shown = {
+            method: round(self.sign * self.mean(task, budget, method), decimals)
+            for method in self.scored_methods(task, budget)
+        }
+        found, bar = set[str](), -np.inf
+        for transductive in (False, True):
+            if (best := self.best(task, budget, transductive)) and shown[best] > bar:
+                alike = [m for m in shown if (m in self.transductive) == transductive]
+                found |= {method for method in alike if shown[method] == shown[best]}
+                bar = shown[best]
+        return found
 
     def budget_label(self, budget: float) -> str:
         if self.budget_name not in COUNTED_BUDGETS:

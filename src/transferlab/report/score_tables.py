@@ -1,7 +1,9 @@
 """The tables of scores and of gains that every study has."""
 
+from dataclasses import dataclass
+
 from transferlab.evaluation.verdicts import Verdict
-from transferlab.options import BASELINE
+from transferlab.report.digits import USUAL_DECIMALS, decimals_for, spread_text
 from transferlab.report.results import Results
 from transferlab.report.tables import TextTable
 
@@ -29,6 +31,37 @@ def score_tables(results: Results) -> list[TextTable]:
     ]
 
 
+@dataclass(frozen=True)
+class _Score:
+    mean: float
+    spread: float
+    """Over repeats; 0 if there is only one."""
+    episode_reach: float
+    """Half the interval over episodes; 0 if there are none."""
+
+    def text(self, decimals: int) -> str:
+        """A spread of exactly 0 is that of a method which has nothing random in it."""
+        shown = [spread_text(part, decimals) for part in (self.episode_reach, self.spread) if part]
+        if self.episode_reach and self.spread:
+            return f"{self.mean:.{decimals}f} ± {shown[0]} ({shown[1]})"
+        return " ± ".join([f"{self.mean:.{decimals}f}", *shown])
+
+
+def _score_cells(results: Results, task: str, budget: float) -> tuple[dict[str, str], set[str]]:
+    """Each scored method's cell, and the methods to print in bold."""
+    case = task, budget
+    scores = {
+        m: _Score(results.mean(*case, m), results.spread(*case, m), results.episode_reach(*case, m))
+        for m in results.scored_methods(*case)
+    }
+    decimals = decimals_for(
+        (score.mean for score in scores.values()),
+        (score.episode_reach or score.spread for score in scores.values()),
+    )
+    cells = {method: score.text(decimals) for method, score in scores.items()}
+    return cells, results.leaders(*case, decimals)
+
+
 def _score_table(
     results: Results, name: str, title: str, cases: list[tuple[str, float]], columns: list[str]
 ) -> TextTable:
@@ -39,32 +72,54 @@ def _score_table(
         if entry["metric"] == results.metric_of(entry["task"])
         and (entry["task"], entry["budget"]) in cases
     }
-
-    def cell(task: str, budget: float, method: str) -> str:
-        values = results.values(task, budget, method)
-        if values is None:
-            return "declined" if (task, budget, method) in reasons else NOT_RUN
-        spread = f" ± {values.std():.3f}" if len(values) > 1 else ""
-        return f"{values.mean():.3f}{spread}{marks.get((task, budget, method), '')}"
-
-    rows = [
-        [results.label(method), *(cell(task, budget, method) for task, budget in cases)]
-        for method in results.ranked_methods()
-    ]
+    methods, best = results.ranked_methods(), []
+    headings = ["method", "backbone"] if results.backbones else ["method"]
+    rows = [[results.label(m), results.backbones.get(m, "")][: len(headings)] for m in methods]
+    for column, case in enumerate(cases, len(headings)):
+        cells, leaders = _score_cells(results, *case)
+        for row, method in enumerate(methods):
+            absent = "declined" if (*case, method) in reasons else NOT_RUN
+            rows[row].append(cells.get(method, absent) + marks.get((*case, method), ""))
+            best += [(row, column)] if method in leaders else []
     notes = [
-        f"Mean ± standard deviation over repeats; {'higher' if results.sign > 0 else 'lower'} is "
-        f"better. Against {BASELINE}: ▲ helps, ▼ hurts, ≈ equivalent, no mark inconclusive.",
-        results.other_baselines,
+        _meaning(results),
         *dict.fromkeys(f"{method} declined: {why}." for (_, _, method), why in reasons.items()),
     ]
     if any(NOT_RUN in row for row in rows):
-        notes.append("Not run: params.yaml limits the method to other tasks.")
-    return TextTable(name, title, ["method", *columns], rows, " ".join(filter(None, notes)))
+        notes.append("Not run: params.yaml limits the method to other cases.")
+    return TextTable(name, title, [*headings, *columns], rows, " ".join(notes), best=best)
+
+
+def _meaning(results: Results) -> str:
+    spread = "standard deviation over repeats"
+    if results.episode_scores:
+        spread = "95% interval over episodes (standard deviation over seeds, where they differ)"
+    sentences = [
+        f"Mean ± {spread}; {'higher' if results.sign > 0 else 'lower'} is better.",
+        "Bold: the best inductive method, and a transductive one that beats it."
+        if results.transductive
+        else "Bold: the best.",
+    ]
+    if results.comparisons:
+        sentences += [
+            f"Against {results.yardstick}: ▲ helps, ▼ hurts, ≈ equivalent, no mark inconclusive.",
+            results.other_baselines,
+        ]
+    return " ".join(filter(None, sentences))
+
+
+def verdict_figures(verdict: Verdict) -> list[str]:
+    """The gain and the ends of its interval."""
+    figures = [verdict.gain, *(verdict.interval or ())]
+    largest = max(map(abs, figures))
+    # Gains in a rate all have the same number of decimals.
+    decimals = USUAL_DECIMALS + 1 if 1e-4 <= largest < 10 else decimals_for(figures)
+    texts = [f"{figure:+.{decimals}f}" for figure in figures]
+    return texts if verdict.interval else [*texts, "one repeat", "one repeat"]
 
 
 def verdict_cells(verdict: Verdict) -> list[str]:
-    interval = [f"{end:+.4f}" for end in verdict.interval or ()] or ["one repeat"] * 2
-    return [f"{verdict.gain:+.4f}", *interval, verdict.outcome]
+    return [*verdict_figures(verdict), verdict.outcome]
 
 
 def gain_table(results: Results) -> TextTable:
@@ -74,7 +129,7 @@ def gain_table(results: Results) -> TextTable:
     ]
     return TextTable(
         f"gains-{results.metric}",
-        f"Every gain in {results.metric} over {BASELINE}",
+        f"Every gain in {results.metric} over {results.yardstick}",
         ["task", results.budget_name, "method", "gain", "low", "high", "verdict"],
         rows,
         "Paired 95% intervals, widened for the number of methods. "

@@ -1,17 +1,21 @@
 """A study's part of the report, as the files that are published under `reports/<study>/`."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import pandas as pd
 from matplotlib.figure import Figure
 
+from transferlab.evaluation.verdicts import stored_score
+from transferlab.report.all_pairs import all_pairs, pair_list, rank_table, win_table
 from transferlab.report.findings import answers, task_findings
+from transferlab.report.latex import as_latex
 from transferlab.report.results import Results
 from transferlab.report.score_figures import scores_by_method
 from transferlab.report.score_tables import gain_table, score_tables
 from transferlab.report.style import save_figure
+from transferlab.report.sweeps import chosen_table, curve_figure, curve_list, swept_cases
 from transferlab.report.tables import TextTable
 from transferlab.storage import write_bytes, write_json
 
@@ -34,6 +38,8 @@ class Section:
         """Scores with tables of their own, which are published beside the others."""
         self.distances: dict[str, float] = {}
         self.tables: list[TextTable] = [*score_tables(results), gain_table(results)]
+        self._lists: list[TextTable] = []
+        """Too long for a page, so they are only linked, as CSV."""
         self.add_figure(
             "scores",
             scores_by_method(results),
@@ -45,9 +51,13 @@ class Section:
         self._figures.append({"name": name, "caption": caption})
 
     def write(self) -> None:
-        self._write_scores()
+        joined = self._joined_results()
+        self._write_scores(joined)
+        self._add_pairs_and_sweeps(joined)
+        for table in self._lists:
+            write_bytes(self._folder / "tables" / f"{table.name}.csv", table.as_csv().encode())
         for table in self.tables:
-            forms = {"csv": table.as_csv(), "md": table.as_markdown(), "tex": table.as_latex()}
+            forms = {"csv": table.as_csv(), "md": table.as_markdown(), "tex": as_latex(table)}
             for suffix, text in forms.items():
                 write_bytes(self._folder / "tables" / f"{table.name}.{suffix}", text.encode())
         summary = {
@@ -57,12 +67,14 @@ class Section:
             "budget_name": self._results.budget_name,
             "answers": self.answers,
             **({"lead": self.lead} if self.lead else {}),
+            **({"reference": self._results.reference} if self._results.reference else {}),
             "protocol": self._protocol,
             "findings": self.findings,
             "gains": [asdict(gain) for part in self._every_result for gain in part.comparisons],
             "distances": self.distances,
             "figures": self._figures,
             "tables": [asdict(table) for table in self.tables],
+            "lists": [{"name": table.name, "title": table.title} for table in self._lists],
         }
         write_json(self._folder / "summary.json", summary)
 
@@ -70,16 +82,34 @@ class Section:
     def _every_result(self) -> list[Results]:
         return [self._results, *self.further_results]
 
-    def _write_scores(self) -> None:
-        results = self._results
-        scores = pd.concat(part.scores for part in self._every_result).assign(study=self._study)
+    def _joined_results(self) -> Results:
+        """For what sets no method against a baseline."""
+        parts = self._every_result
+        return replace(
+            self._results,
+            scores=pd.concat([part.scores for part in parts], ignore_index=True),
+            tasks=list(dict.fromkeys(task for part in parts for task in part.tasks)),
+            methods=list(dict.fromkeys(method for part in parts for method in part.methods)),
+        )
+
+    def _add_pairs_and_sweeps(self, results: Results) -> None:
+        if pairs := all_pairs(results):
+            self.tables += [rank_table(results), win_table(results, pairs)]
+            self._lists.append(pair_list(results, pairs))
+        if cases := swept_cases(results):
+            self.tables.append(chosen_table(results, cases))
+            self._lists.append(curve_list(results, cases))
+            self.add_figure("validation", *curve_figure(results, cases))
+
+    def _write_scores(self, results: Results) -> None:
+        scores = results.scores.assign(study=self._study)
         scores = scores.sort_values(["task", "method", "budget", "repeat", "metric"])
         scores["budget"] = scores["budget"].map("{:g}".format)
         scores[COLUMNS].to_csv(self._folder / "results.csv", index=False, lineterminator="\n")
         means = scores.groupby(["task", "metric", "budget", "method"], sort=False)["value"].mean()
         metrics: dict[str, dict[str, dict[str, dict[str, float]]]] = {}
         lines = ["case,mean"]
-        for (task, metric, budget, method), mean in means.round(6).items():
+        for (task, metric, budget, method), mean in means.map(stored_score).items():
             by_budget = metrics.setdefault(task, {}).setdefault(metric, {})
             by_budget.setdefault(budget, {})[method] = mean
             if metric == results.metric_of(task):

@@ -1,28 +1,10 @@
-"""A table of text, and its forms as CSV, Markdown and LaTeX. Cell text stays text in each."""
+"""A table of text, and its forms as CSV and Markdown. Cell text stays text in each."""
 
 import csv
 import io
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
-
-_LATEX = {
-    **{character: f"\\{character}" for character in "&%$#_{}"},
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "[": "{[}",
-    "*": "{*}",
-    "±": r"$\pm$",
-    "−": "$-$",
-    "×": r"$\times$",
-    "÷": r"$\div$",
-    "▲": r"$\uparrow$",
-    "▼": r"$\downarrow$",
-    "≈": r"$\approx$",
-}
 
 
 @dataclass(frozen=True)
@@ -34,6 +16,11 @@ class TextTable:
     note: str = ""
     folded: bool = False
     """Long tables start closed on the page, and are only linked from the Markdown report."""
+    best: Sequence[Sequence[int]] = ()
+    """The row and the column of each cell to print in bold."""
+
+    def is_best(self, row: int, column: int) -> bool:
+        return [row, column] in map(list, self.best)
 
     def as_csv(self) -> str:
         stream = io.StringIO()
@@ -42,20 +29,12 @@ class TextTable:
         return stream.getvalue()
 
     def as_markdown(self) -> str:
-        header, *rows = (" | ".join(map(markdown_text, row)) for row in [self.columns, *self.rows])
+        cells = [list(map(markdown_text, row)) for row in [self.columns, *self.rows]]
+        for row, column in self.best:
+            cells[row + 1][column] = f"**{cells[row + 1][column]}**"
+        header, *rows = map(" | ".join, cells)
         rule = " | ".join(["---"] * len(self.columns))
         return "".join(f"| {line} |\n" for line in [header, rule, *rows])
-
-    def as_latex(self) -> str:
-        header, *rows = (
-            " & ".join(map(_latex_text, row)) + r" \\" for row in [self.columns, *self.rows]
-        )
-        lines = [
-            f"% Needs booktabs. {' '.join(f'{self.title}. {self.note}'.split())}",
-            r"\begin{tabular}{l" + "r" * (len(self.columns) - 1) + "}",
-            *[r"\toprule", header, r"\midrule", *rows, r"\bottomrule", r"\end{tabular}"],
-        ]
-        return "\n".join(lines) + "\n"
 
 
 def spreadsheet_text(cell: str) -> str:
@@ -66,7 +45,3 @@ def spreadsheet_text(cell: str) -> str:
 
 def markdown_text(text: str) -> str:
     return re.sub(r"([\\`*_\[\]<>|&$~#])", r"\\\1", " ".join(text.split()))
-
-
-def _latex_text(text: str) -> str:
-    return "".join(_LATEX.get(character, character) for character in " ".join(text.split()))

@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 from pydantic import JsonValue
 
 from transferlab.errors import TransferlabError
-from transferlab.evaluation.validation_curve import ValidationCurve
+from transferlab.evaluation.validation_curve import Choice, ValidationCurve
+from transferlab.evaluation.verdicts import stored_score
 from transferlab.options import MethodOptions
 from transferlab.storage import write_json
 from transferlab.studies.jobs import Job
@@ -54,7 +55,7 @@ class Scores:
         }
         self._rows: list[dict[str, JsonValue]] = []
         self._declined: list[dict[str, JsonValue]] = []
-        self._choices: list[dict[str, JsonValue]] = []
+        self._choices: list[Choice] = []
         self._predictions: list[Block] = []
 
     def add(
@@ -71,7 +72,7 @@ class Scores:
                 "repeat": repeat,
                 **self._traits,
                 "metric": metric,
-                "value": round(float(value), 6),
+                "value": stored_score(value),
                 "tested": tested,
             }
         )
@@ -85,7 +86,7 @@ class Scores:
         labels: ArrayLike,
         predictions: ArrayLike,
         classes: Sequence[str] | None = None,
-        shuffled: float = 0,
+        variant: str = "",
         **further: ArrayLike,
     ) -> None:
         """Keeps the test rows behind a score. `rows` are their numbers in the data set.
@@ -99,7 +100,7 @@ class Scores:
         if len(lengths := {len(column) for column in columns if column.ndim}) != 1:
             raise ValueError(f"the predictions' columns differ in length: {sorted(lengths)}")
         names = None if classes is None else list(map(str, classes))
-        case = task, float(budget), int(repeat), float(shuffled)
+        case = task, float(budget), int(repeat), variant
         self._predictions.append((BlockHeader(self._method, *case, names, list(given)), columns))
 
     def choose(
@@ -121,13 +122,8 @@ class Scores:
                 "repeat": repeat,
                 "metric": curve.metric,
                 "data": curve.data,
-                "settings": [
-                    {
-                        "values": dict(setting.values),
-                        "score": float(score) if math.isfinite(score) else None,
-                    }
-                    for setting, score in zip(sweep, curve.scores, strict=True)
-                ],
+                "settings": [dict(setting.values) for setting in sweep],
+                "scores": [float(one) if math.isfinite(one) else None for one in curve.scores],
                 "chosen": best,
             }
         )

@@ -7,6 +7,7 @@ from math import prod
 from typing import TypeAlias
 
 from transferlab.errors import ParameterError
+from transferlab.evaluation.validation_curve import describe
 from transferlab.studies.named import Method, Options
 from transferlab.studies.validation import SWEEP
 
@@ -48,10 +49,6 @@ def method_of(
         return sweep[0]
     _require_choosable(sweep, place)
     return Method(name, module, sweep[0].options, sweep)
-
-
-def describe(values: Mapping[str, str]) -> str:
-    return ", ".join(f"{key} = {value}" for key, value in values.items())
 
 
 def value_text(value: object) -> str:
