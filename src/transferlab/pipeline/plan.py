@@ -55,13 +55,13 @@ def make_plan(folder: Path, failed_methods: Mapping[str, Collection[str]] | None
 def _plan(folder: Path, failed_methods: Mapping[str, Collection[str]]) -> Plan:
     parameters, studies = read_parameters(folder)
     # Every study is validated before any data is looked for.
-    summaries = {name: study.plan(name, folder) for name, study in studies.items()}
+    summaries = {name: study.summary(name, folder) for name, study in studies.items()}
     planner, planned = _Planner(folder, parameters.device), {}
     for name, study in studies.items():
         jobs = planner.study(name, summaries[name])
         plug_ins = planner.plug_ins(jobs)
         if failed := tuple(sorted(failed_methods.get(name, ()))):
-            jobs = planner.study(name, study.without_methods(failed).plan(name, folder))
+            jobs = planner.study(name, study.without_methods(failed).summary(name, folder))
         written = as_written(parameters.studies[name])
         planned[name] = PlannedStudy(jobs, study, written, plug_ins, failed)
     return Plan(planned)

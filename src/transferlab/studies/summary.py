@@ -28,6 +28,8 @@ class Summary(Job):
     margin: float
     baselines: Mapping[str, str] = field(default_factory=dict)
     """What a method is set against, where that may be other than `target-only`."""
+    reference: str | None = None
+    """`Study.summary` sets it, for every kind of study."""
 
     @property
     def methods(self) -> list[str]:
@@ -60,4 +62,6 @@ class Summary(Job):
             self.margin,
             declined,
             baselines=self.baselines,
+            reference=self.reference,
+            choices=[choice for file in files for choice in file["choices"]],
         )

@@ -47,12 +47,13 @@ def _task_verdicts(job: LinearSummary, context: Context, results: Results) -> li
         )
         for method in results.methods
     }
-    methods, counts, each = [m for m in results.methods if m != BASELINE], [], []
+    yardstick = results.yardstick
+    methods, counts, each = [m for m in results.methods if m != yardstick], [], []
     for index, share in enumerate(job.evaluations[0].budgets):
         outcomes = [
             [
                 judge(gains, results.margin, len(methods)).outcome
-                for gains in (errors[BASELINE] - errors[method])[index].T
+                for gains in (errors[yardstick] - errors[method])[index].T
             ]
             for method in methods
         ]
@@ -62,7 +63,9 @@ def _task_verdicts(job: LinearSummary, context: Context, results: Results) -> li
             [f"{share:g}", str(task + 1), *row]
             for task, row in enumerate(zip(*outcomes, strict=True))
         ]
-    note = "Each task against its own ridge regression, corrected for methods but not for tasks."
+    note = (
+        f"Each task against {yardstick} on its own rows, corrected for methods but not for tasks."
+    )
     return [
         TextTable(
             "task-counts", "How many tasks gain", ["share", "method", *OUTCOMES], counts, note
