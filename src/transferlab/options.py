@@ -7,8 +7,9 @@ from transferlab.settings import Settings
 BASELINE = "target-only"
 """The method that every study has, and that every gain is measured against."""
 
-Encoding: TypeAlias = Literal["scaled", "raw"]
-"""`scaled`: standardised numbers, and a column for each level. `raw`: as they are, and codes."""
+Encoding: TypeAlias = Literal["scaled", "raw", "originals"]
+"""`scaled`: standardised numbers, and a column for each level. `raw`: as they are, and codes.
+`originals`: scaled, with the texts or images, for a learner that trains their backbone."""
 LearnerEntry: TypeAlias = str | dict[str, Any]
 """A learner as params.yaml has it: a name, or settings with the name under `use`."""
 

@@ -37,7 +37,9 @@ def test_a_saved_model_predicts_as_the_fitted_one_did(method, kind, classes):
     features, labels, is_target, test, answers = (
         domains(classes=classes, shift=0.2, **sizes) if classes else numeric_domains(**sizes)
     )
-    settings = QUICK | {"learner": learner_of(kind, classes)}
+    if kind != "linear" and "blocks" in method.Options.model_fields:
+        pytest.skip("it has a network, and no learner")
+    settings = QUICK | {"learner": learner_of(kind, classes), "blocks": 0}
     rows = Counts.of(Table.of(len(labels) + 1000, vectors=np.vstack([features, test])))
     known, test = np.arange(len(labels)), rows.rows(np.arange(-1000, 0))
     counts = rows if method.Options().transductive else rows.rows(known)

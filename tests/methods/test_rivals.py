@@ -22,7 +22,12 @@ del METHODS["corrected-source"]  # its recipe fits the source's model; see test_
 
 
 def fit(method, problem, **options):
-    return method.fit(problem, method.Options(**options))
+    return method.fit(problem, options_of(method, **options))
+
+
+def options_of(method, **options):
+    no_backbone = {"blocks": 0} if "blocks" in method.Options.model_fields else {}
+    return method.Options(**no_backbone, **options)
 
 
 @pytest.mark.parametrize("name", METHODS)

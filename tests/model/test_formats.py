@@ -73,6 +73,7 @@ methods.choice.Choice: chosen model
 methods.domain_flag.AsTarget: model
 methods.feature.feature_augmentation.Augmented: model
 methods.fewshot.adapter.SupportSet: classifier settings_json embeddings labels classes
+methods.finetuning.fitted.FittedNetwork: blocks lora bottleneck level unit weights
 methods.foreign.Foreign: model classes dense
 methods.learners.kernel.GaussianProcess: rows decay coefficients levels numeric
 methods.learners.trees.Trees: model objective unit level

@@ -12,6 +12,7 @@ from scipy import sparse
 
 from transferlab.datasets.table import Table
 from transferlab.features.kinds import FEATURES, Tokens
+from transferlab.features.originals import Originals
 from transferlab.features.tokens import count_tokens
 from transferlab.storage import read_arrays, read_json, write_json
 
@@ -24,6 +25,8 @@ class Counts:
     vectors: np.ndarray
     word_names: list[str]
     level_names: list[str]
+    originals: Originals | None = None
+    """If a backbone made the vectors, what it made them of. They are not written."""
 
     @classmethod
     def of(
@@ -49,6 +52,7 @@ class Counts:
             categories=self.categories[index],
             numbers=self.numbers[index],
             vectors=self.vectors[index],
+            originals=None if self.originals is None else self.originals.rows(index),
         )
 
     def write(self, folder: Path) -> None:
@@ -62,4 +66,4 @@ class Counts:
     @classmethod
     def read(cls, folder: Path) -> "Counts":
         dense, names = read_arrays(folder / "dense.npz"), read_json(folder / "names.json")
-        return cls(sparse.load_npz(folder / "words.npz"), **dense, **names)
+        return cls(sparse.load_npz(folder / "words.npz"), originals=None, **dense, **names)

@@ -90,8 +90,8 @@ class LearningOptions(MethodOptions):
 
     learner: LearnerEntry = Field(
         "linear",
-        description="`linear`, `trees`, or a scikit-learn class such as `sklearn.svm.SVR`. "
-        "With settings: `{use: trees, leaves: 8}`.",
+        description="`linear`, `trees`, `network`, or a scikit-learn class such as "
+        "`sklearn.svm.SVR`. With settings: `{use: trees, leaves: 8}`.",
     )
     cost: Cost = Field(None, description=COST)
 
@@ -107,6 +107,8 @@ class LearningOptions(MethodOptions):
             raise ValueError("declined: it needs weights for the rows, and its learner takes none")
         if self.needs_starting_scores and not offered.takes_starting_scores:
             raise ValueError("declined: its learner cannot start from another model's scores")
+        if offered.encoding == "originals" and not self.passes_features_on:
+            raise ValueError("declined: it works on the features, so its network needs `blocks: 0`")
         if self.cost and not isinstance(offered, linear.Options):
             raise ValueError("`cost` is for the linear learner; put others' settings in `learner`")
         return self
@@ -114,6 +116,11 @@ class LearningOptions(MethodOptions):
     @cached_property
     def _learner(self) -> Learner:
         return Learner.of(self.learner)
+
+    @property
+    def passes_features_on(self) -> bool:
+        """Whether it only picks rows and weighs them, so that its learner may train a backbone."""
+        return False
 
     @property
     def baseline_learner(self) -> LearnerEntry:

@@ -24,9 +24,12 @@ COST = (
 class LearnerOptions(Settings):
     """The settings and the traits of one learner. Its file names the subclass `Options`."""
 
-    encoding: ClassVar[Encoding] = "scaled"
     takes_starting_scores: ClassVar[bool] = False
     """Whether its `fit` can learn what to add to another model's scores."""
+
+    @property
+    def encoding(self) -> Encoding:
+        return "scaled"
 
     @property
     def takes_weights(self) -> bool:

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Protocol
 
 import torch
@@ -28,17 +28,23 @@ def train(
     weight_decay: float,
     seed: int,
     checkpoints: Checkpoints | None = None,
+    factors: Mapping[nn.Parameter, float] = {},
 ) -> Tensor:
     """Run `steps` steps, and return what `backward` reported at each: (steps, values).
 
     `backward(step)` sets the gradients. It must depend only on the step and on the state of
-    `model`; a resumed run then ends with the same weights as an unbroken one.
+    `model`; a resumed run then ends with the same weights as an unbroken one. `factors` multiply
+    the learning rate of some parameters.
     """
     parameters = [parameter for parameter in model.parameters() if parameter.requires_grad]
+    groups: dict[tuple[float, float], list[nn.Parameter]] = {}
+    for parameter in parameters:
+        decay = weight_decay if parameter.ndim > 1 else 0.0
+        groups.setdefault((decay, factors.get(parameter, 1.0)), []).append(parameter)
     optimiser = torch.optim.AdamW(
         [
-            {"params": [p for p in parameters if p.ndim > 1], "weight_decay": weight_decay},
-            {"params": [p for p in parameters if p.ndim <= 1], "weight_decay": 0.0},
+            {"params": members, "weight_decay": decay, "factor": factor}
+            for (decay, factor), members in groups.items()
         ],
         fused=True,
     )
@@ -49,7 +55,7 @@ def train(
     for step in track(range(len(reports), steps), "steps"):
         torch.default_generator.manual_seed(seed * 1_000_003 + step)
         for group in optimiser.param_groups:
-            group["lr"] = learning_rate * _schedule(step, steps)
+            group["lr"] = learning_rate * group["factor"] * _schedule(step, steps)
         optimiser.zero_grad()
         reports.append(backward(step).detach().reshape(-1).tolist())
         optimiser.step()

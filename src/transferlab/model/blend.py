@@ -1,7 +1,7 @@
 """Fitted methods whose answers are averaged. A single method is a blend of one."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import softmax
@@ -50,12 +50,14 @@ class Blend(Part):
 
     def _answers(self, cases: Cases, rows: slice) -> tuple[np.ndarray, np.ndarray]:
         total, unfamiliar, shared = np.zeros(()), np.ones((), bool), dict[int, np.ndarray]()
+        originals = None if cases.originals is None else cases.originals.rows(rows)
         for member in self.members:
             kind, fitted = FEATURES[member.features], member.fitted
             table = cases.with_vectors(kind.vectors).rows(rows)
             if (source := fitted.source_model) and id(source) not in shared:
-                shared[id(source)] = source.scores(source.featuriser.count(table, kind.tokens))
-            counts = fitted.featuriser.count(table, kind.tokens)
+                counts = source.featuriser.count(table, kind.tokens)
+                shared[id(source)] = source.scores(replace(counts, originals=originals))
+            counts = replace(fitted.featuriser.count(table, kind.tokens), originals=originals)
             scores = fitted.scores(counts, shared.get(id(source)))
             total = total + member.weight * member.calibration.answers(scores)
             unfamiliar = unfamiliar & fitted.featuriser.unfamiliar(counts)

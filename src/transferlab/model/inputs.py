@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ from transferlab.datasets.table import Table
 from transferlab.datasets.user_files.layout import Columns
 from transferlab.errors import TransferlabError
 from transferlab.features.kinds import Vectors
+from transferlab.features.originals import Originals
 from transferlab.features.pretrained import Pretrained
 from transferlab.features.tokens import count_tokens
 from transferlab.parts import File, Part
@@ -28,6 +29,8 @@ class Cases:
     shown: dict[str, list[str]] = field(default_factory=dict)
     """Columns to carry into the answer."""
     make_vectors: Callable[[Vectors], np.ndarray] | None = None
+    originals: Originals | None = None
+    """For a model that has trained its backbone."""
     _made: dict[Vectors, np.ndarray] = field(default_factory=dict)
 
     def with_vectors(self, kind: Vectors | None) -> Table:
@@ -36,6 +39,10 @@ class Cases:
         if kind not in self._made:
             self._made[kind] = self.make_vectors(kind)
         return replace(self.table, vectors=self._made[kind])
+
+
+def _seen_once(items: Sequence[Any], backbone: Pretrained | None) -> Originals | None:
+    return Originals.of(items, backbone, reused=False) if backbone else None
 
 
 @dataclass(frozen=True)
@@ -56,7 +63,8 @@ class TableInputs(Part):
             assert self.backbone
             return self.backbone.embed_texts(rows.table.texts)
 
-        return Cases(rows.table, rows.blank, rows.notices, rows.kept, embed)
+        originals = _seen_once(rows.table.texts, self.backbone)
+        return Cases(rows.table, rows.blank, rows.notices, rows.kept, embed, originals)
 
 
 @dataclass(frozen=True)
@@ -133,6 +141,7 @@ class ImageInputs(Part):
     """In images of more than 8 bits, the value that was white in training; 0 if there were none."""
 
     def read(self, given: Any, encoding: str | None, keep: Sequence[str] = ()) -> Cases:
+        from transferlab.datasets.image_files import ImageFiles
         from transferlab.datasets.user_files.images import SUFFIXES, find_images
 
         if encoding or keep:
@@ -145,7 +154,9 @@ class ImageInputs(Part):
             paths += images
             notices += strays
         blank, shown = np.zeros(len(paths), bool), {"path": list(map(str, paths))}
-        return Cases(Table.of(len(paths)), blank, notices, shown, lambda k: self._vectors(k, paths))
+        files, embed = ImageFiles.of(paths, self.white), partial(self._vectors, paths=paths)
+        originals = _seen_once(files, self.backbone)
+        return Cases(Table.of(len(paths)), blank, notices, shown, embed, originals)
 
     def _vectors(self, kind: Vectors, paths: list[Path]) -> np.ndarray:
         from transferlab.datasets.decoding import open_image

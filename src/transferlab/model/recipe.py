@@ -8,8 +8,10 @@ import numpy as np
 from transferlab.features.counts import Counts
 from transferlab.features.featuriser import Featuriser
 from transferlab.features.matrix import Matrix, side_by_side
+from transferlab.features.originals import NO_BACKBONE, WithOriginals
 from transferlab.methods.foreign import as_predictor
 from transferlab.methods.instance import source_only
+from transferlab.methods.learning import Learner
 from transferlab.methods.predictor import Predictor
 from transferlab.methods.problem import Declined, Problem
 from transferlab.options import MethodOptions
@@ -33,6 +35,10 @@ class Fitted(Part):
 
     def features(self, counts: Counts, source_scores: np.ndarray | None = None) -> Matrix:
         features = self.featuriser.transform(counts)
+        if self.featuriser.encoding == "originals":
+            if counts.originals is None:
+                raise Declined(NO_BACKBONE)
+            return WithOriginals(features, counts.originals)
         if self.source_model is None:
             return features
         known = self.source_model.scores(counts) if source_scores is None else source_scores
@@ -66,6 +72,13 @@ class Recipe:
     module: str
     """The method's file. Its options name the learner."""
     options: MethodOptions
+
+    @property
+    def tunes_backbone(self) -> bool:
+        """If so, its counts need their `originals`, and its job a device."""
+        source = self.options.source_model
+        encodings = self.options.encoding, source and Learner.of(source).options.encoding
+        return "originals" in encodings
 
     def fit(self, training: Training) -> tuple[Fitted, Problem]:
         """The model, and the problem that the method was given."""

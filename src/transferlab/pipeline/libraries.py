@@ -14,6 +14,7 @@ NUMERIC_LIBRARIES = {
     "torch": ("numpy", "torch"),
     "torchjd": ("torchjd",),
     "transformers": ("transformers", "tokenizers"),
+    "peft": ("peft",),
     "PIL": ("pillow",),
     "matplotlib": ("matplotlib",),
     "pyarrow": ("pyarrow",),

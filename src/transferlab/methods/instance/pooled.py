@@ -18,6 +18,10 @@ class Options(LearningOptions):
     domain_flag: bool = Field(False, description=DOMAIN_FLAG)
     target_weight: float = Field(1, gt=0, description="A target row counts as this many.")
 
+    @property
+    def passes_features_on(self) -> bool:
+        return not self.domain_flag
+
 
 def fit(problem: Problem, options: Options) -> Predictor:
     problem.require_source()

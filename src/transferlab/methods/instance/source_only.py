@@ -15,6 +15,10 @@ class Options(LearningOptions):
     def uses_target_labels(self) -> bool:
         return False
 
+    @property
+    def passes_features_on(self) -> bool:
+        return True
+
 
 def fit(problem: Problem, options: Options) -> Predictor:
     problem.require_source()

@@ -14,6 +14,10 @@ class Options(LearningOptions):
     def needs_source_rows(self) -> bool:
         return False
 
+    @property
+    def passes_features_on(self) -> bool:
+        return True
+
 
 def fit(problem: Problem, options: Options) -> Predictor:
     target = problem.rows(problem.is_target)

@@ -18,6 +18,10 @@ class Options(WeightedOptions):
 
     domain_flag: bool = Field(False, description=DOMAIN_FLAG)
 
+    @property
+    def passes_features_on(self) -> bool:
+        return not self.domain_flag
+
 
 def fit(problem: Problem, options: Options) -> Predictor:
     problem.require_source()

@@ -1,0 +1,55 @@
+"""The texts or images behind a backbone's vectors, for a learner that goes on to train it."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from transferlab.features.matrix import Matrix
+from transferlab.features.pretrained import Pretrained, Takes
+
+NO_BACKBONE = "these features come from no backbone, so its network needs `blocks: 0`"
+
+
+@dataclass(frozen=True, eq=False)
+class Originals:
+    items: Sequence[Any]
+    """Texts, or `ImageFiles`. Every selection of rows refers to the same ones."""
+    numbers: np.ndarray
+    """Each row's place among them."""
+    backbone: Pretrained
+    device: str
+    kept: dict[Hashable, Any] | None
+    """What one fit leaves for the next. None if the rows are seen only once."""
+
+    @classmethod
+    def of(
+        cls, items: Sequence[Any], backbone: Pretrained, device: str = "cpu", reused: bool = True
+    ) -> "Originals":
+        return cls(items, np.arange(len(items)), backbone, device, {} if reused else None)
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    @property
+    def takes(self) -> Takes:
+        return "texts" if isinstance(self.items, list | tuple) else "images"
+
+    def rows(self, index: np.ndarray | slice) -> "Originals":
+        return replace(self, numbers=self.numbers[index])
+
+
+@dataclass(frozen=True, eq=False)
+class WithOriginals:
+    """Features that end in a backbone's vectors. Rows can be picked, but no column changed."""
+
+    features: Matrix
+    originals: Originals
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(self.features.shape)
+
+    def __getitem__(self, index: np.ndarray | slice) -> "WithOriginals":
+        return WithOriginals(self.features[index], self.originals.rows(index))

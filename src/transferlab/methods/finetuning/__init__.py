@@ -1,0 +1,1 @@
+"""A network on features, with or without a trainable backbone beneath it."""

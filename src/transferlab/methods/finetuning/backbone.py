@@ -1,0 +1,114 @@
+"""A copy of a backbone in which some weights are trained."""
+
+from collections.abc import Mapping, Sequence
+from typing import Self
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+from torch.utils.checkpoint import checkpoint
+
+from transferlab.errors import TransferlabError
+from transferlab.features.originals import Originals
+from transferlab.methods.finetuning.activations import ActivationFile
+from transferlab.methods.finetuning.cut import find_cut
+from transferlab.methods.finetuning.options import Blocks
+from transferlab.methods.finetuning.readers import Piece, Reader
+from transferlab.methods.problem import Declined
+
+# Beyond this, a step works each batch out again for its gradients, so that long texts fit.
+MOST_PIECES_A_ROW = 2
+
+
+class TunedBackbone(nn.Module):
+    def __init__(self, originals: Originals, blocks: Blocks, lora: int) -> None:
+        super().__init__()
+        which = originals.backbone, originals.takes, originals.device
+        self.name, self.device = originals.backbone.name, originals.device
+        self.reader, self.cut = Reader.of(*which), find_cut(*which, blocks)
+        self.network = self.reader.network
+        self._pretrained = (
+            {} if lora else originals.backbone.encoder(*which[1:]).network.state_dict()
+        )
+        self.has_changed = False
+        if lora:
+            self._add_adapters(lora)
+            return
+        modules = map(self.network.get_submodule, self.cut.trained_modules)
+        for weights in {weights for module in modules for weights in module.parameters()}:
+            weights.data = weights.data.clone()
+            weights.requires_grad_()
+
+    def train(self, mode: bool = True) -> Self:
+        """There is no dropout, and batch statistics stay: a few rows would only spoil them."""
+        return super().train(False)
+
+    def forward(self, originals: Originals) -> Tensor | None:
+        """Each row's vector, of unit length or zero. None if every row is an empty text."""
+        batches = self.reader.batches(originals)
+        if not (pieces := [piece for batch in batches for piece in batch]):
+            return None
+        file = self._file(originals)
+        if torch.is_grad_enabled() and len(pieces) > MOST_PIECES_A_ROW * len(originals):
+            found = [checkpoint(self._vectors, b, file, use_reentrant=False) for b in batches]
+        else:
+            found = [self._vectors(batch, file) for batch in batches]
+        vectors = torch.cat(found)
+        rows = torch.tensor([piece.row for piece in pieces], device=self.device)
+        weighted = vectors * vectors.new_tensor([[piece.weight] for piece in pieces])
+        sums = vectors.new_zeros(len(originals), vectors.shape[1]).index_add(0, rows, weighted)
+        return functional.normalize(sums)
+
+    def changes(self) -> dict[str, Tensor]:
+        """The weights that are no longer the pretrained ones."""
+        return {
+            name: weights
+            for name, weights in self._trained().items()
+            if name not in self._pretrained or not torch.equal(weights, self._pretrained[name])
+        }
+
+    @torch.no_grad()
+    def load_changes(self, changes: Mapping[str, Tensor]) -> None:
+        trained = self._trained()
+        if strange := changes.keys() - trained.keys():
+            raise TransferlabError(
+                f"this version of transformers gives {self.name} no weight {min(strange)}; "
+                "install the version that fine-tuned it"
+            )
+        for name, weights in changes.items():
+            trained[name].copy_(weights)
+        self.has_changed = True
+
+    def _trained(self) -> dict[str, nn.Parameter]:
+        return {name: p for name, p in self.network.named_parameters() if p.requires_grad}
+
+    def _add_adapters(self, rank: int) -> None:
+        from peft import LoraConfig, inject_adapter_in_model
+
+        layers = [
+            name
+            for block in self.cut.trained_blocks
+            for name, layer in self.network.get_submodule(block).named_modules(prefix=block)
+            if isinstance(layer, nn.Linear) or (isinstance(layer, nn.Conv2d) and layer.groups == 1)
+        ]
+        if not layers:
+            raise Declined(f"{self.name} has no blocks with layers that LoRA can adapt")
+        config = LoraConfig(r=rank, lora_alpha=rank, target_modules=layers)
+        inject_adapter_in_model(config, self.network).eval()
+
+    def _file(self, originals: Originals) -> ActivationFile | None:
+        """Every fit with the same frozen part shares it."""
+        if originals.kept is None or not self.cut.can_resume:
+            return None
+        if (key := (ActivationFile, self.cut.trained_blocks[0])) not in originals.kept:
+            originals.kept[key] = ActivationFile()
+        file: ActivationFile = originals.kept[key]
+        return file
+
+    def _vectors(self, batch: Sequence[Piece], file: ActivationFile | None) -> Tensor:
+        if file is None:
+            return self.cut.vectors(self.reader, batch)
+        if new := [piece for piece in batch if piece.key not in file]:
+            for piece, found in zip(new, self.cut.activations(self.reader, new), strict=True):
+                file[piece.key] = found
+        return self.cut.vectors(self.reader, batch, [file[piece.key] for piece in batch])

@@ -1,0 +1,61 @@
+"""A trained network as a predictor. Of its backbone, it holds only the weights that changed."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from transferlab.features.matrix import Matrix
+from transferlab.methods.finetuning.options import Blocks
+from transferlab.methods.predictor import Predictor
+from transferlab.parts import File
+
+if TYPE_CHECKING:
+    from transferlab.methods.finetuning.network import Network
+
+
+@dataclass(frozen=True)
+class FittedNetwork(Predictor):
+    blocks: Blocks
+    lora: int
+    bottleneck: int
+    level: float
+    unit: float
+    """A number is its output times `unit`, plus `level`."""
+    weights: File
+
+    @classmethod
+    def of(cls, network: "Network") -> "FittedNetwork":
+        from safetensors.torch import save
+
+        changes = network.backbone.changes() if network.backbone else {}
+        parts = {"head": network.head.state_dict(), "backbone": changes}
+        tensors = {
+            f"{part}/{name}": weights.detach().cpu().contiguous()
+            for part, named in parts.items()
+            for name, weights in named.items()
+        }
+        file = File("network.safetensors", save(tensors))
+        shape = network.blocks, network.lora, network.bottleneck
+        return cls(*shape, network.level, network.unit, file)
+
+    def network(self, rows: Matrix) -> "Network":
+        """A new one each time, on the backbone and the device of `rows`."""
+        from safetensors.torch import load
+
+        from transferlab.methods.finetuning.network import Network
+
+        tensors = load(self.weights.content)
+        head, changes = (
+            {name.removeprefix(part): t for name, t in tensors.items() if name.startswith(part)}
+            for part in ("head/", "backbone/")
+        )
+        network = Network(rows, self.blocks, self.lora, self.bottleneck, len(head["last.bias"]))
+        network.level, network.unit = self.level, self.unit
+        network.head.load_state_dict(head)
+        if network.backbone:
+            network.backbone.load_changes(changes)
+        return network
+
+    def scores(self, features: Matrix) -> np.ndarray:
+        return self.network(features).scores(features)

@@ -1,0 +1,188 @@
+"""Training a network: first its head alone, then with the backbone. A method gives the loss."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from transferlab.errors import TransferlabError
+from transferlab.features.matrix import Matrix
+from transferlab.methods.finetuning.network import ROWS_AT_ONCE, Network, Seen, seeded
+from transferlab.methods.finetuning.options import NetworkSettings
+from transferlab.methods.problem import Problem
+from transferlab.methods.training import train
+
+HEAD_BATCH = 64
+WEIGHT_DECAY = 0.01
+# A head that is already trained should not run ahead of the backbone.
+HEAD_SLOWING = 0.1
+
+
+@dataclass(frozen=True)
+class Pool:
+    """Rows from which each step draws a batch, each as often as its weight says."""
+
+    rows: Matrix
+    weights: np.ndarray
+
+    @classmethod
+    def even(cls, rows: Matrix) -> "Pool":
+        return cls(rows, np.ones(rows.shape[0]))
+
+    @property
+    def size(self) -> int:
+        """The number of equal rows that it is worth (Kish 1965), which is an epoch."""
+        return round(float(self.weights.sum() ** 2 / (self.weights**2).sum()))
+
+    def batches(self, size: int, random: np.random.Generator) -> Iterator[np.ndarray]:
+        """With equal weights, every row comes once before any comes again."""
+        size, epoch, waiting = min(size, len(self.weights)), self.size, np.empty(0, int)
+        ends = self.weights.cumsum()[:-1] * (epoch / self.weights.sum())
+        while True:
+            while len(waiting) < size:
+                drawn = ends.searchsorted(np.arange(epoch) + random.random(), side="right")
+                waiting = np.r_[waiting, random.permutation(drawn)]
+            yield waiting[:size]
+            waiting = waiting[size:]
+
+
+@dataclass(frozen=True)
+class Step:
+    number: int
+    steps: int
+    rows: list[np.ndarray]
+    """Those that were drawn from each pool."""
+    seen: list[Seen]
+    """What the network makes of them."""
+    see_all: Callable[[int], Seen]
+    """What it makes of every row of a pool, without gradients."""
+
+    @property
+    def progress(self) -> float:
+        return self.number / self.steps
+
+
+Loss = Callable[[Step], Tensor]
+
+
+def new_network(problem: Problem, weights: np.ndarray, settings: NetworkSettings) -> Network:
+    """Untrained, and scaled to the problem's features and labels."""
+    shape = settings.blocks, settings.lora, settings.bottleneck, problem.classes or 1
+    network = Network(problem.features, *shape, problem.random_state)
+    features = network.frozen_features(problem.features)
+    shares = features.new_tensor(weights / weights.sum())
+    network.head.centre.copy_(shares @ features)
+    variance = float((shares @ (features - network.head.centre) ** 2).mean())
+    # Rows that are all alike differ from their centre by rounding alone.
+    network.head.spread.fill_(variance**0.5 if variance > 1e-12 else 1.0)
+    if not problem.classes:
+        network.level = float(np.average(problem.labels, weights=weights))
+        squares = (problem.labels - network.level) ** 2
+        network.unit = float(np.average(squares, weights=weights)) ** 0.5 or 1.0
+    return network
+
+
+def supervised_loss(network: Network, problem: Problem, settings: NetworkSettings) -> Loss:
+    """For a first pool that has the problem's rows."""
+    if problem.classes:
+        labels = torch.tensor(problem.labels, dtype=torch.long, device=network.device)
+        cost = partial(nn.functional.cross_entropy, label_smoothing=settings.smoothing)
+        return lambda step: cost(step.seen[0].outputs, labels[step.rows[0]])
+    numbers = network.head.centre.new_tensor((problem.labels - network.level) / network.unit)
+    return lambda step: nn.functional.mse_loss(step.seen[0].outputs[:, 0], numbers[step.rows[0]])
+
+
+def learn_labels(
+    problem: Problem, weights: np.ndarray, settings: NetworkSettings, start: Network | None = None
+) -> Network:
+    network = start or new_network(problem, weights, settings)
+    loss = supervised_loss(network, problem, settings)
+    optimise(network, [Pool(problem.features, weights)], loss, settings, problem.random_state)
+    return network
+
+
+def optimise(
+    network: Network,
+    pools: Sequence[Pool],
+    loss: Loss,
+    settings: NetworkSettings,
+    seed: int,
+    helper: nn.Module | None = None,
+) -> None:
+    """`helper` is trained with the head. An epoch is one of the first pool."""
+    heads = nn.ModuleList([network.head, helper or nn.Identity()]).to(network.device)
+    rates = _head_rates(network, heads, pools[0], settings.head_rate)
+    run = partial(_run, network, pools, seed)
+    if network.backbone is None or settings.probe_first:
+        fixed = [torch.cat(list(network.features_in_parts(pool.rows))) for pool in pools]
+        run(lambda pool, rows: fixed[pool][rows], loss, rates, settings.head_steps, HEAD_BATCH)
+        rates = {weights: rate * HEAD_SLOWING for weights, rate in rates.items()}
+    if network.backbone is None:
+        return
+    trained = [weights for weights in network.backbone.parameters() if weights.requires_grad]
+    network.backbone.has_changed = True
+    with network.failures_explained():
+        run(
+            lambda pool, rows: network.features(pools[pool].rows[rows]),
+            _pulled_back(loss, trained, settings.l2_sp) if settings.l2_sp else loss,
+            rates | dict.fromkeys(trained, settings.backbone_rate),
+            settings.epochs * math.ceil(pools[0].size / settings.batch),
+            settings.batch,
+        )
+
+
+def _head_rates(
+    network: Network, heads: nn.Module, pool: Pool, rate: float
+) -> dict[nn.Parameter, float]:
+    """Adam moves every weight alike, so a layer's outputs move by the sum of its inputs' sizes."""
+    head, some = network.head, pool.rows[:: math.ceil(pool.rows.shape[0] / HEAD_BATCH)]
+    first = head.bottleneck[0] if network.bottleneck else head.last
+    sizes = {first: float(head.standardised(network.frozen_features(some)).abs().sum(1).mean())}
+    return {
+        weights: rate / (1 + sizes.get(layer, layer.get_parameter("weight").shape[-1]))
+        for layer in heads.modules()
+        for weights in layer.parameters(recurse=False)
+        if weights.requires_grad
+    }
+
+
+def _pulled_back(loss: Loss, trained: list[nn.Parameter], strength: float) -> Loss:
+    """L2-SP (Li, Grandvalet and Davoine 2018)."""
+    pairs = [(weights, weights.detach().clone()) for weights in trained]
+    return lambda step: loss(step) + strength * sum((w - w0).square().sum() for w, w0 in pairs)
+
+
+def _run(
+    network: Network,
+    pools: Sequence[Pool],
+    seed: int,
+    features: Callable[[int, np.ndarray], Tensor],
+    loss: Loss,
+    rates: dict[nn.Parameter, float],
+    steps: int,
+    batch: int,
+) -> None:
+    draws = [pool.batches(batch, np.random.default_rng([seed, n])) for n, pool in enumerate(pools)]
+
+    @torch.no_grad()
+    def see_all(pool: int) -> Seen:
+        every = np.arange(len(pools[pool].weights))
+        parts = np.array_split(every, math.ceil(len(every) / ROWS_AT_ONCE))
+        return network.head.forward(torch.cat([features(pool, rows) for rows in parts]))
+
+    def backward(number: int) -> Tensor:
+        rows = list(map(next, draws))
+        seen = [network.head(features(pool, drawn)) for pool, drawn in enumerate(rows)]
+        value = loss(Step(number, steps, rows, seen, see_all))
+        if not value.isfinite():
+            raise TransferlabError("a network's training diverged; lower its learning rates")
+        # No gradient may reach a layer that the shared encoder owns.
+        value.backward(inputs=list(rates))
+        return value
+
+    with seeded(seed):
+        train(nn.ParameterList(rates), backward, steps, 1.0, WEIGHT_DECAY, seed, factors=rates)

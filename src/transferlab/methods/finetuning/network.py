@@ -1,0 +1,114 @@
+"""A head on features. Where a backbone is trained, its vectors replace the last of them."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from scipy import sparse
+from torch import Tensor, nn
+
+from transferlab.features.backbones.loading import explained
+from transferlab.features.matrix import Matrix, as_dense
+from transferlab.features.originals import NO_BACKBONE, WithOriginals
+from transferlab.methods.finetuning.backbone import TunedBackbone
+from transferlab.methods.finetuning.options import Blocks
+from transferlab.methods.problem import MOST_DENSE_CELLS, Declined
+from transferlab.progress import track
+
+ROWS_AT_ONCE = 256
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """Afterwards torch's generator is as the caller left it."""
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(seed)
+        yield
+
+
+@dataclass(frozen=True)
+class Seen:
+    """What the network makes of some rows."""
+
+    hidden: Tensor
+    """What its last layer is given."""
+    outputs: Tensor
+    """The classes' logits, or a standardised number."""
+
+
+class Head(nn.Module):
+    centre: Tensor
+    spread: Tensor
+
+    def __init__(self, width: int, bottleneck: int, outputs: int) -> None:
+        super().__init__()
+        self.bottleneck = nn.Sequential()
+        if bottleneck:
+            self.bottleneck.extend([nn.Linear(width, bottleneck), nn.LayerNorm(bottleneck)])
+            self.bottleneck.append(nn.ReLU())
+        self.last = nn.Linear(bottleneck or width, outputs)
+        # A random last layer would send random gradients into the pretrained weights.
+        nn.init.zeros_(self.last.weight)
+        nn.init.zeros_(self.last.bias)
+        self.register_buffer("centre", torch.zeros(width))
+        self.register_buffer("spread", torch.ones(()))
+
+    def standardised(self, features: Tensor) -> Tensor:
+        return (features - self.centre) / self.spread
+
+    def forward(self, features: Tensor) -> Seen:
+        hidden = self.bottleneck(self.standardised(features))
+        return Seen(hidden, self.last(hidden))
+
+
+class Network(nn.Module):
+    def __init__(
+        self, rows: Matrix, blocks: Blocks, lora: int, bottleneck: int, outputs: int, seed: int = 0
+    ) -> None:
+        """`rows` show how many features there are, and which backbone made them."""
+        super().__init__()
+        if blocks and not isinstance(rows, WithOriginals):
+            raise Declined(NO_BACKBONE)
+        self.blocks, self.lora, self.bottleneck = blocks, lora, bottleneck
+        self.level, self.unit = 0.0, 1.0
+        self.device = rows.originals.device if blocks else "cpu"
+        with seeded(seed):
+            self.head = Head(rows.shape[1], bottleneck, outputs).to(self.device)
+            self.backbone = TunedBackbone(rows.originals, blocks, lora) if blocks else None
+
+    def frozen_features(self, rows: Matrix) -> Tensor:
+        features = rows.features if isinstance(rows, WithOriginals) else rows
+        if sparse.issparse(features) and np.prod(features.shape) > MOST_DENSE_CELLS:
+            raise Declined("the sparse features are too many to fill out")
+        return torch.tensor(as_dense(features), dtype=torch.float32, device=self.device)
+
+    def features(self, rows: Matrix) -> Tensor:
+        """Gradients pass."""
+        frozen = self.frozen_features(rows)
+        if self.backbone is None or (vectors := self.backbone(rows.originals)) is None:
+            return frozen
+        return torch.cat([frozen[:, : -vectors.shape[1]], vectors], dim=1)
+
+    @torch.no_grad()
+    def features_in_parts(self, rows: Matrix) -> Iterator[Tensor]:
+        has_changed = self.backbone is not None and self.backbone.has_changed
+        for start in track(range(0, max(rows.shape[0], 1), ROWS_AT_ONCE), "batches"):
+            with self.failures_explained():
+                part = rows[start : start + ROWS_AT_ONCE]
+                found = self.features(part) if has_changed else self.frozen_features(part)
+            yield found
+
+    @torch.no_grad()
+    def scores(self, rows: Matrix) -> np.ndarray:
+        outputs = torch.cat([self.head(part).outputs for part in self.features_in_parts(rows)])
+        return np.asarray(outputs.cpu().numpy(), float) * self.unit + self.level
+
+    @contextmanager
+    def failures_explained(self) -> Iterator[None]:
+        if self.backbone is None:
+            yield
+        else:
+            with explained(self.backbone.name):
+                yield
