@@ -107,7 +107,7 @@ def test_no_row_of_a_held_out_group_is_trained_on():
     training = Training(
         Counts.of(Table.of(90, numbers=numbers)), groups % 2, is_target, groups, 2, 0
     )
-    nearest = {"use": "sklearn.neighbors.KNeighborsClassifier", "n_neighbors": sweep(1)}
+    nearest = {"use": "sklearn.neighbors.KNeighborsClassifier", "n_neighbors": sweep(1, 2)}
     assert curve_of({"use": "pooled", "learner": nearest}, training).scores[0] > 0.2
     with pytest.raises(Declined, match="two groups"):
         curve_of({"use": "pooled", "learner": nearest}, replace(training, groups=groups * 0))

@@ -28,3 +28,5 @@ class DomainPair:
     """Sentences for the report's account of the protocol."""
     images: ImageFiles | Iterable[bytes] | None = None
     """Each row's image, for a backbone: as a file among the data set's, or as a file's content."""
+    class_names: Sequence[str] = ()
+    """If `labels` are positions among these. Predictions are given by these names."""

@@ -37,4 +37,5 @@ def pair_of(layout: Layout, table: Table, examples: Examples) -> DomainPair:
         groups=examples.groups[rows],
         test_on_other_groups=bool(layout.group),
         notes=notes,
+        class_names=examples.class_names,
     )

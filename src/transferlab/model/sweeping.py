@@ -76,13 +76,14 @@ def _validate_in_reverse(recipe: Recipe, training: Training, held_out: np.ndarra
     """
     source, target = _unrelated(training, held_out) & ~training.is_target, _unlabelled(training)
     forward = recipe.fit(_part(training, source, target))[0]
-    backward = replace(
-        training,
-        counts=training.counts.rows(np.r_[target, np.flatnonzero(source), held_out]),
+    backward = Training(
+        training.counts.rows(np.r_[target, np.flatnonzero(source), held_out]),
         labels=np.ravel(forward.predict(training.counts.rows(target))),
         is_target=np.zeros(len(target), bool),
         groups=np.arange(len(target)),
-        source_models={},
+        classes=training.classes,
+        seed=training.seed,
+        share_a_scale=training.share_a_scale,
     )
     return recipe.fit(backward)[0].predict(training.counts.rows(held_out))
 
@@ -100,10 +101,8 @@ def _part(
 ) -> Training:
     same_source = labelled[~training.is_target].all()
     return replace(
-        training,
+        training.rows(labelled),
         counts=training.counts.rows(np.r_[np.flatnonzero(labelled), unlabelled].astype(int)),
-        labels=training.labels[labelled],
-        is_target=training.is_target[labelled],
-        groups=training.groups[labelled],
+        share_a_scale=training.share_a_scale,
         source_models=training.source_models if same_source else {},
     )

@@ -16,8 +16,8 @@ def answers(results: Results) -> dict[str, str]:
         return {"helps": _transfer_helps(results), "winner": winner, "hurts": hurts}
     beaten = len(_helped(results.comparisons))
     helps = f"An inductive method is shown to beat {reference} in {beaten} of {len(cases)} cases."
-    worse = _worse(results, results.comparisons) or "none was shown to be."
-    return {"helps": helps, "winner": winner, "hurts": f"Worse than {reference}: {worse}"}
+    hurts = harm(results, results.comparisons, reference)
+    return {"helps": helps, "winner": winner, "hurts": hurts}
 
 
 def _helped(comparisons: list[Comparison]) -> set[tuple[str, float]]:
@@ -37,19 +37,17 @@ def _transfer_helps(results: Results) -> str:
     return "No." if inductive else "No inductive transfer method was compared."
 
 
-def harm(results: Results, transfers: list[Comparison]) -> str:
-    return _worse(results, transfers) or "No harm was shown."
-
-
-def _worse(results: Results, comparisons: list[Comparison]) -> str | None:
+def harm(results: Results, comparisons: list[Comparison], reference: str | None = None) -> str:
+    """Falling short of a `reference` is no harm done by transfer, and is worded so."""
     if not (harms := [c for c in comparisons if c.verdict.outcome == "hurts"]):
-        return None
+        return f"None is shown to be worse than {reference}." if reference else "No harm was shown."
     worst = min(harms, key=lambda comparison: comparison.verdict.gain)
     counts = Counter(comparison.method for comparison in harms).most_common()
     named = ", ".join(f"{method} ({count})" for method, count in counts[:3])
     others = f" and {len(counts) - 3} more" if len(counts) > 3 else ""
+    lead = f"Worse than {reference}: " if reference else ""
     return (
-        f"{named}{others}. Worst: {worst.method} on {worst.task} at "
+        f"{lead}{named}{others}. Worst: {worst.method} on {worst.task} at "
         f"{results.budget_label(worst.budget)}, by {figure_text(-worst.verdict.gain)}."
     )
 

@@ -67,7 +67,7 @@ class Section:
             "budget_name": self._results.budget_name,
             "answers": self.answers,
             **({"lead": self.lead} if self.lead else {}),
-            **({"reference": self._results.reference} if self._results.reference else {}),
+            **({"reference": joined.reference} if joined.reference else {}),
             "protocol": self._protocol,
             "findings": self.findings,
             "gains": [asdict(gain) for part in self._every_result for gain in part.comparisons],
@@ -90,6 +90,7 @@ class Section:
             scores=pd.concat([part.scores for part in parts], ignore_index=True),
             tasks=list(dict.fromkeys(task for part in parts for task in part.tasks)),
             methods=list(dict.fromkeys(method for part in parts for method in part.methods)),
+            reference=next((part.reference for part in parts if part.reference), None),
         )
 
     def _add_pairs_and_sweeps(self, results: Results) -> None:

@@ -45,8 +45,8 @@ def method_of(
                 error.args = (f"{error} (in the sweep, at {describe(values)})",)
             raise
         sweep.append(Method(name, module, options, values=values))
-    if not sweep[0].values:
-        return sweep[0]
+    if len(sweep) == 1:
+        return Method(name, module, sweep[0].options)
     _require_choosable(sweep, place)
     return Method(name, module, sweep[0].options, sweep)
 

@@ -32,5 +32,9 @@ def _pair(rows: np.ndarray, divider: int, target_value: str) -> DomainPair:
     table = Table.of(len(rows), categories={str(c): rows[:, c].tolist() for c in columns})
     names = [f"mushroom {number} (class {row[0]})" for number, row in enumerate(rows, 1)]
     return DomainPair(
-        table, (rows[:, 0] == "p").astype(int), rows[:, divider] == target_value, names
+        table,
+        (rows[:, 0] == "p").astype(int),
+        rows[:, divider] == target_value,
+        names,
+        class_names=["edible", "poisonous"],
     )

@@ -66,7 +66,8 @@ def load(files: Mapping[str, Path], task: str) -> DomainPair:
         if any(group.endswith(f".{ending}") for ending in endings.split())
     ]
     texts, labels, is_target, names = map(list, zip(*rows, strict=True))
-    return DomainPair(Table.of(len(rows), texts), np.array(labels), np.array(is_target), names)
+    table, classes = Table.of(len(rows), texts), task.split("-vs-") if "-vs-" in task else ()
+    return DomainPair(table, np.array(labels), np.array(is_target), names, class_names=classes)
 
 
 def _body(post: bytes) -> str:

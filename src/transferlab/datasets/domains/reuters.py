@@ -10,6 +10,7 @@ import html
 import re
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -46,7 +47,8 @@ def load(files: Mapping[str, Path], task: str) -> DomainPair:
             stories[story.category].append(story)
     wanted = max(len(stories["orgs"]), len(stories["people"]))
     stories["places"] = stories["places"][:: max(1, len(stories["places"]) // wanted)]
-    return _pair([stories[name] for name in task.split("-vs-")])
+    names = task.split("-vs-")
+    return replace(_pair([stories[name] for name in names]), class_names=names)
 
 
 def _element(name: str, content: str) -> str:

@@ -14,12 +14,14 @@ from transferlab.methods.choice import Choice
 from transferlab.methods.problem import Declined, Problem
 from transferlab.methods.trust import source_trust
 from transferlab.model.recipe import Recipe, Training
+from transferlab.model.sweeping import validation_curve
+from transferlab.options import MethodOptions
 from transferlab.progress import track
-from transferlab.storage import write_json
+from transferlab.storage import read_json, write_json
 from transferlab.studies.domains.details import DETAILS_FILE, BoostingRecord, Details
 from transferlab.studies.domains.features import Features
 from transferlab.studies.domains.imbalance import Imbalance, imbalanced_metric, thinned
-from transferlab.studies.domains.prepare import ReadDomains
+from transferlab.studies.domains.prepare import CLASSES_FILE, ReadDomains
 from transferlab.studies.domains.protocol import (
     BudgetKind,
     BudgetUnmet,
@@ -29,6 +31,7 @@ from transferlab.studies.domains.protocol import (
 )
 from transferlab.studies.evaluation import Evaluation, Scores
 from transferlab.studies.jobs import Context
+from transferlab.studies.named import Method
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,10 @@ class Case:
     metric: str
     shuffled: float
 
+    @property
+    def variant(self) -> str:
+        return self.metric.partition("_")[2]
+
 
 class FitAndScore(Evaluation):
     data: ReadDomains
@@ -64,6 +71,7 @@ class FitAndScore(Evaluation):
         rows = Rows.read(context.folders[self.data], context.folders[self.features])
         metric, score = ("error", error_rate) if rows.classes else ("rmse", root_mean_squared_error)
         scores, details = Scores(self.method), Details(boosting=None, chosen=[], skipped={})
+        classes = read_json(context.folders[self.data] / CLASSES_FILE)
         # With no labels to draw, one fit serves every repeat.
         draws = [(b, repeat) for b in self.budgets for repeat in (repeats if b else repeats[:1])]
         for budget, repeat in track(draws, "splits"):
@@ -79,15 +87,20 @@ class FitAndScore(Evaluation):
                 training = rows.training(split, repeat, self.method.options.transductive)
                 if case.shuffled:
                     training = with_shuffled_source(training, case.shuffled)
+                # The report shows the choices of the main runs only.
+                record = Scores(self.method) if case.variant else scores
                 try:
-                    attempt = self.attempt(context, training, split, rows.counts.rows(split.test))
+                    chosen = replace(self, method=self._choose(record, budget, training))
+                    attempt = chosen.attempt(context, training, split, rows.counts.rows(split.test))
                 except Declined as reason:
                     scores.decline(task, budget, case.metric, str(reason))
                     continue
                 parts = rows.test_parts(split, 1 if budget else self.repeats, repeat)
                 for number, part in enumerate(parts, repeat):
-                    value = score(rows.labels[split.test][part], attempt.predictions[part])
+                    tested, found = split.test[part], np.ravel(attempt.predictions)[part]
+                    value = score(truth := rows.labels[tested], found)
                     scores.add(task, budget, number, case.metric, value, len(split.test))
+                    scores.keep(task, budget, number, tested, truth, found, classes, case.variant)
                 if attempt.boosting and not details["boosting"]:
                     details["boosting"] = attempt.boosting()
                 if attempt.chosen and case.metric == metric:
@@ -102,6 +115,12 @@ class FitAndScore(Evaluation):
             test = split.test[thinned(rows.labels[split.test], imbalance, random)]
             cases.append(Case(replace(split, test=test), imbalanced_metric(metric, imbalance), 0))
         return cases
+
+    def _choose(self, scores: Scores, budget: float, training: Training) -> Method[MethodOptions]:
+        if not (sweep := self.method.sweep):
+            return self.method
+        curve = validation_curve([Recipe(one.module, one.options) for one in sweep], training)
+        return scores.choose(self.data.name, budget, training.seed, sweep, curve)
 
     def attempt(self, context: Context, training: Training, split: Split, test: Counts) -> Attempt:
         fitted, problem = Recipe(self.method.module, self.method.options).fit(training)

@@ -41,7 +41,9 @@ class Lineup:
         methods, features, baselines = {}, {}, {}
         for kind, block in by_features.items():
             prefix = f"{kind}+" if kind else ""
-            listed = resolve_methods(block, METHOD_PACKAGES, MethodOptions, path, folder, COMPARE)
+            listed = resolve_methods(
+                block, METHOD_PACKAGES, MethodOptions, path, folder, COMPARE, sweeps=True
+            )
             found, against = _with_baselines(listed)
             for name, method in found.items():
                 methods[prefix + name] = replace(method, name=prefix + name)

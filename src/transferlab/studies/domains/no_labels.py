@@ -1,6 +1,6 @@
 """What a `domains` study reports of its budget of 0, where there is no `target-only` to beat."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 
 from transferlab.evaluation.verdicts import Verdict, judge
 from transferlab.options import MethodOptions
+from transferlab.report.digits import decimals_for, figure_text
 from transferlab.report.findings import harm
 from transferlab.report.results import Results
 from transferlab.report.score_tables import MARKS, gain_table
@@ -17,18 +18,21 @@ from transferlab.report.style import BLUE, GREY, panels
 from transferlab.report.tables import TextTable
 from transferlab.studies.domains.imbalance import Imbalance, imbalanced_metric
 from transferlab.studies.domains.published_adaptation import PUBLISHED
+from transferlab.studies.named import Method
 
 TARGETS: dict[Imbalance | None, str] = {
     None: "the target as it is",
     "uneven": "uneven classes",
     "absent": "half of the classes absent",
 }
+Cell = tuple[float, Verdict | None]
+"""A mean score, NaN if the method declined, and its gain."""
 
 
 @dataclass(frozen=True)
 class NoLabels:
     results: Results
-    options: Mapping[str, MethodOptions]
+    methods: Mapping[str, Method[MethodOptions]]
 
     def add_to(self, section: Section, dataset: str, is_all: bool) -> None:
         """`is_all`: whether the study has no other budget, so that the section is made of these."""
@@ -50,8 +54,8 @@ class NoLabels:
             title = f"Every gain in {self.results.metric} with no target labels"
             section.tables.append(replace(gains, name="gains-no-labels", title=title))
             caption = (
-                "With no target labels: each method's mean gain over the source's model on the "
-                "same features, with its 95% interval. Right of the line, adapting helps."
+                f"With no target labels: each method's mean gain over {self._yardstick}, with its "
+                "95% interval. Right of the line, it is the better."
             )
             section.add_figure("no-labels", self._figure(), caption)
 
@@ -61,12 +65,17 @@ class NoLabels:
         best = min(
             results.methods, key=lambda method: np.nan_to_num(self._mean(method), nan=np.inf)
         )
-        helps = f"adapting helps in {len(helped)} of {len(results.tasks)} tasks"
+        claim = f"a method beats {results.reference}" if results.reference else "adapting helps"
+        helps = f"{claim} in {len(helped)} of {len(results.tasks)} tasks"
         return {
             "helps": f"{lead}, {helps if self._adapted else 'no adaptation was run'}.",
             "winner": f"{lead}, {results.label(best)}.",
-            "hurts": f"{lead}: {harm(results, results.comparisons)}",
+            "hurts": f"{lead}: {harm(results, results.comparisons, results.reference)}",
         }
+
+    @property
+    def _yardstick(self) -> str:
+        return self.results.reference or "the source's model with the same features and learner"
 
     def _backbone(self, method: str) -> str:
         return self.results.backbones.get(method, "none")
@@ -103,25 +112,29 @@ class NoLabels:
             return None
         return judge(gains, self.results.margin, len(self._adapted), resolution)
 
-    def _cell(self, method: str, target: Imbalance | None) -> str:
-        if np.isnan(mean := self._mean(method, target)):
-            return "declined"
-        gain = self._gain(method, target)
-        return f"{mean:.3f}{MARKS[gain.outcome] if gain else ''}"
+    def _table(self, name: str, title: str, columns: Mapping[str, Sequence[Cell]]) -> TextTable:
+        """Each column has a cell for each of the ranked methods."""
+        results, best = self.results, []
+        rows = [[results.label(m), self._backbone(m)] for m in results.ranked_methods()]
+        for column, cells in enumerate(columns.values(), 2):
+            decimals = decimals_for(mean for mean, _ in cells)
+            lowest = np.fmin.reduce([round(mean, decimals) for mean, _ in cells])
+            for row, (mean, gain) in enumerate(cells):
+                mark = MARKS[gain.outcome] if gain else ""
+                rows[row].append("declined" if np.isnan(mean) else f"{mean:.{decimals}f}{mark}")
+                best += [(row, column)] if round(mean, decimals) == lowest else []
+        headings = ["method", "backbone", *columns]
+        return TextTable(
+            name, f"No target labels: {title}", headings, rows, self._legend, best=best
+        )
 
     def _means(self) -> TextTable:
-        results = self.results
-        rows = [
-            [results.label(m), self._backbone(m), *(self._cell(m, t) for t in self._targets)]
-            for m in results.ranked_methods()
-        ]
-        return TextTable(
-            "no-labels",
-            f"No target labels: mean {results.metric} over the tasks",
-            ["method", "backbone", *(TARGETS[target] for target in self._targets)],
-            rows,
-            self._legend,
-        )
+        methods = self.results.ranked_methods()
+        columns = {
+            TARGETS[target]: [(self._mean(m, target), self._gain(m, target)) for m in methods]
+            for target in self._targets
+        }
+        return self._table("no-labels", f"mean {self.results.metric} over the tasks", columns)
 
     @property
     def _legend(self) -> str:
@@ -129,38 +142,33 @@ class NoLabels:
             f"{case['method']} declined: {case['reason']}." for case in self.results.declined
         }
         marks = (
-            "Lower is better. Against the source's model with the same features and learner: "
+            f"Lower is better; bold is the best. Against {self._yardstick}: "
             "▲ helps, ▼ hurts, ≈ equivalent, no mark inconclusive."
         )
         return " ".join([marks, *sorted(declined)])
 
     def _by_task(self) -> TextTable:
-        results = self.results
-        marks = {(c.task, c.method): MARKS[c.verdict.outcome] for c in results.comparisons}
-
-        def cell(task: str, method: str) -> str:
-            mean = results.mean(task, 0, method)
-            return "declined" if np.isnan(mean) else f"{mean:.3f}{marks.get((task, method), '')}"
-
-        rows = [
-            [
-                results.label(method),
-                self._backbone(method),
-                *(cell(t, method) for t in results.tasks),
-            ]
-            for method in results.ranked_methods()
-        ]
-        title, columns = f"No target labels: {results.metric} by task", ["method", "backbone"]
-        return TextTable("no-labels-by-task", title, [*columns, *results.tasks], rows, self._legend)
+        results, methods = self.results, self.results.ranked_methods()
+        gains = {(c.task, c.method): c.verdict for c in results.comparisons}
+        columns = {
+            task: [(results.mean(task, 0, m), gains.get((task, m))) for m in methods]
+            for task in results.tasks
+        }
+        return self._table("no-labels-by-task", f"{results.metric} by task", columns)
 
     def _settled(self) -> TextTable:
-        def how(options: MethodOptions) -> str:
-            given = options.model_dump(mode="json", exclude_defaults=True)
+        def how(method: Method[MethodOptions]) -> str:
+            swept = {key.partition(".")[0] for key in method.settings[0].values}
+            given = method.options.model_dump(mode="json", exclude_defaults=True, exclude=swept)
             changed = ", ".join(f"{key}: {value}" for key, value in given.items())
-            parts = [options.settled or "not stated", f"params.yaml sets {changed}" * bool(changed)]
+            parts = [
+                method.options.settled or "not stated",
+                f"params.yaml sets {changed}" * bool(changed),
+                f"a sweep chooses {', '.join(sorted(swept))} on the source rows" * bool(swept),
+            ]
             return "; ".join(filter(None, parts))
 
-        rows = [[method, how(self.options[method])] for method in self.results.ranked_methods()]
+        rows = [[method, how(self.methods[method])] for method in self.results.ranked_methods()]
         note = "No method is given a target label, so none can pick a setting or an epoch by one."
         return TextTable("settled", "How settings were chosen", ["method", "how"], rows, note)
 
@@ -193,11 +201,13 @@ class NoLabels:
                 best = max(gains, key=lambda method: gains[method].gain)
                 baseline = results.baseline(best)
                 harmed = [method for method, gain in gains.items() if gain.outcome == "hurts"]
+                ours, theirs = (figure_text(self._mean(m, target)) for m in (best, baseline))
+                worse = f"A worse score than {baseline}'s" if results.reference else "Harm"
                 sentences.append(
                     f"With no labels and {TARGETS[target]}, {best} gains most: mean "
-                    f"{results.metric} {self._mean(best, target):.3f}, against "
-                    f"{self._mean(baseline, target):.3f} for {baseline} ({gains[best].outcome}). "
-                    f"Harm is shown for {', '.join(harmed) or 'no method'}."
+                    f"{results.metric} {ours}, against {theirs} for {baseline} "
+                    f"({gains[best].outcome}). {worse} is shown for "
+                    f"{', '.join(harmed) or 'no method'}."
                 )
         return sentences
 

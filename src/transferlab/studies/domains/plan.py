@@ -208,7 +208,11 @@ class DomainsStudy(Study):
         chosen = set(self.corruption.methods or methods)
         for method in sorted(chosen - methods):
             raise ParameterError(f"{path}.corruption.methods", unknown("method", method, methods))
-        chosen |= {BASELINE, *(baselines.get(method, BASELINE) for method in chosen)}
+        chosen |= {
+            BASELINE,
+            self.reference or BASELINE,
+            *(baselines.get(method, BASELINE) for method in chosen),
+        }
         return chosen if self.corruption.shares else set()
 
     def _corrupted(self, clean: FitAndScore, budget: float) -> FitAndScore:

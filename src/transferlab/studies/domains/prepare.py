@@ -13,8 +13,10 @@ from transferlab.errors import TransferlabError
 from transferlab.storage import read_arrays, write_arrays, write_json
 from transferlab.studies.domains.all_domains import DOMAINS_FILE, ReadAllDomains
 from transferlab.studies.jobs import Context, Job
+from transferlab.studies.kept_predictions import ROW_NAMES_FILE
 
 ORIGIN_ROWS = "origin_rows.npy"
+CLASSES_FILE = "classes.json"
 
 
 class ReadDomains(Job):
@@ -70,7 +72,8 @@ class ReadDomains(Job):
             test_on_other_groups=pair.test_on_other_groups,
             share_a_scale=pair.share_a_scale,
         )
-        write_json(context.output / "row_names.json", names)
+        write_json(context.output / ROW_NAMES_FILE, names)
+        write_json(context.output / CLASSES_FILE, None if pair.numeric else _class_names(pair))
         write_json(context.output / "notes.json", list(pair.notes))
 
 
@@ -117,6 +120,12 @@ class PickDomains(ReadDomains):
     def origin_rows(self, context: Context, count: int) -> np.ndarray:
         domains = read_arrays(context.folders[self.every] / DOMAINS_FILE)["domains"]
         return np.flatnonzero(np.isin(domains, [self.source, self.target]))
+
+
+def _class_names(pair: DomainPair) -> list[str]:
+    """In the order of `_numbered`."""
+    found = np.unique(pair.labels).tolist()
+    return [pair.class_names[int(one)] if len(pair.class_names) else str(one) for one in found]
 
 
 def _numbered(values: np.ndarray) -> np.ndarray:

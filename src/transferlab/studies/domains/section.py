@@ -24,6 +24,7 @@ from transferlab.studies.domains.protocol import shuffled_metric
 from transferlab.studies.domains.published import PAPER_CROSSOVER, PUBLISHED
 from transferlab.studies.domains.summary import DomainsSummary
 from transferlab.studies.jobs import Context, Job
+from transferlab.studies.kept_predictions import ROW_NAMES_FILE
 
 # More lines than these would hide one another. The tables have every method.
 MOST_LINES = 7
@@ -39,8 +40,8 @@ def write_section(job: DomainsSummary, context: Context) -> None:
     if labelled:
         _add_labelled(section, job, context, labelled)
     if unlabelled:
-        options = {fitted.method.name: fitted.method.options for fitted in job.evaluations}
-        NoLabels(unlabelled, options).add_to(section, job.dataset, is_all=not labelled)
+        methods = {fitted.method.name: fitted.method for fitted in job.evaluations}
+        NoLabels(unlabelled, methods).add_to(section, job.dataset, is_all=not labelled)
     section.findings += skipped
     section.distances = {
         measured.data.name: read_json(context.folders[measured] / "distance.json")
@@ -50,7 +51,10 @@ def write_section(job: DomainsSummary, context: Context) -> None:
 
 
 def _at(results: Results, chosen: pd.Series) -> Results | None:
-    """Those with labelled target rows, or those without. They share no baseline."""
+    """Those with labelled target rows, or those without. They share no baseline.
+
+    The reference holds where it ran.
+    """
     scores = results.scores[chosen]
     if scores.empty:
         return None
@@ -64,6 +68,7 @@ def _at(results: Results, chosen: pd.Series) -> Results | None:
         tasks=[task for task in results.tasks if task in set(scores.task)],
         methods=[method for method in results.methods if method in present],
         baselines={name: base for name, base in results.baselines.items() if name in present},
+        reference=results.reference if results.reference in present else None,
     )
 
 
@@ -146,7 +151,7 @@ def _add_ratios(section: Section, results: Results, boosted: list[str]) -> None:
     caption += " A solid upright line is where our boosting loses its lead." * bool(boosted)
     figure = figures.scores_by_ratio(results, methods, boosted)
     section.add_figure(f"by-{results.budget_name}", figure, caption)
-    for method in boosted[:1]:
+    for method in [name for name in boosted if name != results.reference][:1]:
         courses = [f"{course(results, task, method)} on {task}" for task in results.tasks]
         section.findings.append(
             f"Against {results.baseline(method)}, the mean of {method} {'; '.join(courses)}."
@@ -196,7 +201,7 @@ def _add_boosting(section: Section, data: Mapping[str, Path], boosting: figures.
     trust = {}
     for task, records in boosting.items():
         method, record = next(iter(records.items()))
-        names = read_json(data[task] / "row_names.json")
+        names = read_json(data[task] / ROW_NAMES_FILE)
         if len(set(record["weights"])) > 1:
             trust[task] = [names[row] for row in record["rows"]], record["weights"]
         else:
@@ -212,6 +217,7 @@ def _add_boosting(section: Section, data: Mapping[str, Path], boosting: figures.
 
 
 def _group_means(groups: Mapping[str, Sequence[str]], results: Results) -> list[TextTable]:
+    yardstick = results.yardstick
     columns = {
         f"{group}, {budget:g}": [
             case for case in results.cases() if case[0] in tasks and case[1] == budget
@@ -221,12 +227,12 @@ def _group_means(groups: Mapping[str, Sequence[str]], results: Results) -> list[
     }
 
     def cell(method: str, cases: list[tuple[str, float]]) -> str:
-        ratios = [results.mean(*case, method) / results.mean(*case, BASELINE) for case in cases]
+        ratios = [results.mean(*case, method) / results.mean(*case, yardstick) for case in cases]
         mean = np.prod(ratios) ** (1 / len(ratios)) if ratios else np.nan
         return f"{mean:.3f}" if np.isfinite(mean) else "not run"
 
     rows = [[m, *(cell(m, cases) for cases in columns.values())] for m in results.ranked_methods()]
-    note = f"Each task's {results.metric} ÷ that of {BASELINE}, as the geometric mean over tasks."
+    note = f"Each task's {results.metric} ÷ that of {yardstick}, as the geometric mean over tasks."
     title = f"By group of tasks, and {results.budget_name}"
     return [TextTable("groups", title, ["method", *columns], rows, note)] if groups else []
 

@@ -81,4 +81,5 @@ class ReadUserImages(ReadDomains):
             groups=examples.groups[rows],
             notes=[f"{unused:,} source images are of other classes, and not used."] * bool(unused),
             images=ImageFiles.of(pictures.paths, whites)[rows],
+            class_names=examples.class_names,
         )
