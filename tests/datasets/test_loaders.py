@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from tests.support.archives import character_images, newsgroup_posts, tar_bytes, zip_bytes
-from transferlab.datasets.characters import (
+from transferlab.datasets.image_sets import (
     glyphs,
     lake_runs,
     mnist,

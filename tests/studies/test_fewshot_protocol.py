@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from tests.support.jobs import Runner
 from tests.support.study_folder import ROOT
-from transferlab.datasets.characters import lake_runs, omniglot_background
+from transferlab.datasets.image_sets import lake_runs, omniglot_background
 from transferlab.datasets.image_set import ImageSet
 from transferlab.errors import TransferlabError
 from transferlab.evaluation.episodes import draw_episodes, published_trials

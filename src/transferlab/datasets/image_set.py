@@ -1,4 +1,4 @@
-"""What a data set in `characters/` gives."""
+"""What a data set in `image_sets/` gives."""
 
 from dataclasses import dataclass, field
 from pathlib import Path

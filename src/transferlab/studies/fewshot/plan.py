@@ -103,7 +103,7 @@ class _Jobs:
             )
             job: ReadImages = ReadImageFolder(name=f"{title}.{size}", folder=Local(name), size=size)
         else:
-            dataset = resolve_dataset(name, "characters", f"{self._path}.{key}", self._folder)
+            dataset = resolve_dataset(name, "image_sets", f"{self._path}.{key}", self._folder)
             job = ReadImageSet(name=f"{name}.{size}", dataset=dataset, size=size)
         return self._sets.setdefault((name, size), job)
 
