@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 
 from tests.support.archives import character_images, newsgroup_posts, tar_bytes, zip_bytes
+from transferlab.datasets.domains import digits, mushroom, newsgroups, reuters, wine
+from transferlab.datasets.download import fetch
 from transferlab.datasets.image_sets import (
     glyphs,
     lake_runs,
@@ -9,8 +11,6 @@ from transferlab.datasets.image_sets import (
     omniglot_background,
     omniglot_evaluation,
 )
-from transferlab.datasets.domains import digits, mushroom, newsgroups, reuters, wine
-from transferlab.datasets.download import fetch
 from transferlab.datasets.sources import Sources
 from transferlab.errors import TransferlabError
 

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from tests.support.jobs import Runner
 from tests.support.study_folder import ROOT
-from transferlab.datasets.image_sets import lake_runs, omniglot_background
 from transferlab.datasets.image_set import ImageSet
+from transferlab.datasets.image_sets import lake_runs, omniglot_background
 from transferlab.errors import TransferlabError
 from transferlab.evaluation.episodes import draw_episodes, published_trials
 from transferlab.methods.fewshot.classifiers import hausdorff
@@ -73,10 +73,15 @@ def test_held_out_groups_are_tested_on_and_never_trained_on(tmp_path):
     images.write(tmp_path)
     data = ReadImageSet(name="x", dataset=None, size=8)
     shared, run = {"data": data, "hold_out": ["b"]}, Runner(tmp_path, {data: tmp_path})
-    task = draw.FewShotTask(images="x", ways=3)
     drawn = run(
         draw.DrawEpisodes(
-            name="t", task=task, source=data, shots=[1], queries=1, episodes=20, **shared
+            name="t",
+            task=draw.FewShotTask(images="x", ways=3),
+            classes=draw.Classes(data, ["b"], held_out=True),
+            apart_from=[("training", draw.Classes(data, ["b"]))],
+            shots=[1],
+            queries=1,
+            episodes=20,
         )
     )
     encoder = Method("e", prototypical.__name__, prototypical.Options(steps=1, widths=[4]))

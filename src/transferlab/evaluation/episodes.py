@@ -5,28 +5,34 @@ from dataclasses import dataclass
 import numpy as np
 
 from transferlab.datasets.image_set import ImageSet
+from transferlab.datasets.labelled_set import LabelledSet
 from transferlab.errors import TransferlabError
 
 
 @dataclass(frozen=True)
 class EpisodeList:
     support: np.ndarray
-    """(episodes, ways, shots) image numbers."""
+    """(episodes, ways, shots) example numbers."""
     queries: np.ndarray
-    """(episodes, queries) image numbers, shuffled so that a place gives nothing away."""
+    """(episodes, queries) example numbers, shuffled so that a place gives nothing away."""
     answers: np.ndarray
     """(episodes, queries): each query's class, from 0 to ways − 1."""
 
+    def first(self, count: int | None) -> "EpisodeList":
+        return EpisodeList(self.support[:count], self.queries[:count], self.answers[:count])
 
-def require_images(images: ImageSet, needed: int, purpose: str) -> None:
-    counts = np.bincount(images.labels)
+
+def require_examples(examples: LabelledSet, needed: int, purpose: str) -> None:
+    counts = np.bincount(examples.labels)
     if counts.min() < needed:
-        name = images.class_names[counts.argmin()]
-        raise TransferlabError(f"class {name} has {counts.min()} images; {purpose} needs {needed}")
+        name = examples.class_names[counts.argmin()]
+        raise TransferlabError(
+            f"class {name} has {counts.min()} {examples.unit}; {purpose} needs {needed}"
+        )
 
 
 def draw_episodes(
-    images: ImageSet,
+    examples: LabelledSet,
     ways: int,
     shots: int,
     queries: int,
@@ -35,17 +41,18 @@ def draw_episodes(
     random: np.random.Generator,
 ) -> EpisodeList:
     """`queries` is for each class. `within_group` takes an episode's classes from one group."""
-    require_images(images, shots + queries, f"an episode of {shots} shots and {queries} queries")
-    groups = images.class_groups if within_group else np.zeros(len(images.class_names))
+    purpose = f"an episode of {shots} shots and {queries} queries"
+    require_examples(examples, shots + queries, purpose)
+    groups = examples.class_groups if within_group else np.zeros(len(examples.class_names))
     pools = [np.flatnonzero(groups == group) for group in np.unique(groups)]
     if len(largest := max(pools, key=len)) < ways:
-        names = ", ".join(images.class_names[largest[:10]]) + (", ..." if len(largest) > 10 else "")
+        names = ", ".join(examples.class_names[largest[:10]]) + ", ..." * (len(largest) > 10)
         where = "the largest group has" if within_group else "there are"
         raise TransferlabError(
             f"{ways} ways are asked for, but {where} {len(largest)} classes: {names}"
         )
     pools = [pool for pool in pools if len(pool) >= ways]
-    members = [np.flatnonzero(images.labels == label) for label in range(len(groups))]
+    members = [np.flatnonzero(examples.labels == label) for label in range(len(groups))]
     drawn = np.empty((count, ways, shots + queries), np.int32)
     for episode in drawn:
         classes = random.choice(pools[random.integers(len(pools))], ways, replace=False)

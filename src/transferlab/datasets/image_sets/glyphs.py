@@ -25,6 +25,9 @@ SCRIPTS = {
     "hebrew": range(0x5D0, 0x5EB),
     "lao": range(0xE81, 0xEAF),
 }
+SIDE = 64
+# Letters are kept or dropped at this size, so that every size has the same ones.
+JUDGED_AT = 28
 FEWEST_FONTS = 4
 LOOK_ALIKE_COSINE = 0.9
 _UNASSIGNED = "\u0378"
@@ -32,20 +35,25 @@ _UNASSIGNED = "\u0378"
 
 def load(files: Mapping[str, Path], size: int) -> ImageSet:
     fonts = [ImageFont.truetype(files[file.name], 48) for file in FILES]
-    missing = [_draw(font, _UNASSIGNED, size) for font in fonts]
+    missing = [_draw(font, _UNASSIGNED, JUDGED_AT) for font in fonts]
     # Starting from the digits drops the letters that resemble one, such as O and the Cyrillic Ze.
-    shapes = [_shape(_draw(fonts[0], digit, size)) for digit in "0123456789"]
-    images, classes = [], []
+    shapes = [_shape(_draw(fonts[0], digit, JUDGED_AT)) for digit in "0123456789"]
+    images, classes = list[np.ndarray](), list[str]()
     for script, codes in SCRIPTS.items():
         for letter in filter(str.isalpha, map(chr, codes)):
-            drawn = [_draw(font, letter, size) for font in fonts]
-            drawn = [
-                image for image, box in zip(drawn, missing, strict=True) if (image != box).any()
-            ]
-            if len(drawn) < FEWEST_FONTS or max(shapes @ _shape(drawn[0])) > LOOK_ALIKE_COSINE:
+            drawn = {
+                font: image
+                for font, box in zip(fonts, missing, strict=True)
+                if ((image := _draw(font, letter, JUDGED_AT)) != box).any()
+            }
+            if len(drawn) < FEWEST_FONTS:
                 continue
-            shapes.append(_shape(drawn[0]))
-            images += drawn
+            if max(shapes @ (shape := _shape(next(iter(drawn.values()))))) > LOOK_ALIKE_COSINE:
+                continue
+            shapes.append(shape)
+            images += (
+                drawn.values() if size == JUDGED_AT else (_draw(f, letter, size) for f in drawn)
+            )
             classes += [f"{script}/{unicodedata.name(letter).lower()}"] * len(drawn)
     return ImageSet.of(np.stack(images), classes)
 

@@ -17,6 +17,7 @@ ARCHIVE = Download(
     "437c1eeab0af8484112e1b4cc0f3d541ec727f7c47b9b202da738af9dfd6c325",
 )
 FILES = (ARCHIVE,)
+SIDE = 105
 
 
 def load(files: Mapping[str, Path], size: int) -> ImageSet:

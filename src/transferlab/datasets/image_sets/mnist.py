@@ -10,6 +10,7 @@ from transferlab.datasets.digit_files import MNIST, read_digits
 from transferlab.datasets.image_set import ImageSet
 
 FILES = (MNIST,)
+SIDE = 28
 
 
 def load(files: Mapping[str, Path], size: int) -> ImageSet:

@@ -13,6 +13,7 @@ ARCHIVE = Download(
     "ad41ab679c8b5d90b271ef46be6987cc81211774a695c29dcc5367b2b26ee640",
 )
 FILES = (ARCHIVE,)
+SIDE = 105
 
 
 def load(files: Mapping[str, Path], size: int) -> ImageSet:

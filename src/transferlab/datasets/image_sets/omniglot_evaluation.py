@@ -13,6 +13,7 @@ ARCHIVE = Download(
     "1f61a8f3366785b057fc117d9228e78a16e3d976c8953b2a10fcc74cf0609cee",
 )
 FILES = (ARCHIVE,)
+SIDE = 105
 
 
 def load(files: Mapping[str, Path], size: int) -> ImageSet:

@@ -28,6 +28,8 @@ class Episodes:
     """Shared by all episodes: copy it before training it."""
     difference_weights: Tensor | None = None
     """A learned similarity, if the encoder has one: −Σ weight × |difference| of unit embeddings."""
+    base: Tensor | None = None
+    """(examples, dimensions) of the classes in `pretrain_on`, if `base_examples` asks for them."""
 
     def support(self) -> Tensor:
         """(episodes, support images, dimensions)"""

@@ -64,6 +64,9 @@ class ClassifierOptions(MethodOptions):
     family: ClassVar[str] = "few-shot"
     uses_encoder: ClassVar[bool] = True
     trains_encoder: ClassVar[bool] = False
+    embeds_texts: ClassVar[bool] = False
+    """Whether, needing no encoder, it has `embed_texts` beside `embed`."""
+    not_swept: ClassVar[tuple[str, ...]] = ("tasks", "episodes")
     image_size: ClassVar[int | None] = None
     """The size at which it wants the images, if not the study's."""
 
@@ -73,3 +76,8 @@ class ClassifierOptions(MethodOptions):
     @property
     def uses_source(self) -> bool:
         return self.uses_encoder
+
+    @property
+    def base_examples(self) -> int:
+        """How many of each class in `pretrain_on` it wants embedded, as `episodes.base`."""
+        return 0

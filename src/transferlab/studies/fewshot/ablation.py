@@ -30,13 +30,22 @@ def _tricks(options: finetune.Options) -> str:
     return " + ".join(name for name, on in used.items() if on)
 
 
+def _all_else(job: SolveEpisodes) -> set[tuple[object, ...]]:
+    """Its encoders and its other options. A sweep of the entropy's weight alone adds nothing."""
+    return {
+        (one.network, one.backbone, one.classifier.options.model_dump_json(exclude=SWITCHES))
+        for one in job.solvers
+    }
+
+
 def add_ablation(section: Section, results: Results, evaluations: Sequence[SolveEpisodes]) -> None:
     """Methods belong to it if they differ from the one with no trick in the tricks alone."""
     tricks, rest = {}, {}
     for job in evaluations:
-        if isinstance(options := job.method.options, finetune.Options):
-            tricks[job.method.name] = _tricks(options)
-            rest[job.method.name] = job.encoder, options.model_dump(exclude=SWITCHES)
+        every = [solver.classifier.options for solver in job.solvers]
+        used = {_tricks(options) for options in every if isinstance(options, finetune.Options)}
+        if len(used) == 1:
+            tricks[job.method.name], rest[job.method.name] = used.pop(), _all_else(job)
     plain = next((name for name in tricks if not tricks[name]), None)
     variants = [name for name in tricks if plain and tricks[name] and rest[name] == rest[plain]]
     if not plain or not variants:

@@ -1,27 +1,38 @@
-"""The job that stores one task's episodes, after checking that no class of theirs is trained on."""
+"""The job that stores one task's episodes, after checking that its classes serve nowhere else."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
-from pydantic import Field
 
 from transferlab.datasets.image_set import ImageSet
+from transferlab.datasets.labelled_set import LabelledSet
 from transferlab.errors import TransferlabError, unknown
-from transferlab.evaluation.episodes import draw_episodes, published_trials
+from transferlab.evaluation.episodes import EpisodeList, draw_episodes, published_trials
 from transferlab.evaluation.splits import generator
-from transferlab.settings import Settings
-from transferlab.storage import write_arrays
-from transferlab.studies.fewshot.prepare import ReadImages
+from transferlab.storage import read_arrays, write_arrays
+from transferlab.studies.fewshot.prepare import ReadExamples
+from transferlab.studies.fewshot.sets import FewShotTask
 from transferlab.studies.jobs import Context, Job
 
 
-class FewShotTask(Settings):
-    images: str = Field(description="The image set that episodes come from: a name or a path.")
-    ways: int | None = Field(
-        None, ge=2, description="Classes in an episode. Left out: the set's published trials."
-    )
-    within_group: bool = Field(False, description="Take an episode's classes from one alphabet.")
+@dataclass(frozen=True)
+class Classes:
+    """All of a set's classes, or those on one side of `hold_out`."""
+
+    data: ReadExamples
+    hold_out: Sequence[str] = ()
+    held_out: bool = False
+
+    def read(self, context: Context) -> tuple[LabelledSet, np.ndarray]:
+        """Their examples, and the positions of those in the whole set."""
+        whole = self.data.read(context)
+        if not self.hold_out:
+            return whole, np.arange(len(whole.labels))
+        for group in set(self.hold_out) - set(whole.class_groups):
+            raise TransferlabError(f"hold_out: {unknown('group', group, set(whole.class_groups))}")
+        rows = np.flatnonzero(whole.in_groups(self.hold_out) == self.held_out)
+        return whole.rows(rows), rows
 
 
 class DrawEpisodes(Job):
@@ -30,51 +41,48 @@ class DrawEpisodes(Job):
     stage = "episodes"
 
     task: FewShotTask
-    data: ReadImages
-    source: ReadImages
-    hold_out: Sequence[str]
+    classes: Classes
+    apart_from: Sequence[tuple[str, Classes]]
+    """What it may share no class with, each with its name for the message."""
     shots: Sequence[int]
     queries: int
     episodes: int
 
-    @property
-    def is_held_out(self) -> bool:
-        """Whether the task has only the held-out groups of the set that is trained on."""
-        return self.data is self.source and bool(self.hold_out)
-
     def run(self, context: Context) -> None:
-        task, hold_out = self.task, list(self.hold_out)
-        images, source = (ImageSet.read(context.folders[job]) for job in (self.data, self.source))
-        for group in set(hold_out) - set(source.class_groups):
-            raise TransferlabError(f"hold_out: {unknown('group', group, set(source.class_groups))}")
-        rows = np.arange(len(images.labels))
-        if self.is_held_out:
-            rows = rows[np.isin(images.class_groups, hold_out)[images.labels]]
-            images = images.of_groups(hold_out)
-        require_unseen(images, source.of_groups(hold_out, keep=False))
-        if task.ways is None:
-            if not images.trials.size:
-                raise TransferlabError(
-                    f"{task.images} has no published trials; give the task `ways`"
-                )
-            lists = {1: published_trials(images, generator(self.name))}
-        else:
-            sizes = self.queries, self.episodes, task.within_group
-            lists = {
-                shots: draw_episodes(images, task.ways, shots, *sizes, generator(self.name, shots))
-                for shots in self.shots
-            }
-        for shots, drawn in lists.items():
+        examples, rows = self.classes.read(context)
+        for place, others in self.apart_from:
+            require_unseen(examples, others.read(context)[0], place)
+        for shots, drawn in self._draw(examples).items():
             in_whole_set = replace(drawn, support=rows[drawn.support], queries=rows[drawn.queries])
             write_arrays(context.output / f"{shots}.npz", **vars(in_whole_set))
 
+    def read(self, context: Context) -> dict[int, EpisodeList]:
+        """By their shots, for a job that has this one among its fields."""
+        paths = {int(path.stem): path for path in context.folders[self].glob("*.npz")}
+        return {shots: EpisodeList(**read_arrays(paths[shots])) for shots in sorted(paths)}
 
-def require_unseen(evaluation: ImageSet, training: ImageSet) -> None:
-    """By name, and by pixels too, since a set such as Lake's runs renames its classes."""
-    seen = {image.tobytes() for image in training.images}
-    copied = [image.tobytes() in seen for image in evaluation.images]
-    names = evaluation.class_names
-    for name in sorted(
-        {*names[evaluation.labels[copied]], *set(names) & set(training.class_names)}
-    ):
-        raise TransferlabError(f"evaluation class {name} is also in the pretraining images")
+    def _draw(self, examples: LabelledSet) -> dict[int, EpisodeList]:
+        task = self.task
+        if task.ways is None:
+            if not (isinstance(examples, ImageSet) and examples.trials.size):
+                raise TransferlabError(f"{task.name} has no published trials; give the task `ways`")
+            return {1: published_trials(examples, generator(self.name))}
+        sizes = self.queries, self.episodes, task.within_group
+        return {
+            shots: draw_episodes(examples, task.ways, shots, *sizes, generator(self.name, shots))
+            for shots in self.shots
+        }
+
+
+def require_unseen(
+    evaluation: LabelledSet, others: LabelledSet, place: str = "the pretraining set"
+) -> None:
+    """By name, and by content too, since a set such as Lake's runs renames its classes."""
+    seen = set(others.contents())
+    copied = [content in seen for content in evaluation.contents()]
+    for name in sorted(set(evaluation.class_names) & set(others.class_names)):
+        raise TransferlabError(f"evaluation class {name} is also in {place}")
+    for name in sorted(evaluation.classes[copied]):
+        raise TransferlabError(
+            f"evaluation class {name} is also in {place}: they have {evaluation.unit} in common"
+        )

@@ -1,11 +1,11 @@
-"""The job that embeds every evaluation image once, for all classifiers to reuse."""
+"""The job in which one of our own networks embeds images once, for all classifiers to reuse."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from transferlab.datasets.image_set import ImageSet
-from transferlab.studies.fewshot.prepare import ReadImages
+from transferlab.studies.fewshot.prepare import ReadExamples, ReadImages
 from transferlab.studies.fewshot.pretrain import Pretrain
 from transferlab.studies.jobs import Context, Job
 
@@ -24,7 +24,14 @@ class Embed(Job):
 
         encoder = read_encoder(context.folders[self.encoder], context.device)
         for data in self.sets:
-            images = torch.from_numpy(ImageSet.read(context.folders[data]).images).to(
-                context.device
-            )
+            images = torch.from_numpy(data.read(context).images).to(context.device)
             np.save(context.output / f"{data.name}.npy", encoder.embed(images).cpu().numpy())
+
+
+@dataclass(frozen=True)
+class NetworkVectors:
+    data: ReadExamples
+    job: Embed
+
+    def read(self, context: Context) -> np.ndarray:
+        return np.asarray(np.load(context.folders[self.job] / f"{self.data.name}.npy"))

@@ -1,29 +1,23 @@
-"""The job that runs one classifier on every stored episode, with one encoder or none."""
+"""The job that runs one method on every stored episode, after choosing among its settings."""
 
-from __future__ import annotations
-
-from collections.abc import Callable, Sequence
-from functools import partial
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
-from transferlab.datasets.image_set import ImageSet
-from transferlab.errors import TransferlabError
+from transferlab.datasets.labelled_set import LabelledSet
 from transferlab.evaluation.episodes import EpisodeList
+from transferlab.evaluation.validation_curve import ValidationCurve
 from transferlab.methods.fewshot.episode import Episodes
 from transferlab.methods.fewshot.options import ClassifierOptions
-from transferlab.storage import read_arrays, write_arrays
+from transferlab.storage import write_arrays
 from transferlab.studies.evaluation import Evaluation, Scores
+from transferlab.studies.fewshot.draw import DrawEpisodes
+from transferlab.studies.fewshot.solver import Diverged, Solver
 from transferlab.studies.jobs import Context
 from transferlab.studies.named import Method
 
-if TYPE_CHECKING:
-    from transferlab.studies.fewshot.draw import DrawEpisodes
-    from transferlab.studies.fewshot.embed import Embed
-    from transferlab.studies.fewshot.prepare import ReadImages
-    from transferlab.studies.fewshot.pretrain import Pretrain
-
+EPISODES_FILE = "episodes.npz"
 SHOWN_EPISODES = 20
 
 
@@ -32,62 +26,75 @@ class SolveEpisodes(Evaluation):
     neural = True
 
     method: Method[ClassifierOptions]
-    tasks: Sequence[tuple[DrawEpisodes, ReadImages]]
-    """Each with its images, at the size that the classifier wants."""
-    encoder: Pretrain | None
-    embeddings: Embed | None
+    tasks: Sequence[DrawEpisodes]
+    solvers: Sequence[Solver]
+    """One for each setting of its encoder and its classifier."""
+    validation: DrawEpisodes | None
+    """If there is anything to choose."""
 
     def run(self, context: Context) -> None:
-        import torch
+        @lru_cache(maxsize=1)
+        def prepared(setting: int, task: int) -> Episodes:
+            return self.solvers[setting].prepare(self.solvers[setting].tasks[task], context)
 
-        from transferlab.methods.fewshot.solving import solve
-
-        options, scores, predictions = self.method.options, Scores(self.method), {}
-        pools = {data: self._pool(context, data) for data in dict(self.tasks).values()}
-        for drawn, data in self.tasks:
-            task = drawn.name
-            for path in sorted(context.folders[drawn].glob("*.npz")):
-                stored = EpisodeList(
-                    **{k: v[: options.episodes] for k, v in read_arrays(path).items()}
-                )
-                _, ways, shots = stored.support.shape
-                episodes = pools[data](
-                    support_rows=torch.from_numpy(stored.support).flatten(1).to(context.device),
-                    support_labels=torch.arange(ways, device=context.device).repeat_interleave(
-                        shots
-                    ),
-                    query_rows=torch.from_numpy(stored.queries).to(context.device),
-                    ways=ways,
-                )
-                logits = solve(self.method.code.classify, episodes, options)
-                if logits.isnan().any():
-                    raise TransferlabError(
-                        f"the logits on task {task} are NaN; lower learning_rate"
-                    )
-                found = logits.argmax(dim=-1).cpu().numpy().astype(np.int16)
-                accuracy = float((found == stored.answers).mean())
-                scores.add(task, shots, self.seed, "accuracy", accuracy, found.size)
-                predictions[f"accuracy.{task}.{shots}"] = (found == stored.answers).mean(axis=1)
-                predictions[f"first.{task}.{shots}"] = found[:SHOWN_EPISODES]
+        scores, curves, kept = Scores(self.method), self._curves(context), {}
+        sweep = [solver.classifier for solver in self.solvers]
+        for number, drawn in enumerate(self.tasks):
+            task, examples = drawn.name, self.solvers[0].tasks[number].data.read(context)
+            for shots, stored in self._episodes(drawn, context).items():
+                chosen = 0
+                if curves:
+                    scores.choose(task, shots, self.seed, sweep, curves[shots])
+                    chosen = curves[shots].best or 0
+                found = self.solvers[chosen].answer(prepared(chosen, number), stored, task)
+                right = found == stored.answers
+                scores.add(task, shots, self.seed, "accuracy", right.mean(), right.size)
+                self._keep(scores, task, examples, stored, found)
+                kept[f"accuracy.{task}.{shots}"] = right.mean(axis=1)
+                kept[f"first.{task}.{shots}"] = found[:SHOWN_EPISODES]
+                kept[f"setting.{task}.{shots}"] = np.array(chosen)
         scores.write(context.output)
-        write_arrays(context.output / "predictions.npz", **predictions)
+        write_arrays(context.output / EPISODES_FILE, **kept)
 
-    def _pool(self, context: Context, data: ReadImages) -> Callable[..., Episodes]:
-        """`Episodes`, with what all episodes on one image set share already given."""
-        import torch
+    def _episodes(self, drawn: DrawEpisodes, context: Context) -> dict[int, EpisodeList]:
+        count = self.method.options.episodes
+        return {shots: stored.first(count) for shots, stored in drawn.read(context).items()}
 
-        from transferlab.studies.fewshot.encoder_files import read_difference_weights, read_encoder
+    def _curves(self, context: Context) -> dict[int, ValidationCurve]:
+        """For each number of shots. No example of any task is read here."""
+        if not self.validation:
+            return {}
+        lists = self._episodes(self.validation, context)
+        found: dict[int, list[float]] = {shots: [] for shots in lists}
+        for solver in self.solvers:
+            assert solver.validation
+            shared = solver.prepare(solver.validation, context)
+            for shots, stored in lists.items():
+                try:
+                    right = solver.answer(shared, stored, "validation") == stored.answers
+                    found[shots].append(float(right.mean()))
+                except Diverged:
+                    found[shots].append(np.nan)
+        held_out = "the held-out groups" if self.validation.classes.held_out else "the classes"
+        data = f"episodes from {held_out} of {self.validation.task.name}"
+        return {shots: ValidationCurve("accuracy", data, found[shots]) for shots in found}
 
-        device = context.device
-        images = torch.from_numpy(ImageSet.read(context.folders[data]).images).to(device)
-        if not (self.encoder and self.embeddings):
-            embeddings = self.method.code.embed(images, self.method.options)
-            return partial(Episodes, embeddings, images=images)
-        stored = np.load(context.folders[self.embeddings] / f"{data.name}.npy")
-        return partial(
-            Episodes,
-            torch.from_numpy(stored).to(device),
-            images=images,
-            encoder=read_encoder(context.folders[self.encoder], device),
-            difference_weights=read_difference_weights(context.folders[self.encoder], device),
+    def _keep(
+        self,
+        scores: Scores,
+        task: str,
+        examples: LabelledSet,
+        stored: EpisodeList,
+        found: np.ndarray,
+    ) -> None:
+        classes = examples.labels[stored.support[:, :, 0]]
+        scores.keep(
+            task,
+            stored.support.shape[2],
+            self.seed,
+            stored.queries.ravel(),
+            examples.labels[stored.queries].ravel(),
+            np.take_along_axis(classes, found, axis=1).ravel(),
+            examples.class_names.tolist(),
+            episode=np.arange(len(found)).repeat(found.shape[1]),
         )

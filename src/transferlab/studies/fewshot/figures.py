@@ -7,6 +7,7 @@ from matplotlib.figure import Figure
 from sklearn.manifold import TSNE
 
 from transferlab.datasets.image_set import ImageSet
+from transferlab.datasets.labelled_set import LabelledSet
 from transferlab.evaluation.episodes import EpisodeList, draw_episodes
 from transferlab.evaluation.splits import generator
 from transferlab.report.style import (
@@ -22,9 +23,11 @@ from transferlab.report.style import (
 SWEEP_EPISODES = 200
 
 
-def ways_and_shots(images: ImageSet, embeddings: Mapping[str, np.ndarray], ways: int) -> Figure:
+def ways_and_shots(
+    examples: LabelledSet, embeddings: Mapping[str, np.ndarray], ways: int
+) -> Figure:
     """Cosine prototypes on each encoder: over ways at one shot, and over shots at `ways`."""
-    classes, fewest = len(images.class_names), np.bincount(images.labels).min()
+    classes, fewest = len(examples.class_names), np.bincount(examples.labels).min()
     sweeps = {
         "ways, at 1 shot": {w: (w, 1) for w in (2, 5, 10, 20, 50, 100) if w <= classes},
         f"shots, at {ways} ways": {s: (ways, s) for s in (1, 2, 3, 5, 10) if s < fewest},
@@ -32,7 +35,7 @@ def ways_and_shots(images: ImageSet, embeddings: Mapping[str, np.ndarray], ways:
     figure, every = panels(2, 3.6)
     for axes, (label, sizes) in zip(every, sweeps.items(), strict=True):
         drawn = [
-            draw_episodes(images, *size, 1, SWEEP_EPISODES, False, generator("sweep", *size))
+            draw_episodes(examples, *size, 1, SWEEP_EPISODES, False, generator("sweep", *size))
             for size in sizes.values()
         ]
         for encoder, vectors in embeddings.items():
@@ -68,11 +71,11 @@ def training_curves(losses: Mapping[str, list[np.ndarray]]) -> Figure:
 def episode(images: ImageSet, stored: EpisodeList, predictions: np.ndarray) -> Figure:
     """Of the episodes that `predictions` covers, the one with the most mistakes."""
     wrong = predictions != stored.answers[: len(predictions)]
-    index, side = int(wrong.sum(axis=1).argmax()), images.images.shape[-1]
+    index, side = int(wrong.sum(axis=1).argmax()), images.images.shape[1]
     order = np.argsort(stored.answers[index], kind="stable").reshape(stored.support.shape[1], -1).T
     grid = np.vstack([stored.support[index, :, 0], stored.queries[index][order]])
     figure, (axes,) = panels(1, 0.6 + 0.4 * len(grid), width=12)
-    axes.imshow(np.block([list(row) for row in images.images[grid]]), cmap="gray_r")
+    axes.imshow(np.vstack([np.hstack(row) for row in images.images[grid]]), cmap="gray_r")
     axes.axhline(side - 0.5, color="black", linewidth=1)
     for row, column in np.argwhere(wrong[index][order]):
         left, top = column * side, (row + 1) * side
@@ -89,11 +92,11 @@ def episode(images: ImageSet, stored: EpisodeList, predictions: np.ndarray) -> F
 
 
 def embedding_map(
-    images: ImageSet, vectors: np.ndarray, classes: int = 12, each: int = 20
+    examples: LabelledSet, vectors: np.ndarray, classes: int = 12, each: int = 20
 ) -> Figure:
     members = [
-        np.flatnonzero(images.labels == label)[:each]
-        for label in np.unique(images.labels)[:classes]
+        np.flatnonzero(examples.labels == label)[:each]
+        for label in np.unique(examples.labels)[:classes]
     ]
     chosen = vectors[np.concatenate(members)]
     mapper = TSNE(perplexity=min(20, (len(chosen) - 1) / 3), max_iter=400, random_state=0)
@@ -103,7 +106,7 @@ def embedding_map(
         style = Style(
             color=COLOURS[label % len(COLOURS)], marker=MARKERS[label % len(MARKERS)], markersize=4
         )
-        axes.plot(*points.T, linestyle="", label=images.class_names[label], **style)
+        axes.plot(*points.T, linestyle="", label=examples.class_names[label], **style)
     axes.set(xticks=[], yticks=[])
     legend_below(figure)
     return figure

@@ -1,36 +1,61 @@
-"""The jobs that decode an image set into arrays."""
+"""The jobs that read a set of examples. Images become arrays of the study's size and colour."""
 
 from abc import abstractmethod
+from dataclasses import replace
+
+import numpy as np
 
 from transferlab.datasets.image_set import ImageSet
+from transferlab.datasets.labelled_set import LabelledSet
 from transferlab.datasets.named import Dataset
 from transferlab.studies.jobs import Context, Job
 
 
-class ReadImages(Job):
+class ReadExamples(Job):
     stage = "data"
 
-    size: int
+    per_class: int | None = None
 
     @property
+    def may_be_shown(self) -> bool:
+        """Whether the report, which goes into git, may show any of the examples."""
+        return False
+
     @abstractmethod
-    def is_private(self) -> bool:
-        """Whether the report, which goes into git, must show none of the images."""
+    def read(self, context: Context) -> LabelledSet:
+        """For a job that has this one among its fields."""
+
+
+class ReadImages(ReadExamples):
+    size: int
+    colour: bool = False
 
     @abstractmethod
     def load(self, context: Context) -> ImageSet: ...
 
     def run(self, context: Context) -> None:
-        self.load(context).write(context.output)
+        found = self.load(context)
+        replace(found, images=_in_mode(found.images, self.colour)).write(context.output)
+
+    def read(self, context: Context) -> ImageSet:
+        return ImageSet.read(context.folders[self])
 
 
 class ReadImageSet(ReadImages):
     dataset: Dataset
 
     @property
-    def is_private(self) -> bool:
-        return self.dataset.is_private
+    def may_be_shown(self) -> bool:
+        return not self.dataset.is_private and getattr(self.dataset.code, "MAY_BE_SHOWN", True)
 
     def load(self, context: Context) -> ImageSet:
         images: ImageSet = self.dataset.code.load(context.files, self.size)
+        return images.sample(self.per_class)
+
+
+def _in_mode(images: np.ndarray, colour: bool) -> np.ndarray:
+    from PIL import Image
+
+    if colour == (images.ndim == 4):
         return images
+    return np.array([Image.fromarray(one).convert("RGB" if colour else "L") for one in images])

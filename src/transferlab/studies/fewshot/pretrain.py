@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from transferlab.datasets.image_set import ImageSet
-from transferlab.evaluation.episodes import require_images
+from transferlab.evaluation.episodes import require_examples
 from transferlab.methods.fewshot.options import EncoderOptions
 from transferlab.storage import write_arrays
 from transferlab.studies.fewshot.prepare import ReadImages
@@ -31,7 +31,7 @@ class Pretrain(Job):
         options = self.encoder.options
         source = ImageSet.read(context.folders[self.data])
         source = source.of_groups(list(self.hold_out), keep=False)
-        require_images(source, options.batch_images, "a training batch")
+        require_examples(source, options.batch_images, "a training batch")
         encoder, objective, losses = pretrain(
             self.encoder.code.Objective,
             options,

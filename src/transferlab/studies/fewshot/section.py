@@ -6,7 +6,6 @@ from functools import cache
 import numpy as np
 
 from transferlab.datasets.image_set import ImageSet
-from transferlab.evaluation.episodes import EpisodeList
 from transferlab.options import BASELINE
 from transferlab.report.published import published_table
 from transferlab.report.results import Results
@@ -14,102 +13,93 @@ from transferlab.report.section import Section
 from transferlab.storage import read_arrays
 from transferlab.studies.fewshot import figures
 from transferlab.studies.fewshot.ablation import add_ablation
-from transferlab.studies.fewshot.evaluate import SolveEpisodes
+from transferlab.studies.fewshot.draw import DrawEpisodes
+from transferlab.studies.fewshot.evaluate import EPISODES_FILE, SolveEpisodes
 from transferlab.studies.fewshot.published import published
 from transferlab.studies.fewshot.summary import FewShotSummary
+from transferlab.studies.fewshot.wording import backbone_of, protocol
 from transferlab.studies.jobs import Context
 
 
 def write_section(job: FewShotSummary, context: Context) -> None:
     @cache
-    def predictions(method: str) -> list[dict[str, np.ndarray]]:
-        return [read_arrays(seed / "predictions.npz") for seed in job.folders_of(context, method)]
+    def kept(method: str) -> list[dict[str, np.ndarray]]:
+        return [read_arrays(seed / EPISODES_FILE) for seed in job.folders_of(context, method)]
 
     def episode_scores(task: str, shots: float, method: str) -> np.ndarray:
-        return np.array([seed[f"accuracy.{task}.{shots:g}"] for seed in predictions(method)])
+        return np.array([seed[f"accuracy.{task}.{shots:g}"] for seed in kept(method)])
 
     results = job.results(context, [task.name for task in job.tasks], "accuracy", "shots")
-    results = replace(results, episode_scores=episode_scores)
-    section = Section(context.output, job.name, results, _protocol(job))
+    backbones = {solved.method.name: backbone_of(solved) for solved in job.first_seed}
+    results = replace(results, episode_scores=episode_scores, backbones=backbones)
+    section = Section(context.output, job.name, results, protocol(job, context))
     section.tables += published_table(results, published(job.tasks))
-    add_ablation(section, results, _first_seed(job))
-    if job.encoders:
-        _add_encoder_figures(section, job, context, results)
+    add_ablation(section, results, job.first_seed)
+    _add_training_curves(section, job, context)
+    _add_encoder_figures(section, job, context, results)
     section.write()
 
 
-def _first_seed(job: FewShotSummary) -> list[SolveEpisodes]:
-    return [evaluation for evaluation in job.evaluations if evaluation.seed == job.seeds[0]]
+def _add_training_curves(section: Section, job: FewShotSummary, context: Context) -> None:
+    losses: dict[str, list[np.ndarray]] = {}
+    networks = dict.fromkeys(solver.network for solver in job.solvers if solver.network)
+    for trained in networks:
+        curve = read_arrays(context.folders[trained] / "training.npz")["losses"]
+        losses.setdefault(trained.encoder.name, []).append(curve)
+    if losses:
+        caption = "A line for each seed, and for each setting of a sweep."
+        section.add_figure("training", figures.training_curves(losses), caption)
 
 
 def _add_encoder_figures(
     section: Section, job: FewShotSummary, context: Context, results: Results
 ) -> None:
-    losses: dict[str, list[np.ndarray]] = {}
-    for trained in job.encoders:
-        curve = read_arrays(context.folders[trained] / "training.npz")["losses"]
-        losses.setdefault(trained.encoder.name, []).append(curve)
-    section.add_figure("training", figures.training_curves(losses), "A line for each seed.")
-    # The pictures are of the first task with the most ways, and of the first seed.
+    """Of the first task with the most ways, at its fewest shots, and of the first seed."""
     drawn = max(job.tasks, key=lambda drawn: drawn.task.ways or 0)
     if not results.budgets(drawn.name):
         return
     name, shots = drawn.name, int(results.budgets(drawn.name)[0])
-    images = ImageSet.read(context.folders[drawn.data])
-    stored = EpisodeList(**read_arrays(context.folders[drawn] / f"{shots}.npz"))
     best = results.best(name, shots) or BASELINE
-    winner = next(evaluation for evaluation in job.evaluations if evaluation.method.name == best)
-    found = read_arrays(context.folders[winner] / "predictions.npz")[f"first.{name}.{shots}"]
-    if not drawn.data.is_private:
+    # The best method comes last, so that its setting of a swept encoder is the one shown.
+    ranked = sorted(job.first_seed, key=lambda solved: solved.method.name == best)
+    chosen = {
+        solved.method.name.rpartition("+")[0]: solved
+        for solved in ranked
+        if solved.method.options.uses_encoder and drawn in solved.tasks
+    }
+    if not chosen:
+        return
+    stored, whole = drawn.read(context)[shots], drawn.classes.data.read(context)
+    if drawn.classes.data.may_be_shown and isinstance(whole, ImageSet):
+        found = read_arrays(context.folders[ranked[-1]] / EPISODES_FILE)[f"first.{name}.{shots}"]
         section.add_figure(
             "episode",
-            figures.episode(images, stored, found),
+            figures.episode(whole, stored, found),
             f"The worst of the first {len(found)} episodes of {name} for {best}. Each column is a "
             "class; a shaded query was taken for the class whose number it shows.",
         )
-    rows = np.ones(len(images.labels), bool)
-    if drawn.is_held_out:
-        rows = np.isin(images.class_groups, drawn.hold_out)[images.labels]
-        images = images.of_groups(list(drawn.hold_out))
+    examples, rows = drawn.classes.read(context)
     embeddings = {
-        made.encoder.encoder.name: np.load(context.folders[made] / f"{drawn.data.name}.npy")[rows]
-        for made in job.embeddings
-        if made.encoder.seed == job.seeds[0]
+        encoder: _vectors(solved, drawn, shots, context)[rows] for encoder, solved in chosen.items()
     }
     section.add_figure(
         "ways-and-shots",
-        figures.ways_and_shots(images, embeddings, stored.support.shape[1]),
-        f"Cosine prototypes on {drawn.task.images} with each encoder's first seed; "
+        figures.ways_and_shots(examples, embeddings, stored.support.shape[1]),
+        f"Cosine prototypes on {drawn.task.name} with each encoder's first seed; "
         f"{figures.SWEEP_EPISODES} further episodes a point.",
     )
-    shown = (winner.encoder or job.encoders[0]).encoder.name
+    shown = best.rpartition("+")[0] or next(iter(embeddings))
     section.add_figure(
         "embeddings",
-        figures.embedding_map(images, embeddings[shown]),
-        f"A t-SNE map of classes that the {shown} encoder never saw.",
+        figures.embedding_map(examples, embeddings[shown]),
+        f"A t-SNE map of some classes of {name}, as the {shown} encoder embeds them.",
     )
 
 
-def _protocol(job: FewShotSummary) -> list[str]:
-    tasks = [
-        f"{drawn.name} ("
-        + (f"{drawn.task.ways} classes" if drawn.task.ways else "the published trials")
-        + (" within one group" if drawn.task.within_group else "")
-        + f" of {drawn.task.images})"
-        for drawn in job.tasks
-    ]
-    first = job.tasks[0]
-    fewer = [
-        f"{solved.method.name} runs on the first {count} episodes only, and is compared on those."
-        for solved in _first_seed(job)
-        if (count := solved.method.options.episodes) and count < first.episodes
-    ]
-    return [
-        f"Encoders train on {job.pretrain_on} at {first.source.size} pixels. "
-        f"A repeat is a training seed ({len(job.seeds)} in all).",
-        f"Tasks: {'; '.join(tasks)}.",
-        f"All methods solve the same {first.episodes:,} stored episodes for each task and "
-        f"budget, with {first.queries} queries a class. Test classes are not rotated.",
-        "An image's embedding is the mean over five slightly shifted views of it.",
-        *fewer,
-    ]
+def _vectors(
+    solved: SolveEpisodes, drawn: DrawEpisodes, shots: int, context: Context
+) -> np.ndarray:
+    setting = read_arrays(context.folders[solved] / EPISODES_FILE)[f"setting.{drawn.name}.{shots}"]
+    vectors = solved.solvers[int(setting)].tasks[solved.tasks.index(drawn)].vectors
+    assert vectors
+    return vectors.read(context)

@@ -1,42 +1,86 @@
-"""The job that reads a user's own folder of class folders as an image set."""
+"""The jobs that read a user's own folder of class folders."""
 
+from __future__ import annotations
+
+from collections.abc import Iterator
 from hashlib import sha256
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from transferlab.datasets.files import Local
 from transferlab.datasets.image_set import ImageSet
+from transferlab.datasets.labelled_set import sample_of_each_class
 from transferlab.errors import TransferlabError
 from transferlab.progress import logger, track
+from transferlab.studies.fewshot.originals import CLASSES_FILE
 from transferlab.studies.fewshot.prepare import ReadImages
-from transferlab.studies.jobs import Context
+from transferlab.studies.jobs import Context, Job
+
+if TYPE_CHECKING:
+    from PIL import Image
 
 
 class ReadImageFolder(ReadImages):
-    is_private = True
-
     folder: Local
 
     def load(self, context: Context) -> ImageSet:
-        """Grey and square. A copy is left out, or it could be both a support image and a query."""
         from PIL import Image
 
-        from transferlab.datasets.decoding import open_image, white_level
-        from transferlab.datasets.user_files.images import classes_in
-        from transferlab.datasets.user_files.names import name_key
+        mode, square = "RGB" if self.colour else "L", (self.size, self.size)
+        images, classes = [], []
+        for _, name, image in _Folder(self.folder, context).distinct_images():
+            images.append(np.asarray(image.convert(mode).resize(square, Image.Resampling.LANCZOS)))
+            classes.append(name)
+        return ImageSet.of(np.array(images), classes).sample(self.per_class)
 
-        if not (top := context.files[self.folder.name]).is_dir():
-            raise TransferlabError(f"{self.folder.name} must be a folder of class folders")
-        class_of, notices = classes_in(top)
-        white = white_level([top / path for path in class_of])
-        kept: dict[bytes, tuple[Image.Image, str]] = {}
-        for path in track(list(class_of), "images"):
-            image = open_image(top / path, white)
-            small = image.convert("L").resize((self.size, self.size), Image.Resampling.LANCZOS)
-            kept.setdefault(sha256(image.tobytes()).digest(), (small, name_key(class_of[path])))
-        if copies := len(class_of) - len(kept):
-            notices.append(f"{top.name}: {copies} images are copies of others, and so not used.")
+
+class ListImageFolder(Job):
+    """For a backbone, which opens the files themselves."""
+
+    stage = "data"
+
+    folder: Local
+    per_class: int | None
+
+    def run(self, context: Context) -> None:
+        from transferlab.datasets.image_files import ImageFiles, store_images
+
+        folder = _Folder(self.folder, context)
+        found = [(path, name) for path, name, _ in folder.distinct_images()]
+        classes = np.array([name for _, name in found])
+        rows = sample_of_each_class(classes, self.per_class)
+        files = ImageFiles.of([found[row][0] for row in rows], folder.white)
+        store_images(files, context.output, context.files)
+        np.save(context.output / CLASSES_FILE, classes[rows])
+
+
+class _Folder:
+    def __init__(self, folder: Local, context: Context) -> None:
+        from transferlab.datasets.decoding import white_level
+        from transferlab.datasets.user_files.images import classes_in
+
+        self._top = context.files[folder.name]
+        if not self._top.is_dir():
+            raise TransferlabError(f"{folder.name} must be a folder of class folders")
+        self._class_of, notices = classes_in(self._top)
         for notice in notices:
             logger.info("%s", notice)
-        images, classes = zip(*kept.values(), strict=True)
-        return ImageSet.of(np.array(images), list(classes))
+        self.white = white_level([self._top / path for path in self._class_of])
+
+    def distinct_images(self) -> Iterator[tuple[Path, str, Image.Image]]:
+        """A copy is left out, or it could be both a support image and a query."""
+        from transferlab.datasets.decoding import open_image
+        from transferlab.datasets.user_files.names import name_key
+
+        seen = set[bytes]()
+        for path in track(list(self._class_of), "images"):
+            image = open_image(self._top / path, self.white)
+            if (digest := sha256(image.tobytes()).digest()) not in seen:
+                seen.add(digest)
+                yield self._top / path, name_key(self._class_of[path]), image
+        if copies := len(self._class_of) - len(seen):
+            logger.info(
+                "%s: %d images are copies of others, and so not used.", self._top.name, copies
+            )

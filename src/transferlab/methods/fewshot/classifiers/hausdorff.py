@@ -23,7 +23,7 @@ class Options(ClassifierOptions):
 
 
 def embed(images: Tensor, options: Options) -> Tensor:
-    return images.flatten(1)
+    return (images.amax(dim=-1) if images.ndim == 4 else images).flatten(1)
 
 
 def classify(episodes: Episodes, options: Options) -> Tensor:

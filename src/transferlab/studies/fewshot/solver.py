@@ -1,0 +1,99 @@
+"""One setting of a method, with the vectors that it works on."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from transferlab.datasets.image_set import ImageSet
+from transferlab.datasets.text_set import TextSet
+from transferlab.errors import TransferlabError
+from transferlab.evaluation.episodes import EpisodeList
+from transferlab.methods.fewshot.episode import Episodes
+from transferlab.methods.fewshot.options import ClassifierOptions
+from transferlab.studies.backbones import FetchBackbone
+from transferlab.studies.fewshot.draw import Classes
+from transferlab.studies.fewshot.prepare import ReadExamples
+from transferlab.studies.fewshot.pretrained import BackboneVectors
+from transferlab.studies.jobs import Context
+from transferlab.studies.named import Method
+
+if TYPE_CHECKING:
+    from transferlab.studies.fewshot.embed import NetworkVectors
+    from transferlab.studies.fewshot.pretrain import Pretrain
+
+
+@dataclass(frozen=True)
+class Pool:
+    """A set's examples, at the size that the classifier wants, and the encoder's vectors."""
+
+    data: ReadExamples
+    vectors: NetworkVectors | BackboneVectors | None
+
+
+@dataclass(frozen=True)
+class Solver:
+    classifier: Method[ClassifierOptions]
+    """Its `values` are all that are swept, the encoder's too."""
+    network: Pretrain | None
+    backbone: FetchBackbone | None
+    tasks: Sequence[Pool]
+    validation: Pool | None
+    base: tuple[Classes, Pool] | None
+    """The examples of `pretrain_on`, for a classifier that asks for some."""
+
+    def prepare(self, pool: Pool, context: Context) -> Episodes:
+        """What all episodes on one set share, with no episode yet."""
+        import torch
+
+        from transferlab.studies.fewshot.encoder_files import read_difference_weights, read_encoder
+
+        code, options, device = self.classifier.code, self.classifier.options, context.device
+        examples = None if self.backbone else pool.data.read(context)
+        images = None
+        if isinstance(examples, ImageSet):
+            images = torch.from_numpy(examples.images).to(device)
+        if pool.vectors:
+            embeddings = torch.from_numpy(pool.vectors.read(context)).to(device)
+        elif isinstance(examples, TextSet):
+            embeddings = code.embed_texts(examples.texts, options).to(device)
+        else:
+            embeddings = code.embed(images, options)
+        none = torch.empty(0, dtype=torch.long)
+        shared = Episodes(embeddings, none, none, none, 0, images)
+        if self.network:
+            folder = context.folders[self.network]
+            weights = read_difference_weights(folder, device)
+            shared = replace(
+                shared, encoder=read_encoder(folder, device), difference_weights=weights
+            )
+        if self.base and (vectors := self.base[1].vectors):
+            base = vectors.read(context)[self.base[0].read(context)[1]]
+            shared = replace(shared, base=torch.from_numpy(base).to(device))
+        return shared
+
+    def answer(self, shared: Episodes, stored: EpisodeList, task: str) -> np.ndarray:
+        """(episodes, queries): the class that it takes each for, from 0 to ways − 1."""
+        import torch
+
+        from transferlab.methods.fewshot.solving import solve
+
+        device, (_, ways, shots) = shared.embeddings.device, stored.support.shape
+        episodes = replace(
+            shared,
+            support_rows=torch.from_numpy(stored.support).flatten(1).to(device),
+            support_labels=torch.arange(ways, device=device).repeat_interleave(shots),
+            query_rows=torch.from_numpy(stored.queries).to(device),
+            ways=ways,
+        )
+        logits = solve(self.classifier.code.classify, episodes, self.classifier.options)
+        if logits.isnan().any():
+            raise Diverged(f"the logits on task {task} are NaN; lower learning_rate")
+        return np.asarray(logits.argmax(dim=-1).cpu().numpy(), np.int16)
+
+
+class Diverged(TransferlabError):
+    pass

@@ -1,0 +1,59 @@
+"""The job that reads a user's own table of texts and their classes."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from transferlab.datasets.files import Local
+from transferlab.datasets.labelled_set import sample_of_each_class
+from transferlab.datasets.text_set import TextSet
+from transferlab.errors import TransferlabError
+from transferlab.progress import logger
+from transferlab.studies.fewshot.prepare import ReadExamples
+from transferlab.studies.jobs import Context
+
+
+class ReadTexts(ReadExamples):
+    file: Local
+    label: str | None
+    ignore: Sequence[str]
+    encoding: str | None
+
+    def run(self, context: Context) -> None:
+        found, count = self._labelled_texts(context)
+        # A copy could be both in the support set and a query.
+        first = {content: row for row, content in reversed(list(enumerate(found.contents())))}
+        first.pop(b"", None)
+        if left_out := count - len(first):
+            logger.info(
+                "%s: %d rows lack a label or a text, or repeat a text, and so are not used.",
+                self.file.name,
+                left_out,
+            )
+        found = found.rows(np.sort(list(first.values())))
+        found.rows(sample_of_each_class(found.labels, self.per_class)).write(context.output)
+
+    def read(self, context: Context) -> TextSet:
+        return TextSet.read(context.folders[self])
+
+    def _labelled_texts(self, context: Context) -> tuple[TextSet, int]:
+        """With the number of rows in the table."""
+        from transferlab.datasets.user_files.names import listed
+        from transferlab.datasets.user_files.tables import read_tables
+
+        layout, table, examples = read_tables(
+            context.files[self.file.name],
+            label=self.label,
+            task="classification",
+            ignore=self.ignore,
+            encoding=self.encoding,
+        )
+        texts = [table.texts[row] for row in examples.labelled]
+        if not any(map(str.strip, texts)):
+            raise TransferlabError(
+                f"{self.file.name} has no free text in its labelled rows; "
+                f"beside the label it has {listed(layout.columns.used)}"
+            )
+        logger.info("%s: the texts are from %s.", self.file.name, listed(layout.columns.text))
+        classes = np.array(examples.class_names)[examples.labels[examples.labelled]]
+        return TextSet.of(texts, classes), len(table)

@@ -1,0 +1,204 @@
+"""Backbones, texts, colour and sweeps in a `few-shot` study."""
+
+import json
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+
+from tests.support.backbones import VISION, pretrained, save_image_model, save_text_model
+from transferlab.datasets.image_set import ImageSet
+from transferlab.errors import TransferlabError
+from transferlab.pipeline.plan import make_plan
+from transferlab.pipeline.runner import run_job
+from transferlab.storage import read_json
+from transferlab.studies.kept_predictions import PREDICTIONS_FILE, read_blocks
+
+# Nearly all the same in grey.
+COLOURS = [(200, 50, 50), (20, 150, 20), (60, 80, 255), (190, 20, 220), (110, 105, 10)]
+BACKBONE = {"tiny": {"use": "pretrained", "backbone": "./tiny"}}
+NETWORK = {"steps": 3, "widths": [4, 4], "dimensions": 8}
+STUDY = {"kind": "few-shot", "shots": [1], "queries": 2, "episodes": 30, "image_size": 8}
+STUDY |= {"tasks": {"novel": {"images": "data/novel", "ways": 3}}, "methods": ["target-only"]}
+VALIDATION = {"images": "data/spare", "ways": 3, "episodes": 20}
+TEXTS = {"intents": {"texts": "data/intents.csv", "label": "intent", "ways": 3}}
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    random = np.random.default_rng(0)
+    for top in ("base", "spare", "novel"):
+        for number, colour in enumerate(COLOURS):
+            (place := tmp_path / "data" / top / f"{top} {number}").mkdir(parents=True)
+            for copy in range(5):
+                pixels = np.clip(colour + random.integers(-20, 20, (40, 50, 3)), 0, 255)
+                Image.fromarray(pixels.astype(np.uint8)).save(place / f"{copy}.png")
+    return tmp_path
+
+
+def plan(folder, **changes):
+    parameters = {"device": "cpu", "studies": {"s": STUDY | changes}}
+    (folder / "params.yaml").write_text(json.dumps(parameters))
+    return make_plan(folder).jobs
+
+
+def run(folder, report=False, **changes):
+    """Each job's folder, by its stage and name."""
+    jobs = plan(folder, **changes)
+    for job in list(jobs.values())[: None if report else -1]:
+        run_job(job, jobs, folder)
+    return {f"{job.stage}/{job.name}": folder / "results" / job.path for job in jobs.values()}
+
+
+def scores(done, method):
+    return read_json(done[f"finetune/{method}.seed0"] / "scores.json")
+
+
+def accuracy(done, method):
+    return scores(done, method)["scores"][0]["value"]
+
+
+def test_a_backbone_embeds_the_files_themselves_once_for_all_seeds(folder):
+    save_image_model(folder / "tiny", "ViTModel", **VISION)
+    shutil.copy(folder / "data/novel/novel 0/0.png", folder / "data/novel/novel 0/copy.png")
+    study = {"encoders": BACKBONE, "methods": ["target-only", "tiny+prototypes"], "seeds": [0, 1]}
+    done = run(folder, report=True, **study)
+    parts = [place for name, place in done.items() if name.startswith("features/")]
+    assert len(parts) == 2
+    files = sorted(folder.glob("data/novel/*/?.png"))
+    expected = pretrained(folder / "tiny").embed_images(files)
+    np.testing.assert_allclose(np.load(parts[0] / "0.npy"), expected, atol=1e-5)
+    assert accuracy(done, "tiny+prototypes") > 0.9
+    table = pd.read_csv(done["summarise/s"] / "tables/accuracy.csv", index_col=0)
+    assert table.backbone.to_dict() == {"target-only": "none", "tiny+prototypes": "tiny"}
+    resized = plan(folder, **study | {"image_size": 16, "colour": True, "seeds": [2]})
+    assert [folder / "results" / path for path in resized if "/features/" in path] == parts
+
+
+def test_colour_is_kept_only_if_asked_for(folder):
+    study = {"pretrain_on": "data/base", "encoders": {"prototypical": NETWORK}}
+    study["methods"] = ["target-only", "prototypical+prototypes"]
+    done = run(folder, colour=True, **study)
+    assert accuracy(done, "target-only") == 1
+    assert read_json(done["pretrain/prototypical.seed0"] / "encoder.json")["channels"] == 3
+    assert accuracy(run(folder), "target-only") < 0.7
+
+
+SQUARES = """\
+import numpy as np
+from transferlab.datasets.image_set import ImageSet
+
+SIDE = 20
+
+def load(files, size):
+    levels = np.arange(24, dtype=np.uint8) * 10
+    images = np.broadcast_to(levels[:, None, None], (24, size, size))
+    return ImageSet.of(images, [f"level {number // 6}" for number in range(24)])
+"""
+
+
+def test_a_data_set_is_sampled_alike_for_the_backbone_and_for_the_episodes(folder):
+    save_image_model(folder / "tiny", "ViTModel", **VISION)
+    (folder / "datasets").mkdir()
+    (folder / "datasets/squares.py").write_text(SQUARES)
+    study = {"tasks": {"t": {"images": "squares", "ways": 2, "per_class": 4}}, "colour": True}
+    done = run(folder, encoders=BACKBONE, methods=["target-only", "tiny+nearest"], **study)
+    small = ImageSet.read(done["data/squares.4-a-class.8"])
+    assert small.images.shape == (16, 8, 8, 3)
+    whole = [Image.new("L", (20, 20), int(level)) for level in small.images[:, 0, 0, 0]]
+    found = np.load(done["features/tiny.backbone.squares.4-a-class.originals.1"] / "0.npy")
+    np.testing.assert_allclose(found, pretrained(folder / "tiny").embed(whole), atol=1e-5)
+
+
+def test_texts_are_solved_with_a_sentence_model_and_each_prediction_is_kept(folder):
+    save_text_model(folder / "tiny")
+    rows = [
+        (f"please {word} {word} {word} {word} for me, order {number}", word)
+        for word in ("refund", "card", "late")
+        for number in range(8)
+    ]
+    rows += [(rows[0][0].upper(), "card"), ("", "card"), ("this one has no label at all", "")]
+    pd.DataFrame(rows, columns=["message", "intent"]).to_csv("data/intents.csv", index=False)
+    methods = ["target-only", "tiny+prototypes"]
+    done = run(folder, report=True, tasks=TEXTS, encoders=BACKBONE, methods=methods)
+    for method in methods:
+        path = done[f"finetune/{method}.seed0"] / PREDICTIONS_FILE
+        ((header, columns),) = read_blocks(path, method)
+        kept = pd.DataFrame(dict(zip(header.columns, columns, strict=True)))
+        assert set(kept.row) == set(range(24))
+        assert [header.classes[label] for label in kept.label] == [rows[r][1] for r in kept.row]
+        assert kept.groupby("episode").size().tolist() == [6] * 30
+        right = (kept.label == kept.prediction).mean()
+        assert right == pytest.approx(accuracy(done, method), abs=1e-6)
+        assert right > 0.9
+    report = [path for path in done["summarise/s"].rglob("*") if path.is_file()]
+    assert not [path for path in report if b"please" in path.read_bytes()]
+
+
+SWEPT = {
+    "pretrain_on": "data/base",
+    "colour": True,
+    "validation": VALIDATION,
+    "encoders": {"prototypical": NETWORK | {"jitter": {"sweep": [0, 1]}}},
+    "classifiers": {
+        "finetune": {"from_prototypes": False, "learning_rate": 0.05, "steps": {"sweep": [0, 40]}}
+    },
+    "methods": ["target-only", "prototypical+finetune"],
+}
+
+
+def test_a_sweep_is_chosen_on_the_validation_classes_whatever_the_task_holds(folder):
+    done = run(folder, report=True, **SWEPT)
+    (choice,) = scores(done, "prototypical+finetune")["choices"]
+    assert choice["settings"] == [
+        {"prototypical.jitter": jitter, "finetune.steps": steps}
+        for jitter in "01"
+        for steps in ("0", "40")
+    ]
+    assert choice["settings"][choice["chosen"]]["finetune.steps"] == "40"
+    assert accuracy(done, "prototypical+finetune") > 0.7
+    for path in folder.glob("data/novel/*/*.png"):  # each class now has every colour
+        path.rename(folder / f"data/novel/novel {path.stem}/from {path.parent.name}.gif")
+    again = run(folder, **SWEPT)
+    assert accuracy(again, "prototypical+finetune") < 0.5
+    assert scores(again, "prototypical+finetune")["choices"] == [choice]
+
+
+@pytest.mark.parametrize(
+    ("images", "place"), [("data/novel", "task novel"), ("data/base", "the pretraining set")]
+)
+def test_validation_classes_serve_nowhere_else(folder, images, place):
+    with pytest.raises(TransferlabError, match=f"is also in {place}"):
+        run(folder, **SWEPT | {"validation": VALIDATION | {"images": images}})
+    assert not list(folder.glob("results/s/pretrain/*"))
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"methods": ["target-only", "triplet+nearest"]}, "pretrain_on: .* required by triplet"),
+        (SWEPT | {"validation": None}, "validation: this key is required by the sweep of proto"),
+        ({"hold_out": ["a"]}, "hold_out: it names groups of `pretrain_on`"),
+        ({"tasks": {"t": {"ways": 2}}}, "tasks.t: give either `images` or `texts`"),
+        ({"tasks": {"t": {"images": "mnist", "per_class": 5}}}, "`ways` is required"),
+        ({"tasks": STUDY["tasks"] | TEXTS}, "tasks.intents: a study is of images or of texts"),
+        ({"tasks": TEXTS, "methods": ["target-only", "hausdorff"]}, "hausdorff takes images"),
+        ({"tasks": TEXTS, "methods": ["target-only", "triplet+nearest"]}, "triplet takes images"),
+        ({"encoders": {"b": {"use": "pretrained"}}}, "encoders.b.backbone: this key is required"),
+        (
+            {"encoders": {"b": {"use": "pretrained", "backbone": "a/b"}}}
+            | {"methods": ["target-only", "b+finetune-encoder"]},
+            "needs one of our networks",
+        ),
+        (
+            SWEPT | {"encoders": {"prototypical": {"steps": {"sweep": list(range(1, 40))}}}},
+            r"the sweeps of prototypical\+finetune make 78 settings",
+        ),
+    ],
+)
+def test_a_mistake_is_refused_before_any_job_runs(folder, changes, message):
+    with pytest.raises(TransferlabError, match=message):
+        plan(folder, **changes)
