@@ -1,15 +1,18 @@
 """Sweeps, a reference and kept predictions in a `domains` study of a user's tables."""
 
 import json
+import re
 import shutil
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
+from ruamel.yaml import YAML
 
 import transferlab
 from tests.support.jobs import Runner
+from tests.support.study_folder import ROOT
 from transferlab.pipeline.job_fields import contents
 from transferlab.pipeline.parameters import read_parameters
 from transferlab.pipeline.plan import make_plan
@@ -40,17 +43,21 @@ def points(count, seed, sides):
     return rows.assign(side=np.where(rows.x > 0, *sides))
 
 
+def run(folder, studies):
+    (folder / "params.yaml").write_text(json.dumps({"studies": studies}))
+    plan = make_plan(folder)
+    for job in plan.jobs.values():
+        run_job(job, plan.jobs, folder)
+    publish_study(folder, plan, *studies)
+
+
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     """Its source has the classes the wrong way round."""
     folder = tmp_path_factory.mktemp("domains")
     points(100, 0, ["east", "West"]).to_csv(folder / "new.csv", index=False)
     points(90, 1, ["West", "east"]).to_csv(folder / "old.csv", index=False)
-    (folder / "params.yaml").write_text(json.dumps({"studies": {"s": STUDY}}))
-    plan = make_plan(folder)
-    for job in plan.jobs.values():
-        run_job(job, plan.jobs, folder)
-    publish_study(folder, plan, "s")
+    run(folder, {"s": STUDY})
     return folder
 
 
@@ -115,3 +122,18 @@ def test_changing_the_test_labels_changes_the_score_but_not_the_choice(
     after = read_json(Runner(tmp_path / "after", inputs)(job) / "scores.json")
     assert after["choices"] == before["choices"] != []
     assert after["scores"][0]["value"] == pytest.approx(1 - before["scores"][0]["value"], abs=1e-5)
+
+
+def test_the_manual_s_example_gives_the_published_scores(tmp_path, monkeypatch):
+    page = (ROOT / "docs/papers.md").read_text()
+    study, code = (re.search(f"```{kind}\n(.*?)```", page, re.S)[1] for kind in ("yaml", "python"))
+    (tmp_path / "data").mkdir()
+    for seed, name in enumerate(["new", "old"]):
+        points(60, seed, ["east", "west"]).to_csv(tmp_path / f"data/{name}.csv", index=False)
+    run(tmp_path, {"sides": YAML(typ="safe").load(study)["sides"] | {"repeats": 1}})
+    monkeypatch.chdir(tmp_path)
+    exec(code, namespace := {})
+    scores = namespace["found"].scores.set_index("method").value
+    assert namespace["errors"].tolist() == pytest.approx([scores["weighted-pooled"]])
+    assert "target-only-swept" in scores
+    assert (tmp_path / "reports/sides/tables/error.tex").exists()
