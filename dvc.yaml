@@ -1,6 +1,16 @@
 # Snakemake decides which jobs run; DVC versions the parameters, results and metrics.
 # Outputs persist so that DVC does not delete finished jobs before a run.
 stages:
+  # It runs last. It stands first because `dvc exp show` never hides the first metric.
+  report:
+    cmd: snakemake report
+    deps: [params.yaml, results, src]
+    outs:
+      - reports/index.html: &in-git {persist: true, cache: false}
+      - reports/README.md: *in-git
+      - reports/overview: *in-git
+    metrics:
+      - reports/main-scores.json: *in-git
   study:
     foreach: ${studies}
     do:
@@ -11,7 +21,7 @@ stages:
         - studies.${key}
       outs:
         - results/${key}: {persist: true}
-        - reports/${key}/results.csv: &in-git {persist: true, cache: false}
+        - reports/${key}/results.csv: *in-git
         - reports/${key}/summary.json: *in-git
         - reports/${key}/provenance.json: *in-git
         - reports/${key}/figures: *in-git
@@ -21,10 +31,3 @@ stages:
       plots:
         - reports/${key}/means.csv:
             {persist: true, cache: false, template: bar_horizontal, x: mean, y: case}
-  report:
-    cmd: snakemake report
-    deps: [params.yaml, results, src]
-    outs:
-      - reports/index.html: *in-git
-      - reports/README.md: *in-git
-      - reports/overview: *in-git

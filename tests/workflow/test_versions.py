@@ -102,6 +102,7 @@ def test_experiments_in_the_workspace_in_a_copy_and_in_the_queue(finished, tmp_p
     assert after != before
     errors = {name: baseline_error(metrics) for name, metrics in shown().items()}
     assert errors == {"queued": after, "copy": after, "here": after}
+    assert "main scores" in folder.run("dvc", "exp", "show")
     difference = json.loads(folder.run("dvc", "metrics", "diff", "--json"))
     change = difference["reports/posts/metrics.json"]["rec-vs-talk.error.0.1.target-only"]
     assert (change["old"], change["new"]) == (before, after)

@@ -11,6 +11,7 @@ from transferlab.pipeline.fingerprint import Fingerprinter
 from transferlab.pipeline.plan import Plan
 from transferlab.pipeline.provenance import study_record
 from transferlab.pipeline.store import PROVENANCE, UNREADABLE, Store, remove_empty_folders
+from transferlab.report.main_scores import write_main_scores
 from transferlab.report.pages import write_pages
 from transferlab.storage import read_json, write_bytes, write_json
 
@@ -46,6 +47,7 @@ def publish_report(folder: Path, plan: Plan, failed: Collection[str] = ()) -> No
             _withdraw(record.parent)
     _publish_overview(folder, plan, studies)
     write_pages(folder / "reports", studies, sorted(failed))
+    write_main_scores(folder / "reports", studies)
 
 
 def _publish_overview(folder: Path, plan: Plan, studies: list[str]) -> None:

@@ -16,6 +16,7 @@ class Gain(TypedDict):
     budget: float
     method: str
     family: str
+    baseline: NotRequired[str]
     transductive: bool
     verdict: Judged
 
@@ -23,6 +24,7 @@ class Gain(TypedDict):
 class PublishedSummary(TypedDict):
     study: str
     metric: str
+    budget_name: str
     reference: NotRequired[str]
     gains: list[Gain]
     distances: dict[str, float]
