@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
-from textwrap import shorten
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -17,6 +16,7 @@ from transferlab.report.style import COLOURS, MARKERS, legend_below, panels
 from transferlab.report.tables import TextTable
 
 MOST_PANELS, MOST_TICKS, MOST_LISTED = 12, 16, 3
+LONGEST_TICK = 24
 
 
 @dataclass(frozen=True)
@@ -122,7 +122,8 @@ def _draw_curve(axes: Axes, case: SweptCase, label: str, number: int) -> None:
 
 def _label_settings(axes: Axes, case: SweptCase) -> None:
     places = range(0, len(case.settings), -(-len(case.settings) // MOST_TICKS))
-    labels = [shorten(", ".join(case.settings[n].values()), 32, placeholder="…") for n in places]
+    texts = (", ".join(case.settings[n].values()) for n in places)
+    labels = [text if len(text) <= LONGEST_TICK else f"…{text[-LONGEST_TICK:]}" for text in texts]
     axes.set_xticks(places, labels, fontsize=7, rotation=90 * (len("".join(labels)) > 28))
     axes.set_xlabel(", ".join(case.settings[0]))
     axes.set_ylabel(f"validation {case.choices[0]['metric']}")
