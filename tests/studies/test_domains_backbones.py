@@ -105,6 +105,18 @@ def test_images_are_embedded_once_for_all_pairs_and_adaptation_faces_the_source_
     assert "only 6 different target rows" in " ".join(summary["findings"])
 
 
+def test_only_the_jobs_that_fine_tune_get_the_images_and_a_device(tmp_path):
+    save_image_model(tmp_path / "network", "Dinov2Model", **VISION)
+    study = OFFICE | {"tasks": ["webcam-to-dslr"], "labels_a_class": [2], "repeats": 2}
+    methods = {"fine-tune": {"blocks": 1, "epochs": 1, "head_steps": 30}}
+    scores, summary, jobs = run(tmp_path, study | {"methods": methods})
+    fits = {path.split(".")[1]: job.device for path, job in jobs.items() if ".seed" in path}
+    assert fits == {"target-only": None, "target-only-network": "cpu", "fine-tune": "cpu"}
+    assert set(scores.method) == set(fits) and scores.value.max() < 0.2
+    against = {gain["method"]: gain["baseline"] for gain in summary["gains"]}
+    assert against == {"fine-tune": "target-only-network", "target-only-network": "target-only"}
+
+
 def test_a_study_with_no_labels_at_all_sets_words_beside_a_backbone(tmp_path):
     save_text_model(tmp_path / "network")
     methods = {"centring": {}, "words+centring": {}}

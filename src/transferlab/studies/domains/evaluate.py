@@ -21,7 +21,7 @@ from transferlab.storage import read_json, write_json
 from transferlab.studies.domains.details import DETAILS_FILE, BoostingRecord, Details
 from transferlab.studies.domains.features import Features
 from transferlab.studies.domains.imbalance import Imbalance, imbalanced_metric, thinned
-from transferlab.studies.domains.prepare import CLASSES_FILE, ReadDomains
+from transferlab.studies.domains.prepare import CLASSES_FILE, ORIGIN_ROWS, ReadDomains
 from transferlab.studies.domains.protocol import (
     BudgetKind,
     BudgetUnmet,
@@ -32,6 +32,7 @@ from transferlab.studies.domains.protocol import (
 from transferlab.studies.evaluation import Evaluation, Scores
 from transferlab.studies.jobs import Context
 from transferlab.studies.named import Method
+from transferlab.studies.originals import StoredOriginals
 
 
 @dataclass(frozen=True)
@@ -65,10 +66,20 @@ class FitAndScore(Evaluation):
     imbalance: Sequence[Imbalance]
     repeats: int
     source_rows: int | None
+    originals: StoredOriginals | None = None
+
+    @property
+    def neural(self) -> bool:
+        return self.originals is not None
 
     def run(self, context: Context) -> None:
         task, repeats = self.data.name, repeat_numbers(self.seed, self.repeats)
         rows = Rows.read(context.folders[self.data], context.folders[self.features])
+        if self.originals:
+            own = self.originals.read(context).rows(
+                np.load(context.folders[self.data] / ORIGIN_ROWS)
+            )
+            rows = replace(rows, counts=replace(rows.counts, originals=own))
         metric, score = ("error", error_rate) if rows.classes else ("rmse", root_mean_squared_error)
         scores, details = Scores(self.method), Details(boosting=None, chosen=[], skipped={})
         classes = read_json(context.folders[self.data] / CLASSES_FILE)

@@ -27,6 +27,7 @@ from transferlab.studies.domains.summary import DomainsSummary
 from transferlab.studies.domains.tasks import task_jobs
 from transferlab.studies.domains.user_tables import UserTables
 from transferlab.studies.jobs import Job
+from transferlab.studies.originals import StoredOriginals
 from transferlab.studies.validation import Distinct, Name
 
 Counts = Annotated[list[Annotated[int, Field(ge=0)]], Distinct]
@@ -99,12 +100,15 @@ class DomainsStudy(Study):
         swept, evaluations = self._swept(path, lineup.baselines), []
         for data, method, seed in product(tasks, lineup.methods.values(), sorted(self.seeds)):
             whole = isinstance(method.options, whole_comparison.Options)
+            counted = features[data, lineup.features[method.name]]
+            parts = counted.parts if isinstance(counted, JoinEmbeddings) else ()
             clean = (whole_comparison.CompareAndScore if whole else FitAndScore)(
                 name=f"{data.name}.{method.name}.seed{seed}",
                 method=method,
                 seed=seed,
                 data=data,
-                features=features[data, lineup.features[method.name]],
+                features=counted,
+                originals=StoredOriginals.if_needed([method], parts),
                 budgets=runs_at[method.name],
                 budget_kind=budget_kind,
                 shuffled=[0],

@@ -1,0 +1,35 @@
+"""How a job that fine-tunes finds the texts or images, and their backbone."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from transferlab.datasets.files import Local
+from transferlab.features.originals import Originals
+from transferlab.model.recipe import Recipe
+from transferlab.options import MethodOptions
+from transferlab.studies.backbones import EmbedPart, FetchBackbone, stored_items
+from transferlab.studies.jobs import Context, Job
+from transferlab.studies.named import Method
+
+
+@dataclass(frozen=True)
+class StoredOriginals:
+    """A job that has this among its fields is `neural`."""
+
+    data: Job
+    files: Sequence[Local]
+    backbone: FetchBackbone
+
+    @classmethod
+    def if_needed(
+        cls, methods: Sequence[Method[MethodOptions]], parts: Sequence[EmbedPart]
+    ) -> "StoredOriginals | None":
+        """What the parts embed, if there are any and one of the methods trains their backbone."""
+        settings = (one for method in methods for one in method.settings)
+        if parts and any(Recipe(one.module, one.options).tunes_backbone for one in settings):
+            return cls(parts[0].data, parts[0].files, parts[0].backbone)
+        return None
+
+    def read(self, context: Context) -> Originals:
+        items = stored_items(context.folders[self.data], context.files)
+        return Originals.of(items, self.backbone.pretrained(context), context.device)
