@@ -103,7 +103,7 @@ class Network(nn.Module):
     @torch.no_grad()
     def scores(self, rows: Matrix) -> np.ndarray:
         outputs = torch.cat([self.head(part).outputs for part in self.features_in_parts(rows)])
-        return np.asarray(outputs.cpu().numpy(), float) * self.unit + self.level
+        return np.asarray(outputs.cpu().double().numpy() * self.unit + self.level)
 
     @contextmanager
     def failures_explained(self) -> Iterator[None]:
