@@ -4,7 +4,7 @@ from scipy import stats
 
 from transferlab.evaluation.folds import deal_folds
 from transferlab.evaluation.verdicts import judge
-from transferlab.studies.domains.distance import proxy_a_distance
+from transferlab.methods.distance import proxy_a_distance
 
 
 def rates(true_gain, methods=1, simulations=1000):

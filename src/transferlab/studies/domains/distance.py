@@ -2,15 +2,12 @@
 
 import numpy as np
 
-from transferlab.evaluation.folds import deal_folds
 from transferlab.evaluation.splits import generator
-from transferlab.features.matrix import Matrix
+from transferlab.methods.distance import proxy_a_distance
 from transferlab.storage import write_json
 from transferlab.studies.domains.features import Features
 from transferlab.studies.domains.prepare import ReadDomains
 from transferlab.studies.jobs import Context, Job
-
-MOST_ROWS = 500
 
 
 class MeasureDistance(Job):
@@ -29,29 +26,3 @@ class MeasureDistance(Job):
         )
         distance = proxy_a_distance(features, rows.is_target, rows.groups, generator("distance"))
         write_json(context.output / "distance.json", distance)
-
-
-def proxy_a_distance(
-    features: Matrix, is_target: np.ndarray, groups: np.ndarray, random: np.random.Generator
-) -> float:
-    """2(1 − 2 × the error of telling the domains apart): 0 if they are alike, 2 if disjoint.
-
-    Both domains give the same number of rows. Otherwise always naming the larger one would do.
-    """
-    from transferlab.methods.linear.design import SolverRows
-
-    count = min(MOST_ROWS, int(is_target.sum()), int((~is_target).sum()))
-    rows = np.concatenate(
-        [
-            random.choice(np.flatnonzero(side), count, replace=False)
-            for side in (is_target, ~is_target)
-        ]
-    )
-    features, domains = features[rows], is_target[rows].astype(int)
-    solver_rows, mistakes = SolverRows(features, domains, 2), 0
-    for fold in deal_folds(domains, groups[rows], 5, random):
-        model = solver_rows.fit(
-            np.isin(np.arange(len(rows)), fold, invert=True).astype(float), cost=1.0
-        )
-        mistakes += int((model.predict(features[fold]) != domains[fold]).sum())
-    return max(0.0, 2 * (1 - 2 * mistakes / len(rows)))
