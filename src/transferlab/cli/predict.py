@@ -24,7 +24,7 @@ def predict(
 ) -> None:
     """Label new data with the recommended model, as CSV on standard output."""
     from transferlab.pipeline.current_model import load
-    from transferlab.report.tables import spreadsheet_text
+    from transferlab.report.answers import write_answers
 
     model = load(folder)
     answers = model.describe(rows, keep=keep or (), probabilities=probabilities, encoding=encoding)
@@ -32,12 +32,4 @@ def predict(
         print(notice, file=sys.stderr)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
-    for name, column in answers.items():
-        if column.dtype.kind == "f" and model.class_names:
-            answers[name] = column.round(4)
-        elif column.dtype.kind == "O":
-            texts = (cell for cell in column.unique() if isinstance(cell, str))
-            safe = {text: escaped for text in texts if (escaped := spreadsheet_text(text)) != text}
-            answers[name] = column.map(safe).fillna(column) if safe else column
-    header = list(map(spreadsheet_text, answers.columns))
-    answers.to_csv(sys.stdout, header=header, index=False, lineterminator="\n")
+    write_answers(answers, sys.stdout, bool(model.class_names))
