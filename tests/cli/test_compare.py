@@ -169,7 +169,7 @@ def test_source_images_are_pooled_or_pretrained_on(tmp_path, tiny_backbone):
     photos(inputs[0], (3, 3, 3))
     photos(inputs[1], (8, 8, 8))
     study = propose(
-        Request(target=inputs[0], sources=inputs[1:], backbone=str(tiny_backbone))
+        Request(target=inputs[0], sources=inputs[1:], backbones=[str(tiny_backbone)])
     ).settings
     assert {"backbone+pooled", "source+prototypes"} < study["methods"].keys()
     # With the pretrained encoder as the baseline, it is that model which is saved.

@@ -69,7 +69,7 @@ def test_six_labels_or_a_copy_of_the_target_give_no_verdict():
 
 def steps(target, source, methods):
     proposal = propose(Request(target=target, sources=[source]))
-    settings = proposal.settings | {"target": "", "sources": [""], "methods": methods}
+    settings = proposal.settings | {"target": "new", "sources": ["old"], "methods": methods}
     study, examples = TableComparison(**settings), proposal.examples
     prepared = PreparedData(
         proposal.table, examples, {"words": Fitter(examples, Counts.of(proposal.table))}

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from transferlab.datasets.decoding import open_image
 from transferlab.datasets.user_files import images
 from transferlab.errors import TransferlabError
 
@@ -19,7 +20,7 @@ def test_rotation_depth_and_alpha_give_the_same_picture(tmp_path):
     Image.fromarray(np.dstack([0 * PIXELS, 255 - PIXELS])).save(tmp_path / "alpha.png")
     plain.convert("P").save(tmp_path / "palette.gif")
     for path in tmp_path.iterdir():
-        np.testing.assert_array_equal(images.open_image(path), np.dstack([PIXELS] * 3), path.name)
+        np.testing.assert_array_equal(open_image(path), np.dstack([PIXELS] * 3), path.name)
 
 
 def folder_of(top, sizes):
@@ -37,7 +38,7 @@ def test_strays_are_named_and_copies_are_grouped(tmp_path):
     (target / "dog/notes.txt").write_text("stray")
     (target / "dog/._0.PNG").write_text("litter")
     source = folder_of(tmp_path / "old", {"dog": 1, "yak": 2})
-    *_, examples = images.read_examples([target, source])
+    *_, examples = images.read_examples(target, [source])
     assert examples.class_names == ["Chat noir é", "dog"]
     assert examples.labels.tolist() == [0, 0, 0, 1, 1, 1, -1, -1]
     assert examples.groups[3] == examples.groups[5]
@@ -48,13 +49,13 @@ def test_strays_are_named_and_copies_are_grouped(tmp_path):
 def test_broken_and_huge_images_are_named(tmp_path, monkeypatch):
     target = folder_of(tmp_path, {"a": 2, "b": 2})
     with pytest.raises(TransferlabError, match="needs a folder for each class"):
-        images.read_examples([target / "a"])
+        images.read_examples(target / "a")
     (target / "b/cut.jpg").write_bytes((target / "a/0.PNG").read_bytes()[:45])
     with pytest.raises(TransferlabError, match=r"cut\.jpg is not a readable image"):
-        images.read_examples([target])
+        images.read_examples(target)
     monkeypatch.setattr("transferlab.datasets.decoding.MOST_PIXELS", 80)
     with pytest.raises(TransferlabError, match=r"0\.PNG has more than 80 pixels"):
-        images.read_examples([target])
+        images.read_examples(target)
 
 
 def colour_png(values):
@@ -81,17 +82,17 @@ def test_deep_images_fill_the_range_and_dark_ones_stay_dark(tmp_path, bits, suff
             path.write_bytes(colour_png(np.dstack([values] * 3)))
         else:
             Image.fromarray(values.astype(np.uint16)).save(path)
-    paths, thumbnails, *_ = images.read_examples([tmp_path])
-    assert thumbnails[:, 0, 0, 0].tolist() == list(greys.values())
-    assert images.white_level(paths) == 2**bits - 1
+    found, *_ = images.read_examples(tmp_path)
+    assert [image.getpixel((0, 0))[0] for image in found] == list(greys.values())
+    assert set(found.whites) == {2**bits - 1}
 
 
 def test_train_and_test_folders_are_pooled_by_class(tmp_path):
     sizes = {"train/cat": 3, "train/dog": 2, "val/cat": 1, "Test/dog": 1, "Test": 0}
     target = folder_of(tmp_path / "split", dict(reversed(sizes.items())))
-    examples = images.read_examples([target])[3]
+    examples = images.read_examples(target)[2]
     assert (examples.class_names, np.bincount(examples.labels).tolist()) == (["cat", "dog"], [4, 3])
     vehicles = folder_of(tmp_path / "vehicles", {"train": 2, "car": 2})
-    assert images.read_examples([vehicles])[3].class_names == ["car", "train"]
+    assert images.read_examples(vehicles)[2].class_names == ["car", "train"]
     with pytest.raises(TransferlabError, match="'test', 'train' are not classes"):
-        images.read_examples([folder_of(tmp_path / "flat", {"train": 2, "test": 2})])
+        images.read_examples(folder_of(tmp_path / "flat", {"train": 2, "test": 2}))

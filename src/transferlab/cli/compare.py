@@ -12,11 +12,20 @@ from transferlab.cli.shared_options import Cores, Encoding
 
 
 def compare(
-    target: Annotated[
-        Path, typer.Option(help="The new data: a table, or a folder of class folders.")
-    ],
     out: Annotated[Path, typer.Option(help="The study folder to write.")],
+    target: Annotated[
+        Path | None,
+        typer.Option(help="New data with labels: a table, or a folder of class folders."),
+    ] = None,
     source: Annotated[list[Path] | None, typer.Option(help="Old data. May be repeated.")] = None,
+    unlabelled: Annotated[
+        Path | None,
+        typer.Option(
+            "--unlabelled",
+            "--unlabeled",
+            help="New data with no labels, to adapt to and to predict. It needs no --target.",
+        ),
+    ] = None,
     label: Annotated[str | None, typer.Option(help="The column to predict.")] = None,
     task: Annotated[
         Literal["classification", "regression"] | None,
@@ -36,7 +45,10 @@ def compare(
         Path | None, typer.Option(help="Labelled data to score the finished model on, once.")
     ] = None,
     backbone: Annotated[
-        str | None, typer.Option(help="A Hugging Face name or a local folder; for text, or none.")
+        list[str] | None,
+        typer.Option(
+            help="A Hugging Face name or a folder; for text, or none. Several are ranked."
+        ),
     ] = None,
     encoding: Encoding = None,
     seed: Annotated[int, typer.Option(min=0, max=2**31 - 1, help="Deals other folds.")] = 0,
@@ -45,7 +57,9 @@ def compare(
         bool, typer.Option("--json", help="Print only the verdict, as JSON.")
     ] = False,
 ) -> None:
-    """Say whether transfer helps on your own files, and fit the best model."""
+    """Fit the best model to your own files, and say whether transfer helps."""
+    from transferlab.cli.next_step import next_step
+    from transferlab.comparison.unlabelled.new_rows import PREDICTIONS
     from transferlab.pipeline import compare_folder
     from transferlab.pipeline.forks import release_memory
     from transferlab.pipeline.run import run_study_folder
@@ -56,29 +70,36 @@ def compare(
     request = Request(
         target=target,
         sources=source or [],
+        unlabelled=unlabelled,
         test=test,
         label=label,
         task=task,
         group=group,
         ignore=ignore or [],
         metric=metric,
-        backbone=backbone,
+        backbones=backbone or [],
         encoding=encoding,
         seed=seed,
     )
-    inputs = compare_folder.Inputs(target, source or [], test)
+    inputs = compare_folder.Inputs(target, source or [], test, unlabelled)
     compare_folder.check_destination(out, inputs)
     settings = propose(request).settings
+    published = out / "reports" / compare_folder.STUDY
     release_memory()
     with compare_folder.claim_destination(out, inputs):
         compare_folder.write_study(out, inputs, settings)
         run_study_folder(out, cores)
-        verdict = read_json(out / "reports" / compare_folder.STUDY / "verdict.json")
+        verdict = read_json(published / "verdict.json")
+    advice = next_step(request, settings, verdict["label_first"], out)
     if as_json:
-        for notice in [*verdict["data"], *verdict["notices"]]:
+        for notice in [*verdict["data"], *verdict["notices"], *advice]:
             print(notice, file=sys.stderr)
         print(json.dumps(verdict, indent=2))
     else:
         print_verdict(verdict)
+        if advice:
+            print("", *advice, sep="\n")
         print(f"\nReport: {(out / 'reports' / 'index.html').resolve()}")
+        if unlabelled:
+            print(f"Predictions for {unlabelled}: {(published / PREDICTIONS).resolve()}")
         print(f"To label new data: transferlab predict {shlex.quote(str(out))} INPUT")

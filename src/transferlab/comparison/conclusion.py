@@ -6,35 +6,51 @@ from typing import Any
 import numpy as np
 
 from transferlab.comparison import wording
+from transferlab.comparison.backbone_findings import about_pretraining, about_ranking
 from transferlab.comparison.outcome import Outcome
 from transferlab.comparison.prepared import PreparedData
 from transferlab.comparison.question import Question
 from transferlab.comparison.scorer import Scorer
 from transferlab.comparison.testing import score_test
+from transferlab.comparison.unlabelled.new_rows import NewRows
 from transferlab.comparison.verdict import Findings, judge
 from transferlab.datasets.user_files.names import listed
 from transferlab.model.model import Model
 
 
 def conclude(
-    question: Question, prepared: PreparedData, outcome: Outcome, model: Model, test: Any = None
+    question: Question,
+    prepared: PreparedData,
+    outcome: Outcome,
+    model: Model,
+    new: NewRows | None,
+    test: Any = None,
 ) -> Findings:
-    scorer = Scorer.of(prepared.examples, question.metric)
-    findings = judge(outcome, scorer, prepared.examples, question.margin)
+    examples = prepared.examples
+    scorer = Scorer.of(examples, question.metric)
+    findings = judge(outcome, scorer, examples, question.margin)
     notices = [*findings.notices, *_unpredictable(prepared, model)]
     notices += [
         f"{name} is compared but cannot be recommended: its model cannot be saved, since {reason}."
         for name, trial in outcome.trials.items()
         if (reason := trial.not_saved)
     ]
-    if missing := question.backbone_not_fetched:
-        notices.append(f"{missing} could not be fetched, so text is only counted, not embedded.")
+    notices += wording.about_fetching(question)
     if test is not None:
         score, remarks = score_test(test, question.layout, model, scorer, prepared)
         findings, notices = replace(findings, test=score), notices + remarks
-    data = wording.about_data(prepared, question.layout, question.backbone, question.folding)
-    summary = wording.in_words(findings, outcome, scorer, prepared.examples)
-    return replace(findings, notices=notices, data=data, summary=summary)
+    backbones, ranked = about_ranking(
+        prepared.ranking, question.backbones, scorer.metric, "the target"
+    )
+    summary = wording.in_words(findings, scorer, examples) + about_pretraining(outcome, scorer)
+    return replace(
+        findings,
+        backbones=backbones,
+        label_first=new.places_to_label if new else [],
+        notices=notices,
+        data=wording.about_data(prepared, question, question.folding.source_rows(examples)),
+        summary=summary + ranked,
+    )
 
 
 def _unpredictable(prepared: PreparedData, model: Model) -> list[str]:

@@ -88,7 +88,7 @@ def _shifts(old: Table, new: Table, dates: Collection[str]) -> Iterator[Shift]:
             both = np.r_[before, after]
             gaps = np.searchsorted(before, both, "right") / len(before)
             gaps -= np.searchsorted(after, both, "right") / len(after)
-            yield Shift(name, np.abs(gaps).max(), cell(before), cell(after))
+            yield Shift(name, float(np.abs(gaps).max()), cell(before), cell(after))
         elif len(after):
             yield Shift(name, 1.0, "absent", cell(after))
     for name, *columns in zip(new.category_names, old.categories.T, new.categories.T, strict=True):
@@ -97,7 +97,7 @@ def _shifts(old: Table, new: Table, dates: Collection[str]) -> Iterator[Shift]:
         level = np.abs(before - after).argmax()
         value = new.level_names[level].partition("=")[2]
         cells = (f"{shares[level]:.0%} {value!r}" for shares in (before, after))
-        yield Shift(name, abs(before[level] - after[level]), *cells)
+        yield Shift(name, float(abs(before[level] - after[level])), *cells)
 
 
 def spread(values: np.ndarray, are_days: bool = False) -> str:

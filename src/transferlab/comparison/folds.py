@@ -1,4 +1,4 @@
-"""Repeated cross-validation on the labelled target rows. Related rows never straddle a split."""
+"""Repeated cross-validation on the scored rows. Related rows never straddle a split."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -35,17 +35,17 @@ class Folding:
         return min(len(examples.source), self.source_limit // (examples.classes or 1))
 
     def deal(self, examples: Examples, seed: int) -> Iterator[Fold]:
-        labelled, groups, unlabelled = examples.labelled, examples.groups, examples.unlabelled
+        labelled, scored, groups = examples.labelled, examples.scored, examples.groups
         source = in_class_order(examples, examples.source, generator("source rows", seed))
         source = np.sort(source[: self.source_rows(examples)])
         for repeat in range(self.repeats):
             random = generator("folds", seed, repeat)
-            dealt = deal_folds(examples.labels[labelled], groups[labelled], self.folds, random)
+            dealt = deal_folds(examples.labels[scored], groups[scored], self.folds, random)
             numbers = repeat_numbers(seed, self.repeats * len(dealt))
             for index, fold in enumerate(dealt, repeat * len(dealt)):
-                tested = groups[labelled[fold]]
-                parts = (r[~np.isin(groups[r], tested)] for r in (labelled, source, unlabelled))
-                yield Fold(repeat, numbers[index], labelled[fold], *parts)
+                every, tested = (labelled, source, examples.unlabelled), groups[scored[fold]]
+                parts = (rows[~np.isin(groups[rows], tested)] for rows in every)
+                yield Fold(repeat, numbers[index], scored[fold], *parts)
 
 
 def in_class_order(examples: Examples, rows: np.ndarray, random: np.random.Generator) -> np.ndarray:

@@ -35,10 +35,12 @@ class Outcome:
     """Those of them that use no transfer."""
     recommended: Mix
     baseline: Mix
-    """The best that can be had without transfer."""
+    """The transfer methods' features and learners, without transfer."""
     transfer: Mix | None
     """With transfer only. None if there is nothing to compare."""
     everything: Mix
+    """Of both of those."""
+    hurts: bool
     source_p_value: float
 
     def name_of(self, mix: Mix) -> str:
@@ -78,18 +80,21 @@ def weigh(
     # The source's own model only tests the source, unless nothing else uses it.
     transfer = [name for name in transfer if not named[name].is_source_alone] or transfer
 
-    least = 0.0 if _is_an_amount(examples) else None
-    usual = {name: 1.0 if name in transfer else EXPECTED_OF_A_BASELINE for name in ran}
+    least = least_answer(examples)
+    # A small network that was trained on the source has no counterpart that was not.
+    alike = [name for name in transfer if named[name].features != "source"]
+    usual = {name: 1.0 if name in alike else EXPECTED_OF_A_BASELINE for name in ran}
 
     @cache
     def mix(*names: str) -> Mix:
         expected = {name: expected_weights.get(name, usual[name]) for name in names}
         return blend(answers, expected, labels, groups, least)
 
-    # A small network that was trained on the source is not to be set against a large backbone.
-    alike = [name for name in transfer if named[name].features != "source"]
-    with_transfer = mix(*(alike or [*baselines, *transfer]))
-    hurts = contrast(with_transfer.held_out, mix(*baselines).held_out, labels, groups).is_worse
+    against = _counterparts([named[name] for name in alike], [named[name] for name in baselines])
+    everything = mix(*against, *(alike or transfer))
+    with_transfer = mix(*alike) if alike else everything
+    harm = contrast(with_transfer.held_out, mix(*against).held_out, labels, groups)
+    hurts = bool(alike) and harm.is_worse
     allowed = baselines + transfer * (p_value <= TO_BE_USED and not hurts)
     if not (savable := [name for name in allowed if not ran[name].not_saved]):
         raise TransferlabError(f"{BASELINE} cannot be saved: {ran[BASELINE].not_saved}")
@@ -100,18 +105,30 @@ def weigh(
         answers,
         baselines,
         mix(*savable),
-        mix(*baselines),
+        mix(*against),
         with_transfer if transfer else None,
-        mix(*baselines, *transfer),
+        everything,
+        hurts,
         p_value,
     )
 
 
-def _is_an_amount(examples: Examples) -> bool:
-    """Such as a count or a price: never negative, though the source may have a stray −1."""
+def _counterparts(transfer: Sequence[Candidate], baselines: Sequence[Candidate]) -> list[str]:
+    """The baselines with those methods' features and learners; all of them, if one has none.
+
+    Against any other, a better or a worse learner would pass for the source's doing.
+    """
+    wanted = {candidate.features_and_learner for candidate in transfer}
+    found = [candidate for candidate in baselines if candidate.features_and_learner in wanted]
+    is_complete = wanted == {candidate.features_and_learner for candidate in found}
+    return [candidate.name for candidate in (found if found and is_complete else baselines)]
+
+
+def least_answer(examples: Examples) -> float | None:
+    """0 for a count or a price: never negative, though the source may have a stray −1."""
     negative = examples.labels < 0
     in_source = negative[examples.source].sum() > max(1, len(examples.source) / 100)
-    return not (examples.classes or negative[examples.labelled].any() or in_source)
+    return None if examples.classes or negative[examples.labelled].any() or in_source else 0.0
 
 
 def _transfers(candidate: Candidate, baseline: Candidate, has_source: bool) -> bool:

@@ -1,4 +1,4 @@
-"""A user's images, and the three ways of making vectors of them."""
+"""A user's images, and pretraining a small network on those of the source."""
 
 from __future__ import annotations
 
@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from transferlab.comparison.prepared import scattered
+from transferlab.datasets.image_files import ImageFiles
 from transferlab.datasets.user_files.examples import Examples
+from transferlab.datasets.user_files.images import read_examples
 from transferlab.errors import TransferlabError
-from transferlab.features.pixels import grey
-from transferlab.features.pretrained import Pretrained
+from transferlab.evaluation.splits import generator
+from transferlab.features.pixels import by_thumbnails, grey
 from transferlab.model.inputs import SourceEncoder
 from transferlab.parts import File
 
@@ -22,44 +23,38 @@ if TYPE_CHECKING:
     from transferlab.methods.training import Checkpoints
 
 
+# More than training draws in its usual number of steps. Their thumbnails are held in memory.
+MOST_FOR_PRETRAINING = 20_000
+
+
 @dataclass(frozen=True)
 class Pictures:
-    paths: list[Path]
-    thumbnails: np.ndarray
+    images: ImageFiles
     classes: np.ndarray
     """Each one's class by name, also where the target lacks that class."""
-    whites: list[float]
-    """For each folder, the value that is white in its images of more than 8 bits."""
     examples: Examples
 
     @classmethod
-    def read(cls, folders: Sequence[Path]) -> Pictures:
-        from transferlab.datasets.decoding import white_level
-        from transferlab.datasets.user_files.images import read_examples
+    def read(
+        cls, target: Path | None, sources: Sequence[Path], unlabelled: Path | None
+    ) -> Pictures:
+        images, classes, examples = read_examples(target, sources, unlabelled)
+        return cls(images, np.array(classes), examples)
 
-        paths, thumbnails, classes, examples = read_examples(folders)
-        inside = (np.flatnonzero(examples.domains == n) for n in range(len(folders)))
-        whites = [white_level([paths[row] for row in rows]) for rows in inside]
-        return cls(paths, thumbnails, np.array(classes), whites, examples)
+    @property
+    def white(self) -> float:
+        """The value that is white in the target's images of more than 8 bits."""
+        return float(self.images.whites[self.examples.is_target.argmax()])
 
     @property
     def for_pretraining(self) -> np.ndarray:
         """One encoder serves every fold, so a copy of a target image must never reach it."""
         groups = self.examples.groups
-        usable = ~np.isin(groups, groups[self.examples.is_target])
-        names, counts = np.unique(self.classes[usable], return_counts=True)
+        rows = np.flatnonzero(~np.isin(groups, groups[self.examples.is_target]))
+        rows = np.sort(generator("pretraining").permutation(rows)[:MOST_FOR_PRETRAINING])
+        names, counts = np.unique(self.classes[rows], return_counts=True)
         enough = names[counts >= 2]
-        return np.flatnonzero(usable & np.isin(self.classes, enough) & (len(enough) >= 2))
-
-    def embed(self, backbone: Pretrained, device: str = "cpu") -> np.ndarray:
-        """Source images of other classes serve only for pretraining, so they are left out."""
-        examples, rows = self.examples, np.flatnonzero(self.examples.has_label)
-        found = [
-            backbone.embed_images([self.paths[row] for row in inside], device, white)
-            for domain, white in enumerate(self.whites)
-            if len(inside := rows[examples.domains[rows] == domain])
-        ]
-        return scattered(np.vstack(found), rows, len(self.paths))
+        return rows[np.isin(self.classes[rows], enough) & (len(enough) >= 2)]
 
     def pretrain(
         self, steps: int, device: str = "cpu", checkpoints: Checkpoints | None = None
@@ -79,7 +74,7 @@ class Pictures:
         options = prototypical.Options(
             steps=steps, orientations=4, batch_classes=20, batch_images=each, widths=widths
         )
-        images = torch.from_numpy(grey(self.thumbnails[rows])).to(device)
+        images = torch.from_numpy(by_thumbnails(self.images[rows], grey)).to(device)
         groups = np.zeros(labels.max() + 1)
         encoder, _, _ = pretrain(
             prototypical.Objective, options, images, labels, groups, 0, checkpoints=checkpoints

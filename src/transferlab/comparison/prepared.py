@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from transferlab.comparison.candidate import Candidate
-from transferlab.comparison.folds import Folding, in_class_order
+from transferlab.comparison.folds import Folding
+from transferlab.comparison.ranking import Ranking
 from transferlab.comparison.trial import Fitter, Trial
 from transferlab.datasets.table import Table
 from transferlab.datasets.user_files.examples import Examples
-from transferlab.evaluation.splits import generator
+from transferlab.features.backbones.settings import Backbone
 from transferlab.features.counts import Counts
 from transferlab.features.kinds import FEATURES, Vectors
-from transferlab.features.pretrained import Pretrained
 from transferlab.model.inputs import Cases
 from transferlab.progress import track
 
@@ -24,6 +24,8 @@ class PreparedData:
     """For images, it has rows but no columns."""
     examples: Examples
     fitters: Mapping[str, Fitter]
+    ranking: Ranking | None = None
+    """If there were several backbones."""
 
     @classmethod
     def of(
@@ -32,20 +34,40 @@ class PreparedData:
         examples: Examples,
         candidates: Sequence[Candidate],
         vectors: Mapping[Vectors, np.ndarray],
+        ranking: Ranking | None = None,
     ) -> "PreparedData":
         kinds = {
             candidate.features: FEATURES[candidate.features].vectors for candidate in candidates
         }
-        fitters = {
-            name: Fitter(examples, Counts.of_kind(table, name, vectors[kind] if kind else None))
+        counts = {
+            name: Counts.of_kind(table, name, vectors[kind] if kind else None)
             for name, kind in kinds.items()
         }
-        return cls(table, examples, fitters)
+        return cls.of_counts(table, examples, counts, ranking)
+
+    @classmethod
+    def of_counts(
+        cls, table: Table, examples: Examples, counts: Mapping[str, Counts], ranking: Ranking | None
+    ) -> "PreparedData":
+        fitters = {name: Fitter(examples, found) for name, found in counts.items()}
+        for name in fitters:
+            if ranking and FEATURES[name].is_pretrained:
+                fitters[name] = ranking.in_folds(fitters[name])
+        return cls(table, examples, fitters, ranking)
+
+    def backbone(self, backbones: Sequence[Backbone]) -> Backbone | None:
+        """The one among those given whose vectors are in use."""
+        return backbones[self.ranking.chosen if self.ranking else 0] if backbones else None
 
     def cross_validate(
-        self, candidates: Sequence[Candidate], folding: Folding, seed: int
+        self,
+        candidates: Sequence[Candidate],
+        folding: Folding,
+        seed: int,
+        sample: Examples | None = None,
     ) -> dict[str, Trial]:
-        folds = list(folding.deal(self.examples, seed))
+        """With `sample`, only the rows that have labels there take part."""
+        folds = list(folding.deal(sample or self.examples, seed))
         return {
             candidate.name: self.fitters[candidate.features].cross_validate(candidate, folds)
             for candidate in track(candidates, "methods")
@@ -59,24 +81,3 @@ class PreparedData:
             return np.asarray(self.fitters[name].counts.vectors[rows])
 
         return Cases(self.table.rows(rows), np.zeros(len(rows), bool), [], {}, vectors)
-
-
-def embed_texts(
-    table: Table, examples: Examples, backbone: Pretrained, characters: int, device: str = "cpu"
-) -> np.ndarray:
-    """Every labelled target row, and other rows at random up to so many characters; else NaN."""
-    random, lengths = generator("embedded rows"), np.array(list(map(len, table.texts)))
-    source = in_class_order(examples, examples.source, random)
-    spare = random.permutation(examples.unlabelled)
-    # Unlabelled rows only serve one method, and so get a smaller part.
-    limits = (source, characters), (spare, characters // 4)
-    taken = (rows[lengths[rows].cumsum() <= limit] for rows, limit in limits)
-    rows = np.concatenate([examples.labelled, *taken])
-    found = backbone.embed_texts([table.texts[row] for row in rows], device)
-    return scattered(found, rows, len(table))
-
-
-def scattered(vectors: np.ndarray, rows: np.ndarray, count: int) -> np.ndarray:
-    every = np.full((count, vectors.shape[1]), np.nan, vectors.dtype)
-    every[rows] = vectors
-    return every

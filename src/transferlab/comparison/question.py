@@ -1,5 +1,6 @@
 """The settings of a comparison that its model and its conclusion depend on."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from transferlab.comparison.folds import Folding
@@ -12,7 +13,8 @@ from transferlab.features.backbones.settings import Backbone
 class Question:
     layout: Layout | None
     """None for images."""
-    backbone: Backbone | None
+    backbones: Sequence[Backbone]
+    """If there are several, LogME chooses."""
     backbone_not_fetched: str | None
     folding: Folding
     metric: MetricName | None

@@ -30,10 +30,34 @@ def refit(
     white: float,
 ) -> Model:
     """`encoder` and `white` are for images: what was pretrained on the source, and their depth."""
-    examples, mix, blend = prepared.examples, outcome.recommended, refit_blend(prepared, outcome)
-    scorer, members = Scorer.of(examples, question.metric), blend.members
-    kinds = [FEATURES[member.features] for member in members]
-    needed = question.backbone if any(kind.is_pretrained for kind in kinds) else None
+    mix, scorer = outcome.recommended, Scorer.of(prepared.examples, question.metric)
+    blend, name = refit_blend(prepared, outcome), outcome.name_of(mix)
+    model = finished_model(question, prepared, name, blend, mix.held_out, scorer, white, encoder)
+    best = scorer.score(mix.held_out)
+    # Pixels also tell a strange image, if they tell the classes apart as well as the model does.
+    if blend.members[0].features != "pixels" and any(
+        outcome.candidates[name].features == "pixels"
+        and scorer.metric.sign * (scorer.score(answers) - best) >= 0
+        for name, answers in outcome.answers.items()
+    ):
+        return replace(model, checks=[*model.checks, *_likeness("pixels", prepared)])
+    return model
+
+
+def finished_model(
+    question: Question,
+    prepared: PreparedData,
+    name: str,
+    blend: Blend,
+    held_out: np.ndarray,
+    scorer: Scorer,
+    white: float,
+    encoder: SourceEncoder | None = None,
+) -> Model:
+    """A blend, with all that it takes to read new inputs and to say how sure it is of them."""
+    kinds = [FEATURES[member.features] for member in blend.members]
+    is_needed = any(kind.is_pretrained for kind in kinds)
+    needed = prepared.backbone(question.backbones) if is_needed else None
     backbone = Pretrained.of(needed) if needed else None
     checks: Sequence[Likeness | KnownWords]
     inputs: TableInputs | ImageInputs
@@ -42,12 +66,11 @@ def refit(
         checks = _known_words(prepared)
     else:
         inputs = ImageInputs(backbone, encoder if FEATURES["source"] in kinds else None, white)
-        checks = _likenesses(members[0].features, prepared, outcome, scorer)
-    name = outcome.name_of(mix)
-    model = Model(name, inputs, blend, examples.class_names, checks=checks)
-    if examples.classes:
-        return replace(model, preferences=scorer.preferences(mix.held_out))
-    misses = np.abs(mix.held_out[..., 0] - scorer.labels)
+        checks = _likeness(blend.members[0].features, prepared)
+    model = Model(name, inputs, blend, prepared.examples.class_names, checks=checks)
+    if scorer.classes:
+        return replace(model, preferences=scorer.preferences(held_out))
+    misses = np.abs(held_out[..., 0] - scorer.labels)
     return replace(model, half_range=float(np.quantile(misses, COVERAGE)))
 
 
@@ -71,18 +94,7 @@ def _known_words(prepared: PreparedData) -> list[KnownWords]:
     return [KnownWords(names)] if names else []
 
 
-def _likenesses(
-    leading: str, prepared: PreparedData, outcome: Outcome, scorer: Scorer
-) -> list[Likeness]:
-    """By the leading member's features; and by pixels, if they tell the classes apart as well."""
-    kinds, best = {leading}, scorer.score(outcome.recommended.held_out)
-    for name, answers in outcome.answers.items():
-        as_good = scorer.metric.sign * (scorer.score(answers) - best) >= 0
-        if as_good and outcome.candidates[name].features == "pixels":
-            kinds.add("pixels")
-    rows = prepared.examples.labelled
-    return [
-        Likeness.fit(vectors, prepared.fitters[kind].counts.vectors[rows], scorer.labels)
-        for kind in sorted(kinds)
-        if (vectors := FEATURES[kind].vectors)
-    ]
+def _likeness(features: str, prepared: PreparedData) -> list[Likeness]:
+    rows, kind = prepared.examples.scored, FEATURES[features].vectors
+    vectors, labels = prepared.fitters[features].counts.vectors, prepared.examples.labels
+    return [Likeness.fit(kind, vectors[rows], labels[rows])] if kind else []

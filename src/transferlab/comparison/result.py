@@ -6,11 +6,8 @@ from dataclasses import asdict, dataclass
 from html import escape
 from typing import TYPE_CHECKING, Any
 
-from transferlab.comparison.outcome import Outcome
-from transferlab.comparison.scorer import Scorer
-from transferlab.comparison.tabulating import method_columns, row_columns
+from transferlab.comparison.unlabelled.findings import UnlabelledFindings
 from transferlab.comparison.verdict import Findings
-from transferlab.datasets.user_files.examples import Examples
 from transferlab.model.model import Model
 
 if TYPE_CHECKING:
@@ -19,32 +16,24 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Result:
-    findings: Findings
+    """A table of rows has the index of the data frame that they came from, if they did."""
+
+    findings: Findings | UnlabelledFindings
     """The scores, gains and sentences, under the keys of `transferlab compare --json`."""
     methods: pd.DataFrame
     """Each method's held-out score and loss, and its weight in the model."""
     predictions: pd.DataFrame
     """The recommended model's answer for each labelled target row, while it was held out.
-    It has the index of a target that was a data frame."""
+    With no target, the same as `unlabelled`."""
     model: Model
-
-    @classmethod
-    def of(
-        cls, findings: Findings, outcome: Outcome, examples: Examples, model: Model, target: Any
-    ) -> Result:
-        import pandas as pd
-
-        scorer = Scorer.of(examples, findings.metric)
-        methods = pd.DataFrame(method_columns(outcome, scorer))
-        index = examples.labelled
-        if isinstance(target, pd.DataFrame):  # its first row is row 2, below the header
-            index = target.index[examples.row_numbers[index] - 2]
-        rows = pd.DataFrame(row_columns(outcome, scorer, examples, model.classes_), index)
-        return cls(findings, methods, rows, model)
+    unlabelled: pd.DataFrame | None = None
+    """The model's answer for each of the `unlabelled` rows."""
+    label_first: pd.DataFrame | None = None
+    """Those of them that are most worth labelling, in that order."""
 
     @property
     def verdict(self) -> str:
-        """`helps`, `hurts`, `equivalent` or `inconclusive`."""
+        """`helps`, `hurts`, `equivalent` or `inconclusive`; with no target, `unknown`."""
         return self.findings.verdict
 
     def to_dict(self) -> dict[str, Any]:
@@ -53,15 +42,22 @@ class Result:
 
     def __repr__(self) -> str:
         table = self.methods.to_string(index=False, float_format="{:.4g}".format)
-        return "\n".join([*self.findings.summary, "", table, "", *self._small_print])
+        return "\n".join([*self._lead, "", table, "", *self._small_print])
 
     def _repr_html_(self) -> str:
         table = self.methods.to_html(index=False, float_format="{:.4g}".format, na_rep="")
         lead, notes = (
             "".join(f"<p>{escape(line)}</p>" for line in lines)
-            for lines in (self.findings.summary, self._small_print)
+            for lines in (self._lead, self._small_print)
         )
         return f"<div>{lead}{table}<small>{notes}</small></div>"
+
+    @property
+    def _lead(self) -> list[str]:
+        if not (count := len(self.findings.label_first)):
+            return self.findings.summary
+        step = f"Label the {count} in `label_first`, and call `compare` with them as the target."
+        return [*self.findings.summary, step]
 
     @property
     def _small_print(self) -> list[str]:

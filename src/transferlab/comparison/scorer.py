@@ -20,7 +20,7 @@ class Scorer:
 
     @classmethod
     def of(cls, examples: Examples, name: MetricName | None) -> "Scorer":
-        labels, groups = examples.labels[examples.labelled], examples.groups[examples.labelled]
+        labels, groups = examples.labels[examples.scored], examples.groups[examples.scored]
         return cls(name or usual_metric(labels, examples.classes), labels, groups, examples.classes)
 
     @property
@@ -36,8 +36,13 @@ class Scorer:
         """No mistake in n rows is no certainty: by the rule of three, 3 in n may still be wrong."""
         return 3 / len(self.labels) * self.metric.is_share
 
-    def preferences(self, held_out: np.ndarray) -> np.ndarray | float:
-        """What to multiply probabilities by, so that the largest is the best bet for the metric."""
+    def preferences(
+        self, held_out: np.ndarray, shares: np.ndarray | None = None
+    ) -> np.ndarray | float:
+        """What to multiply probabilities by, so that the largest is the best bet for the metric.
+
+        `shares` are those of the classes, where they are not the labels' own.
+        """
         name = self.name
         if name in ("auc", "log_loss"):  # they have no threshold, but `predict` needs one
             name = usual_metric(self.labels, self.classes)
@@ -49,8 +54,11 @@ class Scorer:
                 threshold = (chances * taken).sum() / (taken.sum() + chances.sum())
             return np.where(np.arange(2) == self._positive, 1 - threshold, threshold)
         power = {"balanced_accuracy": 1.0, "f1": 0.5}.get(name)
+        if not power:
+            return 1.0
         # With a row more of each class, so that a class of one row is not predicted everywhere.
-        return (self.shares + 1 / len(self.labels)) ** -power if power else 1.0
+        shares = self.shares if shares is None else shares
+        return np.asarray((shares + 1 / len(self.labels)) ** -power)
 
     def answered(
         self, answers: np.ndarray, preferences: np.ndarray | float, labels: np.ndarray

@@ -4,6 +4,7 @@ import numpy as np
 
 from transferlab.comparison.outcome import Outcome
 from transferlab.comparison.scorer import Scorer
+from transferlab.comparison.unlabelled.adapting import SourceScores
 from transferlab.datasets.user_files.examples import Examples
 from transferlab.evaluation.metrics import row_losses
 
@@ -24,6 +25,18 @@ def method_columns(outcome: Outcome, scorer: Scorer) -> dict[str, list[str] | li
             else f"cannot be saved: {trial.not_saved}" * bool(trial.not_saved)
             for trial in trials
         ],
+    }
+
+
+def source_columns(scores: SourceScores, chosen: str) -> dict[str, list[str] | list[float]]:
+    """With no target: each method's features and learner on the source, before adapting."""
+    scorer, names = scores.scorer, [candidate.name for candidate, _ in scores.methods]
+    answers = [scores.answers[plain.name] for _, plain in scores.methods]
+    return {
+        "method": names,
+        f"{scorer.name}_on_source": list(map(scorer.score, answers)),
+        "loss_on_source": [float(row_losses(found, scorer.labels).mean()) for found in answers],
+        "weight": [float(name == chosen) for name in names],
     }
 
 

@@ -48,9 +48,7 @@ def score_test(
     ends = interval(scorer.draws([answered], np.arange(len(labels))))
     notices = []
     if model.class_names and (strangers := int((labels < 0).sum())):
-        notices.append(
-            f"{strangers} test rows are of a class that the target lacks, and so missed."
-        )
+        notices.append(f"{strangers} test rows are of a class that the model lacks, and so missed.")
     if layout and (seen := _count_seen(cases.table.rows(used), prepared)):
         notices.append(f"{seen} test rows repeat training rows, which flatters the test score.")
     return TestScore(score, ends, scorer.trivial_score(labels), len(labels)), notices

@@ -1,6 +1,6 @@
 """Fitting one candidate in every fold, for its scores on the rows that were held out."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -10,9 +10,11 @@ from transferlab.comparison.candidate import Candidate
 from transferlab.comparison.folds import Fold
 from transferlab.datasets.user_files.examples import Examples
 from transferlab.errors import TransferlabError
+from transferlab.evaluation.validation_curve import ValidationCurve
 from transferlab.features.counts import Counts
 from transferlab.methods.problem import Declined
 from transferlab.model.recipe import Fitted, Training, fit_source_alone
+from transferlab.model.sweeping import validation_curve
 from transferlab.parts import CannotBeSaved, pack
 from transferlab.progress import track
 
@@ -20,11 +22,13 @@ from transferlab.progress import track
 @dataclass(frozen=True)
 class Trial:
     scores: np.ndarray
-    """(rounds of folds, labelled rows, classes or 1). Empty if the method declined."""
+    """(rounds of folds, scored rows, classes or 1). Empty if the method declined."""
     is_calibrated: bool = False
     declined: str | None = None
     not_saved: str | None = None
     """Why its model cannot be saved, and so cannot be recommended."""
+    curves: Sequence[ValidationCurve] = ()
+    """With a sweep, how its settings did inside each fold's training rows."""
 
     @classmethod
     def of_seeds(cls, trials: Sequence["Trial"]) -> "Trial":
@@ -38,6 +42,8 @@ class Fitter:
 
     examples: Examples
     counts: Counts
+    by_fold: Mapping[int, "Fitter"] = field(default_factory=dict)
+    """For the folds whose training rows choose another backbone, by their numbers."""
     _source_models: dict[bytes, dict[str, Fitted]] = field(default_factory=dict)
 
     @cached_property
@@ -46,11 +52,16 @@ class Fitter:
         return np.asarray(~np.isnan(self.counts.vectors[:, :1]).any(axis=1))
 
     def fit(self, candidate: Candidate, fold: Fold) -> Fitted:
-        examples, options = self.examples, candidate.recipe.options
+        return self._choose_and_fit(candidate, fold)[0]
+
+    def _choose_and_fit(
+        self, candidate: Candidate, fold: Fold
+    ) -> tuple[Fitted, list[ValidationCurve]]:
+        examples, recipe, curves = self.examples, candidate.recipe, []
         source, spare = (rows[self.usable[rows]] for rows in (fold.source, fold.unlabelled))
         rows = np.r_[source, fold.labelled]
         training = Training(
-            self.counts.rows(np.r_[rows, spare] if options.transductive else rows),
+            self.counts.rows(np.r_[rows, spare] if recipe.options.transductive else rows),
             examples.labels[rows],
             examples.is_target[rows],
             examples.groups[rows],
@@ -58,27 +69,35 @@ class Fitter:
             fold.number,
             self._source_models.setdefault(source.tobytes(), {}),
         )
+        if candidate.sweep:
+            curves = [validation_curve(candidate.sweep, training)]
+            recipe = candidate.sweep[curves[0].best or 0]
         if candidate.is_source_alone:
-            return fit_source_alone(training, candidate.recipe)
-        return candidate.recipe.fit(training)[0]
+            return fit_source_alone(training, recipe), curves
+        return recipe.fit(training)[0], curves
 
     def cross_validate(self, candidate: Candidate, folds: Sequence[Fold]) -> Trial:
-        labelled, not_saved = self.examples.labelled, None
-        scores = np.zeros((folds[-1].repeat + 1, len(labelled), self.examples.classes or 1))
+        scored = np.unique(np.concatenate([fold.test for fold in folds]))
+        scores = np.zeros((folds[-1].repeat + 1, len(scored), self.examples.classes or 1))
+        not_saved, is_calibrated, curves = None, True, []
         try:
             for index, fold in enumerate(track(folds, "folds")):
-                fitted = self.fit(candidate, fold)
-                found = fitted.scores(self.counts.rows(fold.test))
-                scores[fold.repeat, np.searchsorted(labelled, fold.test)] = found
-                not_saved = not_saved if index else _why_not_saved(fitted)
+                fitter = self.by_fold.get(fold.number, self)
+                fitted, chosen_by = fitter._choose_and_fit(candidate, fold)
+                found = fitted.scores(fitter.counts.rows(fold.test))
+                scores[fold.repeat, np.searchsorted(scored, fold.test)] = found
+                if candidate.sweep or not index:
+                    not_saved = not_saved or why_not_saved(fitted)
+                is_calibrated &= fitted.predictor.is_calibrated
+                curves += chosen_by
         except Declined as reason:
             return Trial(scores[:0], declined=str(reason))
         if not np.isfinite(scores).all():
             raise TransferlabError(f"{candidate.name} gave scores that are not finite numbers")
-        return Trial(scores, fitted.predictor.is_calibrated, not_saved=not_saved)
+        return Trial(scores, is_calibrated, not_saved=not_saved, curves=curves)
 
 
-def _why_not_saved(fitted: Fitted) -> str | None:
+def why_not_saved(fitted: Fitted) -> str | None:
     try:
         pack(fitted.predictor)
         if fitted.source_model:

@@ -1,5 +1,6 @@
 """The answer to "does transfer help me?". One question is asked, on a smooth loss for each row:
-does the blend that may use the source have a lower loss than the best blend that may not?
+does the blend that may use the source have a lower loss than that of the same features and learners
+without it?
 """
 
 from dataclasses import dataclass, field, replace
@@ -30,6 +31,22 @@ class TestScore:
     rows: int
 
 
+@dataclass(frozen=True)
+class RankedBackbone:
+    name: str
+    revision: str | None
+    logme: float
+    cross_validated_score: float
+
+
+@dataclass(frozen=True)
+class BackboneFindings:
+    ranking: list[RankedBackbone]
+    """By LogME. The first is the one in use."""
+    cross_validation_agrees: bool
+    """Whether no other has a better cross-validated score than the first."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Findings:
     """verdict.json. Scores and gains are in the metric, and the loss's gain is a share of it."""
@@ -56,6 +73,8 @@ class Findings:
     labelled_rows: int
     source_rows: int
     source_is_telling: bool
+    label_first: list[int | str] = field(default_factory=list)
+    backbones: BackboneFindings | None = None
     test: TestScore | None = None
     notices: list[str]
     data: list[str] = field(default_factory=list)
@@ -75,7 +94,7 @@ def judge(outcome: Outcome, scorer: Scorer, examples: Examples, margin: float) -
         metric=scorer.name,
         margin=margin,
         score=expected,
-        score_interval=_around(expected, draws, scorer),
+        score_interval=around(expected, draws, scorer),
         cross_validated_score=fitted,
         baseline_score=scorer.score(outcome.baseline.held_out),
         trivial_score=scorer.trivial_score(scorer.labels),
@@ -107,8 +126,9 @@ def _with_contrast(
     found = contrast(mix.held_out, without, *rows)
     word: verdicts.Outcome = "inconclusive"
     # A blend with the baselines in it can hide a harmful source, so harm is judged without them.
-    if (harm := contrast(outcome.transfer.held_out, without, *rows)).is_worse and can_tell:
-        word, mix, found = "hurts", outcome.transfer, harm
+    if outcome.hurts and can_tell:
+        word, mix = "hurts", outcome.transfer
+        found = contrast(mix.held_out, without, *rows)
     elif can_tell and found.is_better and outcome.source_p_value <= TO_BE_CREDITED:
         word = "helps"
     share, (low, high) = found.gain, found.interval
@@ -142,6 +162,6 @@ def _gain_in_the_metric(
     return gain, [min(low, gain - least), max(high, gain + least)]
 
 
-def _around(score: float, draws: np.ndarray, scorer: Scorer) -> list[float]:
+def around(score: float, draws: np.ndarray, scorer: Scorer) -> list[float]:
     low, high = interval(draws)
     return [max(min(low, score - scorer.least_doubt), 0.0), max(high, score)]

@@ -3,27 +3,27 @@
 import numpy as np
 
 from transferlab.comparison.curve import Curve
-from transferlab.comparison.folds import Folding
-from transferlab.comparison.outcome import Outcome
 from transferlab.comparison.prepared import PreparedData
+from transferlab.comparison.question import Question
 from transferlab.comparison.scorer import Scorer
-from transferlab.comparison.verdict import Findings
+from transferlab.comparison.verdict import Findings, TestScore
 from transferlab.datasets.user_files.examples import Examples
-from transferlab.datasets.user_files.layout import Layout
 from transferlab.datasets.user_files.names import listed
 from transferlab.evaluation.metrics import Metric
-from transferlab.features.backbones.settings import Backbone
-from transferlab.features.kinds import FEATURES
 
 
-def about_data(
-    prepared: PreparedData, layout: Layout | None, backbone: Backbone | None, folding: Folding
-) -> list[str]:
-    examples, unit = prepared.examples, "rows" if layout else "images"
+def about_data(prepared: PreparedData, question: Question, in_folds: int) -> list[str]:
+    """`in_folds` is the number of source rows that cross-validation works with."""
+    examples, layout, unit = prepared.examples, question.layout, prepared.examples.unit
     task = f"Classification into {examples.classes} classes" if examples.classes else "Regression"
     label = f" of {layout.label!r}" if layout else ""
-    source = f" and {len(examples.source):,} usable source {unit}" if len(examples.source) else ""
-    lines = [f"{task}{label}, with {len(examples.labelled):,} labelled target {unit}{source}."]
+    sizes = {
+        "labelled target": len(examples.labelled),
+        "usable source": len(examples.source),
+        "unlabelled": examples.new_count,
+    }
+    counted = " and ".join(f"{size:,} {kind} {unit}" for kind, size in sizes.items() if size)
+    lines = [f"{task}{label}, with {counted}."]
     if layout:
         columns = layout.columns
         kinds = {"text": columns.text, "categories": columns.categories, "numbers": columns.numbers}
@@ -31,11 +31,11 @@ def about_data(
         used = [f"{kind} {listed(names, 30)}" for kind, names in kinds.items() if names]
         lines.append(f"Columns used: {'; '.join(used)}.")
         lines += [f"Left out: {out.column!r}, which is {out.reason}." for out in columns.left_out]
-    if (count := folding.source_rows(examples)) < len(examples.source):
+    if in_folds < len(examples.source):
         lines.append(
-            f"For speed each fold draws {count:,} of the source {unit}; the final model gets all."
+            f"For speed the folds draw {in_folds:,} of the source {unit}; the final model gets all."
         )
-    if backbone:
+    if backbone := prepared.backbone(question.backbones):
         revision = f" at revision {backbone.revision}" if backbone.revision else ""
         lines.append(f"Backbone: {backbone.name}{revision}.")
     embedded = min(fitter.usable[examples.source].sum() for fitter in prepared.fitters.values())
@@ -44,27 +44,39 @@ def about_data(
     return lines
 
 
-def in_words(found: Findings, outcome: Outcome, scorer: Scorer, examples: Examples) -> list[str]:
-    metric, lines = scorer.metric, []
+def about_fetching(question: Question) -> list[str]:
+    missing = question.backbone_not_fetched
+    return [f"{missing} could not be fetched, so text is only counted, not embedded."] * bool(
+        missing
+    )
+
+
+def trivial_answer(scorer: Scorer, examples: Examples) -> str:
     if examples.classes:
-        trivial = f"always answering {examples.class_names[scorer.shares.argmax()]!r}"
-    else:
-        decimals = 2 - int(np.floor(np.log10(scorer.labels.std())))
-        trivial = f"always answering {plain(round(scorer.trivial(1)[0, 0], decimals), 12)}"
+        return f"always answering {examples.class_names[scorer.shares.argmax()]!r}"
+    decimals = 2 - int(np.floor(np.log10(scorer.labels.std())))
+    return f"always answering {plain(round(scorer.trivial(1)[0, 0], decimals), 12)}"
+
+
+def in_words(found: Findings, scorer: Scorer, examples: Examples) -> list[str]:
+    metric, trivial, lines = scorer.metric, trivial_answer(scorer, examples), []
     if not found.beats_trivial:
         lines.append(f"No model clearly beats {trivial}. More labels or other columns are needed.")
     parts = ", ".join(f"{name} {weight:.0%}" for name, weight in found.blend.items())
     lines.append(f"Recommended: {found.recommended}{f' ({parts})' * (len(found.blend) > 1)}.")
     lines.append(
-        f"Expect {metric.title} of about {_with_range(found.score, found.score_interval, metric)} "
+        f"Expect {metric.title} of about {with_range(found.score, found.score_interval, metric)} "
         f"on new data; {trivial} gives {amount(found.trivial_score, metric)}."
     )
-    if test := found.test:
-        lines.append(
-            f"On {test.rows:,} test cases it has {_with_range(test.score, test.interval, metric)}; "
-            f"{trivial} has {amount(test.trivial_score, metric)}."
-        )
-    return lines + about_transfer(found, metric) + _about_backbone(outcome, scorer)
+    lines += [about_test(found.test, metric, trivial)] if found.test else []
+    return lines + about_transfer(found, metric)
+
+
+def about_test(test: TestScore, metric: Metric, trivial: str) -> str:
+    return (
+        f"On {test.rows:,} test cases it has {with_range(test.score, test.interval, metric)}; "
+        f"{trivial} has {amount(test.trivial_score, metric)}."
+    )
 
 
 def about_transfer(found: Findings, metric: Metric) -> list[str]:
@@ -113,24 +125,11 @@ def about_more_labels(curve: Curve, metric: Metric) -> list[str]:
     ]
 
 
-def _about_backbone(outcome: Outcome, scorer: Scorer) -> list[str]:
-    """What pretraining adds is another question than what the source adds."""
-    best: dict[bool, float] = {}
-    for name in filter(outcome.is_baseline, outcome.answers):
-        score, sign = scorer.score(outcome.answers[name]), scorer.metric.sign
-        pretrained = FEATURES[outcome.candidates[name].features].is_pretrained
-        best[pretrained] = sign * max(sign * score, sign * best.get(pretrained, score))
-    if len(best) < 2:
-        return []
-    without, with_it = (amount(best[pretrained], scorer.metric) for pretrained in (False, True))
-    return [f"On the target alone, the backbone takes the best method from {without} to {with_it}."]
-
-
 def amount(value: float, metric: Metric) -> str:
     return f"{value:.1%}" if metric.is_share else plain(value)
 
 
-def _with_range(score: float, ends: list[float], metric: Metric) -> str:
+def with_range(score: float, ends: list[float], metric: Metric) -> str:
     low, high = (amount(end, metric) for end in ends)
     return f"{amount(score, metric)} (95% interval {low} to {high})"
 

@@ -1,6 +1,20 @@
 """Features of thumbnails that need no pretraining."""
 
+from collections.abc import Callable
+
 import numpy as np
+
+from transferlab.datasets.image_files import ImageFiles
+from transferlab.datasets.user_files.images import thumbnail
+
+THUMBNAILS_AT_ONCE = 256
+
+
+def by_thumbnails(images: ImageFiles, convert: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+    """What `convert` makes of the images' thumbnails, of which only a block is ever in memory."""
+    starts = range(0, len(images), THUMBNAILS_AT_ONCE)
+    blocks = (images[start : start + THUMBNAILS_AT_ONCE] for start in starts)
+    return np.concatenate([convert(np.array(list(map(thumbnail, block)))) for block in blocks])
 
 
 def pixel_vectors(thumbnails: np.ndarray) -> np.ndarray:

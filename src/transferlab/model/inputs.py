@@ -159,13 +159,10 @@ class ImageInputs(Part):
         return Cases(Table.of(len(paths)), blank, notices, shown, embed, originals)
 
     def _vectors(self, kind: Vectors, paths: list[Path]) -> np.ndarray:
-        from transferlab.datasets.decoding import open_image
-        from transferlab.datasets.user_files.images import thumbnail
-        from transferlab.features.pixels import pixel_vectors
+        from transferlab.datasets.image_files import ImageFiles
+        from transferlab.features.pixels import by_thumbnails, pixel_vectors
 
         if kind == "backbone" and self.backbone:
             return self.backbone.embed_images(paths, white=self.white)
-        thumbnails = np.array([thumbnail(open_image(path, self.white)) for path in paths])
-        if kind == "source" and self.encoder:
-            return self.encoder.embed(thumbnails)
-        return pixel_vectors(thumbnails)
+        convert = self.encoder.embed if kind == "source" and self.encoder else pixel_vectors
+        return by_thumbnails(ImageFiles.of(paths, self.white), convert)

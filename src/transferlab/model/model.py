@@ -72,12 +72,17 @@ class Model(Part):
         encoding: str | None = None,
     ) -> "pd.DataFrame":
         """What `transferlab predict` prints. `keep` names columns of the input to carry along."""
-        import pandas as pd
-
         if probabilities:
             self._require_classes()
         cases = self._read(rows, encoding, column_names(keep))
-        answers, unsure = self.assess(cases)
+        return self.tabulate(cases, *self.assess(cases), probabilities)
+
+    def tabulate(
+        self, cases: Cases, answers: np.ndarray, unsure: np.ndarray, probabilities: bool = False
+    ) -> "pd.DataFrame":
+        """Takes what `assess` gives."""
+        import pandas as pd
+
         found = {"prediction": self._predictions(answers, cases)}
         if self.class_names:
             found["probability"] = answers[np.arange(len(answers)), self.decide(answers)]

@@ -27,26 +27,33 @@ HEADER = """\
 
 @dataclass(frozen=True)
 class Inputs:
-    target: Path
+    target: Path | None
     sources: Sequence[Path] = ()
     test: Path | None = None
+    unlabelled: Path | None = None
 
     @property
     def copies(self) -> dict[str, Path]:
-        """Where each is kept in the study folder: the target, the sources, then any test."""
-        roles = {"target": self.target}
-        roles |= {f"source-{number}": path for number, path in enumerate(self.sources, 1)}
-        roles |= {"test": self.test} if self.test else {}
-        return {
-            f"data/{role}{'' if path.is_dir() else path.suffix.lower()}": path
-            for role, path in roles.items()
-        }
+        """By where each is kept in the study folder."""
+        return {_place(role, path): path for role, path in self._roles.items()}
 
     @property
     def settings(self) -> dict[str, object]:
-        target, *others = self.copies
-        test = {"test": others.pop()} if self.test else {}
-        return {"target": target, "sources": others, **test}
+        places = {role: _place(role, path) for role, path in self._roles.items()}
+        target = {"target": places.pop("target")} if self.target else {}
+        sources = [places.pop(f"source-{number + 1}") for number in range(len(self.sources))]
+        return {**target, "sources": sources, **places}
+
+    @property
+    def _roles(self) -> dict[str, Path]:
+        roles = {"target": self.target}
+        roles |= {f"source-{number}": path for number, path in enumerate(self.sources, 1)}
+        roles |= {"unlabelled": self.unlabelled, "test": self.test}
+        return {role: path for role, path in roles.items() if path}
+
+
+def _place(role: str, path: Path) -> str:
+    return f"data/{role}{'' if path.is_dir() else path.suffix.lower()}"
 
 
 def check_destination(folder: Path, inputs: Inputs) -> None:

@@ -22,9 +22,12 @@ from transferlab.errors import TransferlabError
 
 
 def describe_columns(
-    sheets: Sequence[Sheet], label: str, task: Task, reasons: Mapping[str, str]
+    sheets: Sequence[Sheet], label: str, task: Task, reasons: Mapping[str, str], role: str
 ) -> Columns:
-    """The target is the first sheet. `reasons` are for the keys of columns already left out."""
+    """The first sheet leads, and `role` says what it is, such as "the target".
+
+    `reasons` are for the keys of columns already left out.
+    """
     target, answers = sheets[0], _answers(sheets, label, task)
     names = [name for key, name in sorted(target.names.items()) if key != name_key(label)]
     why = {name: reasons[name_key(name)] for name in names if name_key(name) in reasons}
@@ -60,7 +63,7 @@ def describe_columns(
         )
     why = {name: why[name] for name in names if name in why}
     extra = {k: name for sheet in sheets for k, name in sheet.names.items() if name not in target}
-    why |= dict.fromkeys(extra.values(), "not in the target")
+    why |= dict.fromkeys(extra.values(), f"not in {role}")
     return _columns(sheets, used, why, [label] if task == "regression" else [])
 
 

@@ -23,15 +23,39 @@ class Examples:
     class_names: list[str]
     """Empty in regression."""
     origins: list[str]
-    """The title of each domain's table, or each image's path."""
+    """The title of each domain's table, and then of any unlabelled one; or each image's path."""
     row_numbers: np.ndarray
     """Each row's number in its table. Empty for images."""
     notices: list[str]
+    new_count: int = 0
+    """So many rows, the last ones, were given apart as unlabelled. They are of the target."""
 
     def place(self, row: int) -> str:
-        if not len(self.row_numbers):
+        if self.are_images:
             return self.origins[row]
-        return f"{self.origins[self.domains[row]]}, row {self.row_numbers[row]}"
+        table = -1 if row >= len(self.labels) - self.new_count else self.domains[row]
+        return f"{self.origins[table]}, row {self.row_numbers[row]}"
+
+    def number_or_path(self, row: int) -> int | str:
+        return self.origins[row] if self.are_images else int(self.row_numbers[row])
+
+    @property
+    def are_images(self) -> bool:
+        return not len(self.row_numbers)
+
+    @property
+    def unit(self) -> str:
+        return "images" if self.are_images else "rows"
+
+    @property
+    def new(self) -> np.ndarray:
+        """The rows of `--unlabelled`, for which predictions are wanted."""
+        return np.arange(len(self.labels) - self.new_count, len(self.labels))
+
+    @property
+    def scored(self) -> np.ndarray:
+        """The rows that are cross-validated: the labelled target rows, or with none the source."""
+        return self.labelled if len(self.labelled) else self.source
 
     @property
     def is_target(self) -> np.ndarray:
@@ -60,17 +84,19 @@ def class_numbers(keys: Sequence[str], known: Sequence[str]) -> np.ndarray:
     return np.array([number_of.get(key, -1) for key in keys], int)
 
 
-def check_examples(examples: Examples, title: str, unit: str) -> None:
+def check_examples(examples: Examples, title: str) -> None:
     """Refuse what cannot be cross-validated, and add notices of what is merely thin."""
-    labelled, names, notices = examples.labelled, examples.class_names, examples.notices
-    groups, labels = examples.groups[labelled], examples.labels[labelled]
+    labelled, names, notices = examples.scored, examples.class_names, examples.notices
+    groups, labels, unit = examples.groups[labelled], examples.labels[labelled], examples.unit
     if len(names) > MOST_CLASSES:
         raise TransferlabError(f"{title} has {len(names)} classes; the limit is {MOST_CLASSES}")
     if repeats := len(groups) - len(set(groups)):
         notices.append(
             f"{repeats} labelled {unit} repeat, or are grouped with, others; they stay together."
         )
-    if shared := int(np.isin(examples.groups[examples.source], groups).sum()):
+    if shared := int(
+        np.isin(examples.groups[examples.source], examples.groups[examples.labelled]).sum()
+    ):
         notices.append(
             f"{shared} source {unit} match target {unit}, and never train for a test on those."
         )

@@ -3,13 +3,14 @@
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
-from transferlab.datasets.decoding import open_image, white_level
+from transferlab.datasets.decoding import white_level
+from transferlab.datasets.image_files import ImageFiles
 from transferlab.datasets.user_files.examples import Examples, check_examples, class_numbers
 from transferlab.datasets.user_files.names import listed, name_key, usual_spellings
 from transferlab.errors import TransferlabError
@@ -20,6 +21,7 @@ UNREADABLE_SUFFIXES = {".heic", ".heif", ".dng", ".cr2", ".cr3", ".nef", ".arw"}
 SYSTEM_FILES = {"__MACOSX", "Thumbs.db", "desktop.ini"}
 MOST_IMAGES = 200_000
 THUMBNAIL_SIDE = 48
+_IF_NONE_IS_LABELLED = ". If none is labelled, give it as --unlabelled, with a --source."
 _SPLIT = re.compile(
     r"(\w+[_ -])?(train(ing)?|val(id(ation)?)?|dev|test(ing)?|eval(uation)?|holdout)"
     r"[_ -]?(set|data|images|\d*)",
@@ -59,7 +61,7 @@ def thumbnail(image: Image.Image) -> np.ndarray:
     return np.asarray(image.resize((THUMBNAIL_SIDE, THUMBNAIL_SIDE), Image.Resampling.BILINEAR))
 
 
-def classes_in(folder: Path) -> tuple[dict[Path, str], list[str]]:
+def classes_in(folder: Path, advice: str = "") -> tuple[dict[Path, str], list[str]]:
     """Each image's class by its path within `folder`, and notices of what is not used."""
     images, notices = find_images(folder)
     inner = [path.relative_to(folder) for path in images]
@@ -76,7 +78,7 @@ def classes_in(folder: Path) -> tuple[dict[Path, str], list[str]]:
     if not class_of:
         aside = f"; {listed(sorted(splits))} are not classes" if splits else ""
         raise TransferlabError(
-            f"{folder} needs a folder for each class, with its images inside{aside}"
+            f"{folder} needs a folder for each class, with its images inside{aside}{advice}"
         )
     if loose := [path.as_posix() for path in inner if path not in class_of]:
         notices.append(f"{folder.name}: in no class's folder, and so not used: {listed(loose, 5)}.")
@@ -86,32 +88,56 @@ def classes_in(folder: Path) -> tuple[dict[Path, str], list[str]]:
     return class_of, notices
 
 
-def read_examples(folders: Sequence[Path]) -> tuple[list[Path], np.ndarray, list[str], Examples]:
-    """For the target's folder and then the sources': paths, thumbnails, class keys and examples."""
-    paths, classes, places, domains, notices, pictures = [], list[str](), [], [], [], []
-    for index, folder in enumerate(folders):
-        class_of, strays = classes_in(folder)
-        inside = [folder / path for path in class_of]
-        white = white_level(inside)
-        pictures += [thumbnail(open_image(path, white)) for path in inside]
-        paths += inside
-        classes += class_of.values()
-        places += [f"{folder.name}/{path.as_posix()}" for path in class_of]
-        domains += [index] * len(class_of)
-        notices += strays
-    thumbnails = np.array(pictures)
-    spellings = usual_spellings(classes[: domains.count(0)])
+def read_examples(
+    target: Path | None, sources: Sequence[Path] = (), unlabelled: Path | None = None
+) -> tuple[ImageFiles, list[str], Examples]:
+    """The images of these folders in that order, the key of each one's class, and the examples."""
+    paths, classes, places, domains, notices = list[Path](), list[str](), list[str](), [], []
+    whites: list[float] = []
+    for domain, folder in enumerate([target, *sources]):
+        if folder:
+            class_of, strays = classes_in(folder, "" if domain else _IF_NONE_IS_LABELLED)
+            inside = [folder / path for path in class_of]
+            paths += inside
+            whites += [white_level(inside)] * len(inside)
+            classes += class_of.values()
+            places += [f"{folder.name}/{path.as_posix()}" for path in class_of]
+            domains += [domain] * len(inside)
+            notices += strays
+    spellings = usual_spellings(classes[: domains.count(0)] or classes)
     keys = [name_key(name) for name in classes]
-    labels = class_numbers(keys, list(spellings))
-    if strangers := Counter(key for key, label in zip(keys, labels, strict=True) if label < 0):
+    if strangers := Counter(key for key in keys if key not in spellings):
         notices.append(
             f"Only in the source, and so used for pretraining alone: {listed(strangers)}."
         )
-    contents = [hashlib.sha256(pixels.tobytes()).hexdigest() for pixels in thumbnails]
-    groups = np.unique(contents, return_inverse=True)[1]
-    names = list(spellings.values())
+    new, strays = _unlabelled_images(unlabelled, spellings) if unlabelled else ({}, [])
+    images = ImageFiles.of([*paths, *new], np.array(whites + [white_level(list(new))] * len(new)))
+    keys += [""] * len(new)
+    labels = class_numbers(keys, list(spellings))
+    contents = [hashlib.sha256(thumbnail(image).tobytes()).hexdigest() for image in images]
     examples = Examples(
-        labels, labels >= 0, np.array(domains), groups, names, places, np.empty(0, int), notices
+        labels,
+        labels >= 0,
+        np.array(domains + [0] * len(new)),
+        np.unique(contents, return_inverse=True)[1],
+        list(spellings.values()),
+        [*places, *new.values()],
+        np.empty(0, int),
+        notices + strays,
+        len(new),
     )
-    check_examples(examples, str(folders[0]), "images")
-    return paths, thumbnails, keys, examples
+    check_examples(examples, str(target or sources[0]))
+    return images, keys, examples
+
+
+def _unlabelled_images(folder: Path, classes: Collection[str]) -> tuple[dict[Path, str], list[str]]:
+    """Each one's path within `folder`, at any depth, and notices. No folder's name is a label."""
+    images, notices = find_images(folder)
+    inner = [path.relative_to(folder) for path in images]
+    names = {name for path in inner for name in path.parts[:-1]}
+    if like_classes := sorted(name for name in names if name_key(name) in classes):
+        notices.append(
+            f"The unlabelled images' folders {listed(like_classes, 5)} are not taken as labels. "
+            "If they are right, give that folder as --target, not as --unlabelled."
+        )
+    return {folder / path: path.as_posix() for path in inner}, notices

@@ -13,8 +13,6 @@ from transferlab.datasets.user_files.names import name_key, tidy
 from transferlab.datasets.user_files.number_columns import PLAIN, other_unit
 from transferlab.datasets.user_files.sheet import Given, Sheet, read_sheet, title_of
 
-__all__ = ["Labels", "NewRows", "read_labels", "read_new_rows"]
-
 
 @dataclass(frozen=True)
 class NewRows:
@@ -33,7 +31,7 @@ def read_new_rows(
     sheet = _sheet(given, columns, encoding, keep)
     sheet.require(*keep)
     table, is_case = table_of([sheet], columns), sheet.is_case
-    _require_units(sheet, columns, columns.numbers)
+    require_units(sheet, columns, columns.numbers)
     if not is_case.all():
         table = replace(
             table,
@@ -59,7 +57,7 @@ def read_labels(
     sheet, label = _sheet(given, layout.columns, encoding), layout.label
     if layout.task == "regression":
         found = read_quantities(sheet, label, layout.columns.notations.get(label, PLAIN))
-        _require_units(sheet, layout.columns, [label])
+        require_units(sheet, layout.columns, [label])
     else:
         found = read_classes(sheet, label, class_names, layout.classes)
     is_case = sheet.is_case
@@ -79,7 +77,7 @@ def _sheet(given: Given, columns: Columns, encoding: str | None, keep: Sequence[
     )
 
 
-def _require_units(sheet: Sheet, columns: Columns, names: Sequence[str]) -> None:
+def require_units(sheet: Sheet, columns: Columns, names: Sequence[str]) -> None:
     for name, notation in columns.notations.items():
         if name in names and (row := other_unit(sheet, name, notation)) is not None:
             raise sheet.fault(

@@ -1,4 +1,4 @@
-"""A user's target and source tables as one set of examples."""
+"""A user's target, source and unlabelled tables as one set of examples."""
 
 from collections.abc import Sequence
 
@@ -20,58 +20,88 @@ from transferlab.datasets.user_files.labels import (
 )
 from transferlab.datasets.user_files.layout import Layout, Task
 from transferlab.datasets.user_files.names import listed, name_key
+from transferlab.datasets.user_files.new_rows import require_units
 from transferlab.datasets.user_files.number_columns import PLAIN, other_unit
 from transferlab.datasets.user_files.repeats import related_rows
 from transferlab.datasets.user_files.sheet import Given, Sheet, read_sheet, title_of
+from transferlab.datasets.user_files.unlabelled import lacking_columns, without_label
 from transferlab.errors import TransferlabError
 
 
 def read_tables(
-    target: Given,
+    target: Given | None,
     sources: Sequence[Given] = (),
     *,
+    unlabelled: Given | None = None,
     label: str | None = None,
     task: Task | None = None,
     group: str | None = None,
     ignore: Sequence[str] = (),
     encoding: str | None = None,
 ) -> tuple[Layout, Table, Examples]:
-    """Works out what is not given, and reads the tables by that layout."""
-    titles = _titles(target, sources)
+    """Works out what is not given, and reads the tables by that layout.
+
+    With no target, the first source takes its place in saying what the columns are.
+    """
+    (given, title), *others = _with_titles(target, sources, unlabelled)
     # Not `y`: a Y for yes in the first row would pass for the header.
     expected = [label] if label else sorted(set(words.LABELS) - {"y"})
-    sheets = [first := read_sheet(target, expected, titles[0], encoding=encoding)]
+    sheets = [first := read_sheet(given, expected, title, encoding=encoding)]
     label = label or find_label(first)
-    first.require(label, *ignore, *([group] if group else []))
-    for source, title in zip(sources, titles[1:], strict=True):
-        sheets.append(read_sheet(source, first.names.values(), title, encoding=encoding))
-        sheets[-1].require(label)
-    _require_rows(sheets)
+    first.require(label, *([group] if group else []))
     label = first.names[name_key(label)]
+    for number, (given, title) in enumerate(others, 1):
+        is_new = unlabelled is not None and number == len(others)
+        expected = [name for name in first.names.values() if name != label or not is_new]
+        sheets.append(read_sheet(given, expected, title, encoding=encoding))
+    _require_rows(sheets)
+    new = [] if unlabelled is None else [without_label(sheets.pop(), label)]
+    first.require(*(name for name in ignore if not any(name in sheet for sheet in new)))
+    for sheet in sheets:
+        sheet.require(label)
+    if target is not None and first[label].empty.all():
+        raise TransferlabError(
+            f"column {label!r} of {first.title} is empty. If none of the new data is labelled, "
+            "give it as --unlabelled, with a --source."
+        )
     task = task or find_task(first, label)
-    reasons = {name_key(name): "named in --ignore" for name in ignore}
+    reasons = lacking_columns(new[0], first, label) if target is None else {}
+    reasons |= {name_key(name): "named in --ignore" for name in ignore}
     reasons |= {name_key(group): "the group"} if group else {}
-    columns = describe_columns(sheets, label, task, reasons)
+    role = f"the {'first ' * (len(sources) > 1)}source" if target is None else "the target"
+    columns = describe_columns([*sheets, *new], label, task, reasons, role)
+    if target is None:  # rows to predict will come from where the unlabelled ones did
+        columns = columns.model_copy(update={"code_page": new[0].code_page or first.code_page})
     layout = Layout(label=label, task=task, group=group, encoding=encoding, columns=columns)
-    return layout, *_read_sheets(sheets, layout)
+    return layout, *_read_sheets(sheets, new, layout, target is not None)
 
 
 def read_with_layout(
-    target: Given, sources: Sequence[Given], layout: Layout, titles: Sequence[str] | None = None
+    target: Given | None,
+    sources: Sequence[Given],
+    layout: Layout,
+    titles: Sequence[str] | None = None,
+    unlabelled: Given | None = None,
 ) -> tuple[Table, Examples]:
-    """`titles` are what messages and reports call the target and each source."""
+    """`titles` are what messages and reports call each table that is given, in that order."""
+    tables, usual = zip(*_with_titles(target, sources, unlabelled), strict=True)
     expected = [layout.label, *layout.columns.used]
     sheets = [
         read_sheet(given, expected, title, encoding=layout.encoding, are_known=True)
-        for given, title in zip([target, *sources], titles or _titles(target, sources), strict=True)
+        for given, title in zip(tables, titles or usual, strict=True)
     ]
     _require_rows(sheets)
-    return _read_sheets(sheets, layout)
+    new = [] if unlabelled is None else [without_label(sheets.pop(), layout.label)]
+    return _read_sheets(sheets, new, layout, target is not None)
 
 
-def _titles(target: Given, sources: Sequence[Given]) -> list[str]:
-    others = (title_of(source, f"source {number}") for number, source in enumerate(sources, 1))
-    return [title_of(target, "the target"), *others]
+def _with_titles(
+    target: Given | None, sources: Sequence[Given], unlabelled: Given | None
+) -> list[tuple[Given, str]]:
+    roles = {"the target": target}
+    roles |= {f"source {number}": source for number, source in enumerate(sources, 1)}
+    roles |= {"the unlabelled data": unlabelled}
+    return [(given, title_of(given, role)) for role, given in roles.items() if given is not None]
 
 
 def _require_rows(sheets: Sequence[Sheet]) -> None:
@@ -80,22 +110,31 @@ def _require_rows(sheets: Sequence[Sheet]) -> None:
             raise TransferlabError(f"{sheet.title} has a header but no rows")
 
 
-def _read_sheets(sheets: Sequence[Sheet], layout: Layout) -> tuple[Table, Examples]:
-    table = table_of(sheets, layout.columns)
-    notices = [notice for sheet in sheets[1:] for notice in _differences(sheet, layout)]
-    domains = np.repeat(np.arange(len(sheets)), list(map(len, sheets)))
-    labels, has_label, class_names = _labels(sheets, layout, domains == 0, notices)
+def _read_sheets(
+    labelled: Sequence[Sheet], new: Sequence[Sheet], layout: Layout, has_target: bool
+) -> tuple[Table, Examples]:
+    """`new` holds the unlabelled table, if there is one. It is held to what `predict` asks."""
+    sheets, columns = [*labelled, *new], layout.columns
+    for sheet in new:
+        sheet.require(*columns.used)
+        require_units(sheet, columns, columns.numbers)
+    table = table_of(sheets, columns)
+    notices = [notice for sheet in labelled[1:] for notice in _differences(sheet, layout)]
+    domains = np.repeat(np.arange(len(labelled)) + (not has_target), list(map(len, labelled)))
+    labels, has_label, class_names = _labels(labelled, layout, domains == 0, notices)
+    count = sum(map(len, new))
     examples = Examples(
-        labels,
-        has_label,
-        domains,
+        np.pad(labels, (0, count)),
+        np.pad(has_label, (0, count)),
+        np.pad(domains, (0, count)),
         related_rows(table, sheets, layout),
         class_names,
-        [sheet.title for sheet in sheets],
+        [""] * (not has_target) + [sheet.title for sheet in sheets],
         np.concatenate([sheet.row_numbers for sheet in sheets]),
         [*dict.fromkeys(notice for sheet in sheets for notice in sheet.notices), *notices],
+        count,
     )
-    check_examples(examples, f"column {layout.label!r} of {sheets[0].title}", "rows")
+    check_examples(examples, f"column {layout.label!r} of {sheets[0].title}")
     return table, examples
 
 
@@ -118,17 +157,23 @@ def _differences(source: Sheet, layout: Layout) -> list[str]:
 def _labels(
     sheets: Sequence[Sheet], layout: Layout, is_target: np.ndarray, notices: list[str]
 ) -> tuple[np.ndarray, np.ndarray, list[str]]:
-    label, names = layout.label, []
+    label, names = layout.label, list[str]()
     if layout.task == "regression":
         notation = layout.columns.notations.get(label, PLAIN)
         parts = [read_quantities(sheet, label, notation) for sheet in sheets]
     else:
-        names = class_names_of(sheets[0], label, layout.classes)
+        # The classes are the target's; or with no target, those of all the sources.
+        for sheet in sheets[:1] if is_target.any() else sheets:
+            known = set(map(class_key, names))
+            names += [
+                n for n in class_names_of(sheet, label, layout.classes) if class_key(n) not in known
+            ]
+        names.sort(key=class_key)
         parts = [read_classes(sheet, label, names, layout.classes) for sheet in sheets]
     values = np.concatenate([part.values for part in parts])
     is_filled = np.concatenate([part.has_label for part in parts])
     has_label = is_filled & (values != UNKNOWN_CLASS) if names else is_filled
-    if not has_label[is_target].any():
+    if not has_label[: len(sheets[0])].any():
         raise TransferlabError(f"column {label!r} of {sheets[0].title} is empty")
     if count := int((~is_filled & ~is_target).sum()):
         notices.append(f"{count} source rows have no label, and are not used.")

@@ -2,15 +2,18 @@
 
 import re
 from collections.abc import Sequence
+from typing import Any
 
+from transferlab.comparison.embedded import embedded_rows
 from transferlab.comparison.pictures import Pictures
 from transferlab.datasets.table import Table
 from transferlab.datasets.user_files.examples import Examples
 from transferlab.options import BASELINE
+from transferlab.studies.backbones import IMAGES_IN_A_PIECE, TEXTS_IN_A_PIECE
 
 Methods = dict[str, dict[str, object]]
 
-FOLDS, SOURCE_LIMIT = 5, 120_000
+FOLDS, SOURCE_LIMIT, EMBEDDED_CHARACTERS, MOST_PARTS = 5, 120_000, 1_000_000, 16
 # What the methods below consist of, for the key of a job that runs them all.
 MODULES = tuple(
     f"transferlab.methods.{module}"
@@ -40,20 +43,36 @@ MOST_ROWS_FOR_A_SECOND_SOURCE_MODEL = 5000
 
 def repeats(examples: Examples) -> int:
     """A second deal steadies the blend a little, and is had where it costs little."""
-    return 1 if examples.has_label.sum() >= 2 * LARGE_SOURCE else 2
+    return 1 if examples.has_label.sum() >= 2 * LARGE_SOURCE or not len(examples.labelled) else 2
+
+
+def parts(items: Sequence[Any], examples: Examples) -> int:
+    """Each part loads the backbone anew, so beyond two they must have plenty to do."""
+    size = IMAGES_IN_A_PIECE if examples.are_images else TEXTS_IN_A_PIECE
+    pieces = -(-len(embedded_rows(items, examples, EMBEDDED_CHARACTERS)) // size)
+    return min(pieces, max(2, pieces // 8), MOST_PARTS)
 
 
 def table_methods(table: Table, examples: Examples, has_backbone: bool) -> Methods:
     has_source, has_text = bool(len(examples.source)), any(table.texts)
-    methods = _for_text(has_source, has_backbone) if has_text else linear_methods(has_source)
     has_columns = table.category_names or table.number_names
-    if has_columns and (examples.classes or 0) <= MOST_CLASSES_FOR_TREES:
+    suits_trees = bool(has_columns) and (examples.classes or 0) <= MOST_CLASSES_FOR_TREES
+    if not len(examples.labelled):
+        kinds = _text_features(has_backbone) if has_text else [""]
+        trees: Methods = {"adapt-trees": {"use": "adapt", "learner": "trees"}}
+        return {f"{prefix}adapt": {} for prefix in kinds} | (trees if suits_trees else {})
+    methods = _for_text(has_source, has_backbone) if has_text else linear_methods(has_source)
+    if suits_trees:
         methods |= _trees(len(examples.source), smooth=not (examples.classes or has_text))
-    if examples.classes and len(examples.unlabelled):
-        # What unlabelled rows add is no transfer, so the baselines get them too.
-        methods["target-only-self-training"] = {"use": "self-training", "source_worth": 0}
-        methods |= {"self-training": {}} if has_source else {}
-    return methods
+    return methods | _self_training(examples)
+
+
+def _self_training(examples: Examples) -> Methods:
+    if not (examples.classes and len(examples.unlabelled)):
+        return {}
+    # What unlabelled rows add is no transfer, so the baselines get them too.
+    methods: Methods = {"target-only-self-training": {"use": "self-training", "source_worth": 0}}
+    return methods | ({"self-training": {}} if len(examples.source) else {})
 
 
 def expected_weights(methods: Methods, examples: Examples) -> dict[str, float]:
@@ -96,7 +115,7 @@ def _trees(source_rows: int, smooth: bool) -> Methods:
 def _for_text(has_source: bool, has_backbone: bool) -> Methods:
     """No one kind of features wins on all texts, so each is a method, and the blend weighs them."""
     methods: Methods = {}
-    for prefix in ["", "characters+", *["embedding+"] * has_backbone]:
+    for prefix in _text_features(has_backbone):
         methods[f"{prefix}target-only"] = {}
         if has_source:
             methods[f"{prefix}source-only"] = {}
@@ -106,6 +125,11 @@ def _for_text(has_source: bool, has_backbone: bool) -> Methods:
     if has_source and has_backbone:
         methods["embedding+pooled"] = {"cost": 0.2}
     return methods
+
+
+def _text_features(has_backbone: bool) -> list[str]:
+    """As they stand before a method's name."""
+    return ["", "characters+", *["embedding+"] * has_backbone]
 
 
 def text_backbone(texts: Sequence[str]) -> str:
@@ -118,6 +142,8 @@ def text_backbone(texts: Sequence[str]) -> str:
 
 def image_methods(pictures: Pictures) -> Methods:
     """The question is what a source adds to the backbone; or, with none, what the backbone adds."""
+    if not len(pictures.examples.labelled):
+        return {"adapt": {}}
     methods: Methods = {"target-only": {"use": "pixels+prototypes"}, "backbone+prototypes": {}}
     if not pictures.examples.is_target.all():
         methods = {"target-only": {"use": "backbone+prototypes"}, "pixels+prototypes": {}}
@@ -126,4 +152,4 @@ def image_methods(pictures: Pictures) -> Methods:
         methods |= {f"backbone+{name}": {} for name in ("weighted-pooled", "pooled", "source-only")}
     if len(pictures.for_pretraining):
         methods["source+prototypes"] = {}
-    return methods
+    return methods | _self_training(pictures.examples)

@@ -11,8 +11,9 @@ from transferlab.comparison.outcome import Outcome
 from transferlab.comparison.prepared import PreparedData
 from transferlab.comparison.scorer import Scorer
 from transferlab.comparison.tabulating import method_columns
+from transferlab.comparison.verdict import BackboneFindings
 from transferlab.comparison.wording import plain
-from transferlab.evaluation.metrics import MetricName, row_losses
+from transferlab.evaluation.metrics import Metric, MetricName, row_losses
 from transferlab.model.inputs import TableInputs
 from transferlab.model.model import Model
 from transferlab.report.section import Section
@@ -127,6 +128,20 @@ class Details:
         examples, names = self._examples, self._examples.class_names
         labels = (names[int(v)] if names else f"{v:.6g}" for v in (examples.labels[row], answer))
         return [examples.place(row), *labels, self._prepared.table.excerpt(row)]
+
+
+def backbone_tables(found: BackboneFindings | None, metric: Metric) -> list[TextTable]:
+    if found is None:
+        return []
+    rows = [
+        [one.name, f"{one.logme:.3f}", _figure(one.cross_validated_score)] for one in found.ranking
+    ]
+    note = (
+        "A higher LogME is better, and the first is used. The score is that of a linear model on "
+        "the backbone's vectors alone. Each fold of the other tables chose by its training rows."
+    )
+    titles = ["backbone", "LogME", f"cross-validated {metric.title}"]
+    return [TextTable("backbones", "The backbones", titles, rows, note)]
 
 
 def _figure(value: str | float) -> str:

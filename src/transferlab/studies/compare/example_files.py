@@ -6,6 +6,7 @@ import numpy as np
 
 from transferlab.datasets.user_files.examples import Examples
 from transferlab.storage import read_arrays, read_json, write_arrays, write_json
+from transferlab.studies.kept_predictions import ROW_NAMES_FILE
 
 
 def write_examples(folder: Path, examples: Examples) -> None:
@@ -16,6 +17,14 @@ def write_examples(folder: Path, examples: Examples) -> None:
     write_json(
         folder / "examples.json", {k: v for k, v in vars(examples).items() if k not in arrays}
     )
+
+
+def write_places(folder: Path, examples: Examples, rows: np.ndarray) -> None:
+    """Where these rows are in the user's files, to be shown beside their kept predictions."""
+    places = [""] * (rows.max(initial=-1) + 1)
+    for row in rows.tolist():
+        places[row] = examples.place(row)
+    write_json(folder / ROW_NAMES_FILE, places)
 
 
 def stored_examples(folder: Path) -> Examples:

@@ -10,11 +10,13 @@ from transferlab.errors import ParameterError, unknown
 from transferlab.methods.fewshot import adapter
 from transferlab.methods.fewshot.options import ClassifierOptions
 from transferlab.methods.instance import source_only
+from transferlab.methods.learning import LearningOptions
 from transferlab.model.recipe import Recipe
 from transferlab.options import BASELINE, MethodOptions
 from transferlab.studies.baselines import with_baselines
 from transferlab.studies.catalog import MethodEntry, resolve_methods
 from transferlab.studies.named import Method
+from transferlab.studies.sweeps import is_sweep
 
 
 @dataclass(frozen=True)
@@ -27,10 +29,11 @@ class ListedMethod:
     @property
     def candidate(self) -> Candidate:
         method = self.method
-        return Candidate(method.name, self.features, Recipe(method.module, method.options))
+        sweep = [Recipe(setting.module, setting.options) for setting in method.sweep]
+        return Candidate(method.name, self.features, Recipe(method.module, method.options), sweep)
 
 
-def line_up(
+def resolve(
     entries: Mapping[str, MethodEntry],
     packages: Sequence[str],
     features: Collection[str],
@@ -38,23 +41,21 @@ def line_up(
     path: str,
     folder: Path | None,
 ) -> list[ListedMethod]:
-    """Those that are listed, with the baselines that they need."""
     listed = []
-    for name, entry in {BASELINE: None, **entries}.items():
+    for name, entry in entries.items():
         settings, place = dict(entry or {}), f"{path}.{name}"
         if not re.fullmatch(r"[A-Za-z0-9][\w+-]{0,80}", name, re.ASCII):
             raise ParameterError(place, "a name holds letters, digits, '+' and '-'")
-        kind, _, used = str(settings.get("use", name)).rpartition("+")
+        kind, used = "", settings.get("use", name)
+        if not is_sweep(used):
+            kind, _, used = str(used).rpartition("+")
         if (kind := kind or usual_features) not in features:
             raise ParameterError(place, unknown("features", kind, features))
         found = resolve_methods(
-            {name: settings | {"use": used}}, packages, MethodOptions, path, folder
+            {name: settings | {"use": used}}, packages, MethodOptions, path, folder, sweeps=True
         )
         listed.append(ListedMethod(_on_stored_features(found[name], place), kind))
-    lineup = []
-    for kind in dict.fromkeys(entry.features for entry in listed):
-        lineup += _with_baselines([entry for entry in listed if entry.features == kind])
-    return lineup
+    return listed
 
 
 def _on_stored_features(method: Method[MethodOptions], path: str) -> Method[MethodOptions]:
@@ -64,7 +65,16 @@ def _on_stored_features(method: Method[MethodOptions], path: str) -> Method[Meth
     if options.transductive or not options.uses_encoder or options.trains_encoder:
         raise ParameterError(path, "only an inductive classifier of embeddings can be used here")
     wrapped = adapter.Options(classifier=method.module, settings=options.model_dump(mode="json"))
-    return Method(method.name, adapter.__name__, wrapped)
+    sweep = [_on_stored_features(setting, path) for setting in method.sweep]
+    return replace(method, module=adapter.__name__, options=wrapped, sweep=sweep)
+
+
+def with_their_baselines(listed: list[ListedMethod]) -> list[ListedMethod]:
+    """`target-only` must be among them."""
+    lineup = []
+    for kind in dict.fromkeys(entry.features for entry in listed):
+        lineup += _with_baselines([entry for entry in listed if entry.features == kind])
+    return lineup
 
 
 def _with_baselines(alike: list[ListedMethod]) -> list[ListedMethod]:
@@ -95,3 +105,31 @@ def with_source_only(lineup: list[ListedMethod]) -> list[ListedMethod]:
     options = source_only.Options(learner=first.method.options.baseline_learner or "linear")
     name = "source-only" + "-test" * ("source-only" in taken)
     return [*lineup, replace(first, method=Method(name, source_only.__name__, options))]
+
+
+def with_unadapted(
+    listed: list[ListedMethod], path: str
+) -> list[tuple[ListedMethod, ListedMethod]]:
+    """For a study with no target: each method, with `source-only` on its features and learner."""
+    if not listed:
+        raise ParameterError(path, "at least one is needed, such as `adapt`")
+    plain: dict[str, ListedMethod] = {}
+    pairs = []
+    for entry in listed:
+        method, place = entry.method, f"{path}.{entry.method.name}"
+        if method.options.uses_target_labels:
+            raise ParameterError(place, "it needs target labels, and there is no `target`")
+        options, *others = (_unadapted(setting.options) for setting in method.settings)
+        if any(other != options for other in others):
+            problem = "list a method for each learner or cost; the source's folds then choose"
+            raise ParameterError(place, problem)
+        if (key := entry.features + options.model_dump_json()) not in plain:
+            name = f"source-only-for-{method.name}"
+            plain[key] = ListedMethod(Method(name, source_only.__name__, options), entry.features)
+        pairs.append((entry, plain[key]))
+    return pairs
+
+
+def _unadapted(options: MethodOptions) -> source_only.Options:
+    cost = options.cost if isinstance(options, LearningOptions) else None
+    return source_only.Options(learner=options.baseline_learner or "linear", cost=cost)

@@ -24,15 +24,16 @@ MARGIN = 0.02
 class Request:
     """The arguments of `compare`. A table may also be a data frame."""
 
-    target: Any
+    target: Any = None
     sources: Sequence[Any] = ()
+    unlabelled: Any = None
     test: Any = None
     label: str | None = None
     task: Task | None = None
     group: str | None = None
     ignore: Sequence[str] = ()
     metric: str | None = None
-    backbone: str | None = None
+    backbones: Sequence[str] = ()
     encoding: str | None = None
     seed: int = 0
 
@@ -45,9 +46,26 @@ class Proposal:
     examples: Examples
     pictures: Pictures | None = None
 
+    @property
+    def white(self) -> float:
+        return self.pictures.white if self.pictures else 0.0
+
 
 def propose(request: Request) -> Proposal:
-    given = [request.target, *request.sources, *([] if request.test is None else [request.test])]
+    if request.target is None and request.unlabelled is None:
+        raise TransferlabError(
+            "give the new data: as --target if some of it has labels, or else as --unlabelled"
+        )
+    if request.target is None and not request.sources:
+        raise TransferlabError(
+            "there are no labels to learn from: --unlabelled needs a --source, or a --target"
+        )
+    if "none" in request.backbones and len(set(request.backbones)) > 1:
+        raise TransferlabError(
+            "--backbone none cannot be ranked with others; counts of words are always compared"
+        )
+    every = [request.target, *request.sources, request.unlabelled, request.test]
+    given = [one for one in every if one is not None]
     for path in given:
         if isinstance(path, Path) and not path.exists():
             raise TransferlabError(f"{path} does not exist")
@@ -63,6 +81,7 @@ def _for_tables(request: Request) -> Proposal:
     layout, table, examples = read_tables(
         request.target,
         request.sources,
+        unlabelled=request.unlabelled,
         label=request.label,
         task=request.task,
         group=request.group,
@@ -72,13 +91,13 @@ def _for_tables(request: Request) -> Proposal:
     settings = {"kind": "own-table", **layout.model_dump(exclude_defaults=True)}
     settings |= _shared(request, layout, examples)
     if layout.columns.text:
-        settings |= _text_backbone(request.backbone, table, examples) | {"features": "words"}
-    elif request.backbone and request.backbone != "none":
-        raise TransferlabError(
-            "--backbone is for text and images, and the target has no text column"
-        )
-    methods = defaults.table_methods(table, examples, "backbone" in settings)
-    if expected := defaults.expected_weights(methods, examples):
+        settings |= _text_backbones(request.backbones, table, examples) | {"features": "words"}
+    elif set(request.backbones) - {"none"}:
+        raise TransferlabError("--backbone is for text and images, and no column in use is text")
+    methods = defaults.table_methods(
+        table, examples, bool({"backbone", "backbones"} & set(settings))
+    )
+    if request.target is not None and (expected := defaults.expected_weights(methods, examples)):
         settings["expected_weights"] = expected
     return Proposal(settings | {"methods": methods}, table, examples)
 
@@ -89,20 +108,20 @@ def _for_images(request: Request) -> Proposal:
         raise TransferlabError(
             "--label, --task, --group, --ignore and --encoding are for tables, not image folders"
         )
-    if request.backbone == "none":
+    if "none" in request.backbones:
         raise TransferlabError("--backbone none is for text; images need a backbone")
-    pictures = Pictures.read([request.target, *request.sources])
+    pictures = Pictures.read(request.target, request.sources, request.unlabelled)
     settings = {"kind": "own-images", **_shared(request, None, pictures.examples)}
-    backbone = pin_backbone(request.backbone or defaults.IMAGE_BACKBONE)
-    settings |= {"backbone": backbone.model_dump(exclude_defaults=True)}
+    names = request.backbones or [defaults.IMAGE_BACKBONE]
+    settings |= _backbones(names, pictures.images, pictures.examples)
     settings |= {"methods": defaults.image_methods(pictures)}
-    return Proposal(settings, Table.of(len(pictures.paths)), pictures.examples, pictures)
+    return Proposal(settings, Table.of(len(pictures.images)), pictures.examples, pictures)
 
 
 def _shared(request: Request, layout: Layout | None, examples: Examples) -> dict[str, object]:
     if request.test is not None:
         read_test_labels(request.test, layout, examples.class_names)
-    labels = examples.labels[examples.labelled]
+    labels = examples.labels[examples.scored]
     metric = _metric(request.metric) if request.metric else usual_metric(labels, examples.classes)
     if METRICS[metric].for_classes != bool(examples.classes):
         label = "a class" if examples.classes else "a number"
@@ -122,14 +141,23 @@ def _metric(given: str) -> MetricName:
     raise TransferlabError(unknown("metric", given, METRICS))
 
 
-def _text_backbone(chosen: str | None, table: Table, examples: Examples) -> dict[str, object]:
-    if chosen == "none":
-        return {}
-    name = chosen or defaults.text_backbone([table.texts[row] for row in examples.labelled])
+def _backbones(names: Sequence[str], items: Sequence[Any], examples: Examples) -> dict[str, object]:
+    pinned = [
+        one.model_dump(exclude_defaults=True) for one in dict.fromkeys(map(pin_backbone, names))
+    ]
+    chosen: dict[str, object] = (
+        {"backbones": pinned} if len(pinned) > 1 else {"backbone": pinned[0]}
+    )
+    return chosen | {"parts": defaults.parts(items, examples)}
+
+
+def _text_backbones(chosen: Sequence[str], table: Table, examples: Examples) -> dict[str, object]:
+    if chosen:
+        return {} if "none" in chosen else _backbones(chosen, table.texts, examples)
+    rows = examples.labelled if len(examples.labelled) else examples.new
+    name = defaults.text_backbone([table.texts[row] for row in rows])
     try:
-        return {"backbone": pin_backbone(name).model_dump(exclude_defaults=True)}
+        return _backbones([name], table.texts, examples)
     except TransferlabError as error:
-        if chosen:
-            raise
         logger.warning("Going on with counts of words and characters: %s", error)
         return {"backbone_not_fetched": name}

@@ -5,53 +5,64 @@ from pathlib import Path
 
 from transferlab.comparison.pictures import Pictures
 from transferlab.datasets.files import Local
+from transferlab.datasets.image_files import ImageFiles, store_images
 from transferlab.datasets.table import Table
 from transferlab.datasets.user_files.layout import Layout
 from transferlab.storage import read_arrays, read_json, write_arrays, write_json
-from transferlab.studies.compare.example_files import stored_examples, write_examples
+from transferlab.studies.compare.example_files import stored_examples, write_examples, write_places
 from transferlab.studies.jobs import Context, Job
 
+WHITE = "white.json"
 
-class ReadTables(Job):
+
+class Read(Job):
     stage = "data"
 
-    files: Sequence[Local]
-    """The target, then the sources."""
+    target: Local | None
+    sources: Sequence[Local]
+    unlabelled: Local | None
+
+    @property
+    def files(self) -> list[Local]:
+        return [file for file in (self.target, *self.sources, self.unlabelled) if file]
+
+    def paths(self, context: Context) -> tuple[Path | None, list[Path], Path | None]:
+        target, unlabelled = (
+            context.files[file.name] if file else None for file in (self.target, self.unlabelled)
+        )
+        return target, [context.files[file.name] for file in self.sources], unlabelled
+
+
+class ReadTables(Read):
     layout: Layout
 
     def run(self, context: Context) -> None:
         from transferlab.datasets.user_files.tables import read_with_layout
 
-        target, *sources = (context.files[file.name] for file in self.files)
+        target, sources, unlabelled = self.paths(context)
         titles = [Path(file.name).as_posix().removeprefix("data/") for file in self.files]
-        table, examples = read_with_layout(target, sources, self.layout, titles)
+        table, examples = read_with_layout(target, sources, self.layout, titles, unlabelled)
         table.write(context.output)
         write_examples(context.output, examples)
+        write_places(context.output, examples, examples.labelled)
 
 
-class ReadImages(Job):
-    stage = "data"
-
-    files: Sequence[Local]
-
+class ReadImages(Read):
     def run(self, context: Context) -> None:
-        folders, output = [context.files[file.name] for file in self.files], context.output
-        pictures = Pictures.read(folders)
-        Table.of(len(pictures.paths)).write(output)
+        pictures, output = Pictures.read(*self.paths(context)), context.output
+        Table.of(len(pictures.images)).write(output)
         write_examples(output, pictures.examples)
-        write_arrays(
-            output / "thumbnails.npz", images=pictures.thumbnails, classes=pictures.classes
-        )
-        paths = [
-            [self.files[domain].name, path.relative_to(folders[domain]).as_posix()]
-            for path, domain in zip(pictures.paths, pictures.examples.domains, strict=True)
-        ]
-        write_json(output / "pictures.json", {"paths": paths, "whites": pictures.whites})
+        write_places(output, pictures.examples, pictures.examples.labelled)
+        write_arrays(output / "classes.npz", classes=pictures.classes)
+        write_json(output / WHITE, pictures.white)
+        store_images(pictures.images, output, context.files)
+
+
+def stored_white(folder: Path) -> float:
+    """As `Pictures.white`, or 0 for tables."""
+    return float(read_json(folder / WHITE)) if (folder / WHITE).exists() else 0.0
 
 
 def stored_pictures(folder: Path, files: Mapping[str, Path]) -> Pictures:
-    """Their paths lead somewhere only if `files` has the image folders."""
-    about, arrays = read_json(folder / "pictures.json"), read_arrays(folder / "thumbnails.npz")
-    paths = [files.get(top, Path(top)) / rest for top, rest in about["paths"]]
-    examples = stored_examples(folder)
-    return Pictures(paths, arrays["images"], arrays["classes"], about["whites"], examples)
+    classes = read_arrays(folder / "classes.npz")["classes"]
+    return Pictures(ImageFiles.read(folder, files), classes, stored_examples(folder))

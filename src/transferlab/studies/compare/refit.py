@@ -3,7 +3,7 @@
 from transferlab.comparison.question import Question
 from transferlab.comparison.refit import refit
 from transferlab.model.inputs import SourceEncoder
-from transferlab.studies.compare.read import stored_pictures
+from transferlab.studies.compare.read import stored_white
 from transferlab.studies.compare.trials import Trials
 from transferlab.studies.jobs import Context, Job
 
@@ -18,6 +18,5 @@ class Refit(Job):
 
     def run(self, context: Context) -> None:
         encoder = SourceEncoder.read(context.folders[self.encoder]) if self.encoder else None
-        data = context.folders[self.trials.data]
-        white = 0.0 if self.question.layout else stored_pictures(data, {}).whites[0]
+        white = stored_white(context.folders[self.trials.preparation.data])
         refit(self.question, *self.trials.read(context), encoder, white).save(context.output)

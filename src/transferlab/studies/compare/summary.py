@@ -6,12 +6,13 @@ from dataclasses import asdict, replace
 from transferlab.comparison.conclusion import conclude
 from transferlab.comparison.curve import Curve
 from transferlab.comparison.question import Question
+from transferlab.comparison.unlabelled.new_rows import NewRows
 from transferlab.comparison.wording import about_more_labels, about_transfer
 from transferlab.datasets.files import Local
 from transferlab.evaluation.metrics import METRICS
 from transferlab.model.opening import open_model
 from transferlab.storage import read_json, write_json
-from transferlab.studies.compare.cross_validate import TASK, fold_metric
+from transferlab.studies.compare.cross_validate import fold_case
 from transferlab.studies.compare.trials import Trials
 from transferlab.studies.jobs import Context, Job
 from transferlab.studies.summary import Summary
@@ -26,14 +27,17 @@ class ComparisonSummary(Summary):
 
     def run(self, context: Context) -> None:
         from transferlab.report.section import Section
-        from transferlab.studies.compare.details import Details
+        from transferlab.studies.compare.details import Details, backbone_tables
+        from transferlab.studies.compare.unlabelled_details import add_new_rows
 
         (prepared, outcome), saved = self.trials.read(context), context.folders[self.refit]
         examples, model = prepared.examples, open_model(saved)
         test = self.test and context.files[self.test.name]
-        findings = conclude(self.question, prepared, outcome, model, test)
+        new = NewRows.of(prepared, model)
+        findings = conclude(self.question, prepared, outcome, model, new, test)
         folds = min(self.question.folding.folds, len(set(examples.groups[examples.labelled])))
-        results = self.results(context, [TASK], fold_metric(examples.classes), "share of labels")
+        task, fold_metric = fold_case(examples)
+        results = self.results(context, [task], fold_metric, "share of labels")
         results = replace(results, test_to_train=1 / (folds - 1))
         rounds = len(outcome.recommended.held_out)
         protocol = [
@@ -49,7 +53,7 @@ class ComparisonSummary(Summary):
         section.lead = [*findings.summary, *about_more_labels(curves[-1], metric)]
         harmed = [
             c.method
-            for c in results.comparisons
+            for c in results.transfers
             if c.verdict.outcome == "hurts" and not outcome.is_baseline(c.method)
         ]
         section.answers = {
@@ -58,6 +62,9 @@ class ComparisonSummary(Summary):
             "hurts": f"With {', '.join(harmed)}." if harmed else "No harm was shown.",
         }
         Details(prepared, outcome, model, findings.metric).add_to(section, curves)
+        section.tables[1:1] = backbone_tables(findings.backbones, metric)
+        if new:
+            add_new_rows(section, context.output, prepared, new, model)
         section.write()
         write_json(context.output / "verdict.json", asdict(findings))
         shutil.copytree(saved, context.output / "model", ignore=shutil.ignore_patterns("job.json"))

@@ -1,40 +1,71 @@
-"""The finished cross-validation jobs of a study, for the jobs that come after them."""
+"""The finished jobs of a study, as the jobs that come after them read them."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from transferlab.comparison.outcome import Outcome, weigh
 from transferlab.comparison.prepared import PreparedData
-from transferlab.comparison.trial import Fitter, Trial
+from transferlab.comparison.scorer import Scorer
+from transferlab.comparison.trial import Trial
+from transferlab.comparison.unlabelled.adapting import SourceScores
 from transferlab.datasets.table import Table
+from transferlab.evaluation.metrics import MetricName
 from transferlab.features.counts import Counts
 from transferlab.options import MethodOptions
 from transferlab.studies.compare.count import CountFeatures
 from transferlab.studies.compare.cross_validate import CrossValidate, stored_trial
 from transferlab.studies.compare.example_files import stored_examples
+from transferlab.studies.compare.lineup import ListedMethod
+from transferlab.studies.compare.rank import RankBackbones, stored_ranking
 from transferlab.studies.jobs import Context, Job
 from transferlab.studies.named import Method
 
 
 @dataclass(frozen=True)
-class Trials:
+class Preparation:
     data: Job
     features: Mapping[str, CountFeatures]
+    ranking: RankBackbones | None
+
+    def read(self, context: Context) -> PreparedData:
+        data, ranking = context.folders[self.data], stored_ranking(context, self.ranking)
+        counts = {name: Counts.read(context.folders[job]) for name, job in self.features.items()}
+        return PreparedData.of_counts(Table.read(data), stored_examples(data), counts, ranking)
+
+
+@dataclass(frozen=True)
+class Trials:
+    preparation: Preparation
     evaluations: Sequence[CrossValidate]
     methods: Sequence[Method[MethodOptions]]
     """Their code is run again, and so is part of the key."""
     expected_weights: Mapping[str, float]
 
     def read(self, context: Context) -> tuple[PreparedData, Outcome]:
-        folders = context.folders
-        examples = stored_examples(folders[self.data])
-        fitters = {n: Fitter(examples, Counts.read(folders[j])) for n, j in self.features.items()}
-        candidates = {job.method.name: job.candidate for job in self.evaluations}
-        trials = {
-            name: Trial.of_seeds(
-                [stored_trial(folders[job]) for job in self.evaluations if job.method.name == name]
-            )
-            for name in candidates
-        }
-        prepared = PreparedData(Table.read(folders[self.data]), examples, fitters)
-        return prepared, weigh(list(candidates.values()), trials, examples, self.expected_weights)
+        prepared, trials = self.preparation.read(context), _trials(self.evaluations, context)
+        candidates = list({job.method.name: job.candidate for job in self.evaluations}.values())
+        return prepared, weigh(candidates, trials, prepared.examples, self.expected_weights)
+
+
+@dataclass(frozen=True)
+class SourceTrials:
+    """For a study with no target."""
+
+    preparation: Preparation
+    sample: Job
+    evaluations: Sequence[CrossValidate]
+    methods: Sequence[tuple[ListedMethod, ListedMethod]]
+    metric: MetricName | None
+
+    def read(self, context: Context) -> tuple[PreparedData, SourceScores]:
+        scorer = Scorer.of(stored_examples(context.folders[self.sample]), self.metric)
+        pairs = [(method.candidate, plain.candidate) for method, plain in self.methods]
+        scores = SourceScores.of(pairs, _trials(self.evaluations, context), scorer)
+        return self.preparation.read(context), scores
+
+
+def _trials(evaluations: Sequence[CrossValidate], context: Context) -> dict[str, Trial]:
+    by_seed: dict[str, list[Trial]] = {}
+    for job in evaluations:
+        by_seed.setdefault(job.method.name, []).append(stored_trial(context.folders[job]))
+    return {name: Trial.of_seeds(trials) for name, trials in by_seed.items()}

@@ -7,7 +7,6 @@ from pydantic import Field
 
 from transferlab.datasets.domain_pair import DomainPair
 from transferlab.datasets.files import Local
-from transferlab.datasets.image_files import ImageFiles
 from transferlab.datasets.table import Table
 from transferlab.datasets.user_files.layout import Columns, Layout, Task
 from transferlab.errors import TransferlabError
@@ -67,12 +66,12 @@ class ReadUserImages(ReadDomains):
         for file in self.files:
             if not context.files[file.name].is_dir():
                 raise TransferlabError(f"{file.name} must be a folder of images, as the target is")
-        pictures = Pictures.read([context.files[file.name] for file in self.files])
+        target, *sources = (context.files[file.name] for file in self.files)
+        pictures = Pictures.read(target, sources, None)
         examples, rows = pictures.examples, np.flatnonzero(pictures.examples.has_label)
         for notice in examples.notices:
             logger.info("%s", notice)
-        whites = np.array(pictures.whites)[examples.domains]
-        unused = len(pictures.paths) - len(rows)
+        unused = len(pictures.images) - len(rows)
         return DomainPair(
             Table.of(len(rows)),
             examples.labels[rows],
@@ -80,6 +79,6 @@ class ReadUserImages(ReadDomains):
             list(map(examples.place, rows.tolist())),
             groups=examples.groups[rows],
             notes=[f"{unused:,} source images are of other classes, and not used."] * bool(unused),
-            images=ImageFiles.of(pictures.paths, whites)[rows],
             class_names=examples.class_names,
+            images=pictures.images[rows],
         )

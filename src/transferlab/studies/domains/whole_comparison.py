@@ -20,7 +20,7 @@ from transferlab.model.recipe import Training
 from transferlab.options import MethodOptions
 from transferlab.studies.catalog import METHOD_PACKAGES
 from transferlab.studies.compare import defaults
-from transferlab.studies.compare.lineup import line_up
+from transferlab.studies.compare.lineup import resolve, with_their_baselines
 from transferlab.studies.domains.evaluate import Attempt, FitAndScore
 from transferlab.studies.jobs import Context
 
@@ -56,7 +56,9 @@ def _compare(table: Table, training: Training) -> tuple[Blend, str]:
     domains = (~training.is_target).astype(int)
     examples = Examples(training.labels, known, domains, training.groups, names, [], domains, [])
     methods = defaults.table_methods(table, examples, has_backbone=False)
-    lineup = line_up(methods, METHOD_PACKAGES, TABLE_FEATURES, "words", "", None)
+    lineup = with_their_baselines(
+        resolve(methods, METHOD_PACKAGES, TABLE_FEATURES, "words", "", None)
+    )
     candidates = [entry.candidate for entry in lineup]
     folding = Folding(defaults.FOLDS, defaults.repeats(examples), defaults.SOURCE_LIMIT)
     prepared = PreparedData.of(table, examples, candidates, vectors={})

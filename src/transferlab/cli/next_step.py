@@ -1,0 +1,59 @@
+"""What `transferlab compare --unlabelled` tells its user to label, and to run after that."""
+
+import shlex
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from transferlab.comparison.unlabelled.sentences import HARDER_THAN_MOST
+from transferlab.studies.compare.propose import Request
+
+MOST_PATHS = 10
+
+
+def next_step(
+    request: Request, settings: Mapping[str, Any], places: list[int | str], out: Path
+) -> list[str]:
+    """`places` are the rows' numbers or the images' paths, the most useful first."""
+    if not places:
+        return []
+    new: Path = request.unlabelled
+    if new.is_dir():
+        target = request.target or _beside(new)
+        listed = [f"  {new / str(place)}" for place in places[:MOST_PATHS]]
+        rest = [f"  and {more} more in the report"] if (more := len(places) - len(listed)) else []
+        lines = ["The images most worth labelling first:", *listed, *rest]
+        how = f"Copy each into {target / 'ITS-CLASS'}"
+        request = replace(request, target=target)
+    else:
+        lines = [f"The rows of {new} most worth labelling first: {', '.join(map(str, places))}."]
+        how = f"Add them, with their labels, to {request.target}"
+        if not request.target:
+            how = (
+                f"Give them labels in a column {settings['label']!r} there, leaving the rest empty"
+            )
+            request = replace(request, target=new, unlabelled=None)
+        request = replace(request, label=settings["label"], task=settings["task"])
+    every_class = " Each class that you expect needs at least two." * (request.task != "regression")
+    command = _command(request, _beside(out))
+    return [*lines, f"{how}.{every_class} Then run:", f"  {command}", HARDER_THAN_MOST]
+
+
+def _beside(folder: Path) -> Path:
+    named = folder.resolve() if folder.name in ("", "..") else folder
+    return named.with_name(f"{named.name}-labelled")
+
+
+def _command(request: Request, out: Path) -> str:
+    options: dict[str, Any] = {
+        "target": [request.target],
+        "source": request.sources,
+        "ignore": request.ignore,
+        "backbone": request.backbones,
+    }
+    for name in ("unlabelled", "test", "label", "task", "group", "metric", "encoding"):
+        options[name] = [getattr(request, name)]
+    given = [(f"--{name}", str(one)) for name, every in options.items() for one in every if one]
+    words = [word for pair in given for word in pair]
+    return shlex.join(["transferlab", "compare", *words, "--out", str(out)])

@@ -1,0 +1,95 @@
+"""The findings on unlabelled data in plain words."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from transferlab.comparison import wording
+from transferlab.comparison.contrast import contrast
+from transferlab.comparison.unlabelled.adapting import SourceScores
+from transferlab.comparison.unlabelled.shift import FAR_SHARE, ClassShare, DomainShift
+from transferlab.datasets.user_files.examples import Examples
+from transferlab.datasets.user_files.names import listed
+
+if TYPE_CHECKING:
+    from transferlab.comparison.unlabelled.findings import UnlabelledFindings
+
+MOST_COLUMNS, MOST_CLASSES = 3, 4
+HARDER_THAN_MOST = (
+    "Cases picked this way tend to be hard, so a score on them errs on the bad side; for a fair "
+    "one, label a random sample too."
+)
+
+
+def about_model(found: UnlabelledFindings, scores: SourceScores, examples: Examples) -> list[str]:
+    scorer, metric, unit = scores.scorer, scores.scorer.metric, examples.unit
+    plain = scores.before_adapting(found.recommended)
+    trivial = wording.trivial_answer(scorer, examples)
+    unknown = f"the {metric.title} on it is unknown"
+    unknown = "only the test data can say how good the model is" if found.test else unknown
+    lines = [
+        f"The new data has no labels, so {unknown}, and nothing shows whether adapting helped."
+    ]
+    changed = f"{found.changed_predictions:,}" if found.changed_predictions else "none"
+    chosen = ", whose features and learner did best on the source" * (len(scores.answers) > 1)
+    moved = "changed" if examples.classes else "noticeably moved"
+    own = wording.with_range(found.source_score, found.source_score_interval, metric)
+    lines += [
+        f"The model is {found.recommended}{chosen}. Adapting to the new {unit} {moved} "
+        f"{changed} of their {found.unlabelled_rows:,} predictions.",
+        *([wording.about_test(found.test, metric, trivial)] if found.test else []),
+        f"On the source itself, before adapting, its cross-validated {metric.title} is {own}. On "
+        "the new data it may be far worse, and "
+        + ("its probabilities too sure." if examples.classes else "its ranges too narrow."),
+    ]
+    nothing = scorer.trivial(len(scorer.labels))[None]
+    if not contrast(scores.answers[plain.name], nothing, scorer.labels, scorer.groups).is_better:
+        lines.append(f"Even on the source it does not clearly beat {trivial}.")
+    return lines
+
+
+def about_shift(shift: DomainShift, unit: str) -> list[str]:
+    lines = [_told_apart(shift, unit)]
+    if shift.columns:
+        named = "; ".join(
+            f"{one.column!r} from {one.source} to {one.target}"
+            for one in shift.columns[:MOST_COLUMNS]
+        )
+        lines.append(f"The columns that changed most: {named}.")
+    for how, words in (("Commoner", shift.commoner_words), ("Rarer", shift.rarer_words)):
+        lines += [f"{how} in the new texts: {listed(words)}."] * bool(words)
+    lines += _class_shares(shift.class_shares)
+    if shift.unlike_share > 5 * FAR_SHARE:
+        lines.append(
+            f"About {shift.unlike_share:.0%} of the new {unit} are unlike any in the source, and "
+            "the model has little to go by there."
+        )
+    else:
+        lines.append(f"Few of the new {unit}, if any, are unlike all of the source's.")
+    return lines
+
+
+def _told_apart(shift: DomainShift, unit: str) -> str:
+    if (accuracy := shift.told_apart) is None:
+        return f"There are too few different {unit} to say whether the two sets look alike."
+    how = "very different from" if accuracy > 0.9 else "clearly different from"
+    how = "somewhat different from" if accuracy < 0.7 else how
+    return (
+        f"The new {unit} look {'like' if shift.could_be_chance else how} the source's: a "
+        f"classifier tells them apart {accuracy:.0%} of the time, where guessing gets 50%."
+        + " What their labels mean may still have changed."
+        * shift.could_be_chance
+    )
+
+
+def _class_shares(shares: list[ClassShare]) -> list[str]:
+    def ends(share: ClassShare) -> str:
+        return " to ".join(dict.fromkeys(f"{end:.0%}" for end in sorted(share.estimates)))
+
+    moved = sorted(shares, key=lambda share: -abs(sum(share.estimates) / 2 - share.source))
+    named = ", ".join(
+        f"{share.name!r} {ends(share)} (source {share.source:.0%})"
+        for share in moved[:MOST_CLASSES]
+    )
+    which = "shares" if len(shares) <= MOST_CLASSES else "shares that moved most"
+    return [f"A rough estimate of the class {which}: {named}."] * bool(shares)

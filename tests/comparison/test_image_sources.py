@@ -1,0 +1,86 @@
+"""The verdict on a source of images: the same backbone and learner, with it and without."""
+
+import numpy as np
+import pytest
+
+import transferlab
+from tests.support.pictures import COLOURS, colour, noise, paint, stand_in_backbones
+from transferlab.comparison.pictures import Pictures
+from transferlab.features import pixels
+
+CLASSES = ("red", "green", "blue")
+
+
+class UselessEncoder:
+    def embed(self, thumbnails):
+        return np.array(list(map(noise, thumbnails)))
+
+
+@pytest.fixture
+def compare(tmp_path, monkeypatch):
+    """The backbone sees the colour among noise, so it takes more than a few images to learn."""
+
+    def features(image):
+        return np.r_[colour(image), 45 * noise(image)]
+
+    (backbone,) = stand_in_backbones(tmp_path, monkeypatch, backbone=features)
+    monkeypatch.setattr(Pictures, "pretrain", lambda *_: UselessEncoder())
+    target = paint(tmp_path / "new", dict.fromkeys(CLASSES, 6), noise=25)
+
+    def run(counts, **painting):
+        source = paint(tmp_path / "old", counts, noise=25, **painting)
+        return transferlab.compare(target, source, backbone=backbone, progress=False)
+
+    return run
+
+
+def score(result, method):
+    return result.methods.set_index("method").accuracy[method]
+
+
+def test_the_same_classes_help_against_the_same_learner(compare):
+    result = compare(dict.fromkeys(CLASSES, 50))
+    assert result.verdict == "helps"
+    assert result.findings.baseline_score == score(result, "target-only-linear")
+    assert (
+        f"Apart from the source, the backbone takes accuracy from "
+        f"{score(result, 'pixels+prototypes'):.1%} on pixels to {score(result, 'target-only'):.1%}"
+    ) in " ".join(result.findings.summary)
+
+
+def test_swapped_classes_hurt_and_are_left_out(compare):
+    swapped = {"red": COLOURS["green"], "green": COLOURS["blue"], "blue": COLOURS["red"]}
+    result = compare(dict.fromkeys(CLASSES, 50), colour_of=swapped)
+    assert result.verdict == "hurts"
+    assert not any("pooled" in name or "source" in name for name in result.findings.blend)
+
+
+def test_a_useless_network_from_other_classes_decides_nothing(compare):
+    result = compare({"yellow": 4, "grey": 4})
+    assert score(result, "source+prototypes") < 0.6
+    assert result.verdict in ("inconclusive", "equivalent")
+    assert result.findings.blend.get("source+prototypes", 0) < 0.15
+    assert "A small network that was trained on the source takes" in result.findings.summary[-1]
+
+
+def test_of_partly_the_same_classes_only_those_are_pooled(compare):
+    result = compare({"red": 30, "green": 30, "grey": 4})
+    findings = result.findings
+    assert "60 usable source images" in findings.data[0]
+    assert "The source has no images of 'blue'." in findings.notices
+    assert "pretraining alone: 'grey'" in " ".join(findings.notices)
+    assert findings.baseline_score == score(result, "target-only-linear")
+    assert list(result.model.classes_) == sorted(CLASSES)
+
+
+def test_thumbnails_are_made_a_block_at_a_time(tmp_path, monkeypatch):
+    images = Pictures.read(paint(tmp_path, {"red": 4, "blue": 3}), [], None).images
+    whole, sizes = pixels.by_thumbnails(images, pixels.pixel_vectors), []
+
+    def convert(block):
+        sizes.append(len(block))
+        return pixels.pixel_vectors(block)
+
+    monkeypatch.setattr(pixels, "THUMBNAILS_AT_ONCE", 3)
+    np.testing.assert_array_equal(pixels.by_thumbnails(images, convert), whole)
+    assert sizes == [3, 3, 1]

@@ -1,0 +1,54 @@
+"""Folders of coloured images, and backbones that need no network."""
+
+import zlib
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from transferlab.features.pretrained import Pretrained
+
+COLOURS = {
+    "red": (190, 60, 60),
+    "green": (60, 190, 60),
+    "blue": (60, 60, 190),
+    "yellow": (190, 190, 60),
+    "grey": (120, 120, 120),
+}
+
+
+def paint(folder, counts, noise=10, colour_of=COLOURS):
+    """A folder for each name. `noise` moves each image's colour as a whole."""
+    random = np.random.default_rng(zlib.crc32(folder.name.encode()))
+    for name, count in counts.items():
+        (folder / name).mkdir(parents=True)
+        for number in range(count):
+            pixels = colour_of[name] + random.normal(0, noise, 3) + random.normal(0, 5, (8, 8, 3))
+            Image.fromarray(pixels.clip(0, 255).astype(np.uint8)).save(
+                folder / name / f"{number}.png"
+            )
+    return folder
+
+
+def stand_in_backbones(top, monkeypatch, **features):
+    """Folders that pass for saved models. Each embeds an image or a text by its function."""
+
+    def embed(backbone, takes, items, device):
+        vectors = np.array(list(map(features[Path(backbone.name).name], items)), np.float32)
+        return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+
+    monkeypatch.setattr(Pretrained, "_embed", embed)
+    for name in features:
+        (top / name).mkdir()
+        for file in ("config.json", "model.safetensors"):
+            (top / name / file).write_text(name)
+    return [top / name for name in features]
+
+
+def colour(image):
+    return np.r_[np.asarray(image).mean(axis=(0, 1)) - 127, 60]
+
+
+def noise(item, seed=0, width=40):
+    content = item.encode() if isinstance(item, str) else item.tobytes()
+    return np.random.default_rng([zlib.crc32(content), seed]).normal(size=width)
