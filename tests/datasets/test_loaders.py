@@ -47,7 +47,8 @@ def test_newsgroups_lose_headers_and_group_names_and_ignore_extras(tmp_path, mon
 
 def test_development_tasks_test_on_no_group_that_a_study_tests_on():
     def targets(development):
-        tasks = [t for name, t in newsgroups.TASKS.items() if name.startswith("dev") == development]
+        names = [n for n in newsgroups.TASKS if n.startswith(("dev", "comp-vs")) == development]
+        tasks = map(newsgroups.TASKS.get, names)
         return {group for task in tasks for _, target in task for group in target.split()}
 
     assert not targets(True) & targets(False)

@@ -33,6 +33,9 @@ TASKS = {
         ("politics.misc religion.misc", "guns mideast"),
     ),
     # For choosing settings: no target group here is a target group of the tasks above.
+    "comp-vs-rec": (("graphics pc.hardware", "mac.hardware"), ("baseball motorcycles", "autos")),
+    "comp-vs-sci": (("ms-windows.misc mac.hardware", "graphics"), ("crypt electronics", "med")),
+    "comp-vs-talk": (("graphics windows.x", "pc.hardware"), ("guns mideast", "politics.misc")),
     "development-1": (("motorcycles hockey", "autos"), ("crypt space", "med")),
     "development-2": (
         ("electronics space", "med graphics"),
