@@ -2,8 +2,9 @@
 
 A few dozen rows cannot rank methods that differ by a point or two, so the choice is cautious.
 First the source must earn its place: a model of the source alone has to predict the target rows
-better than chance. Then the first candidate stands, unless another one, or target-only, beats it
-in cross-validation by more than the noise.
+better than chance and, unless that is beyond doubt, held-out source rows too. Then the first
+candidate stands, unless another one, or target-only, beats it in cross-validation by more than
+the noise.
 """
 
 from types import ModuleType
@@ -42,6 +43,7 @@ METHODS: dict[str, ModuleType] = {
 
 # Beyond this many held-out rows, further folds would hardly change the choice.
 ENOUGH_ROWS = 150
+MOST_TESTED_SOURCE_ROWS = 1000
 
 
 class Options(LearningOptions):
@@ -78,10 +80,7 @@ class Options(LearningOptions):
 def fit(problem: Problem, options: Options) -> Choice:
     random = np.random.default_rng(problem.seed)
     name = BASELINE
-    if (
-        not problem.is_target.all()
-        and _source_p_value(problem, options, random) <= options.significance
-    ):
+    if not problem.is_target.all() and _source_earns_its_place(problem, options, random):
         name = _cross_validate(problem, options, random)
     return Choice(name, _fit(METHODS[name], problem, options))
 
@@ -93,10 +92,31 @@ def _fit(method: ModuleType, problem: Problem, options: Options) -> Predictor:
     return model
 
 
-def _source_p_value(problem: Problem, options: Options, random: np.random.Generator) -> float:
-    target = problem.rows(problem.is_target)
-    scores = _fit(source_only, problem, options).scores(target.features)
-    return agreement_p_value([scores], target.labels, random)
+def _source_earns_its_place(
+    problem: Problem, options: Options, random: np.random.Generator
+) -> bool:
+    """Noise agrees with a few target rows now and then, but seldom with its own many rows too."""
+    level = options.significance
+    on_target = _p_value(problem, problem.rows(problem.is_target), options, random)
+    return on_target <= level**2 or (on_target <= level and _own_p_value(problem, options) <= level)
+
+
+def _own_p_value(problem: Problem, options: Options) -> float:
+    """Of a model of two thirds of the source, on the other third."""
+    source, random = problem.rows(~problem.is_target), np.random.default_rng(problem.seed)
+    fold = deal_folds(source.labels, source.groups, 3, random)[0]
+    rest = source.rows(np.delete(np.arange(len(source.labels)), fold))
+    if len(np.unique(rest.labels)) < 2:
+        return 1
+    tested = source.rows(random.permutation(fold)[:MOST_TESTED_SOURCE_ROWS])
+    return _p_value(rest, tested, options, random)
+
+
+def _p_value(
+    training: Problem, tested: Problem, options: Options, random: np.random.Generator
+) -> float:
+    scores = _fit(source_only, training, options).scores(tested.features)
+    return agreement_p_value([scores], tested.labels, random)
 
 
 def _cross_validate(problem: Problem, options: Options, random: np.random.Generator) -> str:
