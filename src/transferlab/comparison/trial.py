@@ -68,6 +68,7 @@ class Fitter:
             examples.classes,
             fold.number,
             self._source_models.setdefault(source.tobytes(), {}),
+            domains=examples.domains[rows] if examples.domains.max() > 1 else None,
         )
         if candidate.sweep:
             curves = [validation_curve(candidate.sweep, training)]

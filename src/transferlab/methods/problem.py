@@ -35,6 +35,8 @@ class Problem:
     """With `raw` features, the columns that hold codes of levels."""
     source_columns: int = 0
     """For a method with a `source_model`, how many of the last columns are that model's scores."""
+    domains: np.ndarray | None = None
+    """If there are several sources: 0 for a target row, and from 1 up for each source's rows."""
 
     @cached_property
     def solver_rows(self) -> SolverRows:
@@ -52,6 +54,7 @@ class Problem:
             labels=self.labels[chosen],
             is_target=self.is_target[chosen],
             groups=self.groups[chosen],
+            domains=None if self.domains is None else self.domains[chosen],
         )
 
     def weights(self, source_worth: float) -> np.ndarray:

@@ -59,12 +59,15 @@ class Training:
     source_models: dict[str, Fitted] = field(default_factory=dict)
     """Trainings with the very same source rows and labels may share this."""
     share_a_scale: bool = False
+    domains: np.ndarray | None = None
+    """As a `Problem` has them."""
 
     def rows(self, chosen: np.ndarray) -> "Training":
         """Those of the labelled rows that a mask picks."""
         picked = np.flatnonzero(chosen)
         known = self.labels[picked], self.is_target[picked], self.groups[picked]
-        return Training(self.counts.rows(picked), *known, self.classes, self.seed)
+        domains = None if self.domains is None else self.domains[picked]
+        return Training(self.counts.rows(picked), *known, self.classes, self.seed, domains=domains)
 
 
 @dataclass(frozen=True)
@@ -111,6 +114,7 @@ class Recipe:
             unlabelled,
             featuriser.categorical(counts),
             (training.classes or 1) if source else 0,
+            training.domains,
         )
 
 
