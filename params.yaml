@@ -17,7 +17,7 @@ studies:
       pooled: {}
       weighted-pooled: {}
       tradaboost: {rounds: 10}
-      tradaboost-paper: {use: tradaboost, algorithm: paper, rounds: 100}
+      tradaboost-paper: {}
       feature-augmentation: {}
       coral: {}
       shrink-to-source: {}
@@ -39,7 +39,7 @@ studies:
       pooled: {}
       weighted-pooled: {}
       tradaboost: {rounds: 10}
-      tradaboost-paper: {use: tradaboost, algorithm: paper, rounds: 100}
+      tradaboost-paper: {}
       feature-augmentation: {}
       coral: {}
       shrink-to-source: {}
@@ -61,7 +61,7 @@ studies:
       pooled: {}
       weighted-pooled: {}
       tradaboost: {rounds: 10}
-      tradaboost-paper: {use: tradaboost, algorithm: paper, rounds: 100}
+      tradaboost-paper: {}
       feature-augmentation: {}
       coral: {}
       shrink-to-source: {}
@@ -83,7 +83,7 @@ studies:
       pooled: {}
       weighted-pooled: {}
       tradaboost: {rounds: 10}
-      tradaboost-paper: {use: tradaboost, algorithm: paper, rounds: 100}
+      tradaboost-r2: {use: tradaboost, algorithm: paper, rounds: 100}
       tradaboost-two-stage: {use: tradaboost, algorithm: two-stage}
       feature-augmentation: {}
       coral: {}

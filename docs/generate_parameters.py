@@ -20,7 +20,7 @@ INTRODUCTION = """\
 <!-- Written by docs/generate_parameters.py. -->
 
 `params.yaml` is checked before any job starts. A method's block may also hold `use`, which runs a
-method under another name, as in `tradaboost-paper: {use: tradaboost, algorithm: paper}`.
+method under another name, as in `boosted-trees: {use: tradaboost, learner: trees}`.
 """
 
 

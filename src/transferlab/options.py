@@ -1,6 +1,6 @@
 """The base of every method's settings, with the traits that it may declare."""
 
-from typing import Any, ClassVar, Literal, TypeAlias
+from typing import Any, ClassVar, Literal, Self, TypeAlias
 
 from transferlab.settings import Settings
 
@@ -44,6 +44,15 @@ class MethodOptions(Settings):
     @property
     def baseline_learner(self) -> LearnerEntry | None:
         """Its gain is against `target-only` with this learner; if None, the study's own."""
+        return None
+
+    @property
+    def without_source(self) -> Self | None:
+        """The settings under which it does all the same, but learns nothing from the source.
+
+        A `domains` study adds them as its baseline. A transductive method that uses target labels
+        needs this to be credited with transfer, since its gain may be the unlabelled rows'.
+        """
         return None
 
     @property

@@ -9,7 +9,7 @@ from scipy import sparse
 from tests.support.problems import as_problem, domains, numeric_domains
 from transferlab.methods.alignment import low_rank_alignment
 from transferlab.methods.feature import feature_augmentation
-from transferlab.methods.instance import self_training, target_only, weighted_pooled
+from transferlab.methods.instance import self_training, source_only, target_only, weighted_pooled
 from transferlab.methods.linear import solver
 from transferlab.methods.parameter import shrink_to_source
 from transferlab.methods.problem import Declined
@@ -19,6 +19,7 @@ from transferlab.studies.domains.protocol import with_shuffled_source
 
 METHODS = {name: found[0] for name, found in packaged_methods(*METHOD_PACKAGES).items()}
 del METHODS["corrected-source"]  # its recipe fits the source's model; see test_learners.py
+OPTIONS = {name: import_module(module).Options() for name, module in METHODS.items()}
 
 
 def fit(method, problem, **options):
@@ -47,6 +48,8 @@ def test_every_method_learns_from_sparse_and_dense_rows_alike(name, classes):
             "estimator",
             "class-shares",
             "clustering",
+            "tradaboost-paper",
+            "multi-source-tradaboost",
         ):
             with pytest.raises(Declined):
                 fit(method, problem)
@@ -123,6 +126,30 @@ def test_auto_keeps_a_useful_source_and_drops_a_shuffled_or_opposite_one():
     assert chosen(lambda problem: problem) <= 2
     assert chosen(lambda problem: problem, flip=True) == 10
     assert chosen(lambda problem: with_shuffled_source(problem, 1)) >= 7
+
+
+def test_auto_drops_a_source_of_noise_that_happens_to_agree_with_a_few_target_rows():
+    features, labels, is_target, *_ = domains(target=8)
+    noise = with_shuffled_source(as_problem(features, labels, is_target), 1)
+    # The target's labels are made to be just what a model of the noise says.
+    margins = fit(source_only, noise).scores(features[is_target])[:, 1]
+    noise.labels[is_target] = margins > np.median(margins)
+    assert fit(auto, noise, caution=100).chosen == "target-only"
+    clean = as_problem(10 * np.eye(2)[labels] + features[:, :2], labels, is_target)
+    assert fit(auto, clean, caution=100).chosen == "weighted-pooled"
+
+
+@pytest.mark.parametrize("name", [n for n in METHODS if OPTIONS[n].without_source])
+def test_without_its_source_a_method_learns_nothing_from_the_sources_labels(name):
+    method, options = import_module(METHODS[name]), OPTIONS[name].without_source
+    found = []
+    for flip in (False, True):
+        features, labels, is_target, test, _ = domains(flip=flip)
+        model = method.fit(as_problem(features, labels, is_target, test), options)
+        found.append(model.scores(test))
+    np.testing.assert_allclose(*found)
+    assert not options.uses_source
+    assert options.transductive == OPTIONS[name].transductive
 
 
 @pytest.mark.parametrize(

@@ -34,6 +34,7 @@ _FIXED = {
     "auto": (GREEN, "P"),
     "self-training": (PINK, "X"),
     "tradaboost-paper": (RED, "s"),
+    "tradaboost-r2": (RED, "s"),
     "tradaboost-two-stage": (PINK, "s"),
     "prototypical": (BLUE, "s"),
     "prototypical-mixed": (SKY, "o"),

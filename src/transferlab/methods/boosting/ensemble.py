@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 
 from transferlab.features.matrix import Matrix
-from transferlab.methods.boosting.votes import weighted_median
+from transferlab.methods.boosting.votes import confidences, weighted_median
 from transferlab.methods.predictor import Predictor
+
+Vote = Literal["median", "scores", "ballots", "confidences"]
 
 
 @dataclass(frozen=True)
@@ -22,9 +24,17 @@ class Record:
 class Boosted(Predictor):
     members: Sequence[Predictor]
     votes: np.ndarray
-    vote: Literal["median", "scores", "ballots"]
+    vote: Vote
     record: Record | None = field(default=None, compare=False)
     """Only after fitting. It is about the training rows, so it is not saved."""
+
+    @classmethod
+    def of_voters(
+        cls, models: Sequence[Predictor], votes: np.ndarray, vote: Vote, record: Record
+    ) -> Self:
+        """Without the rounds that have no vote."""
+        voters = np.flatnonzero(votes)
+        return cls([models[index] for index in voters], votes[voters], vote, record)
 
     def scores(self, features: Matrix) -> np.ndarray:
         each = (member.scores(features) for member in self.members)
@@ -32,6 +42,8 @@ class Boosted(Predictor):
             return weighted_median(np.hstack(list(each)), self.votes)[:, None]
         if self.vote == "ballots":
             each = (np.eye(scores.shape[1])[scores.argmax(axis=1)] for scores in each)
+        elif self.vote == "confidences":
+            each = (confidences(scores) for scores in each)
         total = sum(vote * scores for vote, scores in zip(self.votes, each, strict=True))
         return np.asarray(total / self.votes.sum())
 

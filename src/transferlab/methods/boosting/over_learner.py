@@ -1,12 +1,12 @@
 """Running the TrAdaBoost estimators over one of the pipeline's learners."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
 from transferlab.methods.boosting.classifier import TrAdaBoostClassifier
-from transferlab.methods.boosting.ensemble import Boosted, Record
+from transferlab.methods.boosting.ensemble import Boosted, Record, Vote
 from transferlab.methods.boosting.learners import RoundLearner, resample
 from transferlab.methods.boosting.regressor import TrAdaBoostRegressor
 from transferlab.methods.boosting.rows import Rows
@@ -37,8 +37,10 @@ class _Rounds(RoundLearner):
         return model, model.predict(problem.features)
 
 
-def boost_learner(problem: Problem, learner: Learner, **settings: object) -> Boosted:
-    """`settings` are the estimators' parameters."""
+def boost_learner(
+    problem: Problem, learner: Learner, sources: np.ndarray | None = None, **settings: object
+) -> Boosted:
+    """`settings` are the estimators' parameters. A classifier tries the `sources` one by one."""
     estimator: Any = TrAdaBoostClassifier() if problem.classes else TrAdaBoostRegressor()
     estimator.set_params(**settings)
     if not isinstance(learner.options, linear.Options):
@@ -47,16 +49,11 @@ def boost_learner(problem: Problem, learner: Learner, **settings: object) -> Boo
     elif (cost := learner.options.cost) is not None:  # the estimators warm-start this learner
         estimator.set_params(cost=None if cost == "tuned" else cost)
     rows = Rows.of(problem.features, problem.labels, problem.is_target, None)
-    vote: Literal["median", "scores", "ballots"] = "median"
+    vote: Vote = "median"
     if problem.classes:
-        estimator.fit_rows(rows, problem.classes)
+        estimator.fit_rows(rows, problem.classes, sources)
         vote = "ballots" if estimator.algorithm == "paper" else "scores"
     else:
         estimator.fit_rows(rows)
-    voters = np.flatnonzero(estimator.estimator_weights_)
-    return Boosted(
-        [estimator.estimators_[index] for index in voters],
-        estimator.estimator_weights_[voters],
-        vote,
-        Record(estimator.target_errors_, estimator.source_shares_, estimator.row_weights_),
-    )
+    record = Record(estimator.target_errors_, estimator.source_shares_, estimator.row_weights_)
+    return Boosted.of_voters(estimator.estimators_, estimator.estimator_weights_, vote, record)

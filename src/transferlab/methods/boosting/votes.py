@@ -14,6 +14,12 @@ def vote_weights(strengths: np.ndarray, last_half: bool) -> np.ndarray:
     return votes
 
 
+def confidences(scores: np.ndarray) -> np.ndarray:
+    """From an SVM's scores for the classes: 0 at the far margin, and 1 at the class's own."""
+    heights = np.clip(scores + 1, 1e-12, 2)
+    return np.asarray(heights / heights.sum(axis=1, keepdims=True))
+
+
 def weighted_median(predictions: np.ndarray, votes: np.ndarray) -> np.ndarray:
     """For each row, the smallest prediction with at least half the vote at or below it."""
     order = np.argsort(predictions, axis=1)

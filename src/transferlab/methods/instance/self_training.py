@@ -1,11 +1,12 @@
 """Label the unlabelled target rows with a first model, learn from those labels, and repeat.
 
-The first model is `weighted-pooled`. On text, naive Bayes then takes the linear learner's place
-(Nigam et al. 2000). Guessed labels follow the labelled rows' class shares.
+The first model is `weighted-pooled`; the later ones see no source row. On words, with the linear
+learner, they are multinomial naive Bayes (Nigam et al. 2000), and otherwise the learner's. Guessed
+labels follow the labelled rows' class shares.
 """
 
 from dataclasses import replace
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
 from pydantic import Field
@@ -37,6 +38,10 @@ class Options(WeightedOptions):
     def uses_source(self) -> bool:
         return self.source_worth > 0
 
+    @property
+    def without_source(self) -> Self:
+        return self.model_copy(update={"source_worth": 0.0})
+
 
 def fit(problem: Problem, options: Options) -> Predictor:
     if not problem.classes:
@@ -64,7 +69,12 @@ def fit(problem: Problem, options: Options) -> Predictor:
             ]
             rows = np.arange(len(labels))
             guessed = replace(
-                problem, features=features, labels=labels, is_target=rows >= 0, groups=rows
+                problem,
+                features=features,
+                labels=labels,
+                is_target=rows >= 0,
+                groups=rows,
+                domains=None,
             )
             model = options.learn(guessed, row_weights)
     return model

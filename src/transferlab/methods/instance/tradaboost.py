@@ -1,4 +1,7 @@
-"""Boosting that turns down the source rows which disagree with the target (Dai et al. 2007)."""
+"""Boosting that turns down the source rows which disagree with the target (Dai et al. 2007).
+
+By default it follows our stabilised rule. The paper's figures belong beside `tradaboost-paper`.
+"""
 
 from typing import ClassVar, Literal
 
@@ -17,7 +20,8 @@ class Options(WeightedOptions):
     rounds: int = Field(10, ge=1, description="The most rounds to run.")
     algorithm: Literal["stabilised", "paper", "two-stage"] = Field(
         "stabilised",
-        description="`paper` is the published rule. `two-stage` is for regression.",
+        description="`paper` is the published rule on the learner's bare labels, and TrAdaBoost.R2 "
+        "for numbers. `two-stage` is for numbers only.",
     )
     dynamic: bool = Field(False, description="Correct for weight drift, in classification.")
 

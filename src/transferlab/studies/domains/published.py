@@ -4,7 +4,9 @@ from transferlab.report.published import Published
 
 PAPER_CROSSOVER = 0.1
 
-_COMMON = "The paper leaves open the features, C and the starting weights."
+_COMMON = (
+    "The paper leaves open the features, C, the starting weights and the form of a hypothesis."
+)
 _NEWSGROUPS = f"{_COMMON} It lists no groups; ours match its sizes within 5 rows."
 _REUTERS = f"{_COMMON} It does not give its sub-categories; the split is ours, and smaller."
 _MUSHROOM = f"{_COMMON} Our source is the tapering stalks, as its table of sizes implies."
@@ -26,6 +28,6 @@ PUBLISHED = [
     for name, value, ours in (
         ("target only", alone, "plain-svm"),
         ("pooled", pooled, "pooled"),
-        ("TrAdaBoost", boosted, "tradaboost"),
+        ("TrAdaBoost", boosted, "tradaboost-paper"),
     )
 ]

@@ -1,0 +1,36 @@
+"""TrAdaBoost that tries each source by itself in every round (Yao and Doretto 2010).
+
+The round keeps the model with the least error on the target. The weights follow the `stabilised`
+rule, so a source that alone is worse than chance on the target takes no part.
+"""
+
+from typing import ClassVar
+
+from pydantic import Field
+
+from transferlab.methods.boosting.ensemble import Boosted
+from transferlab.methods.learning import WeightedOptions
+from transferlab.methods.problem import Declined, Problem
+
+
+class Options(WeightedOptions):
+    family: ClassVar[str] = "weighting"
+    stage: ClassVar[str] = "tradaboost"
+    needs_weights: ClassVar[bool] = False  # a learner that takes none gets weighted resamples
+
+    rounds: int = Field(10, ge=1, description="The most rounds to run.")
+
+
+def fit(problem: Problem, options: Options) -> Boosted:
+    from transferlab.methods.boosting.over_learner import boost_learner
+
+    if not problem.classes:
+        raise Declined("it is a classifier")
+    problem.require_source()
+    return boost_learner(
+        problem,
+        options.learner_for(problem),
+        problem.domains,
+        n_estimators=options.rounds,
+        source_worth=options.source_worth,
+    )
