@@ -49,7 +49,7 @@ def test_development_tasks_test_on_no_group_that_a_study_tests_on():
     def targets(development):
         names = [n for n in newsgroups.TASKS if n.startswith(("dev", "comp-vs")) == development]
         tasks = map(newsgroups.TASKS.get, names)
-        return {group for task in tasks for _, target in task for group in target.split()}
+        return {group for task in tasks for *_, target in task for group in target.split()}
 
     assert not targets(True) & targets(False)
 

@@ -30,3 +30,5 @@ class DomainPair:
     """Each row's image, for a backbone: as a file among the data set's, or as a file's content."""
     class_names: Sequence[str] = ()
     """If `labels` are positions among these. Predictions are given by these names."""
+    sources: np.ndarray | None = None
+    """If there are several, each row's source, by any name or number. The target's is ignored."""

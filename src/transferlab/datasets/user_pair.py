@@ -38,4 +38,5 @@ def pair_of(layout: Layout, table: Table, examples: Examples) -> DomainPair:
         test_on_other_groups=bool(layout.group),
         notes=notes,
         class_names=examples.class_names,
+        sources=examples.domains[rows],
     )

@@ -21,8 +21,8 @@ ARCHIVE = Download(
 )
 FILES = (ARCHIVE,)
 
-# Task -> for each class, the ends of its source groups' names and of its target groups' names.
-TASKS = {
+# Task -> for each class, the ends of the names of its groups in each source, and in the target.
+TASKS: dict[str, tuple[tuple[str, ...], ...]] = {
     "rec-vs-talk": (
         ("autos motorcycles", "baseball hockey"),
         ("guns politics.misc", "mideast religion.misc"),
@@ -31,6 +31,21 @@ TASKS = {
     "sci-vs-talk": (
         ("electronics med", "crypt space"),
         ("politics.misc religion.misc", "guns mideast"),
+    ),
+    # The target of rec-vs-talk. The first source has its topics, and the others do not.
+    "unrelated-sources": (
+        ("autos motorcycles", "graphics ms-windows.misc", "med space", "baseball hockey"),
+        (
+            "guns politics.misc",
+            "pc.hardware windows.x",
+            "mac.hardware forsale",
+            "mideast religion.misc",
+        ),
+    ),
+    # The same target. The second source has its topics the wrong way round.
+    "misleading-source": (
+        ("autos", "politics.misc", "graphics", "baseball hockey"),
+        ("guns", "motorcycles", "pc.hardware", "mideast religion.misc"),
     ),
     # For choosing settings: no target group here is a target group of the tasks above.
     "comp-vs-rec": (("graphics pc.hardware", "mac.hardware"), ("baseball motorcycles", "autos")),
@@ -62,15 +77,19 @@ def load(files: Mapping[str, Path], task: str) -> DomainPair:
     with files[ARCHIVE.name].open("rb") as stream:
         posts = read_tar(stream, ARCHIVE.name, r"20news-bydate-(train|test)/([^/]+)/(\d+)")
     rows = [
-        (_body(post), label, bool(domain), f"{group}/{number}")
+        (_body(post), label, domain, f"{group}/{number}")
         for label, domains in enumerate(TASKS[task])
         for domain, endings in enumerate(domains)
         for (_, group, number), post in posts.items()
         if any(group.endswith(f".{ending}") for ending in endings.split())
     ]
-    texts, labels, is_target, names = map(list, zip(*rows, strict=True))
+    texts, labels, numbers, names = map(list, zip(*rows, strict=True))
     table, classes = Table.of(len(rows), texts), task.split("-vs-") if "-vs-" in task else ()
-    return DomainPair(table, np.array(labels), np.array(is_target), names, class_names=classes)
+    sources = np.array(numbers)
+    is_target = sources == len(TASKS[task][0]) - 1
+    return DomainPair(
+        table, np.array(labels), is_target, names, class_names=classes, sources=sources
+    )
 
 
 def _body(post: bytes) -> str:

@@ -63,5 +63,6 @@ def learn_with_guesses(
         labels=np.r_[source.labels, guesses.argmax(axis=1)],
         is_target=np.zeros(len(source.labels) + len(guesses), bool),
         groups=np.r_[source.groups, source.groups.max() + 1 + np.arange(len(guesses))],
+        domains=None,
     )
     return options.learn(both, np.r_[source.even_weights(), np.ones(len(guesses))])

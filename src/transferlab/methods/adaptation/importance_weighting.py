@@ -56,6 +56,7 @@ def density_ratios(source: Problem, target: Matrix, options: Options) -> np.ndar
         is_target=np.zeros(len(domains), bool),
         classes=2,
         groups=np.r_[source.groups, source.groups.max() + 1 + np.arange(others)],
+        domains=None,
     )
     rows, scores = held_out_scores(both, options, folds=2, enough=np.inf)
     odds = np.full(len(domains), others / count)

@@ -49,10 +49,12 @@ class ReadDomains(Job):
         labels, is_target = np.asarray(pair.labels), np.asarray(pair.is_target, bool)
         groups = pair.table.groups() if pair.groups is None else np.asarray(pair.groups)
         names = list(pair.row_names) or [f"row {n + 1}" for n in range(len(pair.table))]
-        if {labels.shape, is_target.shape, groups.shape, (len(names),)} != {(len(pair.table),)}:
+        sources = is_target if pair.sources is None else np.asarray(pair.sources)
+        shapes = {labels.shape, is_target.shape, groups.shape, sources.shape, (len(names),)}
+        if shapes != {(len(pair.table),)}:
             raise TransferlabError(
                 f"task {self.name} has {len(pair.table)} rows, but not as many labels, domains, "
-                "groups or names"
+                "sources, groups or names"
             )
         if is_target.all() or not is_target.any():
             raise TransferlabError(f"the data of task {self.name} holds only one domain")
@@ -60,6 +62,8 @@ class ReadDomains(Job):
             raise TransferlabError(f"task {self.name} has a label that is missing or infinite")
         if labels.dtype.kind == "f" and not pair.numeric and (labels % 1).any():
             raise TransferlabError(f"task {self.name} has fractions for classes; set numeric=True")
+        domains = np.zeros(len(labels), int)
+        domains[~is_target] = 1 + _numbered(sources[~is_target])
         pair.table.write(context.output)
         np.save(context.output / ORIGIN_ROWS, self.origin_rows(context, len(labels)))
         if pair.images is not None:
@@ -71,6 +75,7 @@ class ReadDomains(Job):
             groups=_numbered(groups),
             test_on_other_groups=pair.test_on_other_groups,
             share_a_scale=pair.share_a_scale,
+            domains=domains,
         )
         write_json(context.output / ROW_NAMES_FILE, names)
         write_json(context.output / CLASSES_FILE, None if pair.numeric else _class_names(pair))

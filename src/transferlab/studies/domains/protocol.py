@@ -35,6 +35,7 @@ class Rows:
     groups: np.ndarray
     test_on_other_groups: bool = False
     share_a_scale: bool = False
+    domains: np.ndarray | None = None
 
     @classmethod
     def read(cls, data: Path, features: Path) -> "Rows":
@@ -107,7 +108,14 @@ class Rows:
         rows = split.training
         counts = self.counts.rows(np.r_[rows, split.test] if transductive else rows)
         known = self.labels[rows], self.is_target[rows], self.groups[rows]
-        return Training(counts, *known, self.classes, seed, share_a_scale=bool(self.share_a_scale))
+        return Training(
+            counts,
+            *known,
+            self.classes,
+            seed,
+            share_a_scale=bool(self.share_a_scale),
+            domains=None if self.domains is None or self.domains.max() < 2 else self.domains[rows],
+        )
 
 
 def _with_test_rows(split: Split) -> Split:

@@ -81,4 +81,5 @@ class ReadUserImages(ReadDomains):
             notes=[f"{unused:,} source images are of other classes, and not used."] * bool(unused),
             class_names=examples.class_names,
             images=pictures.images[rows],
+            sources=examples.domains[rows],
         )
