@@ -9,15 +9,22 @@ import pytest
 from PIL import Image
 from ruamel.yaml import YAML
 
+from tests.support.jobs import Runner
 from tests.support.study_folder import ROOT
+from transferlab.datasets.files import Local
 from transferlab.datasets.table import Table
 from transferlab.errors import TransferlabError
 from transferlab.features.counts import Counts
+from transferlab.methods.instance import pooled
+from transferlab.model.recipe import Recipe
 from transferlab.pipeline.plan import make_plan
 from transferlab.pipeline.run import run_study_folder
 from transferlab.pipeline.scaffold import create_study_folder
 from transferlab.storage import read_json
+from transferlab.studies.domains.features import CountWords
 from transferlab.studies.domains.protocol import Rows
+from transferlab.studies.domains.user_tables import ReadUserTables, UserTables
+from transferlab.studies.jobs import Context
 
 SECRET = "zzsecretzz"
 TABLES = {"target": "data/new.csv", "sources": ["data/old.csv"], "label": "side"}
@@ -179,3 +186,18 @@ def test_each_learner_gets_one_baseline_and_a_listed_one_is_used(folder):
         "mine",
         "-trees",
     ]
+
+
+def test_a_method_is_told_which_file_each_source_row_is_from(folder):
+    circle(50, 2).to_csv(folder / "data/older.csv", index=False)
+    tables = UserTables(**TABLES | {"sources": ["data/old.csv", "data/older.csv"]})
+    names = [tables.target, *tables.sources]
+    read = ReadUserTables(name="target", tables=tables, files=list(map(Local, names)))
+    (data := folder / "read").mkdir()
+    read.run(Context({}, {name: folder / name for name in names}, data, data))
+    rows = Rows.read(data, Runner(folder, {read: data})(CountWords(name="target", data=read)))
+    training = rows.training(rows.draw_count("target", 0, 20, None), 0)
+    _, problem = Recipe(pooled.__name__, pooled.Options()).problem(training)
+    assert np.bincount(problem.domains).tolist() == [20, 1000, 50]
+    np.testing.assert_array_equal(problem.domains == 0, problem.is_target)
+    assert set(problem.rows(problem.is_target).domains) == {0}

@@ -67,6 +67,8 @@ class Results:
     reference: str | None = None
     """If given, every gain is against this method, and so need not be about transfer."""
     choices: Sequence[Choice] = ()
+    uncredited: Sequence[str] = ()
+    """Methods with unlabelled rows that their baseline lacks, so a gain may be no transfer."""
 
     def metric_of(self, task: str) -> str:
         return self.task_metrics.get(task, self.metric)
@@ -83,13 +85,17 @@ class Results:
 
     @property
     def other_baselines(self) -> str:
-        """A sentence for a table's note, if any method is not set against `yardstick`."""
+        """For a table's note: the gains that are not against `yardstick`, or not credited."""
         others = [
             f"{name} is against {base}"
             for name in self.methods
             if name in self.baselines and (base := self.baseline(name)) != self.yardstick
         ]
-        return f"To keep the learner the same, {'; '.join(others)}." if others else ""
+        sentences = [f"To keep all else the same, {'; '.join(others)}."] if others else []
+        sentences += [
+            f"The gain of {m} is not shown to be transfer." for m in self.uncredited
+        ]
+        return " ".join(sentences)
 
     @property
     def sign(self) -> int:
@@ -104,7 +110,7 @@ class Results:
         """The comparisons that are about transfer, not about another baseline or a reference."""
         if self.reference:
             return replace(self, reference=None).transfers
-        methods = set(self.scores.method[self.scores.uses_source])
+        methods = set(self.scores.method[self.scores.uses_source]) - set(self.uncredited)
         return [comparison for comparison in self.comparisons if comparison.method in methods]
 
     @cached_property

@@ -17,6 +17,7 @@ from transferlab.report.section import Section
 from transferlab.report.tables import TextTable
 from transferlab.storage import read_arrays, read_json
 from transferlab.studies.domains import figures
+from transferlab.studies.domains.credit import add_credit, with_uncredited
 from transferlab.studies.domains.details import DETAILS_FILE, Details
 from transferlab.studies.domains.features import BACKBONE_FILE, JoinEmbeddings
 from transferlab.studies.domains.no_labels import NoLabels
@@ -33,11 +34,14 @@ MOST_LINES = 7
 def write_section(job: DomainsSummary, context: Context) -> None:
     data = {task.name: context.folders[task] for task in job.tasks}
     results, skipped = _results(job, context, data)
+    options = {fitted.method.name: fitted.method.options for fitted in job.evaluations}
+    results = with_uncredited(results, options)
     labelled, unlabelled = (
         _at(results, (results.scores.budget > 0) == has) for has in (True, False)
     )
     section = Section(context.output, job.name, labelled or results, _protocol(job, data, results))
     if labelled:
+        add_credit(section, labelled, options)
         _add_labelled(section, job, context, labelled)
     if unlabelled:
         methods = {fitted.method.name: fitted.method for fitted in job.evaluations}
@@ -69,6 +73,7 @@ def _at(results: Results, chosen: pd.Series) -> Results | None:
         methods=[method for method in results.methods if method in present],
         baselines={name: base for name, base in results.baselines.items() if name in present},
         reference=results.reference if results.reference in present else None,
+        uncredited=[name for name in results.uncredited if name in present],
     )
 
 
@@ -83,8 +88,10 @@ def _add_labelled(
     }
     section.tables += published_table(results, PUBLISHED) + _choices(details, results)
     section.tables += _group_means(job.task_groups, results)
+    with_source = set(results.scores.method[results.scores.uses_source])
+    takers = [method for method in results.methods if method in with_source]
     boosting = {
-        task: {m: found for m in results.methods if (found := details[task, m]["boosting"])}
+        task: {m: found for m in takers if (found := details[task, m]["boosting"])}
         for task in results.tasks
     }
     if any(len(results.budgets(task)) > 1 for task in results.tasks):
@@ -148,8 +155,9 @@ def _add_ratios(section: Section, results: Results, boosted: list[str]) -> None:
             " A dotted upright line is where the TrAdaBoost paper has transfer stop helping, at "
             f"{PAPER_CROSSOVER}."
         )
-    caption += " A solid upright line is where our boosting loses its lead." * bool(boosted)
-    figure = figures.scores_by_ratio(results, methods, boosted)
+    if boosted:
+        caption += " A solid upright line is where the boosted method of its colour loses its lead."
+    figure = figures.scores_by_ratio(results, methods, [m for m in boosted if m in methods])
     section.add_figure(f"by-{results.budget_name}", figure, caption)
     for method in [name for name in boosted if name != results.reference][:1]:
         courses = [f"{course(results, task, method)} on {task}" for task in results.tasks]

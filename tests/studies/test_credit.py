@@ -1,0 +1,89 @@
+"""Only what the source adds is called transfer."""
+
+from dataclasses import replace
+from types import SimpleNamespace
+
+import pytest
+
+from tests.support.scores import results_of
+from transferlab.errors import TransferlabError
+from transferlab.methods.instance import self_training
+from transferlab.options import MethodOptions
+from transferlab.report.score_tables import gain_table
+from transferlab.studies.baselines import with_baselines
+from transferlab.studies.catalog import METHOD_PACKAGES, resolve_methods
+from transferlab.studies.domains.credit import add_credit, with_uncredited
+from transferlab.studies.named import Method
+
+
+class Undeclared(MethodOptions):
+    @property
+    def transductive(self):
+        return True
+
+
+def lined_up(entries):
+    return with_baselines(
+        resolve_methods(entries, METHOD_PACKAGES, MethodOptions, "methods", None, sweeps=True)
+    )
+
+
+def test_self_training_is_set_against_itself_without_the_source_and_that_against_its_learner():
+    every, against = lined_up({"self-training": {"learner": "trees", "rounds": 3}})
+    assert against == {
+        "self-training": "target-only-self-training",
+        "target-only-self-training": "target-only-trees",
+        "target-only-trees": "target-only",
+    }
+    expected = self_training.Options(learner="trees", rounds=3, source_worth=0)
+    assert every["target-only-self-training"].options == expected
+
+
+def test_a_listed_baseline_is_used_only_if_its_settings_are_the_same():
+    alone = {"use": "self-training", "source_worth": 0}
+    assert lined_up({"self-training": {}, "mine": alone})[1]["self-training"] == "mine"
+    _, against = lined_up({"self-training": {"rounds": 2}, "target-only-self-training": alone})
+    assert against["self-training"] == "target-only-self-training-2"
+
+
+def test_the_baseline_has_the_same_sweep_but_for_the_sources_weight():
+    worths = {"source_worth": {"sweep": [5, 50]}}
+    every, _ = lined_up({"self-training": worths | {"rounds": {"sweep": [1, 2]}}})
+    sweep = every["target-only-self-training"].sweep
+    assert [setting.values for setting in sweep] == [{"rounds": "1"}, {"rounds": "2"}]
+    assert not lined_up({"self-training": worths})[0]["target-only-self-training"].sweep
+
+
+def test_a_declared_baseline_that_still_uses_the_source_is_refused():
+    class Careless(Undeclared):
+        @property
+        def without_source(self):
+            return self
+
+    with pytest.raises(TransferlabError, match="`without_source` of mine must have"):
+        with_baselines({"mine": Method("mine", "methods.mine", Careless())})
+
+
+def credited(options, **baselines):
+    results = results_of(peeks=[0.05], forest=[0.05], noise=0.001)
+    every = dict.fromkeys(results.methods, MethodOptions()) | {"peeks": options}
+    results = with_uncredited(replace(results, baselines=baselines), every)
+    add_credit(section := SimpleNamespace(findings=[], tables=[]), results, every)
+    return results, section
+
+
+def test_the_report_parts_the_sources_gain_from_that_of_the_unlabelled_rows():
+    results, section = credited(self_training.Options(), peeks="forest")
+    assert [(c.method, c.verdict.outcome) for c in results.transfers] == [("peeks", "equivalent")]
+    assert [(row[3], row[-1]) for row in section.tables[0].rows] == [
+        ("the source", "equivalent"),
+        ("unlabelled rows", "helps"),
+    ]
+    assert "the source helps in 0 of 1" in section.findings[0]
+
+
+def test_a_plug_in_that_declares_no_baseline_gets_no_credit_for_transfer():
+    results, section = credited(Undeclared())
+    assert not results.transfers
+    assert "gain of peeks is not counted as transfer" in section.findings[0]
+    assert "gain of peeks is not shown to be transfer" in gain_table(results).note
