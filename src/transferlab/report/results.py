@@ -92,9 +92,7 @@ class Results:
             if name in self.baselines and (base := self.baseline(name)) != self.yardstick
         ]
         sentences = [f"To keep all else the same, {'; '.join(others)}."] if others else []
-        sentences += [
-            f"The gain of {m} is not shown to be transfer." for m in self.uncredited
-        ]
+        sentences += [f"The gain of {m} is not shown to be transfer." for m in self.uncredited]
         return " ".join(sentences)
 
     @property

@@ -34,7 +34,7 @@ class Boosted(Predictor):
     ) -> Self:
         """Without the rounds that have no vote."""
         voters = np.flatnonzero(votes)
-        return cls([models[index] for index in voters], votes[voters], vote, record)
+        return cls([models[index] for index in voters.tolist()], votes[voters], vote, record)
 
     def scores(self, features: Matrix) -> np.ndarray:
         each = (member.scores(features) for member in self.members)

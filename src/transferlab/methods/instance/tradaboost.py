@@ -35,6 +35,7 @@ def fit(problem: Problem, options: Options) -> Boosted:
     return boost_learner(
         problem,
         options.learner_for(problem),
+        sources=None,
         n_estimators=options.rounds,
         algorithm=options.algorithm,
         source_worth=options.source_worth,
