@@ -25,6 +25,20 @@ studies:
       self-training: {}
     corruption: {shares: [0.5, 0.8, 1], methods: [pooled, weighted-pooled, tradaboost, auto]}
 
+  # Three sources a task, of which one is of use.
+  sources:
+    kind: domains
+    dataset: newsgroups
+    tasks: [unrelated-sources, misleading-source]
+    labels: [10, 40]
+    seeds: [0]
+    repeats: 10
+    methods:
+      target-only: {}
+      weighted-pooled: {}
+      tradaboost: {}
+      multi-source-tradaboost: {}
+
   reuters:
     kind: domains
     dataset: reuters
@@ -62,6 +76,8 @@ studies:
       weighted-pooled: {}
       tradaboost: {rounds: 10}
       tradaboost-paper: {}
+      weighted-pooled-trees: {use: weighted-pooled, learner: trees}
+      tradaboost-trees: {use: tradaboost, learner: trees}
       feature-augmentation: {}
       coral: {}
       shrink-to-source: {}
@@ -85,6 +101,8 @@ studies:
       tradaboost: {rounds: 10}
       tradaboost-r2: {use: tradaboost, algorithm: paper, rounds: 100}
       tradaboost-two-stage: {use: tradaboost, algorithm: two-stage}
+      weighted-pooled-trees: {use: weighted-pooled, learner: trees}
+      tradaboost-trees: {use: tradaboost, learner: trees}
       feature-augmentation: {}
       coral: {}
       shrink-to-source: {}

@@ -35,6 +35,7 @@ _FIXED = {
     "self-training": (PINK, "X"),
     "tradaboost-paper": (RED, "s"),
     "tradaboost-r2": (RED, "s"),
+    "multi-source-tradaboost": (GREEN, "s"),
     "tradaboost-two-stage": (PINK, "s"),
     "prototypical": (BLUE, "s"),
     "prototypical-mixed": (SKY, "o"),
