@@ -42,6 +42,15 @@ def source_and_target(problem: Problem) -> tuple[Problem, Matrix]:
     return replace(problem.rows(~problem.is_target), unlabelled=None), target
 
 
+def with_rows(source: Problem, further: Matrix, labels: np.ndarray) -> Problem:
+    """One domain of the source's rows and further, unrelated ones. `labels` are for all."""
+    groups = np.r_[source.groups, source.groups.max() + 1 + np.arange(further.shape[0])]
+    features, is_target = stacked(source.features, further), np.zeros(len(labels), bool)
+    return Problem(
+        features, labels, is_target, source.classes, groups, source.seed, None, source.categorical
+    )
+
+
 def at_most(count: int, features: Matrix, seed: int) -> Matrix:
     """All the rows, or so many of them at random."""
     if features.shape[0] <= count:

@@ -4,14 +4,13 @@ Guesses are smoothed over neighbours (Zhou et al. 2004) and drawn towards the so
 (Asano et al. 2020). So it hurts where the target's classes are far from those; `adapt` does not.
 """
 
-from dataclasses import replace
 from typing import ClassVar
 
 import numpy as np
 from pydantic import Field
 
-from transferlab.features.matrix import Matrix, stacked
-from transferlab.methods.adaptation.base import AdaptingOptions, at_most, source_and_target
+from transferlab.features.matrix import Matrix
+from transferlab.methods.adaptation.base import AdaptingOptions, at_most, source_and_target, with_rows
 from transferlab.methods.adaptation.clusters import Clusters
 from transferlab.methods.predictor import Predictor
 from transferlab.methods.problem import Declined, Problem
@@ -23,7 +22,7 @@ class ClusteringOptions(AdaptingOptions):
     settled: ClassVar[str] = "on other data sets"
 
     neighbours: int = Field(
-        10, ge=0, description="Rows are linked if each is among so many nearest to the other."
+        7, ge=0, description="Rows are linked if each is among so many nearest to the other."
     )
     rounds: int = Field(10, ge=0, description="How often the target's rows are labelled anew.")
     pull: float = Field(
@@ -49,20 +48,14 @@ def fit(problem: Problem, options: Options) -> Predictor:
     source, target = source_and_target(problem)
     target = at_most(options.most_rows, target, problem.seed)
     shares = class_shares(source.labels, problem.classes)
-    clusters = Clusters(source, target, options.neighbours)
-    guesses = clusters.memberships(options.rounds, shares, options.pull)
-    return learn_with_guesses(source, target, guesses, options)
+    return learn_clusters(source, target, shares, options.pull, options)
 
 
-def learn_with_guesses(
-    source: Problem, target: Matrix, guesses: np.ndarray, options: AdaptingOptions
+def learn_clusters(
+    source: Problem, target: Matrix, shares: np.ndarray, pull: float, options: ClusteringOptions
 ) -> Predictor:
-    both = replace(
-        source,
-        features=stacked(source.features, target),
-        labels=np.r_[source.labels, guesses.argmax(axis=1)],
-        is_target=np.zeros(len(source.labels) + len(guesses), bool),
-        groups=np.r_[source.groups, source.groups.max() + 1 + np.arange(len(guesses))],
-        domains=None,
-    )
+    """The learner's model of the source's labels and the target's guessed ones."""
+    clusters = Clusters(source, target, options.neighbours)
+    guesses = clusters.memberships(options.rounds, shares, pull).argmax(axis=1)
+    both = with_rows(source, target, np.r_[source.labels, guesses])
     return options.learn(both, np.r_[source.even_weights(), np.ones(len(guesses))])

@@ -14,17 +14,14 @@ from transferlab.methods.adaptation.neighbours import mutual_neighbours
 from transferlab.methods.problem import Problem
 
 WIDEST, COMPONENTS_IF_WIDER = 2048, 128
-RIDGE = 0.5
-"""For rows of unit length and weight."""
-SHARPNESS = 15
+RIDGE = 0.03
+"""For each row of an average class. So two classes rest on a few strong directions."""
+SHARPNESS = 20
 """From the discriminant's outputs, which aim at 0 and 1, to logarithms of probabilities."""
 SOURCE_SAY = 0.2
 """The share of each round's outputs that is the source's alone, so that guesses cannot drift."""
 NEIGHBOURS_SAY, HOPS = 0.5, 3
-SIZE_POWER = 0.75
 BALANCING_STEPS = 10
-GRAPH_RIDGE = 1.0
-TARGET_WEIGHT = 1.0
 
 
 class Clusters:
@@ -35,26 +32,27 @@ class Clusters:
         self._unseen = np.where(sizes > 0, 0, -np.inf).astype(np.float32)
         weights = members @ (self._class_size / sizes.clip(1))  # every class weighs the same
         known, rows = _directions(source.features, target, weights)
-        weighted = known * weights[:, None]
-        totals, products = weighted.T @ members, weighted.T @ known
-        within = products - totals @ totals.T / self._class_size
-        self._graph = mutual_neighbours(_whitened(rows, within), neighbours)
-        products += RIDGE * np.eye(len(products), dtype=np.float32)
+        self._graph = mutual_neighbours(rows, neighbours)
+        ridge = RIDGE / int((sizes > 0).sum()) * np.eye(rows.shape[1], dtype=np.float32)
+        totals = known.T @ (members * weights[:, None])
+        known *= weights[:, None] ** 0.5
+        products = known.T @ known + len(known) * ridge
         self._by_source = rows @ linalg.cho_solve(linalg.cho_factor(products), totals)
-        root = _inverse_root(products + TARGET_WEIGHT * (rows.T @ rows))
-        self._rows, self._totals = rows @ root, root.T @ totals
-        self._leverages = TARGET_WEIGHT * (self._rows**2).sum(axis=1, keepdims=True)
+        products += rows.T @ rows + len(rows) * ridge
+        inverse_root = linalg.lapack.strtri(linalg.cholesky(products))[0]
+        self._rows, self._totals = rows @ inverse_root, inverse_root.T @ totals
+        self._leverages = (self._rows**2).sum(axis=1, keepdims=True)
 
     def memberships(self, rounds: int, shares: np.ndarray, pull: float) -> np.ndarray:
         """(target rows, classes). With a `pull` of 1 the classes get `shares`; with 0, any."""
         guesses = self._guess(self._by_source, shares, pull)
         for _ in range(rounds):
-            outputs = self._rows @ (self._totals + TARGET_WEIGHT * (self._rows.T @ guesses))
+            outputs = self._rows @ (self._totals + self._rows.T @ guesses)
             # A row has no say in its own output, or its first guess would stand.
             outputs = (outputs - self._leverages * guesses) / (1 - self._leverages)
             # Least squares favours large classes, which would swallow the others.
-            sizes = self._class_size + TARGET_WEIGHT * guesses.sum(axis=0)
-            outputs *= (sizes.mean() / sizes) ** SIZE_POWER
+            sizes = self._class_size + guesses.sum(axis=0)
+            outputs *= (sizes.mean() / sizes) ** ((1 + pull) / 2)
             outputs = (1 - SOURCE_SAY) * outputs + SOURCE_SAY * self._by_source
             guesses = self._guess(outputs, shares, pull)
         return guesses
@@ -70,7 +68,7 @@ class Clusters:
 def _balanced(chances: np.ndarray, shares: np.ndarray, pull: float) -> np.ndarray:
     """Sinkhorn's scaling, with the classes' totals held only loosely (Chizat et al. 2018)."""
     factors = np.ones(len(shares), np.float32)
-    for _ in range(BALANCING_STEPS if pull else 0):
+    for _ in range(BALANCING_STEPS):
         found = chances.T @ (1 / (chances @ factors)) / len(chances)
         factors = (((shares + 1e-9) / (found + 1e-9)) ** pull).astype(np.float32)
     return np.asarray(chances * factors / (chances @ factors)[:, None])
@@ -78,25 +76,15 @@ def _balanced(chances: np.ndarray, shares: np.ndarray, pull: float) -> np.ndarra
 
 def _directions(source: Matrix, target: Matrix, weights: np.ndarray) -> list[np.ndarray]:
     """Both domains as dense rows of unit length, seen from the centre of the source's classes."""
-    rows = stacked(source, target)
+    rows = stacked(source, target).astype(np.float32)
     if rows.shape[1] > WIDEST:
         from sklearn.utils.extmath import randomized_svd
 
-        rows = rows.astype(np.float32)
-        axes = randomized_svd(rows, COMPONENTS_IF_WIDER, n_iter=3, random_state=0)[2]
+        axes = randomized_svd(rows, COMPONENTS_IF_WIDER, n_iter=2, random_state=0)[2]
         rows = _unit(rows @ axes.T)
     rows = as_dense(rows)
-    rows = (rows - weights @ rows[: len(weights)] / weights.sum()).astype(np.float32)
+    rows -= weights @ rows[: len(weights)] / weights.sum()
     return np.split(_unit(rows), [len(weights)])
-
-
-def _whitened(rows: np.ndarray, within: np.ndarray) -> np.ndarray:
-    ridge = max(GRAPH_RIDGE * np.trace(within) / len(within), 1e-2)
-    return _unit(rows @ _inverse_root(within + ridge * np.eye(len(within), dtype=np.float32)))
-
-
-def _inverse_root(products: np.ndarray) -> np.ndarray:
-    return np.asarray(linalg.lapack.strtri(linalg.cholesky(products))[0])
 
 
 def _unit(rows: np.ndarray) -> np.ndarray:

@@ -12,8 +12,8 @@ import numpy as np
 from pydantic import Field
 from scipy.special import softmax
 
-from transferlab.features.matrix import Matrix, stacked
-from transferlab.methods.adaptation.base import AdaptingOptions, at_most, source_and_target
+from transferlab.features.matrix import Matrix
+from transferlab.methods.adaptation.base import AdaptingOptions, at_most, source_and_target, with_rows
 from transferlab.methods.adaptation.held_out import held_out_scores, scale_and_shifts
 from transferlab.methods.predictor import Predictor
 from transferlab.methods.problem import Problem
@@ -49,15 +49,7 @@ def density_ratios(source: Problem, target: Matrix, options: Options) -> np.ndar
     """The target's density over the source's, at each source row."""
     count, others = len(source.labels), target.shape[0]
     domains = np.repeat([0, 1], [count, others])
-    both = replace(
-        source,
-        features=stacked(source.features, target),
-        labels=domains,
-        is_target=np.zeros(len(domains), bool),
-        classes=2,
-        groups=np.r_[source.groups, source.groups.max() + 1 + np.arange(others)],
-        domains=None,
-    )
+    both = replace(with_rows(source, target, domains), classes=2)
     rows, scores = held_out_scores(both, options, folds=2, enough=np.inf)
     odds = np.full(len(domains), others / count)
     if len(rows):
