@@ -8,7 +8,7 @@ source's model keeps a say. Where nearness tells little of the label, that model
 import numpy as np
 
 from transferlab.features.matrix import Matrix
-from transferlab.methods.adaptation.base import at_most, target_rows
+from transferlab.methods.adaptation.base import target_rows
 from transferlab.methods.adaptation.clustering import ClusteringOptions, learn_clusters
 from transferlab.methods.predictor import Predictor, Sum
 from transferlab.methods.problem import Problem
@@ -35,7 +35,7 @@ def fit(problem: Problem, options: Options) -> Predictor:
     problem.require_source()
     source, classes = problem.rows(~problem.is_target), problem.classes or 0
     model = options.learn(source, source.even_weights())
-    target = at_most(options.most_rows, target_rows(problem), problem.seed)
+    target = target_rows(problem, options.most_rows)
     if classes < 2 or target.shape[0] < max(FEWEST_ROWS, FEWEST_ROWS_A_CLASS * classes):
         return model
     if problem.categorical or not (_are_directions(source.features) and _are_directions(target)):

@@ -10,6 +10,9 @@ from transferlab.methods.instance import source_only
 from transferlab.methods.learning import LearningOptions
 from transferlab.methods.problem import Declined, Problem
 
+ENOUGH_ROWS = 20_000
+"""More would hardly change a mean, a covariance or a class's share."""
+
 
 class AdaptingOptions(LearningOptions):
     family: ClassVar[str] = "adaptation"
@@ -25,18 +28,18 @@ class AdaptingOptions(LearningOptions):
         return False
 
 
-def target_rows(problem: Problem) -> Matrix:
-    """The features of all target rows. Those that have labels are taken without them."""
-    labelled = problem.features[problem.is_target]
-    if problem.unlabelled is None:
-        return labelled
-    return stacked(labelled, problem.unlabelled) if labelled.shape[0] else problem.unlabelled
+def target_rows(problem: Problem, most: int | None = None) -> Matrix:
+    """The features of the target's rows, or of so many. Any labels that they have are left out."""
+    rows = problem.features[problem.is_target]
+    if problem.unlabelled is not None:
+        rows = stacked(rows, problem.unlabelled) if rows.shape[0] else problem.unlabelled
+    return rows[drawn(most, rows.shape[0], problem.seed)] if most else rows
 
 
-def source_and_target(problem: Problem) -> tuple[Problem, Matrix]:
-    """The source's rows with their labels, and the target's features."""
+def source_and_target(problem: Problem, most: int | None = None) -> tuple[Problem, Matrix]:
+    """The source's rows with their labels, and `target_rows`."""
     problem.require_source()
-    target = target_rows(problem)
+    target = target_rows(problem, most)
     if not target.shape[0]:
         raise Declined("there are no target rows to adapt to")
     return replace(problem.rows(~problem.is_target), unlabelled=None), target
@@ -51,8 +54,6 @@ def with_rows(source: Problem, further: Matrix, labels: np.ndarray) -> Problem:
     )
 
 
-def at_most(count: int, features: Matrix, seed: int) -> Matrix:
-    """All the rows, or so many of them at random."""
-    if features.shape[0] <= count:
-        return features
-    return features[np.sort(np.random.default_rng(seed).choice(features.shape[0], count, False))]
+def drawn(most: int, count: int, seed: int) -> np.ndarray:
+    """All of `count` rows, or the `most` allowed at random, in their order."""
+    return np.sort(np.random.default_rng(seed).permutation(count)[:most])

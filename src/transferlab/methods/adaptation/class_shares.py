@@ -12,13 +12,11 @@ from pydantic import Field
 from scipy.special import softmax
 
 from transferlab.features.matrix import Matrix
-from transferlab.methods.adaptation.base import AdaptingOptions, at_most, source_and_target
+from transferlab.methods.adaptation.base import ENOUGH_ROWS, AdaptingOptions, source_and_target
 from transferlab.methods.adaptation.held_out import held_out_scores, scale_and_shifts
 from transferlab.methods.adaptation.shares import estimate_shares
 from transferlab.methods.predictor import Predictor
 from transferlab.methods.problem import Declined, Problem
-
-MOST_TARGET_ROWS = 20_000
 
 
 class Options(AdaptingOptions):
@@ -44,13 +42,13 @@ class Shifted(Predictor):
 def fit(problem: Problem, options: Options) -> Predictor:
     if not problem.classes:
         raise Declined("it is for classification")
-    source, target = source_and_target(problem)
+    source, target = source_and_target(problem, ENOUGH_ROWS)
     rows, held_out = held_out_scores(source, options, options.folds)
     if not len(rows):
         raise Declined("the source has too few groups of rows to hold any out")
     model = options.learn(source, source.even_weights())
     scale, shifts = scale_and_shifts(held_out, source.labels[rows])
-    seen = model.scores(at_most(MOST_TARGET_ROWS, target, problem.seed))
+    seen = model.scores(target)
     before, after = (softmax(scale * scores + shifts, axis=1) for scores in (held_out, seen))
     ratios = (estimate_shares(before, after) + 1e-12) / (before.mean(axis=0) + 1e-12)
     return Shifted(model, (shifts + np.log(ratios)) / scale)

@@ -10,7 +10,13 @@ import numpy as np
 from pydantic import Field
 
 from transferlab.features.matrix import Matrix
-from transferlab.methods.adaptation.base import AdaptingOptions, at_most, source_and_target, with_rows
+from transferlab.methods.adaptation.base import (
+    ENOUGH_ROWS,
+    AdaptingOptions,
+    drawn,
+    source_and_target,
+    with_rows,
+)
 from transferlab.methods.adaptation.clusters import Clusters
 from transferlab.methods.predictor import Predictor
 from transferlab.methods.problem import Declined, Problem
@@ -45,8 +51,7 @@ class Options(ClusteringOptions):
 def fit(problem: Problem, options: Options) -> Predictor:
     if not problem.classes:
         raise Declined("it is for classification")
-    source, target = source_and_target(problem)
-    target = at_most(options.most_rows, target, problem.seed)
+    source, target = source_and_target(problem, options.most_rows)
     shares = class_shares(source.labels, problem.classes)
     return learn_clusters(source, target, shares, options.pull, options)
 
@@ -55,7 +60,8 @@ def learn_clusters(
     source: Problem, target: Matrix, shares: np.ndarray, pull: float, options: ClusteringOptions
 ) -> Predictor:
     """The learner's model of the source's labels and the target's guessed ones."""
-    clusters = Clusters(source, target, options.neighbours)
+    sample = source.rows(drawn(ENOUGH_ROWS, len(source.labels), source.seed))
+    clusters = Clusters(sample, target, options.neighbours)
     guesses = clusters.memberships(options.rounds, shares, pull).argmax(axis=1)
     both = with_rows(source, target, np.r_[source.labels, guesses])
     return options.learn(both, np.r_[source.even_weights(), np.ones(len(guesses))])

@@ -76,7 +76,7 @@ def _balanced(chances: np.ndarray, shares: np.ndarray, pull: float) -> np.ndarra
 
 def _directions(source: Matrix, target: Matrix, weights: np.ndarray) -> list[np.ndarray]:
     """Both domains as dense rows of unit length, seen from the centre of the source's classes."""
-    rows = stacked(source, target).astype(np.float32)
+    rows = stacked(source.astype(np.float32), target.astype(np.float32))
     if rows.shape[1] > WIDEST:
         from sklearn.utils.extmath import randomized_svd
 

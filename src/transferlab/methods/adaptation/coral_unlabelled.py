@@ -12,7 +12,7 @@ from pydantic import Field
 from scipy import sparse
 
 from transferlab.features.matrix import as_dense, stacked
-from transferlab.methods.adaptation.base import AdaptingOptions, at_most, source_and_target
+from transferlab.methods.adaptation.base import ENOUGH_ROWS, AdaptingOptions, source_and_target
 from transferlab.methods.alignment import aligned_in_full, learn_moved, low_rank_alignment
 from transferlab.methods.predictor import Predictor
 from transferlab.methods.problem import MOST_DENSE_CELLS, Problem
@@ -20,8 +20,6 @@ from transferlab.options import Encoding
 
 WIDEST_IN_FULL = 2048
 COMPONENTS_IF_WIDER = 5
-# More rows would hardly change the target's covariance.
-MOST_TARGET_ROWS = 20_000
 
 
 class Options(AdaptingOptions):
@@ -43,8 +41,7 @@ class Options(AdaptingOptions):
 
 
 def fit(problem: Problem, options: Options) -> Predictor:
-    source, target = source_and_target(problem)
-    target = at_most(MOST_TARGET_ROWS, target, problem.seed)
+    source, target = source_and_target(problem, ENOUGH_ROWS)
     weights, learner = source.even_weights(), options.learner_for(source)
     count, width = source.features.shape
     fits = not sparse.issparse(source.features) or count * width <= MOST_DENSE_CELLS

@@ -8,13 +8,13 @@ from transferlab.methods.learning import LearningOptions
 from transferlab.methods.problem import Problem
 
 # Beyond this many held-out rows, further folds would hardly change what is learnt from them.
-ENOUGH_ROWS = 3000
+ENOUGH_HELD_OUT = 3000
 # How far the logarithm of the scale, and each class's shift, are believed to lie from their start.
 SCALE_DOUBT, SHIFT_DOUBT = 2.0, 1.0
 
 
 def held_out_scores(
-    problem: Problem, options: LearningOptions, folds: int, enough: float = ENOUGH_ROWS
+    problem: Problem, options: LearningOptions, folds: int, enough: float = ENOUGH_HELD_OUT
 ) -> tuple[np.ndarray, np.ndarray]:
     """Some rows, and their scores by models of the other groups. With one group, there are none."""
     rows, scores = np.empty(0, int), np.empty((0, problem.classes or 1))

@@ -1,8 +1,8 @@
 """Weight each source row by how typical it is of the target (Shimodaira 2000).
 
 The learner tells the domains apart, and its held-out odds are the ratio of their densities (Bickel
-et al. 2007). The ratio is taken to a mixture of the two, which bounds it (Yamada et al. 2013). It
-assumes that a row's label does not depend on its domain.
+et al. 2007). Where the domains barely overlap, a few rows would get all the weight, so the ratios
+are flattened by a power. It assumes that a row's label does not depend on its domain.
 """
 
 from dataclasses import replace
@@ -13,34 +13,36 @@ from pydantic import Field
 from scipy.special import softmax
 
 from transferlab.features.matrix import Matrix
-from transferlab.methods.adaptation.base import AdaptingOptions, at_most, source_and_target, with_rows
+from transferlab.methods.adaptation.base import (
+    ENOUGH_ROWS,
+    AdaptingOptions,
+    source_and_target,
+    with_rows,
+)
 from transferlab.methods.adaptation.held_out import held_out_scores, scale_and_shifts
 from transferlab.methods.predictor import Predictor
 from transferlab.methods.problem import Problem
-
-MOST_TARGET_ROWS = 20_000
 
 
 class Options(AdaptingOptions):
     settled: ClassVar[str] = "on other data sets"
     needs_weights: ClassVar[bool] = True
 
-    mixture: float = Field(
-        0.5,
-        gt=0,
+    effective_share: float = Field(
+        0.7,
+        ge=0,
         le=1,
-        description="The target's share of the mixture. The less, the more the weights vary.",
-    )
-    source_share: float = Field(
-        0.2, ge=0, le=1, description="The share of the weight that is spread evenly over the rows."
+        description="Weights are flattened until the rows count for this share of their number.",
     )
 
 
 def fit(problem: Problem, options: Options) -> Predictor:
-    source, target = source_and_target(problem)
-    ratios = density_ratios(source, at_most(MOST_TARGET_ROWS, target, problem.seed), options)
-    bounded = ratios / (options.mixture * ratios + 1 - options.mixture)
-    factors = (1 - options.source_share) * bounded / bounded.mean() + options.source_share
+    source, target = source_and_target(problem, ENOUGH_ROWS)
+    ratios = density_ratios(source, target, options)
+    for power in np.linspace(1, 0, 51):
+        factors = ratios**power
+        if factors.mean() ** 2 >= options.effective_share * (factors**2).mean():
+            break
     weights = source.even_weights() * factors
     return options.learn(source, weights / weights.mean())
 
