@@ -53,6 +53,7 @@ def test_a_swept_learner_is_set_against_the_target_alone_with_the_same_choice():
         ({"cost": sweep(1, 1)}, "it.cost: each value may appear only once"),
         ({"rounds": sweep(1, -1)}, "it.rounds: input should be greater than or equal to 1, got -1"),
         ({"learner": {"use": "trees", "leaves": sweep(4, 0)}}, "at learner.leaves = 0)"),
+        ({"learner": {"use": "sklearn.svm.SVC", "C": sweep(1, -1)}}, "at learner.C = -1)"),
         ({"use": sweep("pooled", "coral")}, "it.use: a sweep is of one method"),
         ({"sweep": [1, 2]}, "it: this cannot be swept"),
         ({"source_worth": sweep(0, 5)}, "it: its sweep changes whether it uses the source"),

@@ -25,7 +25,9 @@ class Options(LearnerOptions):
     @model_validator(mode="after")
     def _can_be_made(self) -> Self:
         json.dumps(self.settings, allow_nan=False, default=str)
-        self.make()
+        # scikit-learn itself checks its arguments only once it is fitted.
+        if hasattr(model := self.make(), "_parameter_constraints"):
+            model._validate_params()
         return self
 
     @property
