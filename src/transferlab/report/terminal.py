@@ -15,10 +15,11 @@ def print_results(reports: Path, studies: Sequence[str]) -> None:
     console = Console(markup=False, highlight=False, emoji=False)
     if not console.is_terminal:
         console.width = 200
-    has_gains = False
+    has_gains, against = False, "the baseline"
     for study in studies:
         summary = read_json(reports / study / "summary.json")
         has_gains |= bool(summary["gains"])
+        against = "the baseline or reference" if "reference" in summary else against
         for table in summary["tables"]:
             if table["name"].startswith(summary["metric"]):
                 shown = Table(*table["columns"], box=box.SIMPLE_HEAD)
@@ -31,7 +32,7 @@ def print_results(reports: Path, studies: Sequence[str]) -> None:
         if (reports / study / "verdict.json").exists():
             print_verdict(read_json(reports / study / "verdict.json"))
     if has_gains:
-        console.print("Against the baseline: ▲ helps, ▼ hurts, ≈ equivalent, no mark inconclusive.")
+        console.print(f"Against {against}: ▲ helps, ▼ hurts, ≈ equivalent, no mark inconclusive.")
     print(f"Report: {(reports / 'index.html').resolve()}")
 
 
