@@ -9,6 +9,7 @@ from typing import Literal
 
 import torch
 from torch import Tensor
+from torch.nn.functional import pad
 
 Similarity = Literal["cosine", "dot", "distance"]
 
@@ -27,11 +28,15 @@ class Head:
     ) -> None:
         self._points = torch.cat([support, queries], dim=1) if entropy else support
         self._columns = self._points.mT.contiguous()
-        self._squares = self._columns.square().sum(dim=1, keepdim=True)
-        self._membership = membership
-        self._similarity = similarity
-        self._scale = scale
-        self._entropy = entropy
+        self._similarity, self._scale, self._entropy = similarity, scale, entropy
+        self._count, self._zero = support.shape[1], support.new_zeros(())
+        asked = self._points.shape[1] - self._count
+        self._targets = pad(membership, (0, asked))
+        self._is_support = self._targets.sum(dim=0)
+        self._negated_targets = -self._targets
+        self._query_weights = (1 - self._is_support) * (entropy * self._count / max(asked, 1))
+        if similarity == "distance":
+            self._squares = torch.linalg.vector_norm(self._points, dim=-1).square_()[:, None]
 
     def logits(self, weights: Tensor, points: Tensor) -> Tensor:
         """Weights (episodes, ways, dimensions) and points (episodes, images, dimensions)."""
@@ -43,45 +48,65 @@ class Head:
         return self._scale * products
 
     def gradient(self, weights: Tensor) -> Tensor:
-        products = torch.bmm(weights, self._columns)
+        points, scale = self._points, self._scale
+        share = scale / self._count
         if self._similarity == "dot":
-            return torch.bmm(self._slopes(products.mul_(self._scale)), self._points)
+            return self._product(
+                self._slopes(self._product(weights, self._columns, scale)), points, share
+            )
         lengths = torch.linalg.vector_norm(weights, dim=-1, keepdim=True)
         if self._similarity == "cosine":
-            cosines = products.div_(lengths)
-            slopes = self._slopes(cosines * self._scale).div_(lengths)
-            pull = (slopes * cosines).sum(dim=-1, keepdim=True).div_(lengths)
-        else:
-            squares = products.mul_(-2).add_(self._squares).add_(lengths.square_())
-            # A point that lies on its weight vector, within rounding, has no direction to pull in.
-            distances = squares.clamp_(min=0).sqrt_()
-            slopes = self._slopes(distances * -self._scale)
-            slopes.div_(torch.threshold_(distances, 2e-3, torch.inf))
-            pull = slopes.sum(dim=-1, keepdim=True)
-        return torch.bmm(slopes, self._points).addcmul_(pull, weights, value=-1)
+            inverses = lengths.reciprocal_()
+            units = weights * inverses
+            slopes = self._slopes(self._product(units, self._columns, scale))
+            by_units = self._product(slopes, points, share)
+            along = (by_units * units).sum(dim=-1, keepdim=True)
+            return by_units.addcmul_(along, units, value=-1).mul_(inverses)
+        squares = (self._squares + lengths.square_()).baddbmm_(weights, self._columns, alpha=-2)
+        # A point that lies on its weight vector, within rounding, has no direction to pull in.
+        inverses = torch.threshold(squares, 4e-6, torch.inf).rsqrt_()
+        logits = torch.addcmul(self._zero, squares, inverses, value=-scale, out=squares)
+        slopes = self._slopes(logits).mul_(inverses)
+        pulled = weights * slopes.sum(dim=-1, keepdim=True)
+        return pulled.baddbmm_(slopes, points, beta=-share, alpha=share)
+
+    def _product(self, left: Tensor, right: Tensor, factor: float) -> Tensor:
+        """The factor costs nothing here, where it would take a pass of its own."""
+        return torch.baddbmm(self._zero, left, right, beta=0, alpha=factor)
 
     def _slopes(self, logits: Tensor) -> Tensor:
-        """The loss's derivative by the similarities."""
-        count = self._membership.shape[1]
+        """The loss's derivative by the logits, times the support's size. It overwrites them."""
+        chances = logits.softmax(dim=1)
         if not self._entropy:
-            return logits.softmax(dim=1).sub_(self._membership).mul_(self._scale / count)
-        logs = logits.log_softmax(dim=1)
-        chances = logs.exp()
-        slopes = logs.mul_(chances)
-        slopes.addcmul_(chances, slopes.sum(dim=1, keepdim=True), value=-1)
-        slopes.mul_(-self._entropy * self._scale / (logits.shape[2] - count))
-        slopes[..., :count] = (chances[..., :count] - self._membership) * (self._scale / count)
-        return slopes
+            return chances.sub_(self._targets)
+        # An entropy's derivative is chance × (expected logit − logit), which needs no logarithm.
+        weighed = logits.mul_(chances)
+        expected = weighed.sum(dim=1, keepdim=True)
+        slopes = torch.addcmul(
+            self._negated_targets, weighed, self._query_weights, value=-1, out=weighed
+        )
+        return slopes.addcmul_(chances, self._is_support.addcmul(expected, self._query_weights))
 
 
+@torch.inference_mode()
 def adam(start: Tensor, gradient: Callable[[Tensor], Tensor], steps: int, rate: float) -> Tensor:
+    """By the kernel behind `Adam(fused=True)`, since that class costs more than the step."""
     weights = start.contiguous().clone()
     mean, variance = torch.zeros_like(weights), torch.zeros_like(weights)
-    for step in range(1, steps + 1):
-        slope = gradient(weights)
-        mean.lerp_(slope, 0.1)
-        variance.lerp_(slope.square_(), 0.001)
-        correction = (1 - 0.999**step) ** 0.5
-        spread = torch.sqrt(variance, out=slope).add_(1e-8 * correction)
-        weights.addcdiv_(mean, spread, value=-rate * correction / (1 - 0.9**step))
+    for step in torch.arange(1.0, steps + 1, device=weights.device):
+        torch._fused_adam_(
+            [weights],
+            [gradient(weights)],
+            [mean],
+            [variance],
+            [],
+            [step],
+            lr=rate,
+            beta1=0.9,
+            beta2=0.999,
+            weight_decay=0.0,
+            eps=1e-8,
+            amsgrad=False,
+            maximize=False,
+        )
     return weights
