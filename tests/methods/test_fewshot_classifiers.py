@@ -8,7 +8,13 @@ import pytest
 import torch
 from torch.nn import functional
 
-from transferlab.methods.fewshot.classifiers import finetune, hausdorff, nearest, prototypes
+from transferlab.methods.fewshot.classifiers import (
+    finetune,
+    hausdorff,
+    nearest,
+    prototypes,
+    simpleshot,
+)
 from transferlab.methods.fewshot.episode import Episodes, unit
 from transferlab.methods.fewshot.head import Head, adam
 from transferlab.methods.fewshot.network import Encoder
@@ -37,7 +43,8 @@ def make(name, settings):
     embeddings = encoder.embed(images) if options.uses_encoder else method.embed(images, options)
     support = torch.tensor([[0, 3, 1, 2, 5], [6, 9, 4, 8, 11]])
     queries = torch.arange(12, 30).view(2, 9)
-    return method, options, Episodes(embeddings, support, LABELS, queries, 3, images, encoder)
+    episodes = Episodes(embeddings, support, LABELS, queries, 3, images, encoder)
+    return method, options, replace(episodes, base=embeddings[:12])
 
 
 @pytest.mark.parametrize(("name", "settings"), CASES)
@@ -98,6 +105,14 @@ def test_nearest_uses_a_learned_similarity():
     assert nearest.classify(one_episode(points), nearest.Options()).argmax() == 0
     learned = one_episode(points, difference_weights=torch.tensor([0.0, 0, 1]))
     assert nearest.classify(learned, nearest.Options()).argmax() == 1
+
+
+def test_simpleshot_sees_past_what_all_embeddings_share():
+    # The query is of class 0, but has as much of the shared third axis as class 1's example.
+    points = unit(torch.tensor([[1.0, 0, 1], [0, 1, 6], [1, 0, 9]]))
+    episode = one_episode(points, base=torch.tensor([[0.0, 0, 1.02], [0, 0, 0.94]]))
+    assert prototypes.classify(episode, prototypes.Options()).argmax() == 1
+    assert simpleshot.classify(episode, simpleshot.Options()).argmax() == 0
 
 
 def test_the_hausdorff_distance_worked_by_hand():

@@ -64,6 +64,8 @@ def _on_stored_features(method: Method[MethodOptions], path: str) -> Method[Meth
         return method
     if options.transductive or not options.uses_encoder or options.trains_encoder:
         raise ParameterError(path, "only an inductive classifier of embeddings can be used here")
+    if options.base_examples:
+        raise ParameterError(path, "it needs the `pretrain_on` of a `few-shot` study")
     wrapped = adapter.Options(classifier=method.module, settings=options.model_dump(mode="json"))
     sweep = [_on_stored_features(setting, path) for setting in method.sweep]
     return replace(method, module=adapter.__name__, options=wrapped, sweep=sweep)
