@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import groupby
+from textwrap import fill
 
 from matplotlib.figure import Figure
 
@@ -10,11 +11,12 @@ from transferlab.methods.fewshot.classifiers import finetune
 from transferlab.report.results import Results
 from transferlab.report.score_tables import verdict_cells
 from transferlab.report.section import Section
-from transferlab.report.style import BLACK, OUTCOME_STYLES, panels
+from transferlab.report.style import BLACK, OUTCOME_STYLES, legend_below, panels
 from transferlab.report.tables import TextTable
 from transferlab.studies.fewshot.evaluate import SolveEpisodes
 
 SWITCHES = {"from_prototypes", "similarity", "entropy"}
+TITLE_LETTERS = 26
 
 
 Row = tuple[tuple[str, float], str, Verdict]
@@ -61,7 +63,8 @@ def add_ablation(section: Section, results: Results, evaluations: Sequence[Solve
     rows = [[task, f"{shots:g}", name, *verdict_cells(v)] for (task, shots), name, v in found]
     columns = ["task", "shots", "tricks", "gain", "low", "high", "verdict"]
     section.tables.append(TextTable("ablation", "The ablation", columns, rows, note, folded=True))
-    section.add_figure("ablation", _figure(found), f"What the tricks add to fine-tuning. {note}")
+    caption = f"What the tricks add to fine-tuning. {note}"
+    section.add_figure("ablation", _figure(found, results), caption)
     gains = [verdict.gain for *_, verdict in found]
     section.findings.append(
         f"Against fine-tuning with no trick, the {len(variants)} combinations of tricks change "
@@ -69,16 +72,23 @@ def add_ablation(section: Section, results: Results, evaluations: Sequence[Solve
     )
 
 
-def _figure(found: Sequence[Row]) -> Figure:
+def _figure(found: Sequence[Row], results: Results) -> Figure:
     cases = [(case, list(rows)) for case, rows in groupby(found, key=lambda row: row[0])]
-    figure, every = panels(len(cases), 1.9, sharey=True, width=10)
+    figure, every = panels(len(cases), 1.1 + 0.2 * len(cases[0][1]), sharey=True, width=10)
     for axes, ((task, shots), rows) in zip(every, cases, strict=True):
         for row, (_, _, verdict) in enumerate(rows):
             colour, marker = OUTCOME_STYLES[verdict.outcome]
-            axes.hlines(row, *verdict.interval or [verdict.gain] * 2, color=colour)
-            axes.plot(verdict.gain, row, color=colour, marker=marker, markersize=4)
+            low, high = verdict.interval or (verdict.gain, verdict.gain)
+            axes.hlines(row, 100 * low, 100 * high, color=colour)
+            axes.plot(
+                100 * verdict.gain, row, marker, color=colour, markersize=4, label=verdict.outcome
+            )
         axes.axvline(0, color=BLACK, linewidth=0.8)
         axes.set_yticks(range(len(rows)), [name for _, name, _ in rows], fontsize=8)
-        axes.set(title=f"{task}, {shots:g}", ylim=(len(rows) - 0.5, -0.5))
-        axes.locator_params(axis="x", nbins=3)
+        # On one line, a long name would run into the next panel's.
+        title = f"{fill(task, TITLE_LETTERS)}\n{results.budget_label(shots)}"
+        axes.set(title=title, xlabel="points of accuracy", ylim=(len(rows) - 0.5, -0.5))
+        axes.locator_params(axis="x", nbins=4)
+    figure.set_layout_engine("constrained", wspace=0.08, hspace=0.08)
+    legend_below(figure, len(OUTCOME_STYLES))
     return figure
