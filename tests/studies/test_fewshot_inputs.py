@@ -8,10 +8,12 @@ import pandas as pd
 import pytest
 from PIL import Image
 
+import transferlab
 from tests.support.backbones import VISION, pretrained, save_image_model, save_text_model
 from transferlab.datasets.image_set import ImageSet
 from transferlab.errors import TransferlabError
 from transferlab.pipeline.plan import make_plan
+from transferlab.pipeline.publish import publish_study
 from transferlab.pipeline.runner import run_job
 from transferlab.storage import read_json
 from transferlab.studies.kept_predictions import PREDICTIONS_FILE, read_blocks
@@ -72,6 +74,8 @@ def test_a_backbone_embeds_the_files_themselves_once_for_all_seeds(folder):
     expected = pretrained(folder / "tiny").embed_images(files)
     np.testing.assert_allclose(np.load(parts[0] / "0.npy"), expected, atol=1e-5)
     assert accuracy(done, "tiny+prototypes") > 0.9
+    first, second = (done[f"finetune/tiny+prototypes.seed{n}"] / "scores.json" for n in (0, 1))
+    assert read_json(second)["scores"] == [read_json(first)["scores"][0] | {"repeat": 1}]
     table = pd.read_csv(done["summarise/s"] / "tables/accuracy.csv", index_col=0)
     assert table.backbone.to_dict() == {"target-only": "none", "tiny+prototypes": "tiny"}
     resized = plan(folder, **study | {"image_size": 16, "colour": True, "seeds": [2]})
@@ -134,6 +138,9 @@ def test_texts_are_solved_with_a_sentence_model_and_each_prediction_is_kept(fold
         right = (kept.label == kept.prediction).mean()
         assert right == pytest.approx(accuracy(done, method), abs=1e-6)
         assert right > 0.9
+    publish_study(folder, make_plan(folder), "s")
+    kept = transferlab.results(folder, "s").predictions("tiny+prototypes")
+    assert (kept.place == "data/intents.csv, row " + (kept.row + 2).astype(str)).all()
     report = [path for path in done["summarise/s"].rglob("*") if path.is_file()]
     assert not [path for path in report if b"please" in path.read_bytes()]
 
@@ -181,6 +188,11 @@ def test_validation_classes_serve_nowhere_else(folder, images, place):
     [
         ({"methods": ["target-only", "triplet+nearest"]}, "pretrain_on: .* required by triplet"),
         (SWEPT | {"validation": None}, "validation: this key is required by the sweep of proto"),
+        (
+            {"encoders": {"b": {"use": "pretrained", "backbone": "a/b"}}}
+            | {"methods": ["target-only", "b+simpleshot"]},
+            "pretrain_on: this key is required by simpleshot",
+        ),
         ({"hold_out": ["a"]}, "hold_out: it names groups of `pretrain_on`"),
         ({"tasks": {"t": {"ways": 2}}}, "tasks.t: give either `images` or `texts`"),
         ({"tasks": {"t": {"images": "mnist", "per_class": 5}}}, "`ways` is required"),

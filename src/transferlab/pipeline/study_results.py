@@ -57,11 +57,11 @@ class StudyResults:
         for path in self._jobs_with_predictions():
             if not (blocks := list(read_blocks(self._intact(path, PREDICTIONS_FILE), method))):
                 continue
-            names = self._row_names(path)
+            names = {task: self._row_names(path, task) for task in {h.task for h, _ in blocks}}
             for header, columns in blocks:
                 variants.add(header.variant)
                 if header.variant == variant and _case(header) in scored:
-                    frames.append(_frame(header, columns, names))
+                    frames.append(_frame(header, columns, names[header.task]))
         if not variants:
             raise TransferlabError(
                 f"study {self._study} has no predictions of {method}: it was run by a transferlab "
@@ -78,8 +78,9 @@ class StudyResults:
             if PREDICTIONS_FILE in self._record(path)["files"]:
                 yield path
 
-    def _row_names(self, path: str) -> np.ndarray | None:
-        data = self._inputs(path).get("data")
+    def _row_names(self, path: str, task: str) -> np.ndarray | None:
+        inputs = self._inputs(path)
+        data = inputs.get(f"data.{task}", inputs.get("data"))
         if data is None or ROW_NAMES_FILE not in self._record(data)["files"]:
             return None
         return np.array(read_json(self._intact(data, ROW_NAMES_FILE)), object)

@@ -1,6 +1,6 @@
 """The job that runs one method on every stored episode, after choosing among its settings."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -10,15 +10,15 @@ from transferlab.evaluation.episodes import EpisodeList
 from transferlab.evaluation.validation_curve import ValidationCurve
 from transferlab.methods.fewshot.episode import Episodes
 from transferlab.methods.fewshot.options import ClassifierOptions
-from transferlab.storage import write_arrays
+from transferlab.storage import read_arrays, write_arrays
 from transferlab.studies.evaluation import Evaluation, Scores
 from transferlab.studies.fewshot.draw import DrawEpisodes
+from transferlab.studies.fewshot.prepare import ReadExamples
 from transferlab.studies.fewshot.solver import Diverged, Solver
 from transferlab.studies.jobs import Context
 from transferlab.studies.named import Method
 
 EPISODES_FILE = "episodes.npz"
-SHOWN_EPISODES = 20
 
 
 class SolveEpisodes(Evaluation):
@@ -27,41 +27,56 @@ class SolveEpisodes(Evaluation):
 
     method: Method[ClassifierOptions]
     tasks: Sequence[DrawEpisodes]
+    data: Mapping[str, ReadExamples]
+    """Each task's set."""
     solvers: Sequence[Solver]
     """One for each setting of its encoder and its classifier."""
     validation: DrawEpisodes | None
     """If there is anything to choose."""
+    same_as: "SolveEpisodes | None"
+    """The first seed's job, if nothing is trained and so no seed can change an answer."""
 
     def run(self, context: Context) -> None:
-        @lru_cache(maxsize=1)
-        def prepared(setting: int, task: int) -> Episodes:
-            return self.solvers[setting].prepare(self.solvers[setting].tasks[task], context)
-
-        scores, curves, kept = Scores(self.method), self._curves(context), {}
-        sweep = [solver.classifier for solver in self.solvers]
-        for number, drawn in enumerate(self.tasks):
-            task, examples = drawn.name, self.solvers[0].tasks[number].data.read(context)
+        if self.same_as:
+            kept = read_arrays(context.folders[self.same_as] / EPISODES_FILE)
+        else:
+            kept = self._solve(context)
+        scores, sweep = Scores(self.method), [solver.classifier for solver in self.solvers]
+        for drawn in self.tasks:
+            task, examples = drawn.name, self.data[drawn.name].read(context)
             for shots, stored in self._episodes(drawn, context).items():
-                chosen = 0
-                if curves:
-                    scores.choose(task, shots, self.seed, sweep, curves[shots])
-                    chosen = curves[shots].best or 0
-                found = self.solvers[chosen].answer(prepared(chosen, number), stored, task)
+                if self.validation:
+                    curve = self._curve(kept[f"validation.{shots}"])
+                    scores.choose(task, shots, self.seed, sweep, curve)
+                found = kept[f"answers.{task}.{shots}"]
                 right = found == stored.answers
                 scores.add(task, shots, self.seed, "accuracy", right.mean(), right.size)
                 self._keep(scores, task, examples, stored, found)
                 kept[f"accuracy.{task}.{shots}"] = right.mean(axis=1)
-                kept[f"first.{task}.{shots}"] = found[:SHOWN_EPISODES]
-                kept[f"setting.{task}.{shots}"] = np.array(chosen)
         scores.write(context.output)
         write_arrays(context.output / EPISODES_FILE, **kept)
+
+    def _solve(self, context: Context) -> dict[str, np.ndarray]:
+        @lru_cache(maxsize=1)
+        def prepared(setting: int, task: int) -> Episodes:
+            return self.solvers[setting].prepare(self.solvers[setting].tasks[task], context)
+
+        validated = self._validate(context)
+        kept = {f"validation.{shots}": np.array(found) for shots, found in validated.items()}
+        for number, drawn in enumerate(self.tasks):
+            for shots, stored in self._episodes(drawn, context).items():
+                chosen = (self._curve(validated[shots]).best or 0) if validated else 0
+                found = self.solvers[chosen].answer(prepared(chosen, number), stored, drawn.name)
+                kept[f"answers.{drawn.name}.{shots}"] = found
+                kept[f"setting.{drawn.name}.{shots}"] = np.array(chosen)
+        return kept
 
     def _episodes(self, drawn: DrawEpisodes, context: Context) -> dict[int, EpisodeList]:
         count = self.method.options.episodes
         return {shots: stored.first(count) for shots, stored in drawn.read(context).items()}
 
-    def _curves(self, context: Context) -> dict[int, ValidationCurve]:
-        """For each number of shots. No example of any task is read here."""
+    def _validate(self, context: Context) -> dict[int, list[float]]:
+        """Each setting's accuracy, by the number of shots. No example of any task is read here."""
         if not self.validation:
             return {}
         lists = self._episodes(self.validation, context)
@@ -75,9 +90,13 @@ class SolveEpisodes(Evaluation):
                     found[shots].append(float(right.mean()))
                 except Diverged:
                     found[shots].append(np.nan)
+        return found
+
+    def _curve(self, accuracies: Iterable[float]) -> ValidationCurve:
+        assert self.validation
         held_out = "the held-out groups" if self.validation.classes.held_out else "the classes"
         data = f"episodes from {held_out} of {self.validation.task.name}"
-        return {shots: ValidationCurve("accuracy", data, found[shots]) for shots in found}
+        return ValidationCurve("accuracy", data, list(accuracies))
 
     def _keep(
         self,

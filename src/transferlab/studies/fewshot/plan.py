@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import product, starmap
+from itertools import product
 from pathlib import Path
 
 from transferlab.errors import ParameterError, unknown
@@ -49,7 +49,7 @@ class _Jobs:
     def summary(self) -> Job:
         study = self._study
         require_baseline(study.methods, f"{self._path}.methods")
-        evaluations = list(starmap(self._evaluation, product(study.methods, sorted(study.seeds))))
+        evaluations = [job for method in study.methods for job in self._evaluations(method)]
         tasks = list(self._data.tasks.values())
         return FewShotSummary(
             name=self._name,
@@ -61,6 +61,12 @@ class _Jobs:
             validation=self._data.validation,
             pretrain_on=study.pretrain_on.name if study.pretrain_on else None,
         )
+
+    def _evaluations(self, method: str) -> list[SolveEpisodes]:
+        first, *others = (self._evaluation(method, seed) for seed in sorted(self._study.seeds))
+        if any(solver.network for solver in first.solvers):
+            return [first, *others]
+        return [first, *(replace(job, same_as=first) for job in others)]
 
     def _evaluation(self, method: str, seed: int) -> SolveEpisodes:
         path, (encoder, _, name) = f"{self._path}.methods", method.rpartition("+")
@@ -80,8 +86,10 @@ class _Jobs:
             method=replace(classifier, name=method, sweep=()),
             seed=seed,
             tasks=tasks,
+            data={drawn.name: drawn.classes.data for drawn in tasks},
             solvers=[self._solver(*setting, tasks, validation) for setting in settings],
             validation=validation,
+            same_as=None,
         )
 
     def _solver(

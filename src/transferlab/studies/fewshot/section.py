@@ -20,6 +20,8 @@ from transferlab.studies.fewshot.summary import FewShotSummary
 from transferlab.studies.fewshot.wording import backbone_of, protocol
 from transferlab.studies.jobs import Context
 
+SHOWN_EPISODES = 20
+
 
 def write_section(job: FewShotSummary, context: Context) -> None:
     @cache
@@ -71,7 +73,8 @@ def _add_encoder_figures(
         return
     stored, whole = drawn.read(context)[shots], drawn.classes.data.read(context)
     if drawn.classes.data.may_be_shown and isinstance(whole, ImageSet):
-        found = read_arrays(context.folders[ranked[-1]] / EPISODES_FILE)[f"first.{name}.{shots}"]
+        kept = read_arrays(context.folders[ranked[-1]] / EPISODES_FILE)
+        found = kept[f"answers.{name}.{shots}"][:SHOWN_EPISODES]
         section.add_figure(
             "episode",
             figures.episode(whole, stored, found),

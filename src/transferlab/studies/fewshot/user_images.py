@@ -14,9 +14,11 @@ from transferlab.datasets.image_set import ImageSet
 from transferlab.datasets.labelled_set import sample_of_each_class
 from transferlab.errors import TransferlabError
 from transferlab.progress import logger, track
+from transferlab.storage import write_json
 from transferlab.studies.fewshot.originals import CLASSES_FILE
 from transferlab.studies.fewshot.prepare import ReadImages
 from transferlab.studies.jobs import Context, Job
+from transferlab.studies.kept_predictions import ROW_NAMES_FILE
 
 if TYPE_CHECKING:
     from PIL import Image
@@ -29,11 +31,14 @@ class ReadImageFolder(ReadImages):
         from PIL import Image
 
         mode, square = "RGB" if self.colour else "L", (self.size, self.size)
-        images, classes = [], []
-        for _, name, image in _Folder(self.folder, context).distinct_images():
+        top, images, classes, places = context.files[self.folder.name], [], [], []
+        for path, name, image in _Folder(self.folder, context).distinct_images():
             images.append(np.asarray(image.convert(mode).resize(square, Image.Resampling.LANCZOS)))
             classes.append(name)
-        return ImageSet.of(np.array(images), classes).sample(self.per_class)
+            places.append(f"{self.folder.name}/{path.relative_to(top).as_posix()}")
+        rows = sample_of_each_class(np.array(classes), self.per_class)
+        write_json(context.output / ROW_NAMES_FILE, [places[row] for row in rows])
+        return ImageSet.of(np.array(images), classes).rows(rows)
 
 
 class ListImageFolder(Job):

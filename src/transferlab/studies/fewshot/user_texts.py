@@ -9,8 +9,10 @@ from transferlab.datasets.labelled_set import sample_of_each_class
 from transferlab.datasets.text_set import TextSet
 from transferlab.errors import TransferlabError
 from transferlab.progress import logger
+from transferlab.storage import write_json
 from transferlab.studies.fewshot.prepare import ReadExamples
 from transferlab.studies.jobs import Context
+from transferlab.studies.kept_predictions import ROW_NAMES_FILE
 
 
 class ReadTexts(ReadExamples):
@@ -20,7 +22,7 @@ class ReadTexts(ReadExamples):
     encoding: str | None
 
     def run(self, context: Context) -> None:
-        found, count = self._labelled_texts(context)
+        found, places, count = self._labelled_texts(context)
         # A copy could be both in the support set and a query.
         first = {content: row for row, content in reversed(list(enumerate(found.contents())))}
         first.pop(b"", None)
@@ -30,14 +32,16 @@ class ReadTexts(ReadExamples):
                 self.file.name,
                 left_out,
             )
-        found = found.rows(np.sort(list(first.values())))
-        found.rows(sample_of_each_class(found.labels, self.per_class)).write(context.output)
+        rows = np.sort(list(first.values()))
+        rows = rows[sample_of_each_class(found.labels[rows], self.per_class)]
+        found.rows(rows).write(context.output)
+        write_json(context.output / ROW_NAMES_FILE, [places[row] for row in rows])
 
     def read(self, context: Context) -> TextSet:
         return TextSet.read(context.folders[self])
 
-    def _labelled_texts(self, context: Context) -> tuple[TextSet, int]:
-        """With the number of rows in the table."""
+    def _labelled_texts(self, context: Context) -> tuple[TextSet, list[str], int]:
+        """With each one's place, and the number of rows in the table."""
         from transferlab.datasets.user_files.names import listed
         from transferlab.datasets.user_files.tables import read_tables
 
@@ -56,4 +60,5 @@ class ReadTexts(ReadExamples):
             )
         logger.info("%s: the texts are from %s.", self.file.name, listed(layout.columns.text))
         classes = np.array(examples.class_names)[examples.labels[examples.labelled]]
-        return TextSet.of(texts, classes), len(table)
+        places = [f"{self.file.name}, row {row}" for row in examples.row_numbers[examples.labelled]]
+        return TextSet.of(texts, classes), places, len(table)
