@@ -205,6 +205,50 @@ studies:
       - prototypical+finetune-cosine-entropy
       - prototypical+finetune-all
 
+  cifar-fs:
+    kind: few-shot
+    pretrain_on: {images: cifar-fs-training, per_class: 100} # upstream has 600 a class
+    validation: {images: cifar-fs-validation, ways: 5, per_class: 25, episodes: 200}
+    tasks:
+      5-way: {images: cifar-fs-test, ways: 5, per_class: 100}
+    image_size: 32
+    colour: true
+    shots: [1, 5]
+    queries: 15
+    episodes: 1000
+    seeds: [0, 1, 2]
+    encoders:
+      vit:
+        use: pretrained
+        backbone:
+          name: google/vit-base-patch32-224-in21k
+          revision: 98cb6f7099d372694c8547bf7002289b36857dc7
+      prototypical: {steps: 800, orientations: 1}
+    classifiers:
+      # The ablation: with and without prototype initialisation, the cosine and the entropy.
+      finetune-none: {use: finetune, from_prototypes: false, similarity: dot}
+      finetune-init: {use: finetune, similarity: dot}
+      finetune-cosine: {use: finetune, from_prototypes: false}
+      finetune-entropy:
+        {use: finetune, from_prototypes: false, similarity: dot, entropy: {sweep: [0.01, 0.1, 1, 10]}}
+      finetune-init-entropy: {use: finetune, similarity: dot, entropy: {sweep: [0.01, 0.1, 1, 10]}}
+      finetune-cosine-entropy:
+        {use: finetune, from_prototypes: false, entropy: {sweep: [0.01, 0.1, 1, 10]}}
+      finetune-all: {use: finetune, entropy: {sweep: [0.01, 0.1, 1, 10]}}
+    methods:
+      - target-only
+      - prototypical+prototypes
+      - vit+prototypes
+      - vit+simpleshot # the main method, as chosen on the validation classes
+      - vit+finetune
+      - vit+finetune-none
+      - vit+finetune-init
+      - vit+finetune-cosine
+      - vit+finetune-entropy
+      - vit+finetune-init-entropy
+      - vit+finetune-cosine-entropy
+      - vit+finetune-all
+
   caltech101:
     kind: pseudo-tasks
     dataset: caltech101

@@ -1,6 +1,7 @@
-"""Published accuracies on Omniglot."""
+"""Published accuracies on Omniglot and CIFAR-FS."""
 
 from collections.abc import Iterable, Iterator
+from itertools import product
 
 from transferlab.report.published import Published
 from transferlab.studies.fewshot.draw import DrawEpisodes
@@ -18,12 +19,33 @@ _TRIALS = [
     ("ARC, Shyam 2017", 0.985, None, "A recurrent comparator with attention, not an embedding."),
 ]
 
+_FROM_SCRATCH = (
+    "Published. Trained on the training classes alone, with 600 images of each; ours is a Conv-4 "
+    "that is trained briefly."
+)
+_META_TRAINED = (
+    "A pretrained backbone that is then meta-trained on the training classes; ours is frozen. "
+    "What any backbone was trained on may resemble the test classes."
+)
+_READ, _QUOTED = f"Published. {_META_TRAINED}", f"Published, but read second-hand. {_META_TRAINED}"
+# The accuracies are by shots.
+_CIFAR_FS = [
+    ("ProtoNet, Conv-4", {1: 0.555, 5: 0.720}, "prototypical+prototypes", _FROM_SCRATCH),
+    ("ProtoNet, ResNet-12", {1: 0.722, 5: 0.835}, "prototypical+prototypes", _FROM_SCRATCH),
+    ("P>M>F, DINO ViT-S", {1: 0.811, 5: 0.925}, "vit+simpleshot", _READ),
+    ("P>M>F, DINO ViT-B", {1: 0.843, 5: 0.922}, "vit+simpleshot", _READ),
+    ("P>M>F, ImageNet-21k ViT-B", {1: 0.923, 5: 0.967}, "vit+simpleshot", _QUOTED),
+]
+
 
 def published(tasks: Iterable[DrawEpisodes]) -> Iterator[Published]:
     for drawn in tasks:
         task = drawn.task
         if task.images == "lake-runs" and task.ways is None:
             yield from (Published(drawn.name, 1, *figure) for figure in _TRIALS)
+        elif task.images == "cifar-fs-test" and task.ways == 5:
+            for shots, (name, values, ours, note) in product((1, 5), _CIFAR_FS):
+                yield Published(drawn.name, shots, name, values[shots], ours, note)
         elif task.images == "omniglot-evaluation" and not task.within_group:
             for (ways, shots), value in _PROTOTYPICAL.items():
                 if ways == task.ways:
