@@ -35,7 +35,9 @@ def test_a_folder_with_no_target_reruns_and_leads_to_a_verdict(tmp_path):
     assert "'@Crédit" in set(predictions.prediction)
     page = (folder.path / "reports/index.html").read_text()
     assert "The rows to label first" in page
-    assert not any(word in page for word in ("<script>", "target-only", "▲"))
+    assert not any(
+        word in page for word in ("<script>", "target-only", "▲", "pair's gain", "Ranks")
+    )
     assert folder.jobs_run_by("dvc", "repro") == []
 
     assert ", ".join(map(str, verdict["label_first"])) in output

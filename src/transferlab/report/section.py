@@ -36,6 +36,8 @@ class Section:
         """Sentences for the very top of the report."""
         self.further_results: list[Results] = []
         """Scores with tables of their own, which are published beside the others."""
+        self.shows_pairs = True
+        """Whether every method is set against every other."""
         self.distances: dict[str, float] = {}
         self.tables: list[TextTable] = [*score_tables(results), gain_table(results)]
         self._lists: list[TextTable] = []
@@ -94,7 +96,7 @@ class Section:
         )
 
     def _add_pairs_and_sweeps(self, results: Results) -> None:
-        if pairs := all_pairs(results):
+        if self.shows_pairs and (pairs := all_pairs(results)):
             self.tables += [rank_table(results), win_table(results, pairs)]
             self._lists.append(pair_list(results, pairs))
         if cases := swept_cases(results):

@@ -45,6 +45,7 @@ class UnlabelledSummary(Summary):
         ]
         section = Section(context.output, self.name, results, protocol)
         section.findings, section.lead = [], found.summary
+        section.shows_pairs = False  # a gain on the source would pass for one on the new data
         unknown = "Unknown: the new data has no labels."
         section.answers = {"helps": unknown, "winner": found.recommended, "hurts": unknown}
         section.tables = [
