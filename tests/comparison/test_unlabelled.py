@@ -90,6 +90,7 @@ def test_a_shift_in_numbers_is_described():
     assert [one.column for one in shift.columns] == ["c"]
     assert shift.told_apart > 0.95 < shift.unlike_share
     assert not shift.class_shares
+    assert "next to no such values in 'c'" in " ".join(findings.summary)
     assert [line for line in findings.data if line.startswith("Left out")] == [
         "Left out: 'gone', which is empty in the unlabelled data.",
         "Left out: 'only_old', which is not in the unlabelled data.",

@@ -14,7 +14,7 @@ from transferlab.datasets.user_files.names import listed
 if TYPE_CHECKING:
     from transferlab.comparison.unlabelled.findings import UnlabelledFindings
 
-MOST_COLUMNS, MOST_CLASSES = 3, 4
+MOST_COLUMNS, MOST_CLASSES, NO_OVERLAP = 3, 4, 0.95
 HARDER_THAN_MOST = (
     "Cases picked this way tend to be hard, so a score on them errs on the bad side; for a fair "
     "one, label a random sample too."
@@ -56,6 +56,11 @@ def about_shift(shift: DomainShift, unit: str) -> list[str]:
             for one in shift.columns[:MOST_COLUMNS]
         )
         lines.append(f"The columns that changed most: {named}.")
+    if apart := [one.column for one in shift.columns if one.size > NO_OVERLAP]:
+        lines.append(
+            f"The source has next to no such values in {listed(apart)}, so the model can only "
+            "guess their effect. If a column only tells the time or the place, try --ignore."
+        )
     for how, words in (("Commoner", shift.commoner_words), ("Rarer", shift.rarer_words)):
         lines += [f"{how} in the new texts: {listed(words)}."] * bool(words)
     lines += _class_shares(shift.class_shares)
