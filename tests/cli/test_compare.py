@@ -77,7 +77,10 @@ def test_tickets_from_two_spreadsheets_to_a_model_and_a_new_method(tmp_path):
         assert part in page
     assert folder.jobs_run_by("dvc", "repro") == []
     listed = folder.run("git", "status", "--porcelain", "--untracked-files=all")
-    assert not re.findall("target|source|reports|results", listed)
+    assert re.findall(r"\S*(?:target|source|reports|results)\S*", listed) == [
+        "reports/main-scores.json",
+        "reports/own/metrics.json",
+    ]
 
     # The example in the docs, and a scikit-learn estimator.
     manual = (ROOT / "docs/extending.md").read_text()

@@ -13,6 +13,7 @@ from transferlab.errors import TransferlabError
 from transferlab.pipeline import run
 from transferlab.pipeline.bundled import DEMO
 from transferlab.pipeline.lock import run_lock
+from transferlab.report.digits import figure_text
 from transferlab.storage import read_json, write_json
 
 ROW = [{"x": 1.0, "note": "plain"}]
@@ -120,6 +121,14 @@ def test_with_keep_going_a_failing_method_is_left_out_of_todays_model(folder):
     folder.run("transferlab", "run", "--keep-going", fails=True)
     with pytest.raises(TransferlabError, match="holds no model"):
         transferlab.load(folder.path)
+
+
+def test_dvc_shows_the_verdict_at_once_and_for_each_commit(folder):
+    verdict = read_json(folder.path / "reports/own/verdict.json")
+    line = f"own ({verdict['recommended']}): rmse {figure_text(verdict['score'])}, without transfer"
+    assert folder.run("dvc", "exp", "show", "--csv").count(line) == 1
+    folder.commit()
+    assert folder.run("dvc", "exp", "show", "--csv").count(line) == 2
 
 
 def test_dvc_restores_the_model_and_the_verdict_and_shares_no_row(folder, tmp_path):

@@ -40,4 +40,11 @@ def _ensure_git(folder: Path) -> bool:
     check = subprocess.run([*git, "check-ignore", "-q", "dvc.yaml"], capture_output=True)
     if check.returncode == 1:  # inside a repository, and not ignored by it
         return True
-    return subprocess.run([*git, "init", "-q"], capture_output=True).returncode == 0
+    is_new = not (folder / ".git").exists()
+    if subprocess.run([*git, "init", "-q"], capture_output=True).returncode:
+        return False
+    if is_new:  # until there is a commit, `dvc exp show` shows nothing at all
+        author = ["-c", "user.name=transferlab", "-c", "user.email=transferlab@localhost"]
+        empty = ["commit", "--allow-empty", "--no-verify", "--no-gpg-sign", "-m", "Start a study"]
+        subprocess.run([*git, *author, *empty], capture_output=True)
+    return True

@@ -18,7 +18,11 @@ IGNORED_DATA = "# Your data stays out of git.", "/data/?*", "!/data/README.md", 
 IGNORED_REPORTS = (
     "# Your data, and the reports and model made from it, stay out of git.",
     *IGNORED_DATA[1:],
-    "/reports/",
+    "/reports/**",
+    # These hold only methods' names and their scores, which `dvc exp show` reads from commits.
+    "!/reports/*/",
+    "!/reports/*/metrics.json",
+    "!/reports/main-scores.json",
 )
 DATASETS = "datasets"
 _MODEL_OUTPUT = re.compile(r"reports/[\w-]+/(model|verdict\.json)")

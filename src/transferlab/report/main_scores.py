@@ -10,7 +10,7 @@ from statistics import fmean
 
 from transferlab.evaluation.verdicts import sign_of
 from transferlab.options import BASELINE
-from transferlab.report.digits import decimals_for
+from transferlab.report.digits import decimals_for, figure_text
 from transferlab.report.published_summary import PublishedSummary
 from transferlab.storage import read_json, write_json
 
@@ -19,8 +19,19 @@ METRICS_WITH_UNITS = ("rmse", "loss")
 
 
 def write_main_scores(reports: Path, studies: Sequence[str]) -> None:
-    lines = [_line(reports / study) for study in studies]
+    folders = [reports / study for study in studies]
+    lines = [(_of_model if (f / "verdict.json").exists() else _line)(f) for f in folders]
     write_json(reports / "main-scores.json", {"main scores": "\n".join(lines)})
+
+
+def _of_model(folder: Path) -> str:
+    """For a study that saves a model: what `compare` says of that one."""
+    found = read_json(folder / "verdict.json")
+    start = f"{folder.name} ({found['recommended']}): {found['metric']}"
+    if found["score"] is None:
+        return f"{start} unknown, on the source {figure_text(found['source_score'])}"
+    score, baseline = (figure_text(found[key]) for key in ("score", "baseline_score"))
+    return f"{start} {score}, without transfer {baseline}, {found['verdict']}"
 
 
 def _line(folder: Path) -> str:
