@@ -1,0 +1,89 @@
+"""The jobs of `compare`'s study folder: embedding in parts, sweeps and kept predictions."""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import transferlab
+from tests.support.pictures import colour, noise, paint, stand_in_backbones
+from transferlab.comparison.folds import Folding
+from transferlab.comparison.trial import Fitter
+from transferlab.errors import TransferlabError
+from transferlab.features.counts import Counts
+from transferlab.pipeline.compare_folder import Inputs, write_study
+from transferlab.pipeline.run import run_study_folder
+from transferlab.storage import read_json
+from transferlab.studies.compare.propose import Request, propose
+from transferlab.studies.compare.settings import TableComparison
+
+SWEEP = {"target-only": {"cost": {"sweep": [1e-6, 100]}}}
+NUMBERS = np.random.default_rng(0).normal(size=(30, 3))
+ROWS = pd.DataFrame({"a": NUMBERS[:, 0], "b": NUMBERS[:, 1], "y": NUMBERS @ [3, 2, 0.2]})
+
+
+def test_a_sweep_is_chosen_without_the_rows_that_its_fold_tests():
+    proposal = propose(Request(target=ROWS))
+    study = TableComparison(**proposal.settings | {"target": "new", "methods": SWEEP})
+    (candidate,) = (entry.candidate for entry in study.lineup("", None))
+    examples, counts = proposal.examples, Counts.of(proposal.table)
+    folds = list(Folding(3, 1, 100).deal(examples, 0))
+    before = Fitter(examples, counts).cross_validate(candidate, folds)
+    examples.labels[folds[0].test] += 100
+    after = Fitter(examples, counts).cross_validate(candidate, folds)
+    assert before.curves[0] == after.curves[0]
+    assert before.curves[1] != after.curves[1]
+    assert [curve.best for curve in before.curves] == [1, 1, 1]
+
+
+def test_a_folder_reports_its_sweep_and_keeps_its_held_out_predictions(tmp_path):
+    ROWS.to_csv(path := tmp_path / "new.csv", index=False)
+    settings = propose(Request(target=path)).settings | {"methods": SWEEP, "repeats": 1}
+    write_study(out := tmp_path / "out", Inputs(path), settings)
+    run_study_folder(out, 1)
+    found = transferlab.results(out, "own")
+    rows = found.predictions("target-only")
+    assert sorted(rows.row) == list(range(30))
+    assert list(rows.place) == [f"target.csv, row {row + 2}" for row in rows.row]
+    np.testing.assert_allclose(rows.label, ROWS.y[rows.row])
+    errors = ((rows.label - rows.prediction) ** 2).groupby(rows.repeat).mean() ** 0.5
+    np.testing.assert_allclose(errors, found.scores.value, rtol=1e-4)
+    assert "cost" in (out / "reports/own/tables/validation.csv").read_text()
+    assert (transferlab.load(out).predict(ROWS) - ROWS.y).abs().max() < 1
+
+
+def test_too_little_memory_loses_no_piece_and_the_rerun_gives_pythons_answer(tmp_path, monkeypatch):
+    log, limit = tmp_path / "embedded.txt", tmp_path / "limit"
+
+    def logged(features, image):
+        if limit.exists() and len(log.read_text()) >= 20:
+            raise TransferlabError("there is too little memory for the backbone")
+        log.write_text(log.read_text() + ".")
+        return features(image)
+
+    kinds = {"blind": partial(logged, noise), "seeing": partial(logged, colour)}
+    backbones = list(map(str, stand_in_backbones(tmp_path, monkeypatch, **kinds)))
+    monkeypatch.setattr("transferlab.studies.backbones.IMAGES_IN_A_PIECE", 2)
+    photos, new = (
+        paint(tmp_path / "photos", {"red": 6, "blue": 6}),
+        paint(tmp_path / "new", {"red": 4}),
+    )
+    methods = {"target-only": {}}
+    settings = propose(Request(target=photos, unlabelled=new, backbones=backbones)).settings
+    write_study(
+        out := tmp_path / "out",
+        Inputs(photos, unlabelled=new),
+        settings | {"parts": 2, "methods": methods},
+    )
+    log.write_text("")
+    limit.touch()
+    with pytest.raises(TransferlabError, match="resumes the study"):
+        run_study_folder(out, 1)
+    limit.unlink()
+    run_study_folder(out, 1)
+    assert len(log.read_text()) == 2 * 16
+    result = transferlab.compare(photos, unlabelled=new, backbone=backbones, methods=methods)
+    assert read_json(out / "reports/own/verdict.json") == result.to_dict()
+    assert "The backbones" in (out / "reports/README.md").read_text()
+    assert len(pd.read_csv(out / "reports/own/tables/predictions.csv")) == 4
