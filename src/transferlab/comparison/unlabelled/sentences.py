@@ -63,7 +63,9 @@ def about_shift(shift: DomainShift, unit: str) -> list[str]:
         )
     for how, words in (("Commoner", shift.commoner_words), ("Rarer", shift.rarer_words)):
         lines += [f"{how} in the new texts: {listed(words)}."] * bool(words)
-    lines += _class_shares(shift.class_shares)
+    if shift.class_shares:
+        caveat = " As the data differs, a change may only be the model's bias."
+        lines.append(_class_shares(shift.class_shares) + caveat * (not shift.could_be_chance))
     if shift.unlike_share > 5 * FAR_SHARE:
         lines.append(
             f"About {shift.unlike_share:.0%} of the new {unit} are unlike any in the source, and "
@@ -87,7 +89,7 @@ def _told_apart(shift: DomainShift, unit: str) -> str:
     )
 
 
-def _class_shares(shares: list[ClassShare]) -> list[str]:
+def _class_shares(shares: list[ClassShare]) -> str:
     def ends(share: ClassShare) -> str:
         return " to ".join(dict.fromkeys(f"{end:.0%}" for end in sorted(share.estimates)))
 
@@ -97,4 +99,4 @@ def _class_shares(shares: list[ClassShare]) -> list[str]:
         for share in moved[:MOST_CLASSES]
     )
     which = "shares" if len(shares) <= MOST_CLASSES else "shares that moved most"
-    return [f"A rough estimate of the class {which}: {named}."] * bool(shares)
+    return f"A rough estimate of the class {which}: {named}."
