@@ -1,6 +1,5 @@
 """The convolutional part of an encoder. Each gives its layers and how many numbers they put out."""
 
-import math
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 
@@ -38,20 +37,7 @@ def resnet_12(image_size: int, channels: int, widths: Sequence[int]) -> tuple[nn
     return nn.Sequential(*layers, nn.AdaptiveAvgPool2d(1)), widths[-1]
 
 
-def strided(image_size: int, channels: int, widths: Sequence[int]) -> tuple[nn.Sequential, int]:
-    """A small residual network. Strides halve the image at a quarter of the cost of pooling."""
-    layers = [*_convolution(channels, widths[0], kernel=5, stride=2), nn.ReLU(True)]
-    for before, after in pairwise(widths):
-        branch = nn.Sequential(*_convolution(after, after), nn.ReLU(True))
-        layers += [
-            *_convolution(before, after, stride=2),
-            nn.ReLU(True),
-            Sum(branch, nn.Identity()),
-        ]
-    return nn.Sequential(*layers), widths[-1] * math.ceil(image_size / 2 ** len(widths)) ** 2
-
-
-BODIES: dict[str, Body] = {"conv-4": conv_4, "resnet-12": resnet_12, "strided": strided}
+BODIES: dict[str, Body] = {"conv-4": conv_4, "resnet-12": resnet_12}
 
 
 class Sum(nn.Module):
@@ -64,8 +50,8 @@ class Sum(nn.Module):
         return total
 
 
-def _convolution(before: int, after: int, kernel: int = 3, stride: int = 1) -> list[nn.Module]:
+def _convolution(before: int, after: int, kernel: int = 3) -> list[nn.Module]:
     return [
-        nn.Conv2d(before, after, kernel, stride, kernel // 2, bias=False),
+        nn.Conv2d(before, after, kernel, padding=kernel // 2, bias=False),
         nn.BatchNorm2d(after),
     ]

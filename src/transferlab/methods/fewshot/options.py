@@ -7,12 +7,12 @@ from pydantic import Field, model_validator
 from transferlab.methods.options import PRECISION, Precision
 from transferlab.options import MethodOptions
 
-WIDTHS = {"conv-4": [32, 64, 64, 64], "resnet-12": [64, 160, 320, 640], "strided": [24, 48, 96]}
+WIDTHS = {"conv-4": [32, 64, 64, 64], "resnet-12": [64, 160, 320, 640]}
 
 
 class EncoderOptions(MethodOptions):
-    network: Literal["conv-4", "resnet-12", "strided"] = Field(
-        "conv-4", description="`strided` is a small residual network that is quick on a CPU."
+    network: Literal["conv-4", "resnet-12"] = Field(
+        "conv-4", description="With other `widths`, it has a block for each."
     )
     steps: int = Field(2000, ge=1, description="Training steps.")
     learning_rate: float = Field(2e-3, gt=0, description="AdamW's peak rate, on a cosine schedule.")
