@@ -29,6 +29,7 @@ def train(
     seed: int,
     checkpoints: Checkpoints | None = None,
     factors: Mapping[nn.Parameter, float] = {},
+    optimiser_type: Callable[..., torch.optim.AdamW] = torch.optim.AdamW,
 ) -> Tensor:
     """Run `steps` steps, and return what `backward` reported at each: (steps, values).
 
@@ -41,7 +42,7 @@ def train(
     for parameter in parameters:
         decay = weight_decay if parameter.ndim > 1 else 0.0
         groups.setdefault((decay, factors.get(parameter, 1.0)), []).append(parameter)
-    optimiser = torch.optim.AdamW(
+    optimiser = optimiser_type(
         [
             {"params": members, "weight_decay": decay, "factor": factor}
             for (decay, factor), members in groups.items()

@@ -15,8 +15,11 @@ class EncoderOptions(MethodOptions):
         "conv-4", description="With other `widths`, it has a block for each."
     )
     steps: int = Field(2000, ge=1, description="Training steps.")
-    learning_rate: float = Field(2e-3, gt=0, description="AdamW's peak rate, on a cosine schedule.")
-    weight_decay: float = Field(0.3, ge=0, description="AdamW's weight decay.")
+    optimiser: Literal["adamw", "muon"] = Field(
+        "adamw", description="`muon` trains the network's matrices, and leaves the rest to AdamW."
+    )
+    learning_rate: float = Field(2e-3, gt=0, description="The peak rate, on a cosine schedule.")
+    weight_decay: float = Field(0.3, ge=0, description="The weight decay.")
     batch_classes: int = Field(42, ge=2, description="Classes in a batch.")
     batch_images: int = Field(3, ge=2, description="Images of each class in a batch.")
     batch_groups: int = Field(6, ge=1, description="Groups (alphabets) that a batch draws on.")
@@ -53,7 +56,7 @@ class EncoderOptions(MethodOptions):
 class ClassifyingOptions(EncoderOptions):
     """A head has a vector for each class, so it wants fewer classes, and more of them a batch."""
 
-    learning_rate: float = Field(6e-3, gt=0, description="AdamW's peak rate, on a cosine schedule.")
+    learning_rate: float = Field(6e-3, gt=0, description="The peak rate, on a cosine schedule.")
     batch_classes: int = Field(128, ge=2, description="Classes in a batch.")
     batch_images: int = Field(1, ge=1, description="Images of each class in a batch.")
     batch_groups: int = Field(1000, ge=1, description="Groups (alphabets) that a batch draws on.")

@@ -1,6 +1,7 @@
 """Training an encoder with any of the objectives in `encoders/`."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Protocol, TypeVar, runtime_checkable
 
 import numpy as np
@@ -11,6 +12,7 @@ from transferlab.errors import TransferlabError
 from transferlab.methods.fewshot.batches import Batches
 from transferlab.methods.fewshot.network import Encoder
 from transferlab.methods.fewshot.options import EncoderOptions
+from transferlab.methods.muon import Muon
 from transferlab.methods.networks import channels_last, mixed_precision
 from transferlab.methods.training import Checkpoints, train
 
@@ -68,6 +70,8 @@ def pretrain(
         loss.backward()
         return loss
 
+    # The first layer reads pixels and the objective's layers are heads: Muon suits neither.
+    matrices = [weights for weights in encoder.parameters() if weights.ndim > 1][1:]
     losses = train(
         model,
         backward,
@@ -76,6 +80,9 @@ def pretrain(
         options.weight_decay,
         seed,
         checkpoints,
+        optimiser_type=partial(Muon, matrices)
+        if options.optimiser == "muon"
+        else torch.optim.AdamW,
     )
     return encoder, objective, losses[:, 0]
 
