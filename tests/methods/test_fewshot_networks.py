@@ -59,3 +59,13 @@ def test_a_mirrored_photo_is_of_the_same_class():
     for augmentation, classes in ("auto", 12), ("drawing", 24):
         options = prototypical.Options(orientations=8, augmentation=augmentation)
         assert Batches(coloured(8), LABELS, GROUPS, options, 0).classes == classes
+
+
+def test_turned_views_join_the_embeddings_of_each_orientation():
+    upright = Encoder(8, [4], 5, channels=3, photos=True).eval()
+    turned = Encoder(**upright.arguments | {"orientations": 4})
+    turned.load_state_dict(upright.state_dict())
+    parts = 2 * turned.embed(coloured(8)).view(18, 4, 5)
+    for part, turns in (0, 0), (2, 2):
+        expected = upright(as_input(coloured(8)).rot90(turns, (2, 3)))
+        torch.testing.assert_close(parts[:, part], nn.functional.normalize(expected))

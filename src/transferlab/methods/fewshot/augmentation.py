@@ -1,10 +1,15 @@
 """Changes to an image that keep its class: random ones for training, fixed ones for embedding."""
 
+from itertools import cycle
+
 import numpy as np
 import torch
 from torch import Tensor
 
 from transferlab.methods.networks import warp
+
+_TURNS = [np.linalg.matrix_power([[0, -1], [1, 0]], turns) for turns in range(4)]
+ORIENTATIONS = np.array([*_TURNS, *(turn @ np.diag([-1, 1]) for turn in _TURNS)], np.float32)
 
 # At strength 1. A drawing: how far the entries of the linear map, and the shifts, may move.
 DISTORTION = 0.2
@@ -43,6 +48,15 @@ def views(images: Tensor, photos: bool) -> list[Tensor]:
         return [images, images.flip(-1)]
     shifts = images.new_tensor([[[1, 0, x], [0, 1, y]] for x, y in VIEW_SHIFTS])
     return [warp(images, shift.expand(len(images), 2, 3)) for shift in shifts]
+
+
+def turned_views(images: Tensor, photos: bool, orientations: int) -> list[Tensor]:
+    """One for each orientation, each of another of the `views`."""
+    turns = images.new_tensor(np.pad(ORIENTATIONS[:orientations], [(0, 0), (0, 0), (0, 1)]))
+    return [
+        warp(view, turn.expand(len(images), 2, 3))
+        for turn, view in zip(turns, cycle(views(images, photos)))
+    ]
 
 
 def _affine_maps(count: int, strength: float, random: np.random.Generator) -> np.ndarray:

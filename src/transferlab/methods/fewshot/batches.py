@@ -4,12 +4,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from transferlab.methods.fewshot.augmentation import distort
+from transferlab.methods.fewshot.augmentation import ORIENTATIONS, distort
 from transferlab.methods.fewshot.options import EncoderOptions
 from transferlab.methods.networks import as_input
-
-_TURNS = [np.linalg.matrix_power([[0, -1], [1, 0]], turns) for turns in range(4)]
-ORIENTATIONS = np.array([*_TURNS, *(turn @ np.diag([-1, 1]) for turn in _TURNS)], np.float32)
 
 
 class Batches:
@@ -31,23 +28,23 @@ class Batches:
             self.channels > 1 if options.augmentation == "auto" else options.augmentation == "photo"
         )
         # A photo's mirror image shows the same thing, so it cannot be another class.
-        self._orientations = min(options.orientations, 4) if self.photos else options.orientations
+        self.orientations = min(options.orientations, 4) if self.photos else options.orientations
         self._counts = np.bincount(labels)
         self._starts = np.cumsum(self._counts) - self._counts
         self._by_class = np.argsort(labels, kind="stable")
         # A turned alphabet is a new alphabet. Class c in orientation o is c × orientations + o.
         self._groups = [
-            np.flatnonzero(class_groups == group) * self._orientations + orientation
+            np.flatnonzero(class_groups == group) * self.orientations + orientation
             for group in np.unique(class_groups)
-            for orientation in range(self._orientations)
+            for orientation in range(self.orientations)
         ]
-        self.classes = len(self._counts) * self._orientations
+        self.classes = len(self._counts) * self.orientations
 
     def draw(self, step: int) -> tuple[Tensor, Tensor]:
         """Images (classes × images of each, channels, height, width), and the classes."""
         options, random = self._options, np.random.default_rng([self._seed, step])
         chosen = self._choose_classes(random)
-        classes, orientations = np.divmod(chosen, self._orientations)
+        classes, orientations = np.divmod(chosen, self.orientations)
         counts = self._counts[classes]
         lots = random.random((len(classes), counts.max()))
         lots[np.arange(counts.max()) >= counts[:, None]] = np.inf

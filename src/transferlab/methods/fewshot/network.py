@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
-from transferlab.methods.fewshot.augmentation import views
+from transferlab.methods.fewshot.augmentation import turned_views, views
 from transferlab.methods.fewshot.bodies import BODIES
+from transferlab.methods.fewshot.episode import unit
 from transferlab.methods.networks import as_input
 
 PIXELS_PER_BATCH = 128 * 28 * 28
@@ -22,9 +22,10 @@ class Encoder(nn.Module):
         network: str = "conv-4",
         channels: int = 1,
         photos: bool = False,
+        orientations: int = 1,
     ) -> None:
         super().__init__()
-        self.photos = photos
+        self.photos, self.orientations = photos, orientations
         self.arguments = {
             "image_size": image_size,
             "widths": list(widths),
@@ -32,6 +33,7 @@ class Encoder(nn.Module):
             "network": network,
             "channels": channels,
             "photos": photos,
+            "orientations": orientations,
         }
         self.blocks, outputs = BODIES[network](image_size, channels, widths)
         self.projection = nn.Linear(outputs, dimensions)
@@ -43,13 +45,17 @@ class Encoder(nn.Module):
 
     @torch.no_grad()
     def embed(self, images: Tensor) -> Tensor:
-        """Unit embeddings of bytes, each the mean over a few views of its image.
+        """Unit embeddings of bytes, each from a few views of its image.
 
         Batch-norm uses the statistics stored in training, so each image stands alone.
         """
         self.eval()
-        sums = []
-        for batch in images.split(max(1, PIXELS_PER_BATCH // images.shape[1:3].numel())):
-            seen = [self(view) for view in views(as_input(batch), self.photos)]
-            sums.append(functional.normalize(torch.stack(seen), dim=-1).sum(dim=0))
-        return functional.normalize(torch.cat(sums), dim=-1)
+        batches = images.split(max(1, PIXELS_PER_BATCH // images.shape[1:3].numel()))
+        return unit(torch.cat([self._join_views(as_input(batch)) for batch in batches]))
+
+    def _join_views(self, images: Tensor) -> Tensor:
+        if self.orientations == 1:
+            return unit(torch.stack([self(view) for view in views(images, self.photos)])).sum(dim=0)
+        # A turned image is of another class, so its embedding is set beside the others, not added.
+        turned = turned_views(images, self.photos, self.orientations)
+        return torch.cat([unit(self(view)) for view in turned], dim=1)

@@ -38,6 +38,9 @@ class EncoderOptions(MethodOptions):
         description="Channels a block. Each network has its own default.",
     )
     dimensions: int = Field(128, ge=2, description="The length of an embedding.")
+    turned_views: bool = Field(
+        False, description="Embed an image in all its `orientations`, and join those embeddings."
+    )
     precision: Precision = Field("auto", description=PRECISION)
     start_from: str | None = Field(None, description="Another encoder, whose weights to continue.")
 

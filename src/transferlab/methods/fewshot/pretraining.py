@@ -53,6 +53,7 @@ def pretrain(
         options.network,
         batches.channels,
         batches.photos,
+        batches.orientations if options.turned_views else 1,
     )
     objective = objective_type(options, batches.classes)
     if start:

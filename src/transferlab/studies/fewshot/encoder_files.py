@@ -15,7 +15,7 @@ def write_encoder(folder: Path, encoder: Encoder, objective: Objective) -> None:
     write_json(folder / "encoder.json", encoder.arguments)
     write_tensors(folder / "encoder.safetensors", encoder.state_dict())
     if isinstance(objective, LearnedSimilarity):
-        weights = objective.difference_weights()
+        weights = objective.difference_weights().repeat(encoder.orientations)
         write_tensors(folder / "similarity.safetensors", {"weights": weights})
 
 

@@ -31,14 +31,11 @@ class Options(ClassifierOptions):
 def classify(episodes: Episodes, options: Options) -> Tensor:
     import torch
 
-    prototypes = unit(episodes.class_means(episodes.support()))
-    rows = zip(prototypes, episodes.support_rows, episodes.query_rows, strict=True)
+    rows = zip(episodes.support_rows, episodes.query_rows, strict=True)
     return torch.stack([_solve(episodes, options, *episode) for episode in rows])
 
 
-def _solve(
-    episodes: Episodes, options: Options, prototypes: Tensor, support: Tensor, queries: Tensor
-) -> Tensor:
+def _solve(episodes: Episodes, options: Options, support: Tensor, queries: Tensor) -> Tensor:
     import torch
     from torch import nn
     from torch.nn import functional
@@ -47,7 +44,9 @@ def _solve(
     from transferlab.methods.networks import as_input
 
     assert episodes.encoder is not None and episodes.images is not None
-    encoder, head = copy.deepcopy(episodes.encoder).eval(), nn.Parameter(prototypes.clone())
+    encoder = copy.deepcopy(episodes.encoder)
+    encoder.orientations = 1  # It is trained on upright images alone.
+    head = nn.Parameter(unit(episodes.class_means(encoder.embed(episodes.images[support]))))
     optimiser = torch.optim.Adam([head, *encoder.parameters()], options.learning_rate, fused=True)
     images, random = as_input(episodes.images[support]), np.random.default_rng(0)
     for _ in range(options.steps):
