@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from zlib import crc32
 
@@ -10,7 +11,7 @@ from transferlab.errors import ParameterError
 from transferlab.studies.catalog import resolve_dataset
 from transferlab.studies.fewshot.draw import Classes, DrawEpisodes
 from transferlab.studies.fewshot.originals import StoreOriginals
-from transferlab.studies.fewshot.prepare import ReadExamples, ReadImageSet
+from transferlab.studies.fewshot.prepare import ReadExamples, ReadImages, ReadImageSet
 from transferlab.studies.fewshot.sets import Examples, FewShotTask
 from transferlab.studies.fewshot.settings import FewShotSettings
 from transferlab.studies.fewshot.user_images import ListImageFolder, ReadImageFolder
@@ -29,6 +30,8 @@ class DataJobs:
         self.are_texts = self._require_one_kind()
         if study.hold_out and not study.pretrain_on:
             raise ParameterError(f"{path}.hold_out", "it names groups of `pretrain_on`")
+        if study.normalise and (study.colour or self.are_texts):
+            raise ParameterError(f"{path}.normalise", "it is for grey images of characters")
         self.source = self.training_classes() if study.pretrain_on else None
         trained = [("the pretraining set", self.source)] if self.source else []
         self.tasks = {
@@ -54,8 +57,13 @@ class DataJobs:
         data = self.read(source.model_copy(update={"per_class": most}))
         return Classes(data, self._study.hold_out)
 
-    def read(self, given: Examples, size: int | None = None) -> ReadExamples:
-        job = self._reader(given, size or self._study.image_size)
+    def read(
+        self, given: Examples, size: int | None = None, as_drawn: bool = False
+    ) -> ReadExamples:
+        study = self._study
+        job = self._reader(given, size or study.image_size)
+        if isinstance(job, ReadImages) and study.normalise and not as_drawn:
+            job = replace(job, name=f"{job.name}-normalised", normalise=True)
         return self._sets.setdefault(job.name, job)
 
     def originals(self, data: ReadExamples) -> tuple[Job | None, list[Local]]:

@@ -29,13 +29,20 @@ class ReadExamples(Job):
 class ReadImages(ReadExamples):
     size: int
     colour: bool = False
+    normalise: bool = False
 
     @abstractmethod
-    def load(self, context: Context) -> ImageSet: ...
+    def load(self, context: Context, size: int) -> ImageSet: ...
 
     def run(self, context: Context) -> None:
-        found = self.load(context)
-        replace(found, images=_in_mode(found.images, self.colour)).write(context.output)
+        from transferlab.datasets.moments import normalise
+
+        # A small character is enlarged, which wants finer pixels to start from.
+        found = self.load(context, 2 * self.size if self.normalise else self.size)
+        images = _in_mode(found.images, self.colour)
+        if self.normalise:
+            images = np.array([normalise(image, self.size) for image in images])
+        replace(found, images=images).write(context.output)
 
     def read(self, context: Context) -> ImageSet:
         return ImageSet.read(context.folders[self])
@@ -48,8 +55,8 @@ class ReadImageSet(ReadImages):
     def may_be_shown(self) -> bool:
         return not self.dataset.is_private and getattr(self.dataset.code, "MAY_BE_SHOWN", True)
 
-    def load(self, context: Context) -> ImageSet:
-        images: ImageSet = self.dataset.code.load(context.files, self.size)
+    def load(self, context: Context, size: int) -> ImageSet:
+        images: ImageSet = self.dataset.code.load(context.files, size)
         return images.sample(self.per_class)
 
 

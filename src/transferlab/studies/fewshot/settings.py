@@ -21,6 +21,9 @@ class FewShotSettings(Study):
         28, ge=8, le=512, description="The side of an image in pixels, except for a backbone."
     )
     colour: bool = Field(False, description="Not grey. A backbone always sees the colours.")
+    normalise: bool = Field(
+        False, description="Centre and scale each character by its ink, except for a backbone."
+    )
     tasks: dict[Name, FewShotTask] = Field(min_length=1, description="The tasks, by name.")
     validation: ValidationTask | None = Field(
         None, description="The episodes that choose among a sweep's settings. No task shares them."

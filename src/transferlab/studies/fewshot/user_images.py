@@ -27,10 +27,10 @@ if TYPE_CHECKING:
 class ReadImageFolder(ReadImages):
     folder: Local
 
-    def load(self, context: Context) -> ImageSet:
+    def load(self, context: Context, size: int) -> ImageSet:
         from PIL import Image
 
-        mode, square = "RGB" if self.colour else "L", (self.size, self.size)
+        mode, square = "RGB" if self.colour else "L", (size, size)
         top, images, classes, places = context.files[self.folder.name], [], [], []
         for path, name, image in _Folder(self.folder, context).distinct_images():
             images.append(np.asarray(image.convert(mode).resize(square, Image.Resampling.LANCZOS)))

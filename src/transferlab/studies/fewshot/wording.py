@@ -6,6 +6,7 @@ from pathlib import Path
 from transferlab.studies.backbones import FetchBackbone
 from transferlab.studies.fewshot.draw import DrawEpisodes
 from transferlab.studies.fewshot.evaluate import SolveEpisodes
+from transferlab.studies.fewshot.prepare import ReadImages
 from transferlab.studies.fewshot.solver import Solver
 from transferlab.studies.fewshot.summary import FewShotSummary
 from transferlab.studies.jobs import Context
@@ -41,8 +42,10 @@ def _encoders(job: FewShotSummary, context: Context) -> Iterator[str]:
         yield (
             f"Our own encoders train on {job.pretrain_on} at {data.size} pixels, in "
             f"{'colour' if data.colour else 'grey'}. A repeat is a training seed "
-            f"({len(job.seeds)} in all). An image's embedding is the mean over a few views of it."
+            f"({len(job.seeds)} in all). An image's embedding comes from a few views of it."
         )
+    if any(isinstance(data, ReadImages) and data.normalise for data in job.sets):
+        yield "Each image is centred and scaled by the moments of its own ink."
     if backbones := {solver.backbone: None for solver in job.solvers if solver.backbone}:
         names = [
             _backbone_name(one) + (f", commit {commit[:7]}" if commit and not one.weights else "")
