@@ -9,6 +9,7 @@ from transferlab.methods import training
 from transferlab.methods.fewshot.batches import Batches
 from transferlab.methods.fewshot.encoders import prototypical, triplet
 from transferlab.methods.fewshot.pretraining import pretrain
+from transferlab.methods.muon import Muon
 from transferlab.studies.catalog import packaged_methods
 from transferlab.studies.weights import CheckpointFile
 
@@ -41,19 +42,35 @@ class Interrupted(CheckpointFile):
             raise KeyboardInterrupt
 
 
-@pytest.mark.parametrize("name", ["prototypical", "siamese"])
-def test_training_resumes_from_a_checkpoint_with_the_same_result(name, tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    ("name", "optimiser"), [("prototypical", "adamw"), ("siamese", "muon"), ("maml", "muon")]
+)
+def test_training_resumes_from_a_checkpoint_with_the_same_result(
+    name, optimiser, tmp_path, monkeypatch
+):
     monkeypatch.setattr(training, "SECONDS_BETWEEN_CHECKPOINTS", 0)
     method = import_module(ENCODERS[name])
-    unbroken = train(method, steps=12)
+    unbroken = train(method, steps=12, optimiser=optimiser)
     with pytest.raises(KeyboardInterrupt):
-        train(method, Interrupted(tmp_path), steps=12)
+        train(method, Interrupted(tmp_path), steps=12, optimiser=optimiser)
     drawn, draw = [], Batches.draw
     monkeypatch.setattr(Batches, "draw", lambda self, step: drawn.append(step) or draw(self, step))
-    resumed = train(method, CheckpointFile(tmp_path), steps=12)
+    resumed = train(method, CheckpointFile(tmp_path), steps=12, optimiser=optimiser)
     assert drawn == [7, 8, 9, 10, 11]
     torch.testing.assert_close(resumed[0].state_dict(), unbroken[0].state_dict(), atol=0, rtol=0)
     assert resumed[2].tolist() == unbroken[2].tolist()
+
+
+def test_muon_steps_along_the_gradients_singular_vectors_and_leaves_the_rest_to_adamw():
+    torch.manual_seed(0)
+    kernel, bias = (torch.nn.Parameter(torch.zeros(shape)) for shape in [(4, 1, 3, 3), (4,)])
+    left, _, right = torch.linalg.svd(torch.randn(4, 9), full_matrices=False)
+    kernel.grad = (left * torch.tensor([30.0, 10, 3, 1]) @ right).view(4, 1, 3, 3)
+    bias.grad = torch.full((4,), 7.0)
+    Muon([kernel], [kernel, bias], lr=1).step()
+    along = -left.T @ kernel.detach().flatten(1) @ right.T / (0.2 * 9**0.5)
+    torch.testing.assert_close(along, torch.eye(4), atol=0.35, rtol=0)
+    torch.testing.assert_close(bias.detach(), -torch.ones(4))
 
 
 def test_a_diverging_loss_stops_training():

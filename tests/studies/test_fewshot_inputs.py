@@ -16,6 +16,7 @@ from transferlab.pipeline.plan import make_plan
 from transferlab.pipeline.publish import publish_study
 from transferlab.pipeline.runner import run_job
 from transferlab.storage import read_json
+from transferlab.studies.fewshot.plan import FewShotStudy
 from transferlab.studies.kept_predictions import PREDICTIONS_FILE, read_blocks
 
 # Nearly all the same in grey.
@@ -89,6 +90,41 @@ def test_colour_is_kept_only_if_asked_for(folder):
     assert accuracy(done, "target-only") == 1
     assert read_json(done["pretrain/prototypical.seed0"] / "encoder.json")["channels"] == 3
     assert accuracy(run(folder), "target-only") < 0.7
+
+
+def test_every_set_is_normalised_but_for_a_classifier_that_wants_it_as_drawn(folder):
+    dot = np.pad(np.zeros((6, 6), np.uint8), [(2, 32), (2, 32)], constant_values=255)
+    Image.fromarray(dot).save(folder / "data/novel/novel 0/0.png")
+    study = {"pretrain_on": "data/base", "encoders": {"prototypical": NETWORK}, "normalise": True}
+    study["classifiers"] = {"centred": {"use": "hausdorff", "normalised": True}}
+    study["methods"] = ["target-only", "hausdorff", "centred", "prototypical+prototypes"]
+    sets = [
+        job.name.partition(".")[2] for job in plan(folder, **study).values() if job.stage == "data"
+    ]
+    assert sorted(sets) == ["105", "105-normalised", "8-normalised", "8-normalised"]
+    done = run(folder, normalise=True)
+    image = ImageSet.read(next(done[name] for name in done if name.startswith("data/"))).images[0]
+    assert image[3:5, 3:5].min() > 200 > 60 > image[0].max()
+    with pytest.raises(TransferlabError, match="normalise: it is for grey images"):
+        plan(folder, normalise=True, colour=True)
+
+
+def test_maml_and_anil_are_tested_with_the_inner_loop_that_they_were_trained_for(folder):
+    trained = NETWORK | {
+        "steps": 40,
+        "orientations": 1,
+        "jitter": 0,
+        "inner_steps": 2,
+        "head_rate": 4,
+    }
+    study = {"pretrain_on": "data/base", "encoders": {"maml": trained, "anil": trained}}
+    study["classifiers"] = {"adapt": {"inner_steps": 4}}
+    study["methods"] = ["target-only", "maml+adapt", "anil+adapt-head"]
+    summary = FewShotStudy(**STUDY | study).plan("s", folder)
+    used = [solver.classifier.options for solver in summary.solvers[1:]]
+    assert [(options.inner_steps, options.head_rate) for options in used] == [(4, 4), (2, 4)]
+    done = run(folder, colour=True, **study)
+    assert min(accuracy(done, method) for method in study["methods"]) > 0.6
 
 
 SQUARES = """\

@@ -1,11 +1,12 @@
 """Settings that few-shot methods share. Planning reads them, so they import nothing heavy."""
 
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
 from transferlab.methods.options import PRECISION, Precision
 from transferlab.options import MethodOptions
+from transferlab.settings import Settings
 
 WIDTHS = {"conv-4": [32, 64, 64, 64], "resnet-12": [64, 160, 320, 640]}
 
@@ -66,6 +67,19 @@ class ClassifyingOptions(EncoderOptions):
     orientations: Literal[1, 4, 8] = Field(4, description="Rotations count as new classes.")
 
 
+class HeadLoop(Settings):
+    """The inner loop of ANIL, in meta-training and on an episode."""
+
+    inner_steps: int = Field(3, ge=1, description="Gradient steps on the support set.")
+    head_rate: float = Field(10, gt=0, description="Their rate for the head.")
+
+
+class NetworkLoop(HeadLoop):
+    """The inner loop of MAML. The head starts at zero, so the first step moves nothing else."""
+
+    inner_rate: float = Field(0.1, gt=0, description="Their rate for the encoder.")
+
+
 class ClassifierOptions(MethodOptions):
     family: ClassVar[str] = "few-shot"
     uses_encoder: ClassVar[bool] = True
@@ -84,6 +98,22 @@ class ClassifierOptions(MethodOptions):
         return self.uses_encoder
 
     @property
+    def as_drawn(self) -> bool:
+        """Whether, needing no encoder, it wants the images without the study's `normalise`."""
+        return False
+
+    def for_encoder(self, trained: EncoderOptions) -> Self:
+        """These options, beside an encoder that was trained with those."""
+        return self
+
+    @property
     def base_examples(self) -> int:
         """How many of each class in `pretrain_on` it wants embedded, as `episodes.base`."""
         return 0
+
+
+class AdaptingOptions(HeadLoop, ClassifierOptions):
+    def for_encoder(self, trained: EncoderOptions) -> Self:
+        """The inner loop is the one that the encoder was trained for, unless it is set here."""
+        unset = set(NetworkLoop.model_fields) & set(type(self).model_fields) - self.model_fields_set
+        return self.model_copy(update=trained.model_dump(include=unset))

@@ -18,8 +18,16 @@ from transferlab.methods.training import Checkpoints, train
 
 Options = TypeVar("Options", bound=EncoderOptions)
 
-Objective = Callable[[Tensor, Tensor], Tensor]
-"""From embeddings (classes, images of each, dimensions) and their classes to a loss.
+
+@runtime_checkable
+class MetaObjective(Protocol):
+    """An objective that runs the encoder itself, on (classes, images of each, channels, ...)."""
+
+    def meta_loss(self, encoder: nn.Module, images: Tensor) -> Tensor: ...
+
+
+Objective = Callable[[Tensor, Tensor], Tensor] | MetaObjective
+"""As a rule, from embeddings (classes, images of each, dimensions) and their classes to a loss.
 
 Its attributes that are torch's layers or parameters are trained with the encoder.
 """
@@ -63,9 +71,12 @@ def pretrain(
 
     def backward(step: int) -> Tensor:
         batch, classes = batches.draw(step)
-        with mixed_precision(options.precision, images.device):
-            embeddings = encoder(batch)
-        loss = objective(embeddings.float().unflatten(0, (len(classes), -1)), classes)
+        if isinstance(objective, MetaObjective):
+            loss = objective.meta_loss(encoder, batch.unflatten(0, (len(classes), -1)))
+        else:
+            with mixed_precision(options.precision, images.device):
+                embeddings = encoder(batch)
+            loss = objective(embeddings.float().unflatten(0, (len(classes), -1)), classes)
         if not loss.isfinite():
             raise TransferlabError(f"the loss is {loss.item()} at step {step}; lower learning_rate")
         loss.backward()

@@ -99,13 +99,16 @@ class _Jobs:
         tasks: Sequence[DrawEpisodes],
         validation: DrawEpisodes | None,
     ) -> Solver:
+        if encoder.network:
+            trained = encoder.network.encoder.options
+            classifier = replace(classifier, options=classifier.options.for_encoder(trained))
         name, options = classifier.name, classifier.options
         if options.trains_encoder and encoder.backbone:
             problem = f"{name} trains its encoder in each episode, so it needs one of our networks"
             raise ParameterError(f"{self._path}.methods", problem)
 
         def pool(drawn: DrawEpisodes, beside: Sequence[ReadExamples] = ()) -> Pool:
-            data = self._data.read(drawn.task, options.image_size)
+            data = self._data.read(drawn.task, options.image_size, options.as_drawn)
             if not options.uses_encoder:
                 return Pool(data, None)
             return Pool(data, self._encoders.vectors(encoder, drawn.classes.data, beside))

@@ -9,9 +9,14 @@ from transferlab.studies.fewshot.draw import DrawEpisodes
 _PROTOTYPICAL = {(5, 1): 0.988, (5, 5): 0.997, (20, 1): 0.960, (20, 5): 0.989}
 _VINYALS = (
     "Snell et al. 2017 use the split of Vinyals et al., which trains on more characters and tests "
-    "on rotated ones too. We train on the 30 background alphabets and test on the 659 evaluation "
-    "characters unrotated, and our embedding is the mean over five shifted views."
+    "on rotated ones too. We train on background alphabets only and test on the 659 evaluation "
+    "characters unrotated, and our embedding comes from several views."
 )
+_META_LEARNED = {
+    "MAML, Raghu 2020": (0.937, "maml+adapt"),
+    "ANIL, Raghu 2020": (0.962, "anil+adapt-head"),
+}
+_RANDOM_SPLIT = "A random split of the characters, which is easier than ours by alphabet."
 _TRIALS = [
     ("modified Hausdorff, Lake 2015", 0.612, "hausdorff", "The same trials and method."),
     ("Siamese, Koch 2015", 0.920, "siamese+nearest", "A larger network on 105-pixel images."),
@@ -51,3 +56,6 @@ def published(tasks: Iterable[DrawEpisodes]) -> Iterator[Published]:
                 if ways == task.ways:
                     name, ours = "ProtoNet, Snell 2017", "prototypical+prototypes"
                     yield Published(drawn.name, shots, name, value, ours, _VINYALS)
+            if task.ways == 20:
+                for name, (value, ours) in _META_LEARNED.items():
+                    yield Published(drawn.name, 1, name, value, ours, _RANDOM_SPLIT)

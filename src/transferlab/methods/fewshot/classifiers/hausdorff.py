@@ -9,6 +9,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
+from pydantic import Field
 
 from transferlab.methods.fewshot.episode import Episodes
 from transferlab.methods.fewshot.options import ClassifierOptions
@@ -20,6 +21,12 @@ if TYPE_CHECKING:
 class Options(ClassifierOptions):
     uses_encoder: ClassVar[bool] = False
     image_size: ClassVar[int | None] = 105
+
+    normalised: bool = Field(False, description="Follow the study's `normalise`; Lake does not.")
+
+    @property
+    def as_drawn(self) -> bool:
+        return not self.normalised
 
 
 def embed(images: Tensor, options: Options) -> Tensor:
