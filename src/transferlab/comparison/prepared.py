@@ -1,7 +1,7 @@
 """A user's examples, with each kind of features that some candidate runs on."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from transferlab.datasets.user_files.examples import Examples
 from transferlab.features.backbones.settings import Backbone
 from transferlab.features.counts import Counts
 from transferlab.features.kinds import FEATURES, Vectors
+from transferlab.features.originals import Originals
 from transferlab.model.inputs import Cases
 from transferlab.progress import track
 
@@ -35,6 +36,7 @@ class PreparedData:
         candidates: Sequence[Candidate],
         vectors: Mapping[Vectors, np.ndarray],
         ranking: Ranking | None = None,
+        originals: Sequence[Originals] = (),
     ) -> "PreparedData":
         kinds = {
             candidate.features: FEATURES[candidate.features].vectors for candidate in candidates
@@ -43,16 +45,21 @@ class PreparedData:
             name: Counts.of_kind(table, name, vectors[kind] if kind else None)
             for name, kind in kinds.items()
         }
-        return cls.of_counts(table, examples, counts, ranking)
+        return cls.of_counts(table, examples, counts, ranking, originals)
 
     @classmethod
     def of_counts(
-        cls, table: Table, examples: Examples, counts: Mapping[str, Counts], ranking: Ranking | None
+        cls,
+        table: Table,
+        examples: Examples,
+        counts: Mapping[str, Counts],
+        ranking: Ranking | None,
+        originals: Sequence[Originals] = (),
     ) -> "PreparedData":
         fitters = {name: Fitter(examples, found) for name, found in counts.items()}
         for name in fitters:
-            if ranking and FEATURES[name].is_pretrained:
-                fitters[name] = ranking.in_folds(fitters[name])
+            if FEATURES[name].is_pretrained:
+                fitters[name] = with_backbones(fitters[name], ranking, originals)
         return cls(table, examples, fitters, ranking)
 
     def backbone(self, backbones: Sequence[Backbone]) -> Backbone | None:
@@ -80,4 +87,16 @@ class PreparedData:
             name = next(name for name in self.fitters if FEATURES[name].vectors == kind)
             return np.asarray(self.fitters[name].counts.vectors[rows])
 
-        return Cases(self.table.rows(rows), np.zeros(len(rows), bool), [], {}, vectors)
+        every = (fitter.counts.originals for fitter in self.fitters.values())
+        originals = next((replace(one.rows(rows), kept=None) for one in every if one), None)
+        return Cases(self.table.rows(rows), np.zeros(len(rows), bool), [], {}, vectors, originals)
+
+
+def with_backbones(
+    fitter: Fitter, ranking: Ranking | None, originals: Sequence[Originals]
+) -> Fitter:
+    """For pretrained features. If a method fine-tunes, there are `originals` for each backbone."""
+    if originals:
+        chosen = originals[ranking.chosen if ranking else 0]
+        fitter = replace(fitter, counts=replace(fitter.counts, originals=chosen))
+    return ranking.in_folds(fitter, originals) if ranking else fitter

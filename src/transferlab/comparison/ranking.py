@@ -21,6 +21,7 @@ from transferlab.evaluation.logme import logme_of_labels
 from transferlab.evaluation.metrics import MetricName
 from transferlab.evaluation.splits import generator
 from transferlab.features.counts import Counts
+from transferlab.features.originals import Originals
 from transferlab.methods.instance import source_only, target_only
 from transferlab.model.recipe import Recipe
 
@@ -45,10 +46,15 @@ class Ranking:
     def chosen(self) -> int:
         return int(np.argmax(self.logmes))
 
-    def in_folds(self, fitter: Fitter) -> Fitter:
-        """`fitter` has the chosen backbone's vectors."""
+    def in_folds(self, fitter: Fitter, originals: Sequence[Originals] = ()) -> Fitter:
+        """`fitter` has the chosen backbone's vectors. `originals` has none, or each backbone's."""
+
+        def counts(other: int, vectors: np.ndarray) -> Counts:
+            own = originals[other] if originals else None
+            return replace(fitter.counts, vectors=vectors.astype(float), originals=own)
+
         others = {
-            other: Fitter(fitter.examples, replace(fitter.counts, vectors=vectors.astype(float)))
+            other: Fitter(fitter.examples, counts(other, vectors))
             for other, vectors in self.vectors.items()
             if other != self.chosen
         }

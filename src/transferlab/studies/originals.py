@@ -21,15 +21,13 @@ class StoredOriginals:
     backbone: FetchBackbone
 
     @classmethod
-    def if_needed(
-        cls, methods: Sequence[Method[MethodOptions]], parts: Sequence[EmbedPart]
-    ) -> "StoredOriginals | None":
-        """What the parts embed, if there are any and one of the methods trains their backbone."""
-        settings = (one for method in methods for one in method.settings)
-        if parts and any(Recipe(one.module, one.options).tunes_backbone for one in settings):
-            return cls(parts[0].data, parts[0].files, parts[0].backbone)
-        return None
+    def of(cls, part: EmbedPart) -> "StoredOriginals":
+        return cls(part.data, part.files, part.backbone)
 
     def read(self, context: Context) -> Originals:
         items = stored_items(context.folders[self.data], context.files)
         return Originals.of(items, self.backbone.pretrained(context), context.device)
+
+
+def tunes_backbone(method: Method[MethodOptions]) -> bool:
+    return any(Recipe(one.module, one.options).tunes_backbone for one in method.settings)

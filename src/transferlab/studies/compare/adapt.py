@@ -16,6 +16,10 @@ class Adapt(Job):
     trials: SourceTrials
     question: Question
 
+    @property
+    def neural(self) -> bool:
+        return bool(self.trials.preparation.originals)
+
     def run(self, context: Context) -> None:
         white = stored_white(context.folders[self.trials.preparation.data])
         model, adaptation = adapt(self.question, *self.trials.read(context), white)

@@ -8,6 +8,7 @@ import numpy as np
 
 from transferlab.comparison.candidate import Candidate
 from transferlab.comparison.folds import Fold, Folding
+from transferlab.comparison.prepared import with_backbones
 from transferlab.comparison.trial import Fitter, Trial
 from transferlab.datasets.user_files.examples import Examples
 from transferlab.evaluation.metrics import error_rate, root_mean_squared_error
@@ -19,6 +20,7 @@ from transferlab.studies.compare.lineup import ListedMethod
 from transferlab.studies.compare.rank import RankBackbones, stored_ranking
 from transferlab.studies.evaluation import Evaluation, Scores
 from transferlab.studies.jobs import Context, Job
+from transferlab.studies.originals import StoredOriginals
 
 
 class CrossValidate(Evaluation):
@@ -26,6 +28,11 @@ class CrossValidate(Evaluation):
     features: CountFeatures
     ranking: RankBackbones | None
     folding: Folding
+    originals: Sequence[StoredOriginals] = ()
+
+    @property
+    def neural(self) -> bool:
+        return bool(self.originals)
 
     @property
     def candidate(self) -> Candidate:
@@ -34,8 +41,8 @@ class CrossValidate(Evaluation):
     def run(self, context: Context) -> None:
         examples = stored_examples(context.folders[self.data])
         fitter = Fitter(examples, Counts.read(context.folders[self.features]))
-        if ranking := stored_ranking(context, self.ranking):
-            fitter = ranking.in_folds(fitter)
+        originals = [one.read(context) for one in self.originals]
+        fitter = with_backbones(fitter, stored_ranking(context, self.ranking), originals)
         folds = list(self.folding.deal(examples, self.seed))
         trial = fitter.cross_validate(self.candidate, folds)
         about = asdict(replace(trial, curves=()))

@@ -16,6 +16,10 @@ class DrawCurves(Job):
     trials: Trials
     question: Question
 
+    @property
+    def neural(self) -> bool:
+        return bool(self.trials.preparation.originals)
+
     def run(self, context: Context) -> None:
         prepared, outcome = self.trials.read(context)
         scorer, seed = (

@@ -25,6 +25,7 @@ from transferlab.comparison.unlabelled.new_rows import NewRows
 from transferlab.datasets.user_files.examples import Examples
 from transferlab.datasets.user_files.names import name_key
 from transferlab.features.kinds import FEATURES, Vectors
+from transferlab.features.originals import Originals
 from transferlab.features.pixels import by_thumbnails, pixel_vectors
 from transferlab.features.pretrained import Pretrained
 from transferlab.model.inputs import SourceEncoder
@@ -89,9 +90,11 @@ def _prepare(
     kinds = {FEATURES[candidate.features] for candidate in candidates}
     items, rows = pictures.images if pictures else table.texts, None
     embeddings: list[np.ndarray] = []
+    originals: list[Originals] = []
     if any(kind.is_pretrained for kind in kinds):
         rows = embedded_rows(items, examples, study.characters)
-        found = (Pretrained.of(one).embed(picked(items, rows)) for one in question.backbones)
+        originals = [Originals.of(items, Pretrained.of(one)) for one in question.backbones]
+        found = (one.backbone.embed(picked(items, rows)) for one in originals)
         embeddings = [scattered(vectors, rows, len(table)) for vectors in found]
     scored = examples if study.target else source_sample(examples, question.folding, rows)
     ranking, encoder = None, None
@@ -109,7 +112,8 @@ def _prepare(
             vectors[kind] = by_thumbnails(pictures.images, encoder.embed)
         else:
             vectors[kind] = embeddings[ranking.chosen if ranking else 0]
-    return PreparedData.of(table, examples, candidates, vectors, ranking), scored, encoder
+    prepared = PreparedData.of(table, examples, candidates, vectors, ranking, originals)
+    return prepared, scored, encoder
 
 
 def _frames(new: NewRows, given: Any, examples: Examples) -> tuple[pd.DataFrame, pd.DataFrame]:

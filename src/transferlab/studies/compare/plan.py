@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -26,6 +26,7 @@ from transferlab.studies.compare.trials import Preparation, SourceTrials, Trials
 from transferlab.studies.compare.unlabelled_summary import UnlabelledSummary
 from transferlab.studies.compare.vectors import Pixels, PretrainOnSource
 from transferlab.studies.jobs import Job
+from transferlab.studies.originals import StoredOriginals, tunes_backbone
 
 if TYPE_CHECKING:
     from transferlab.studies.compare.settings import Comparison
@@ -33,7 +34,7 @@ if TYPE_CHECKING:
 
 def plan_comparison(study: Comparison, name: str, folder: Path) -> Job:
     lineup, question = study.lineup(f"studies.{name}", folder), study.question
-    preparation, scored = _prepare(study, {entry.features for entry in lineup}, name, folder)
+    preparation, scored = _prepare(study, lineup, name, folder)
     evaluations = _evaluations(study, lineup, preparation, scored)
     methods = [entry.method for entry in lineup]
     trials = Trials(preparation, evaluations, methods, study.expected_weights)
@@ -54,7 +55,7 @@ def plan_comparison(study: Comparison, name: str, folder: Path) -> Job:
 
 def plan_without_target(study: Comparison, name: str, folder: Path) -> Job:
     pairs, question = study.lineup_without_target(f"studies.{name}", folder), study.question
-    preparation, sample = _prepare(study, {entry.features for entry, _ in pairs}, name, folder)
+    preparation, sample = _prepare(study, [entry for entry, _ in pairs], name, folder)
     plain = list({entry.method.name: entry for _, entry in pairs}.values())
     evaluations = _evaluations(study, plain, preparation, sample)
     trials = SourceTrials(preparation, sample, evaluations, pairs, study.metric)
@@ -81,6 +82,7 @@ def _evaluations(
             features=preparation.features[entry.features],
             ranking=preparation.ranking if FEATURES[entry.features].is_pretrained else None,
             folding=study.question.folding,
+            originals=preparation.originals if _fine_tunes(entry) else (),
         )
         for entry in lineup
         for seed in sorted(study.seeds)
@@ -88,10 +90,11 @@ def _evaluations(
 
 
 def _prepare(
-    study: Comparison, features: Collection[str], name: str, folder: Path
+    study: Comparison, lineup: Sequence[ListedMethod], name: str, folder: Path
 ) -> tuple[Preparation, Job]:
     """Also the job that has the examples to cross-validate on."""
     data, question, rows, ranking = _read(study), study.question, None, None
+    features = {entry.features for entry in lineup}
     images = [] if question.layout else data.files
     if any(FEATURES[title].is_pretrained for title in features):
         rows = PickRows(name="embedded", data=data, files=images, characters=study.characters)
@@ -122,7 +125,13 @@ def _prepare(
         title: CountFeatures(name=title, data=data, vectors=vectors(FEATURES[title].vectors))
         for title in sorted(features)
     }
-    return Preparation(data, counted, ranking), scored
+    tuned = embeddings if any(map(_fine_tunes, lineup)) else []
+    originals = [StoredOriginals.of(job.parts[0]) for job in tuned]
+    return Preparation(data, counted, ranking, originals), scored
+
+
+def _fine_tunes(entry: ListedMethod) -> bool:
+    return FEATURES[entry.features].is_pretrained and tunes_backbone(entry.method)
 
 
 def _read(study: Comparison) -> Read:
@@ -135,7 +144,9 @@ def _read(study: Comparison) -> Read:
     return ReadImages(name="own", target=target, sources=sources, unlabelled=unlabelled)
 
 
-def _embed(study: Comparison, backbone: Backbone, rows: PickRows, name: str, folder: Path) -> Job:
+def _embed(
+    study: Comparison, backbone: Backbone, rows: PickRows, name: str, folder: Path
+) -> JoinParts:
     """Its jobs are named after it, so that they stay finished when others join or leave."""
     title = re.sub(r"[^\w-]", "-", Path(backbone.name).name, flags=re.ASCII)[:60]
     place = f"studies.{name}.backbone" + "s" * bool(study.backbones)

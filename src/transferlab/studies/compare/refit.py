@@ -16,6 +16,10 @@ class Refit(Job):
     encoder: Job | None
     """The job that pretrained on the source's images, if any did."""
 
+    @property
+    def neural(self) -> bool:
+        return bool(self.trials.preparation.originals)
+
     def run(self, context: Context) -> None:
         encoder = SourceEncoder.read(context.folders[self.encoder]) if self.encoder else None
         white = stored_white(context.folders[self.trials.preparation.data])

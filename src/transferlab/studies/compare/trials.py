@@ -19,6 +19,7 @@ from transferlab.studies.compare.lineup import ListedMethod
 from transferlab.studies.compare.rank import RankBackbones, stored_ranking
 from transferlab.studies.jobs import Context, Job
 from transferlab.studies.named import Method
+from transferlab.studies.originals import StoredOriginals
 
 
 @dataclass(frozen=True)
@@ -26,11 +27,14 @@ class Preparation:
     data: Job
     features: Mapping[str, CountFeatures]
     ranking: RankBackbones | None
+    originals: Sequence[StoredOriginals] = ()
+    """For each backbone, if some method fine-tunes."""
 
     def read(self, context: Context) -> PreparedData:
         data, ranking = context.folders[self.data], stored_ranking(context, self.ranking)
         counts = {name: Counts.read(context.folders[job]) for name, job in self.features.items()}
-        return PreparedData.of_counts(Table.read(data), stored_examples(data), counts, ranking)
+        table, originals = Table.read(data), [one.read(context) for one in self.originals]
+        return PreparedData.of_counts(table, stored_examples(data), counts, ranking, originals)
 
 
 @dataclass(frozen=True)

@@ -27,7 +27,7 @@ from transferlab.studies.domains.summary import DomainsSummary
 from transferlab.studies.domains.tasks import task_jobs
 from transferlab.studies.domains.user_tables import UserTables
 from transferlab.studies.jobs import Job
-from transferlab.studies.originals import StoredOriginals
+from transferlab.studies.originals import StoredOriginals, tunes_backbone
 from transferlab.studies.validation import Distinct, Name
 
 Counts = Annotated[list[Annotated[int, Field(ge=0)]], Distinct]
@@ -101,14 +101,16 @@ class DomainsStudy(Study):
         for data, method, seed in product(tasks, lineup.methods.values(), sorted(self.seeds)):
             whole = isinstance(method.options, whole_comparison.Options)
             counted = features[data, lineup.features[method.name]]
-            parts = counted.parts if isinstance(counted, JoinEmbeddings) else ()
+            originals = None
+            if isinstance(counted, JoinEmbeddings) and tunes_backbone(method):
+                originals = StoredOriginals.of(counted.parts[0])
             clean = (whole_comparison.CompareAndScore if whole else FitAndScore)(
                 name=f"{data.name}.{method.name}.seed{seed}",
                 method=method,
                 seed=seed,
                 data=data,
                 features=counted,
-                originals=StoredOriginals.if_needed([method], parts),
+                originals=originals,
                 budgets=runs_at[method.name],
                 budget_kind=budget_kind,
                 shuffled=[0],
