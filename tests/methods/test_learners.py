@@ -20,7 +20,7 @@ from transferlab.parts import CannotBeSaved, pack, unpack
 from transferlab.studies.catalog import METHOD_PACKAGES, packaged_methods
 
 METHODS = [import_module(found[0]) for found in packaged_methods(*METHOD_PACKAGES).values()]
-QUICK = {"rounds": 2, "folds": 2}
+QUICK = {"rounds": 2, "folds": 2, "blocks": 0, "head_steps": 50}
 
 
 def learner_of(kind, classes):
@@ -39,7 +39,7 @@ def test_a_saved_model_predicts_as_the_fitted_one_did(method, kind, classes):
     )
     if kind != "linear" and "blocks" in method.Options.model_fields:
         pytest.skip("it has a network, and no learner")
-    settings = QUICK | {"learner": learner_of(kind, classes), "blocks": 0}
+    settings = QUICK | {"learner": learner_of(kind, classes)}
     rows = Counts.of(Table.of(len(labels) + 1000, vectors=np.vstack([features, test])))
     known, test = np.arange(len(labels)), rows.rows(np.arange(-1000, 0))
     counts = rows if method.Options().transductive else rows.rows(known)

@@ -27,8 +27,8 @@ def fit(method, problem, **options):
 
 
 def options_of(method, **options):
-    no_backbone = {"blocks": 0} if "blocks" in method.Options.model_fields else {}
-    return method.Options(**no_backbone, **options)
+    network = {"blocks": 0, "head_steps": 50} if "blocks" in method.Options.model_fields else {}
+    return method.Options(**network, **options)
 
 
 @pytest.mark.parametrize("name", METHODS)
@@ -48,6 +48,8 @@ def test_every_method_learns_from_sparse_and_dense_rows_alike(name, classes):
             "estimator",
             "class-shares",
             "clustering",
+            "mcc",
+            "shot",
             "tradaboost-paper",
             "multi-source-tradaboost",
         ):

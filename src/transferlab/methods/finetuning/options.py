@@ -12,6 +12,7 @@ Blocks: TypeAlias = Annotated[int, Field(ge=0)] | Literal["all"]
 BLOCKS = "How many of the backbone's last blocks to train, or `all` for every weight."
 BOTTLENECK = "The width of a layer between the features and the answer, if any."
 BATCH = "Rows in a step that trains the backbone."
+SMOOTHING = "Label smoothing, for classes."
 USUAL_RATE, LORA_RATE = 1e-4, 1e-3
 
 
@@ -34,7 +35,7 @@ class NetworkSettings(Settings):
     head_rate: float = Field(
         0.5, gt=0, description="The most that a step of a head's layer moves its outputs, roughly."
     )
-    smoothing: float = Field(0.1, ge=0, lt=1, description="Label smoothing, for classes.")
+    smoothing: float = Field(0.1, ge=0, lt=1, description=SMOOTHING)
 
     @model_validator(mode="after")
     def _has_something_to_train(self) -> Self:

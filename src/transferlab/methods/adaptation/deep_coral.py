@@ -1,0 +1,28 @@
+"""Deep CORAL (Sun and Saenko 2016): the hidden features should covary alike in both domains."""
+
+from typing import TYPE_CHECKING, ClassVar
+
+from pydantic import Field
+
+from transferlab.methods.finetuning.adapting import DeepAdaptingOptions, adapt
+from transferlab.methods.finetuning.fitted import FittedNetwork
+from transferlab.methods.problem import Problem
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+    from transferlab.methods.finetuning.network import Seen
+
+
+class Options(DeepAdaptingOptions):
+    settled: ClassVar[str] = "on other data sets"
+
+    weight: float = Field(10, ge=0, description="Of the distance between the covariances.")
+
+
+def fit(problem: Problem, options: Options) -> FittedNetwork:
+    def loss(source: "Seen", target: "Seen", _: float) -> "Tensor":
+        difference = source.hidden.T.cov() - target.hidden.T.cov()
+        return options.weight * difference.square().mean() / 4
+
+    return adapt(problem, options, loss)

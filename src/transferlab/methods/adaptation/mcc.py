@@ -1,0 +1,38 @@
+"""Minimum class confusion (Jin et al. 2020): no target row should look like two classes at once."""
+
+from typing import TYPE_CHECKING, ClassVar
+
+from pydantic import Field
+
+from transferlab.methods.finetuning.adapting import DeepAdaptingOptions, adapt, entropy
+from transferlab.methods.finetuning.fitted import FittedNetwork
+from transferlab.methods.problem import Declined, Problem
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+    from transferlab.methods.finetuning.network import Seen
+
+
+class Options(DeepAdaptingOptions):
+    settled: ClassVar[str] = "the paper's weight and temperature; the training on other data sets"
+
+    weight: float = Field(1, ge=0, description="Of the confusion, beside the source's loss.")
+    temperature: float = Field(2.5, gt=0, description="The target's logits are divided by this.")
+
+
+def fit(problem: Problem, options: Options) -> FittedNetwork:
+    if not problem.classes:
+        raise Declined("it is for classification")
+
+    def loss(source: "Seen", target: "Seen", _: float) -> "Tensor":
+        return options.weight * confusion((target.outputs / options.temperature).softmax(dim=1))
+
+    return adapt(problem, options, loss)
+
+
+def confusion(chances: "Tensor") -> "Tensor":
+    """The mean share of each class that it has in common with others. Sure rows count more."""
+    certainty = 1 + (-entropy(chances.detach())).exp()
+    together = chances.T @ (certainty[:, None] * chances)
+    return (1 - together.diagonal() / together.sum(dim=1).clamp(min=1e-12)).mean()

@@ -1,0 +1,124 @@
+"""The deep methods with no target labels."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+import transferlab
+from tests.support.problems import as_problem
+from tests.support.tuning import (
+    counts_of,
+    made_up_images,
+    made_up_texts,
+    save_backbone,
+    training_of,
+)
+from transferlab.methods.adaptation import dann, deep_coral, mcc, shot
+from transferlab.methods.finetuning.fitted import FittedNetwork
+from transferlab.methods.instance import source_only
+from transferlab.methods.problem import Declined
+from transferlab.model.recipe import Recipe
+from transferlab.parts import pack, unpack
+
+METHODS = pytest.mark.parametrize("method", [dann, deep_coral, mcc, shot], ids=lambda m: m.__name__)
+SMALL = {"bottleneck": 32, "head_steps": 200}
+
+
+def shifted():
+    """Two clusters, which in the target have both moved so far that one lies on the boundary."""
+    random, labels = np.random.default_rng(0), np.arange(400) % 2
+    points = random.normal(0, 0.25, (400, 6))
+    points[:, 0] += 2 * labels - 1
+    points[200:, :2] += [0.9, 1.5]
+    return as_problem(points[:200], labels[:200], np.zeros(200, bool), points[200:]), labels[200:]
+
+
+def baseline(problem, options):
+    return source_only.fit(problem, source_only.Options(learner=options.baseline_learner))
+
+
+@METHODS
+def test_it_mends_a_shift_that_misleads_the_same_network_without_it(method):
+    # The default weights suit wider features, and smaller shifts.
+    weight = {dann: {"weight": 0.3}, deep_coral: {"weight": 100}}.get(method, {})
+    (problem, answers), options = shifted(), method.Options(**SMALL, **weight)
+    plain, adapted = (
+        np.mean(model.predict(problem.unlabelled) != answers)
+        for model in (baseline(problem, options), method.fit(problem, options))
+    )
+    assert plain > 0.1 and adapted < 0.75 * plain
+
+
+@pytest.mark.parametrize("method", [dann, deep_coral, mcc], ids=lambda m: m.__name__)
+def test_with_no_weight_it_is_its_baseline(method):
+    problem, options = shifted()[0], method.Options(bottleneck=8, head_steps=20, weight=0)
+    found, expected = method.fit(problem, options), baseline(problem, options)
+    np.testing.assert_allclose(
+        *(m.scores(problem.unlabelled) for m in (found, expected)), atol=1e-4
+    )
+
+
+@METHODS
+def test_no_target_label_reaches_it(method):
+    problem, options = shifted()[0], method.Options(bottleneck=8, head_steps=5)
+    is_target = np.arange(200) >= 150
+    for unlabelled in (problem.unlabelled, None):
+        given = replace(problem, is_target=is_target, unlabelled=unlabelled)
+        flipped = replace(given, labels=given.labels ^ is_target)
+        assert method.fit(given, options) == method.fit(flipped, options)
+
+
+@METHODS
+def test_it_declines_a_single_target_row(method):
+    problem = shifted()[0]
+    with pytest.raises(Declined, match="two rows of each domain"):
+        method.fit(replace(problem, unlabelled=problem.unlabelled[:1]), method.Options())
+
+
+def test_shot_keeps_the_sources_last_layer():
+    problem, options = shifted()[0], shot.Options(bottleneck=8, head_steps=20)
+    before, after = (
+        model.network(problem.features).head
+        for model in (baseline(problem, options), shot.fit(problem, options))
+    )
+    assert torch.equal(before.last.weight, after.last.weight)
+    assert not torch.equal(before.bottleneck[0].weight, after.bottleneck[0].weight)
+
+
+def test_confusion_is_nothing_for_sure_answers_and_most_for_even_ones():
+    assert mcc.confusion(torch.eye(4)) == pytest.approx(0)
+    assert mcc.confusion(torch.full((8, 4), 0.25)) == pytest.approx(0.75)
+
+
+@METHODS
+@pytest.mark.parametrize("settings", [{"blocks": 1}, {"blocks": "all", "lora": 2}], ids=str)
+def test_the_unlabelled_rows_train_the_backbone(method, settings, tmp_path_factory):
+    bert = save_backbone(tmp_path_factory.mktemp("bert"), "BertModel")
+    counts, changes = counts_of(made_up_texts(24), bert), []
+    options = method.Options(bottleneck=8, head_steps=5, epochs=2, batch=4, **settings)
+    for unlabelled in (np.arange(8, 16), np.arange(16, 24)):
+        training = training_of(counts.rows(np.r_[:8, unlabelled]), source=8, labelled=8)
+        fitted, problem = Recipe(method.__name__, options).fit(training)
+        assert isinstance(fitted.predictor, FittedNetwork)
+        changes.append(fitted.predictor.network(problem.features).backbone.changes())
+    assert any(not torch.equal(changes[0][name], changes[1][name]) for name in changes[0])
+    np.testing.assert_array_equal(unpack(pack(fitted)).scores(counts), fitted.scores(counts))
+
+
+def test_compare_adapts_a_backbone_to_unlabelled_images(tmp_path):
+    backbone = save_backbone(tmp_path / "vit", "ViTModel").name
+    made_up_images(tmp_path / "old", 20)
+    made_up_images(tmp_path / "new", 10, seed=1)
+    result = transferlab.compare(
+        source=tmp_path / "old",
+        unlabelled=tmp_path / "new",
+        backbone=backbone,
+        methods={"mcc": {"blocks": 1, "epochs": 1, "head_steps": 10, "bottleneck": 8}},
+        progress=False,
+    )
+    assert result.model.method == "mcc"
+    result.model.save(tmp_path / "model")
+    found = transferlab.load(tmp_path / "model").predict(tmp_path / "new")
+    assert list(found) == list(result.predictions.prediction)
