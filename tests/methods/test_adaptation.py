@@ -9,6 +9,8 @@ from scipy import sparse
 from scipy.special import softmax
 
 from tests.support.problems import as_problem
+from transferlab.datasets.table import Table
+from transferlab.features.counts import Counts
 from transferlab.methods.adaptation import (
     adapt,
     centring,
@@ -23,6 +25,7 @@ from transferlab.methods.adaptation.shares import estimate_shares
 from transferlab.methods.alignment import aligned_in_full
 from transferlab.methods.instance import source_only
 from transferlab.methods.problem import Declined
+from transferlab.model.recipe import Recipe, Training
 from transferlab.parts import pack, unpack
 
 ALL = [centring, coral_unlabelled, importance_weighting, class_shares, clustering, adapt]
@@ -182,6 +185,17 @@ def test_adapt_keeps_the_sources_model_where_clusters_say_little(case):
     problem = replace(problem, **changes[case])
     found = [fit(m, problem, learner="trees").scores(rows) for m in (adapt, source_only)]
     np.testing.assert_array_equal(*found)
+
+
+def test_a_column_that_hardly_varies_in_the_target_keeps_the_sources_scale():
+    numbers = np.random.default_rng(0).normal(size=(400, 2))
+    labels, rows = (numbers[:200, 0] > 0.5).astype(int), np.arange(200)
+    numbers[200:, 0] *= 0.01
+    counts, found = Counts.of(Table.of(400, numbers=numbers)), []
+    for method, seen in ((adapt, counts), (source_only, counts.rows(rows))):
+        training = Training(seen, labels, rows < 0, rows, 2, 0)
+        found.append(Recipe(method.__name__, method.Options()).fit(training)[0].scores(counts))
+    np.testing.assert_allclose(*found, atol=0.02)
 
 
 def test_many_rows_need_less_memory_than_they_take():
