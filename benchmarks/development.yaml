@@ -4,13 +4,16 @@ studies:
   text:
     kind: domains
     dataset: newsgroups
-    tasks: [development-1, development-2, development-3, development-4, development-5]
+    tasks:
+      [development-1, development-2, development-3, development-4, development-5, comp-vs-rec,
+       comp-vs-sci, comp-vs-talk]
     budgets: [0.01, 0.2]
     repeats: 4
     methods: &methods
       target-only: {}
       weighted-pooled: {}
       tradaboost: {}
+      tradaboost-paper: {}
       feature-augmentation: {}
       coral: {}
       shrink-to-source: {}
