@@ -101,13 +101,25 @@ studies:
       tradaboost: {rounds: 10}
       tradaboost-r2: {use: tradaboost, algorithm: paper, rounds: 100}
       tradaboost-two-stage: {use: tradaboost, algorithm: two-stage}
-      weighted-pooled-trees: {use: weighted-pooled, learner: trees}
-      tradaboost-trees: {use: tradaboost, learner: trees}
       feature-augmentation: {}
       coral: {}
       shrink-to-source: {}
       auto: {}
     corruption: {shares: [0.5, 0.8, 1], methods: [pooled, weighted-pooled, tradaboost, auto]}
+
+  # Labels that no linear model follows, so that TrAdaBoost has something to gain from trees.
+  trees:
+    kind: domains
+    dataset: tables
+    tasks: [airfoil, bike-days]
+    labels: [60]
+    seeds: [0]
+    repeats: 5
+    methods:
+      target-only: {}
+      tradaboost: {}
+      weighted-pooled-trees: {use: weighted-pooled, learner: trees}
+      tradaboost-trees: {use: tradaboost, learner: trees}
 
   # What `transferlab compare` gets out of real tables. Its defaults come from the first group.
   tables:
