@@ -76,7 +76,11 @@ def _self_training(examples: Examples) -> Methods:
 
 
 def expected_weights(methods: Methods, examples: Examples) -> dict[str, float]:
-    """Trees get more out of a large source than a linear model does."""
+    if examples.are_images:  # with few labels, a weak member dilutes a good backbone by luck
+        return {
+            name: 0.01 for name in ("pixels+prototypes", "source+prototypes") if name in methods
+        }
+    # Trees get more out of a large source than a linear model does.
     linear = 0.4 if len(examples.source) >= LARGE_SOURCE else 0.8
     expected = {"weighted-pooled": linear, "corrected-source": linear / 2}
     if expected.keys() <= methods.keys():

@@ -97,9 +97,7 @@ def _for_tables(request: Request) -> Proposal:
     methods = defaults.table_methods(
         table, examples, bool({"backbone", "backbones"} & set(settings))
     )
-    if request.target is not None and (expected := defaults.expected_weights(methods, examples)):
-        settings["expected_weights"] = expected
-    return Proposal(settings | {"methods": methods}, table, examples)
+    return Proposal(settings | _with_weights(methods, examples), table, examples)
 
 
 def _for_images(request: Request) -> Proposal:
@@ -114,7 +112,7 @@ def _for_images(request: Request) -> Proposal:
     settings = {"kind": "own-images", **_shared(request, None, pictures.examples)}
     names = request.backbones or [defaults.IMAGE_BACKBONE]
     settings |= _backbones(names, pictures.images, pictures.examples)
-    settings |= {"methods": defaults.image_methods(pictures)}
+    settings |= _with_weights(defaults.image_methods(pictures), pictures.examples)
     return Proposal(settings, Table.of(len(pictures.images)), pictures.examples, pictures)
 
 
@@ -130,6 +128,12 @@ def _shared(request: Request, layout: Layout | None, examples: Examples) -> dict
     margin = float(f"{MARGIN * (1 if examples.classes else labels.std()):.2g}")
     repeats = defaults.repeats(examples)
     return {"metric": metric, "margin": margin, "repeats": repeats, "seeds": [request.seed]}
+
+
+def _with_weights(methods: defaults.Methods, examples: Examples) -> dict[str, object]:
+    """With no target there is no blend."""
+    expected = defaults.expected_weights(methods, examples) if len(examples.labelled) else {}
+    return {**({"expected_weights": expected} if expected else {}), "methods": methods}
 
 
 def _metric(given: str) -> MetricName:
