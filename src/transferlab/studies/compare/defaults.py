@@ -64,15 +64,11 @@ def table_methods(table: Table, examples: Examples, has_backbone: bool) -> Metho
     methods = _for_text(has_source, has_backbone) if has_text else linear_methods(has_source)
     if suits_trees:
         methods |= _trees(len(examples.source), smooth=not (examples.classes or has_text))
-    return methods | _self_training(examples)
-
-
-def _self_training(examples: Examples) -> Methods:
-    if not (examples.classes and len(examples.unlabelled)):
-        return {}
-    # What unlabelled rows add is no transfer, so the baselines get them too.
-    methods: Methods = {"target-only-self-training": {"use": "self-training", "source_worth": 0}}
-    return methods | ({"self-training": {}} if len(examples.source) else {})
+    if examples.classes and len(examples.unlabelled):
+        # What unlabelled rows add is no transfer, so the baselines get them too.
+        methods["target-only-self-training"] = {"use": "self-training", "source_worth": 0}
+        methods |= {"self-training": {}} if has_source else {}
+    return methods
 
 
 def expected_weights(methods: Methods, examples: Examples) -> dict[str, float]:
@@ -156,4 +152,4 @@ def image_methods(pictures: Pictures) -> Methods:
         methods |= {f"backbone+{name}": {} for name in ("weighted-pooled", "pooled", "source-only")}
     if len(pictures.for_pretraining):
         methods["source+prototypes"] = {}
-    return methods | _self_training(pictures.examples)
+    return methods
