@@ -7,6 +7,7 @@ import transferlab
 from tests.support.pictures import COLOURS, colour, noise, paint, stand_in_backbones
 from transferlab.comparison.pictures import Pictures
 from transferlab.features import pixels
+from transferlab.studies.compare.settings import ImageComparison
 
 CLASSES = ("red", "green", "blue")
 
@@ -71,6 +72,15 @@ def test_of_partly_the_same_classes_only_those_are_pooled(compare):
     assert "pretraining alone: 'grey'" in " ".join(findings.notices)
     assert findings.baseline_score == score(result, "target-only-linear")
     assert list(result.model.classes_) == sorted(CLASSES)
+
+
+def test_the_report_sets_the_small_network_against_pixels():
+    methods = {"target-only": {"use": "backbone+prototypes"}}
+    methods |= {f"{features}+prototypes": {} for features in ("pixels", "source")}
+    files = {"target": "new", "sources": ["old"], "backbone": {"name": "/backbone"}}
+    lineup = ImageComparison(kind="own-images", methods=methods, **files).lineup("", None)
+    baselines = {entry.method.name: entry.baseline for entry in lineup}
+    assert baselines["source+prototypes"] == "pixels+prototypes"
 
 
 def test_thumbnails_are_made_a_block_at_a_time(tmp_path, monkeypatch):

@@ -76,7 +76,16 @@ def with_their_baselines(listed: list[ListedMethod]) -> list[ListedMethod]:
     lineup = []
     for kind in dict.fromkeys(entry.features for entry in listed):
         lineup += _with_baselines([entry for entry in listed if entry.features == kind])
-    return lineup
+    return [_against_pixels(entry, lineup) for entry in lineup]
+
+
+def _against_pixels(entry: ListedMethod, lineup: list[ListedMethod]) -> ListedMethod:
+    """A small network that was trained on the source is not to be set against a large backbone."""
+    if entry.features != "source" or entry.baseline or entry.method.name == BASELINE:
+        return entry
+    recipe = entry.candidate.recipe
+    alike = (one for one in lineup if one.features == "pixels" and one.candidate.recipe == recipe)
+    return replace(entry, baseline=next((one.method.name for one in alike), None))
 
 
 def _with_baselines(alike: list[ListedMethod]) -> list[ListedMethod]:

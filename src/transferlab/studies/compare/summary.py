@@ -54,7 +54,9 @@ class ComparisonSummary(Summary):
         harmed = [
             c.method
             for c in results.transfers
-            if c.verdict.outcome == "hurts" and not outcome.is_baseline(c.method)
+            if c.verdict.outcome == "hurts"
+            and not outcome.is_baseline(c.method)
+            and (c.method in self.baselines or outcome.candidates[c.method].features != "source")
         ]
         section.answers = {
             "helps": about_transfer(findings, metric)[0],
