@@ -39,7 +39,7 @@ def result():
 def test_the_source_chooses_the_learner_and_the_model_is_saved(result, tmp_path):
     assert result.findings.recommended == "adapt-trees"
     assert result.predictions.index.equals(NEW.index)
-    assert np.mean(result.predictions.prediction == TRUTH.side) > 0.75
+    assert np.mean(result.predictions.prediction == TRUTH.side) > 0.85
     result.model.save(tmp_path / "model")
     found = transferlab.load(tmp_path / "model").predict(NEW)
     np.testing.assert_array_equal(found, result.predictions.prediction)
@@ -55,8 +55,7 @@ def test_no_score_or_gain_is_claimed(result):
     assert found["shift"]["unlike_share"] < 0.05
 
 
-def test_the_rows_to_label_lie_all_round_the_boundary_and_none_repeats():
-    result = adapt(methods={"source-only": {"learner": "trees"}})
+def test_the_rows_to_label_lie_all_round_the_boundary_and_none_repeats(result):
     chosen = NEW.loc[result.label_first.index[:8]]
     from_boundary = np.abs(np.hypot(NEW.a, NEW.b) - 0.8)
     assert from_boundary[chosen.index].mean() < from_boundary.mean() / 2

@@ -22,7 +22,8 @@ def about_data(prepared: PreparedData, question: Question, in_folds: int) -> lis
         "usable source": len(examples.source),
         "unlabelled": examples.new_count,
     }
-    counted = " and ".join(f"{size:,} {kind} {unit}" for kind, size in sizes.items() if size)
+    *others, last = (f"{size:,} {kind} {unit}" for kind, size in sizes.items() if size)
+    counted = " and ".join(filter(None, [", ".join(others), last]))
     lines = [f"{task}{label}, with {counted}."]
     if layout:
         columns = layout.columns
