@@ -119,7 +119,7 @@ def optimise(
     run = partial(_run, network, pools, seed)
     if network.backbone is None or settings.probe_first:
         fixed = [torch.cat(list(network.features_in_parts(pool.rows))) for pool in pools]
-        run(lambda pool, rows: fixed[pool][rows], loss, rates, settings.head_steps, HEAD_BATCH)
+        run(lambda pool, rows: fixed[pool][rows], loss, rates, settings.steps_of_head, HEAD_BATCH)
         rates = {weights: rate * HEAD_SLOWING for weights, rate in rates.items()}
     if network.backbone is None:
         return

@@ -14,6 +14,8 @@ BOTTLENECK = "The width of a layer between the features and the answer, if any."
 BATCH = "Rows in a step that trains the backbone."
 SMOOTHING = "Label smoothing, for classes."
 USUAL_RATE, LORA_RATE = 1e-4, 1e-3
+# A probe that already fits its few rows leaves the backbone little to learn from.
+FULL_STEPS, PROBE_STEPS = 300, 30
 
 
 class NetworkSettings(Settings):
@@ -31,7 +33,12 @@ class NetworkSettings(Settings):
         None, gt=0, description=f"The backbone's: by default {USUAL_RATE}, or {LORA_RATE} for LoRA."
     )
     bottleneck: int = Field(0, ge=0, description=BOTTLENECK)
-    head_steps: int = Field(300, ge=1, description="Steps that train the head alone.")
+    head_steps: int | None = Field(
+        None,
+        ge=1,
+        description=f"Steps that train the head alone: by default {FULL_STEPS}, or {PROBE_STEPS} "
+        "for a linear head whose backbone is trained next.",
+    )
     head_rate: float = Field(
         0.5, gt=0, description="The most that a step of a head's layer moves its outputs, roughly."
     )
@@ -46,6 +53,11 @@ class NetworkSettings(Settings):
     @property
     def backbone_rate(self) -> float:
         return self.learning_rate or (LORA_RATE if self.lora else USUAL_RATE)
+
+    @property
+    def steps_of_head(self) -> int:
+        is_probe = self.blocks and not self.bottleneck
+        return self.head_steps or (PROBE_STEPS if is_probe else FULL_STEPS)
 
     @property
     def encoding(self) -> Encoding:
