@@ -163,6 +163,10 @@ studies:
   omniglot:
     kind: few-shot
     pretrain_on: omniglot-background
+    hold_out: [Balinese, Malay_(Jawi_-_Arabic)] # for the sweeps
+    validation: {images: omniglot-background, ways: 20, episodes: 200}
+    image_size: 32
+    normalise: true
     tasks:
       5-way: {images: omniglot-evaluation, ways: 5}
       20-way: {images: omniglot-evaluation, ways: 20}
@@ -173,30 +177,43 @@ studies:
     episodes: 1000
     seeds: [0, 1, 2]
     encoders:
-      prototypical: {steps: 9000}
-      # Continued, with batches from more alphabets, as in episodes that mix them.
-      prototypical-mixed:
-        {use: prototypical, start_from: prototypical, steps: 3000, learning_rate: 0.001, batch_groups: 16}
-      siamese: {steps: 2000}
-      triplet: {steps: 2000}
-      supervised: {steps: 2000}
-      baseline-plus-plus: {steps: 2000}
-      meta-baseline: {steps: 1000, start_from: supervised}
+      # On equal terms: one network, 1,000 × 126 images, a rate from benchmarks/omniglot_tuning.yaml.
+      prototypical: &equal-terms
+        widths: [16, 48, 64, 128]
+        optimiser: muon
+        jitter: 0.7
+        steps: 1000
+        learning_rate: 0.012
+      siamese: {<<: *equal-terms}
+      triplet: {<<: *equal-terms}
+      supervised: {<<: *equal-terms, batch_classes: 126}
+      baseline-plus-plus: {<<: *equal-terms, batch_classes: 126}
+      first-half: {<<: *equal-terms, use: supervised, batch_classes: 126, steps: 500}
+      meta-baseline: {<<: *equal-terms, start_from: first-half, steps: 500}
+      anil: {<<: *equal-terms}
+      maml: {<<: *equal-terms, steps: 400} # in about the others' time
+      # The grid's best, trained longer.
+      prototypical-long:
+        {<<: *equal-terms, use: prototypical, steps: 8000, learning_rate: 0.004, batch_groups: 12, turned_views: true}
     classifiers:
       hausdorff: {tasks: [lake-runs]}
+      hausdorff-normalised: {use: hausdorff, tasks: [lake-runs], normalised: true}
+      adapt: {episodes: 50}
       finetune-encoder: {episodes: 20}
       # The ablation: with and without prototype initialisation, the cosine and the entropy.
       finetune: {steps: 25, learning_rate: 0.001} # the first two
       finetune-none: {use: finetune, from_prototypes: false, similarity: dot}
       finetune-init: {use: finetune, similarity: dot}
       finetune-cosine: {use: finetune, from_prototypes: false}
-      finetune-entropy: {use: finetune, from_prototypes: false, similarity: dot, entropy: 1}
-      finetune-init-entropy: {use: finetune, similarity: dot, entropy: 1}
-      finetune-cosine-entropy: {use: finetune, from_prototypes: false, entropy: 1}
-      finetune-all: {use: finetune, entropy: 1}
+      finetune-entropy:
+        {use: finetune, from_prototypes: false, similarity: dot, entropy: {sweep: [0.1, 0.3, 1, 3]}}
+      finetune-init-entropy: {use: finetune, similarity: dot, entropy: {sweep: [0.1, 0.3, 1, 3]}}
+      finetune-cosine-entropy: {use: finetune, from_prototypes: false, entropy: {sweep: [0.1, 0.3, 1, 3]}}
+      finetune-all: {use: finetune, entropy: {sweep: [0.1, 0.3, 1, 3]}}
     methods:
       - target-only
       - hausdorff
+      - hausdorff-normalised
       - siamese+nearest
       - triplet+nearest
       - triplet+prototypes
@@ -204,9 +221,11 @@ studies:
       - baseline-plus-plus+prototypes
       - baseline-plus-plus+finetune
       - meta-baseline+prototypes
+      - anil+adapt-head
+      - maml+adapt
       - prototypical+nearest
       - prototypical+prototypes
-      - prototypical-mixed+prototypes
+      - prototypical-long+prototypes
       - prototypical+finetune
       - prototypical+finetune-encoder
       - prototypical+finetune-none
