@@ -14,6 +14,7 @@ from transferlab.methods.fewshot.network import Encoder
 
 PLAIN = run_path(str(ROOT / "benchmarks" / "maml.py"))
 SMALL = {"widths": [3, 4], "dimensions": 6, "ways": 3, "inner_steps": 4, "head_rate": 2}
+SMALL |= {"inner_rate": 0.1}
 
 
 def meta_gradient(meta_loss, network="conv-4", **settings):

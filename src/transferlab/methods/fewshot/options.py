@@ -71,13 +71,17 @@ class HeadLoop(Settings):
     """The inner loop of ANIL, in meta-training and on an episode."""
 
     inner_steps: int = Field(3, ge=1, description="Gradient steps on the support set.")
-    head_rate: float = Field(10, gt=0, description="Their rate for the head.")
+    head_rate: float = Field(
+        3,
+        gt=0,
+        description="Their rate for the head. At 10, it overshoots on classes that look alike.",
+    )
 
 
 class NetworkLoop(HeadLoop):
     """The inner loop of MAML. The head starts at zero, so the first step moves nothing else."""
 
-    inner_rate: float = Field(0.1, gt=0, description="Their rate for the encoder.")
+    inner_rate: float = Field(0.01, gt=0, description="Their rate for the encoder.")
 
 
 class ClassifierOptions(MethodOptions):
