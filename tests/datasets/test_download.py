@@ -1,3 +1,4 @@
+import gzip
 import hashlib
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -24,7 +25,12 @@ class Handler(BaseHTTPRequestHandler):
         if content is None:
             self.send_error(404)
             return
+        if "python" in self.headers["User-Agent"].lower():
+            self.send_error(403)
+            return
         self.send_response(200)
+        if self.server.encoding:
+            self.send_header("Content-Encoding", self.server.encoding)
         self.send_header("Content-Length", str(len(content)))
         self.end_headers()
         self.wfile.write({None: content, "cut": content[:100], "corrupt": content[::-1]}[fault])
@@ -39,6 +45,7 @@ def server(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.files, server.faults, server.requests = {"/rows.txt": CONTENT}, [], []
+        server.encoding = None
         server.address = f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
@@ -70,6 +77,21 @@ def test_a_bad_file_is_never_kept(server, tmp_path, fault):
     with pytest.raises(TransferlabError, match=r"could not download rows\.txt"):
         fetch(locate(server, tmp_path))
     assert not [path for path in tmp_path.rglob("*") if path.is_file()]
+
+
+@pytest.mark.parametrize("is_pinned", [True, False])
+@pytest.mark.parametrize(
+    ("name", "is_compressed_again"), [("rows.txt", True), ("a.tar.gz", True), ("a.tar.gz", False)]
+)
+def test_a_gzip_encoding_is_undone_unless_it_is_the_files_own(
+    server, tmp_path, name, is_compressed_again, is_pinned
+):
+    content = tar_bytes({"a": CONTENT}) if name.endswith(".gz") else CONTENT
+    server.files[f"/{name}"] = gzip.compress(content) if is_compressed_again else content
+    server.encoding, server.faults = "gzip", ["cut", "corrupt"]
+    sha256 = hashlib.sha256(content).hexdigest() if is_pinned else None
+    file = Download(name, (f"{server.address}/{name}",), sha256)
+    assert fetch(Sources(tmp_path).locate(file)).read_bytes() == content
 
 
 def test_the_second_address_is_tried(server, tmp_path):

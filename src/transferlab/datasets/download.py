@@ -1,12 +1,17 @@
 """Fetching data files into the per-user cache. Only a verified file is ever returned."""
 
+import gzip
 import hashlib
 import os
+import shutil
 import tarfile
 import time
 import zipfile
+import zlib
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from tempfile import TemporaryFile
 from urllib.parse import urlsplit
 
 from transferlab.datasets.checksums import remembered_checksum
@@ -15,6 +20,7 @@ from transferlab.datasets.sources import (
     TIMEOUT_SECONDS,
     Source,
     is_address,
+    request_headers,
 )
 from transferlab.errors import TransferlabError, first_line
 from transferlab.progress import SECONDS_BETWEEN_LINES, logger
@@ -22,32 +28,11 @@ from transferlab.progress import SECONDS_BETWEEN_LINES, logger
 CACHE_VARIABLE = "TRANSFERLAB_CACHE"
 PAUSES_BEFORE_TRIES = (0.0, 1.0, 3.0)
 DRIVE_HOST = "drive.google.com"
+GZIP_START = b"\x1f\x8b"
 IS_ARCHIVE: dict[str, Callable[[str], bool]] = {
     ".zip": zipfile.is_zipfile,
     ".tar.gz": tarfile.is_tarfile,
 }
-
-
-class _Progress:
-    """The part of tqdm's interface that pooch uses, written as whole lines."""
-
-    def __init__(self, name: str) -> None:
-        self.total = 0
-        self._name = name
-        self._received = 0
-        self._reported = time.monotonic()
-
-    def update(self, size: int) -> None:
-        self._received += size
-        if time.monotonic() - self._reported >= SECONDS_BETWEEN_LINES / 3:
-            logger.info("%s: %.0f of %.0f MB", self._name, self._received / 1e6, self.total / 1e6)
-            self._reported = time.monotonic()
-
-    def reset(self) -> None:
-        self._received = 0
-
-    def close(self) -> None:
-        logger.info("%s: received", self._name)
 
 
 def fetch(source: Source, study_folder: Path = Path()) -> Path:
@@ -76,11 +61,8 @@ def _download(source: Source) -> Path:
     for pause in PAUSES_BEFORE_TRIES:
         time.sleep(pause)
         for address in source.locations:
-            downloader = pooch.HTTPDownloader(
-                progressbar=_Progress(source.name), chunk_size=2**16, timeout=TIMEOUT_SECONDS
-            )
-            if urlsplit(address).hostname == DRIVE_HOST:
-                downloader = _from_drive
+            is_drive = urlsplit(address).hostname == DRIVE_HOST
+            downloader = _from_drive if is_drive else partial(_from_server, source.name)
             try:
                 path = pooch.retrieve(
                     address, source.sha256, source.name, cache / identity[:16], None, downloader
@@ -102,6 +84,40 @@ def _download(source: Source) -> Path:
         f" set "
         f"{MIRROR_VARIABLE} to a folder or URL that holds it and a SHA256SUMS file. Tried {tried}"
     )
+
+
+def _from_server(name: str, address: str, path: str, _: object) -> None:
+    import requests
+    from urllib3.exceptions import HTTPError
+
+    headers = request_headers() | {"Accept-Encoding": "identity"}
+    with requests.get(address, headers=headers, stream=True, timeout=TIMEOUT_SECONDS) as response:
+        response.raise_for_status()
+        total = int(response.headers.get("Content-Length", 0))
+        reported = time.monotonic()
+        try:
+            with Path(path).open("wb") as file:
+                for chunk in response.raw.stream(2**16, decode_content=False):
+                    file.write(chunk)
+                    if time.monotonic() - reported >= SECONDS_BETWEEN_LINES / 3:
+                        logger.info("%s: %.0f of %.0f MB", name, file.tell() / 1e6, total / 1e6)
+                        reported = time.monotonic()
+            if "gzip" in response.headers.get("Content-Encoding", "").lower():
+                _undo_encoding(Path(path), name)
+        except (HTTPError, EOFError, zlib.error) as error:
+            raise OSError(first_line(error)) from error
+    logger.info("%s: received", name)
+
+
+def _undo_encoding(path: Path, name: str) -> None:
+    """Some servers compress what they send. Others only say so, of a file that is a gzip itself."""
+    with gzip.open(path) as inner, TemporaryFile(dir=path.parent) as decoded:
+        if name.endswith((".gz", ".tgz")) and not inner.peek(2).startswith(GZIP_START):
+            return
+        shutil.copyfileobj(inner, decoded)
+        decoded.seek(0)
+        with path.open("wb") as file:
+            shutil.copyfileobj(decoded, file)
 
 
 def _from_drive(address: str, path: str, _: object) -> None:

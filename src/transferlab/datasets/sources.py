@@ -3,6 +3,7 @@
 import os
 import re
 from dataclasses import dataclass
+from importlib import metadata
 from importlib.util import find_spec
 from pathlib import Path
 from urllib.parse import quote
@@ -36,6 +37,11 @@ class Source:
 
 def is_address(location: str) -> bool:
     return location.startswith(("http://", "https://"))
+
+
+def request_headers() -> dict[str, str]:
+    """Some hosts refuse the name that Python's HTTP libraries give themselves."""
+    return {"User-Agent": f"transferlab/{metadata.version('transferlab')}"}
 
 
 class Sources:
@@ -94,7 +100,7 @@ class Sources:
                 return Path(location).read_text(encoding="utf-8-sig")
             import requests
 
-            response = requests.get(location, timeout=TIMEOUT_SECONDS)
+            response = requests.get(location, headers=request_headers(), timeout=TIMEOUT_SECONDS)
             response.raise_for_status()
             return response.text
         except (OSError, UnicodeError) as error:

@@ -13,7 +13,10 @@ from transferlab.datasets.pictures import NO_LABEL, SIDE, Pictures
 
 ARCHIVE = Download(
     "caltech-101.zip",
-    ("https://data.caltech.edu/records/mzrjq-6wc02/files/caltech-101.zip",),
+    (
+        "https://data.caltech.edu/records/mzrjq-6wc02/files/caltech-101.zip",
+        "https://data.caltech.edu/api/records/mzrjq-6wc02/files/caltech-101.zip/content",
+    ),
     "331234750fc7f77520e50d9565e8b6907b03565e30320da1401130db08c61f91",
 )
 FILES = (ARCHIVE,)
