@@ -16,7 +16,7 @@ def content_checksum(path: Path) -> str:
     """Of a file; or of a folder's files and their names, hidden ones aside."""
     if not path.is_dir():
         return checksum(path)
-    entries = [(item.name, content_checksum(item)) for item in sorted(path.glob("[!.]*"))]
+    entries = [(item.name, content_checksum(item)) for item in _visible(path)]
     return hashlib.sha256(ascii(entries).encode()).hexdigest()
 
 
@@ -39,5 +39,10 @@ def remembered_checksum(path: Path, study_folder: Path) -> str:
 def _states(path: Path) -> Iterator[tuple[str, int, int, int, int]]:
     status = path.stat()
     yield path.name, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
-    for item in sorted(path.glob("[!.]*")) if path.is_dir() else ():
+    for item in _visible(path) if path.is_dir() else ():
         yield from _states(item)
+
+
+def _visible(folder: Path) -> list[Path]:
+    # By name, since paths on Windows sort without regard to case.
+    return sorted(folder.glob("[!.]*"), key=lambda item: item.name)

@@ -49,7 +49,7 @@ def find_images(folder: Path) -> tuple[list[Path], list[str]]:
 def walk(folder: Path, above: tuple[Path, ...] = ()) -> list[Path]:
     """Follows links to folders, but not in circles."""
     found: list[Path] = []
-    for path in sorted(folder.iterdir()) if folder.resolve() not in above else ():
+    for path in sorted(folder.iterdir(), key=str) if folder.resolve() not in above else ():
         if not path.name.startswith(".") and path.name not in SYSTEM_FILES:
             found += walk(path, (*above, folder.resolve())) if path.is_dir() else [path]
         if len(found) > MOST_IMAGES:
