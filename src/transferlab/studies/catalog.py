@@ -91,9 +91,14 @@ def _own_method(file: Path) -> tuple[str, type]:
     return code.__name__, kind
 
 
+@cache
+def _packaged_datasets(package: str) -> dict[str, Path]:
+    return plug_in_files(PACKAGE / "datasets" / package)
+
+
 def resolve_dataset(name: str, package: str, path: str, folder: Path) -> Dataset:
     """One in transferlab's `datasets/<package>/`, or in the study folder's `datasets/`."""
-    available = plug_in_files(PACKAGE / "datasets" / package)
+    available = _packaged_datasets(package)
     own = plug_in_files(folder / "datasets")
     if name in available and name in own:
         raise ParameterError(path, f"rename datasets/{own[name].name}: the name is taken")
