@@ -54,7 +54,7 @@ def train(
     saved = time.monotonic()
     model.train()
     for step in track(range(len(reports), steps), "steps"):
-        torch.default_generator.manual_seed(seed * 1_000_003 + step)
+        reseed(seed * 1_000_003 + step, parameters[0].device)
         for group in optimiser.param_groups:
             group["lr"] = learning_rate * group["factor"] * _schedule(step, steps)
         optimiser.zero_grad()
@@ -65,6 +65,13 @@ def train(
             saved = time.monotonic()
     model.eval()
     return torch.tensor(reports)
+
+
+def reseed(seed: int, device: torch.device) -> None:
+    """As `torch.manual_seed`, which spends long on the devices that are not in use."""
+    torch.default_generator.manual_seed(seed)
+    if device.type != "cpu":
+        torch.get_device_module(device).manual_seed(seed)
 
 
 def _schedule(step: int, steps: int) -> float:

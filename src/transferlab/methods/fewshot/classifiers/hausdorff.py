@@ -40,7 +40,9 @@ def classify(episodes: Episodes, options: Options) -> Tensor:
     for support, queries in zip(episodes.support(), episodes.queries(), strict=True):
         known, asked = ([_ink(image) for image in images] for images in (support, queries))
         distances.append(np.maximum(_directed(asked, known), _directed(known, asked).T))
-    return episodes.best_of_each_class(-torch.tensor(np.array(distances)).to(support.device))
+    return episodes.best_of_each_class(
+        -support.new_tensor(np.array(distances), dtype=torch.float32)
+    )
 
 
 def _ink(pixels: Tensor) -> np.ndarray:
