@@ -3,6 +3,8 @@ from pathlib import Path
 
 # Tests run side by side, one on each core.
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+# So that they give the same on a machine with a GPU.
+os.environ.update(TRANSFERLAB_AUTO_DEVICE="cpu")
 
 import pytest
 from hypothesis import settings

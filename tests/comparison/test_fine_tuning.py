@@ -52,7 +52,7 @@ def test_images_in_a_study_folder(tmp_path, capsys):
     for job in jobs.values():
         run_job(job, jobs, tmp_path / "out")
     fits = [job for path, job in jobs.items() if "seed" in path or "refit" in path]
-    assert [job.device for job in fits] == ["auto", "auto"]
+    assert [job.device for job in fits] == ["cpu", "cpu"]
 
     saved = tmp_path / "out/results" / fits[1].path
     predict(saved, tmp_path / "new", probabilities=True)

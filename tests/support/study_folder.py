@@ -22,7 +22,7 @@ def environment(**extra):
         for field, value in (("NAME", "Tests"), ("EMAIL", "tests@example.invalid"))
     }
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    return inherited | identity | {"PATH": path, "CUDA_VISIBLE_DEVICES": ""} | extra
+    return inherited | identity | {"PATH": path, "TRANSFERLAB_AUTO_DEVICE": "cpu"} | extra
 
 
 class StudyFolder:

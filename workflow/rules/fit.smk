@@ -10,5 +10,6 @@ rule fit:
     resources:
         mem_mb=2000,
         runtime=60,
+        gpu=engine.gpus("fit"),
     shell:
         RUN_JOB

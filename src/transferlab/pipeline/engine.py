@@ -65,7 +65,6 @@ class Engine:
         return self._records(self._jobs if study is None else self._paths(study))
 
     def gpus(self, stage: str) -> Callable[[Any], int]:
-        """One is asked for only by `device: cuda`; `auto` takes whatever the node has."""
         return lambda wildcards: int(self._job(stage, wildcards).device == "cuda")
 
     def publish(self, study: str | None = None) -> None:

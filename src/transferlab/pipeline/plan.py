@@ -11,6 +11,7 @@ from pydantic import JsonValue
 from transferlab.datasets.files import DataFile, Local
 from transferlab.datasets.named import Dataset
 from transferlab.datasets.sources import Source, Sources
+from transferlab.pipeline.devices import settled
 from transferlab.pipeline.fingerprint import Fingerprinter
 from transferlab.pipeline.job_fields import contents, to_json
 from transferlab.pipeline.parameter_file import as_written
@@ -99,7 +100,7 @@ class _Planner:
         files = dict.fromkeys(file for file in held.values() if isinstance(file, DataFile | Local))
         sources = list(map(self._locate, files))
         fields = to_json(job, lambda other: planned[other].path)
-        device = self._device if job.neural else None
+        device = settled(self._device) if job.neural else None
         identity = {
             "stage": job.stage,
             "fields": fields,

@@ -15,6 +15,7 @@ from typing import TextIO, cast
 from filelock import FileLock
 
 from transferlab.errors import TransferlabError
+from transferlab.pipeline.devices import reserved
 from transferlab.pipeline.fingerprint import Fingerprinter
 from transferlab.pipeline.job_fields import from_json
 from transferlab.pipeline.planned import PlannedJob
@@ -33,7 +34,7 @@ def run_job(job: PlannedJob, plan: Mapping[str, PlannedJob], folder: Path) -> No
     # A job left over from a killed run may still be going; wait for it and keep its result.
     with FileLock(work / "lock"):
         if not store.is_finished(job.path):
-            with importable(folder):
+            with importable(folder), reserved(job.device or "cpu", store.gpu_locks):
                 _execute(job, plan, folder, work)
     shutil.rmtree(work, ignore_errors=True)
 
@@ -55,7 +56,7 @@ def _execute(job: PlannedJob, plan: Mapping[str, PlannedJob], folder: Path, work
         files=_fetch(job, folder),
         output=work / "output",
         checkpoints=work / "checkpoints",
-        device=_device(job),
+        device=job.device or "cpu",
     )
     context.output.mkdir(parents=True)
     context.checkpoints.mkdir(exist_ok=True)
@@ -80,14 +81,6 @@ def _fetch(job: PlannedJob, folder: Path) -> dict[str, Path]:
     from transferlab.datasets.download import fetch
 
     return {source.name: fetch(source, folder) for source in job.sources}
-
-
-def _device(job: PlannedJob) -> str:
-    if job.device is None:
-        return "cpu"
-    from transferlab.pipeline.devices import choose_device
-
-    return choose_device(job.device)
 
 
 def _redirect_output(log: Path, title: str) -> TextIO:

@@ -49,6 +49,7 @@ class Store:
         self.private = folder / ".transferlab"
         self.shelf = self.private / "store"
         self.work = self.private / "work"
+        self.gpu_locks = self.private / "gpus"
         self.plan_file = self.private / "plan.json"
         self.analyses = self.private / "source-code.json"
 
