@@ -147,8 +147,24 @@ studies:
     labels_a_class: [0, 1, 3]
     imbalance: [uneven, absent]
     repeats: 5
-    methods:
-      source-only: {}
+    methods: # The cost comes from other pictures: benchmarks/adaptation_settings.py.
+      source-only: {cost: 0.3}
+      adapt: {cost: 0.3} # the main method, named before any score here was known
+      clustering: {cost: 0.3}
+      centring: {cost: 0.3}
+      coral-unlabelled: {cost: 0.3}
+      importance-weighting: {cost: 0.3}
+      class-shares: {cost: 0.3}
+      dann: {}
+      deep-coral: {}
+      mcc: {}
+      shot: {}
+      target-only: {}
+      pooled: {}
+      weighted-pooled: {}
+      tradaboost: {}
+      feature-augmentation: {}
+      shrink-to-source: {}
 
   reviews:
     kind: domains
@@ -159,6 +175,23 @@ studies:
     repeats: 5
     methods:
       source-only: {}
+      words+source-only: {}
+      clustering: {} # the main method, named before any score here was known
+      adapt: {}
+      centring: {}
+      coral-unlabelled: {}
+      importance-weighting: {}
+      class-shares: {}
+      dann: {}
+      deep-coral: {}
+      mcc: {}
+      shot: {}
+      target-only: {}
+      pooled: {}
+      weighted-pooled: {}
+      tradaboost: {}
+      feature-augmentation: {}
+      shrink-to-source: {}
 
   omniglot:
     kind: few-shot
