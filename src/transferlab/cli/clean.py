@@ -6,6 +6,8 @@ from typing import Annotated
 
 import typer
 
+from transferlab.pipeline.unix import require_unix
+
 
 def clean(
     folder: Annotated[Path, typer.Argument(help="A study folder.")] = Path(),
@@ -13,6 +15,7 @@ def clean(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only list them.")] = False,
 ) -> None:
     """Delete the job folders that params.yaml no longer needs."""
+    require_unix()
     from transferlab.pipeline.lock import run_lock
     from transferlab.pipeline.plan import make_plan
     from transferlab.pipeline.store import Store

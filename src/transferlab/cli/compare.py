@@ -9,6 +9,7 @@ from typing import Annotated, Literal
 import typer
 
 from transferlab.cli.shared_options import Cores, Encoding
+from transferlab.pipeline.unix import require_unix
 
 
 def compare(
@@ -58,6 +59,7 @@ def compare(
     ] = False,
 ) -> None:
     """Fit the best model to your own files, and say whether transfer helps."""
+    require_unix()
     from transferlab.cli.next_step import next_step
     from transferlab.comparison.unlabelled.new_rows import PREDICTIONS
     from transferlab.pipeline import compare_folder

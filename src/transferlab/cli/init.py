@@ -10,10 +10,12 @@ import typer
 from transferlab.errors import TransferlabError
 from transferlab.pipeline.bundled import DEMO
 from transferlab.pipeline.scaffold import create_study_folder
+from transferlab.pipeline.unix import require_unix
 
 
 def init(folder: Annotated[Path, typer.Argument(help="A new or empty folder.")]) -> None:
     """Make a study folder that holds the offline demo."""
+    require_unix()
     if folder.exists() and (
         folder.is_file() or {p.name for p in folder.iterdir()} - {".git", ".venv"}
     ):

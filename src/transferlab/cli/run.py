@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from transferlab.pipeline.unix import require_unix
+
 
 def run(
     folder: Annotated[Path, typer.Argument(help="A study folder.")] = Path(),
@@ -14,6 +16,7 @@ def run(
     ] = False,
 ) -> None:
     """Run a study folder, as `snakemake` in it does, and print its results."""
+    require_unix()
     from transferlab.pipeline.launch import launch
     from transferlab.pipeline.parameters import read_parameters
     from transferlab.report.terminal import print_results

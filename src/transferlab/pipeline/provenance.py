@@ -2,7 +2,6 @@
 
 import platform
 import re
-import resource
 import sys
 from importlib import metadata
 from pathlib import Path
@@ -93,5 +92,7 @@ def peak_memory_mb() -> float:
     status = Path("/proc/self/status")
     if status.exists() and (found := re.search(r"VmHWM:\s*(\d+)", status.read_text())):
         return int(found[1]) / 2**10
+    import resource  # Windows has none, and must get as far as being told so
+
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     return peak / (2**20 if sys.platform == "darwin" else 2**10)
