@@ -13,6 +13,7 @@ from transferlab.pipeline.planned import PLAN_FILE, PlannedJob
 from transferlab.pipeline.publish import publish_report, publish_study
 from transferlab.pipeline.source_code import recall_analyses, save_analyses
 from transferlab.pipeline.store import Store
+from transferlab.pipeline.verified import VerifiedFiles
 from transferlab.pipeline.versioning import declare_to_git_and_dvc
 from transferlab.storage import write_bytes
 
@@ -32,22 +33,28 @@ class Run:
         recall_analyses(self._store.analyses)
         self.plan = make_plan(folder)
         self._planned = self.plan.jobs.keys()
+        self.is_idle = False
+        """Whether no job will run between `prepare` and `publish`."""
 
     def prepare(self) -> None:
         """Leave in `results/` every planned job that is finished and intact."""
         declare_to_git_and_dvc(self._folder, self.plan)
         store, jobs = self._store, self.plan.jobs
+        verified = VerifiedFiles(store.verified)
         for path in jobs:
             store.bring_back(path)
-            if store.is_finished(path) and (damage := store.damage(path)):
+            if store.is_finished(path) and (damage := store.damage(path, verified)):
                 kept = store.set_aside(path).relative_to(self._folder)
                 print(f"Rebuilding results/{path}: {damage}. It is kept in {kept}", file=sys.stderr)
+        verified.save()
+        self.is_idle = all(map(store.is_finished, jobs))
         write_bytes(store.plan_file, PLAN_FILE.dump_json(jobs))
         save_analyses(store.analyses)
 
     def publish(self, study: str | None = None) -> None:
         """One study, or all of them and the report's pages."""
-        self._require_same_plan()
+        if not self.is_idle:  # with no job in between, the plan is as good as new
+            self._require_same_plan()
         if study is None:
             publish_report(self._folder, self.plan)
         else:

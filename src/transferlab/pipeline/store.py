@@ -10,6 +10,7 @@ from typing import TypedDict
 from pydantic import JsonValue
 
 from transferlab.errors import TransferlabError
+from transferlab.pipeline.verified import VerifiedFiles
 from transferlab.storage import checksum, read_json, sealed
 
 RECORD = "job.json"
@@ -52,6 +53,7 @@ class Store:
         self.gpu_locks = self.private / "gpus"
         self.plan_file = self.private / "plan.json"
         self.analyses = self.private / "source-code.json"
+        self.verified = self.private / "verified.txt"
 
     def is_finished(self, path: str) -> bool:
         return (self.results / path / RECORD).is_file()
@@ -63,7 +65,7 @@ class Store:
         record: JobRecord = read_json(self.results / path / RECORD)
         return record
 
-    def damage(self, path: str) -> str | None:
+    def damage(self, path: str, verified: VerifiedFiles | None = None) -> str | None:
         """What differs from the checksums that the job recorded, or None if nothing does."""
         try:
             record = self.record(path)
@@ -78,12 +80,16 @@ class Store:
             return f"{RECORD} is missing or unreadable"
         for name, sha256 in expected.items():
             file = self.results / path / name
-            if not file.is_file() or checksum(file) != sha256:
+            if not file.is_file() or not (
+                verified.has_checksum(file, sha256) if verified else checksum(file) == sha256
+            ):
                 return f"{name} is missing or has been changed"
         return None
 
     def require_intact(self, path: str) -> None:
         if damage := self.damage(path):
+            # A failing disk changes no file's times, so the next run must read everything.
+            self.verified.unlink(missing_ok=True)
             raise TransferlabError(f"results/{path}: {damage}. Run again to rebuild it.")
 
     def bring_back(self, path: str) -> None:
