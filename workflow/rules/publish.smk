@@ -40,4 +40,4 @@ onstart:
 
 
 onerror:
-    engine.publish_despite_failures()
+    engine.publish_despite_failures(log)

@@ -1,5 +1,6 @@
 """What the Snakemake rules call. They hold no logic of their own."""
 
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,10 +9,12 @@ from typing import Any
 from snakemake.io import ancient
 
 from transferlab.errors import ParameterError, TransferlabError
+from transferlab.pipeline.failures import remote_failure
 from transferlab.pipeline.lock import run_lock
 from transferlab.pipeline.planned import PlannedJob
 from transferlab.pipeline.run import Run
 from transferlab.pipeline.store import RECORD, Store
+from transferlab.pipeline.unix import require_unix
 
 
 @contextmanager
@@ -31,6 +34,7 @@ class Engine:
         self._dry_run = workflow.output_settings.dryrun
         self._workflow = workflow
         with _one_line_errors():
+            require_unix()
             if workflow.config:
                 raise TransferlabError(
                     "--config and --configfile would leave results that params.yaml does not "
@@ -61,8 +65,16 @@ class Engine:
 
         return of_job
 
-    def outputs(self, study: str | None = None) -> list[Any]:
-        return self._records(self._jobs if study is None else self._paths(study))
+    def outputs(self, study: str | None = None) -> Callable[[Any], list[Any]]:
+        """A function, so that only the rule that is asked for costs anything."""
+
+        def of_target(_: Any) -> list[Any]:
+            self._run.is_idle = self._run.is_idle and not self._needs_graph()
+            if self._run.is_idle:
+                return []
+            return self._records(self._jobs if study is None else self._paths(study))
+
+        return of_target
 
     def gpus(self, stage: str) -> Callable[[Any], int]:
         return lambda wildcards: int(self._job(stage, wildcards).device == "cuda")
@@ -76,16 +88,27 @@ class Engine:
         if any(map(_may_not_arrive, waiting)):
             self._workflow.scheduler.keepgoing = True
 
-    def publish_despite_failures(self) -> None:
+    def publish_despite_failures(self, logs: Iterable[str]) -> None:
+        """`logs` are Snakemake's own."""
         failed = [
             self._job(job.rule.name, job.wildcards)
             for job in self._workflow.scheduler.failed
             if job.output
         ]
+        for job in failed if self._workflow.non_local_exec else ():
+            print(remote_failure(job, logs), file=sys.stderr)
         if self._workflow.execution_settings.keep_going or all(map(_may_not_arrive, failed)):
             targets = set(self._workflow.dag_settings.targets)
             with _one_line_errors():
                 self._run.publish_despite(failed, None if targets <= {"all", "report"} else targets)
+
+    def _needs_graph(self) -> bool:
+        """Even of finished jobs: to draw or list them, or to run some of them again."""
+        asked = self._workflow.dag_settings
+        if self._workflow.execution_settings is None:
+            return True
+        forced = asked.forceall or asked.forcerun or asked.forcetargets
+        return bool(forced or asked.until or asked.omit_from or asked.batch)
 
     def _job(self, stage: str, wildcards: Any) -> PlannedJob:
         return self._jobs[f"{wildcards.study}/{stage}/{wildcards.job}"]

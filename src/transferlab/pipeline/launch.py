@@ -9,7 +9,10 @@ from pathlib import Path
 
 from transferlab.datasets.sources import MIRROR_VARIABLE, is_address
 from transferlab.errors import TransferlabError
+from transferlab.pipeline.failures import cause_in
+from transferlab.storage import write_bytes
 
+LOG = "logs/snakemake.log"
 _PROGRESS = re.compile(r"(\d+) of (\d+) steps \(")
 # A job's progress and failure, and the pipeline's own messages.
 _OURS = re.compile(
@@ -42,5 +45,8 @@ def launch(folder: Path, arguments: Sequence[str] = ()) -> int:
                 explained |= line.startswith(("Job", "Error"))
                 print(line, end="", file=sys.stderr, flush=True)
     if process.returncode and not explained:
-        sys.stderr.writelines(lines[-40:])
+        output, status = "".join(lines), process.returncode
+        cause = cause_in(output) if status > 0 else f"signal {-status} ended it"
+        write_bytes(folder / LOG, output.encode())
+        raise TransferlabError(f"Snakemake failed: {cause} (its output is in {folder / LOG})")
     return process.returncode

@@ -33,6 +33,11 @@ class PlannedJob:
         return f"{self.study}/{self.stage}/{self.name}-{self.key}"
 
     @property
+    def log(self) -> str:
+        """Relative to the study folder."""
+        return f"logs/{self.path}.log"
+
+    @property
     def title(self) -> str:
         return f"{self.study}/{self.stage}/{self.name}"
 

@@ -16,6 +16,7 @@ from filelock import FileLock
 
 from transferlab.errors import TransferlabError
 from transferlab.pipeline.devices import reserved
+from transferlab.pipeline.failures import failure_lines
 from transferlab.pipeline.fingerprint import Fingerprinter
 from transferlab.pipeline.job_fields import from_json
 from transferlab.pipeline.planned import PlannedJob
@@ -100,17 +101,18 @@ def _redirect_output(log: Path, title: str) -> TextIO:
 
 def run_and_report(path: str, plan: Mapping[str, PlannedJob], folder: Path) -> int:
     """Takes over the process's output. Returns its exit status."""
-    job, log = plan[path], f"logs/{path}.log"
-    terminal = _redirect_output(folder / log, job.title)
+    job = plan[path]
+    terminal = _redirect_output(folder / job.log, job.title)
     try:
         print(f"{job.title}: started with {job.fields}", flush=True)
         run_job(job, plan, folder)
     except Exception as error:
         plain = isinstance(error, TransferlabError)
         cause = str(error) if plain else f"{type(error).__name__}: {error}"
-        print(f"Job {job.title} failed: {cause}\nIts log is {log}", file=terminal)
+        print(failure_lines(job, cause, job.log), file=terminal)
         with contextlib.suppress(OSError):  # the disk may be full
             traceback.print_exc()
+            print(failure_lines(job, cause, job.log), file=sys.stderr)
         return 1
     print(f"{job.title}: finished")
     return 0
