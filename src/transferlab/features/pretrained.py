@@ -42,12 +42,12 @@ class Pretrained(Part):
         return self._embed("texts", texts, device)
 
     def embed_images(
-        self, paths: Sequence[Path], device: str = "cpu", white: float = 0
+        self, paths: Sequence[Path | str], device: str = "cpu", white: float = 0
     ) -> np.ndarray:
         """Rows of unit length, in float32. `white` is the level of images deeper than 8 bits."""
         from transferlab.datasets.image_files import ImageFiles
 
-        return self._embed("images", ImageFiles.of(paths, white), device)
+        return self._embed("images", ImageFiles.of(list(map(Path, paths)), white), device)
 
     def encoder(self, takes: Takes, device: str = "cpu") -> Any:
         """A `TextEncoder` or an `ImageEncoder`. It is shared, so train only a copy of it."""
