@@ -1,13 +1,17 @@
 """The texts or images behind a backbone's vectors, for a learner that goes on to train it."""
 
+from __future__ import annotations
+
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from transferlab.features.matrix import Matrix
-from transferlab.features.pretrained import Pretrained, Takes
+
+if TYPE_CHECKING:  # so that the key of a job with no backbone does not cover torch
+    from transferlab.features.pretrained import Pretrained, Takes
 
 NO_BACKBONE = "these features come from no backbone, so its network needs `blocks: 0`"
 
@@ -26,7 +30,7 @@ class Originals:
     @classmethod
     def of(
         cls, items: Sequence[Any], backbone: Pretrained, device: str = "cpu", reused: bool = True
-    ) -> "Originals":
+    ) -> Originals:
         return cls(items, np.arange(len(items)), backbone, device, {} if reused else None)
 
     def __len__(self) -> int:
@@ -36,7 +40,7 @@ class Originals:
     def takes(self) -> Takes:
         return "texts" if isinstance(self.items, list | tuple) else "images"
 
-    def rows(self, index: np.ndarray | slice) -> "Originals":
+    def rows(self, index: np.ndarray | slice) -> Originals:
         return replace(self, numbers=self.numbers[index])
 
 
@@ -51,5 +55,5 @@ class WithOriginals:
     def shape(self) -> tuple[int, ...]:
         return tuple(self.features.shape)
 
-    def __getitem__(self, index: np.ndarray | slice) -> "WithOriginals":
+    def __getitem__(self, index: np.ndarray | slice) -> WithOriginals:
         return WithOriginals(self.features[index], self.originals.rows(index))

@@ -1,7 +1,7 @@
 """The jobs that fetch a pretrained backbone and embed texts or images with it, in any study."""
 
 import io
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
@@ -10,13 +10,14 @@ import numpy as np
 from pydantic import BeforeValidator
 
 from transferlab.datasets.files import Local
-from transferlab.errors import ParameterError, TransferlabError
+from transferlab.errors import ParameterError
 from transferlab.features.backbones.hub import model_folder, pin_backbone
 from transferlab.features.backbones.settings import Backbone
 from transferlab.features.pretrained import Pretrained
 from transferlab.progress import track
 from transferlab.storage import read_json, write_bytes, write_json
 from transferlab.studies.jobs import Context, Job
+from transferlab.studies.stored_items import stored_items
 
 BackboneEntry = Annotated[
     Backbone, BeforeValidator(lambda given: {"name": given} if isinstance(given, str) else given)
@@ -111,15 +112,3 @@ def joined_vectors(parts: Sequence[EmbedPart], context: Context) -> np.ndarray:
     """A row for each item, in order."""
     pieces = [piece for part in parts for piece in context.folders[part].glob("*.npy")]
     return np.concatenate([np.load(piece) for piece in sorted(pieces, key=lambda p: int(p.stem))])
-
-
-def stored_items(folder: Path, files: Mapping[str, Path]) -> Sequence[Any]:
-    """The images that a job has stored; or else the texts of its table."""
-    from transferlab.datasets.image_files import ImageFiles, has_images
-    from transferlab.datasets.table import Table
-
-    if has_images(folder):
-        return ImageFiles.read(folder, files)
-    if not any(texts := Table.read(folder).texts):
-        raise TransferlabError("a backbone needs images or texts, and this data has neither")
-    return texts

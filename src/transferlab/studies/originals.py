@@ -1,15 +1,21 @@
 """How a job that fine-tunes finds the texts or images, and their backbone."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from transferlab.datasets.files import Local
 from transferlab.features.originals import Originals
 from transferlab.model.recipe import Recipe
 from transferlab.options import MethodOptions
-from transferlab.studies.backbones import EmbedPart, FetchBackbone, stored_items
 from transferlab.studies.jobs import Context, Job
 from transferlab.studies.named import Method
+from transferlab.studies.stored_items import stored_items
+
+if TYPE_CHECKING:  # their code reaches a job's key through its input, if it has one
+    from transferlab.studies.backbones import EmbedPart, FetchBackbone
 
 
 @dataclass(frozen=True)
@@ -21,7 +27,7 @@ class StoredOriginals:
     backbone: FetchBackbone
 
     @classmethod
-    def of(cls, part: EmbedPart) -> "StoredOriginals":
+    def of(cls, part: EmbedPart) -> StoredOriginals:
         return cls(part.data, part.files, part.backbone)
 
     def read(self, context: Context) -> Originals:

@@ -17,8 +17,9 @@ from transferlab.studies.base import Study
 from transferlab.studies.catalog import MethodEntry
 from transferlab.studies.domains import whole_comparison
 from transferlab.studies.domains.distance import MeasureDistance
+from transferlab.studies.domains.embedded import JoinEmbeddings
 from transferlab.studies.domains.evaluate import FitAndScore
-from transferlab.studies.domains.features import CountWords, Features, JoinEmbeddings
+from transferlab.studies.domains.features import CountWords, Features
 from transferlab.studies.domains.imbalance import Imbalance
 from transferlab.studies.domains.lineup import USUAL, WORDS, Lineup
 from transferlab.studies.domains.prepare import ReadDomains

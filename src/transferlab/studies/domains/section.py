@@ -19,7 +19,7 @@ from transferlab.storage import read_arrays, read_json
 from transferlab.studies.domains import figures
 from transferlab.studies.domains.credit import add_credit, with_uncredited
 from transferlab.studies.domains.details import DETAILS_FILE, Details
-from transferlab.studies.domains.features import BACKBONE_FILE, JoinEmbeddings
+from transferlab.studies.domains.features import BACKBONE_FILE
 from transferlab.studies.domains.no_labels import NoLabels
 from transferlab.studies.domains.protocol import shuffled_metric
 from transferlab.studies.domains.published import PAPER_CROSSOVER, PUBLISHED
@@ -131,11 +131,8 @@ def _backbones(job: DomainsSummary, context: Context) -> dict[str, str]:
     """Each method's, if any has one."""
     names: dict[Job, str] = {}
     for features in job.features:
-        if isinstance(features, JoinEmbeddings):
-            used = read_json(context.folders[features] / BACKBONE_FILE)
-            # A folder's path may name its owner, and the report goes into git.
-            name = Path(used["name"]).name if features.backbone.weights else used["name"]
-            names[features] = name + (f", {used['image_size']} px" if used["image_size"] else "")
+        if (file := context.folders[features] / BACKBONE_FILE).exists():
+            names[features] = read_json(file)
     of_methods = {
         fitted.method.name: names.get(fitted.features, "none") for fitted in job.evaluations
     }
