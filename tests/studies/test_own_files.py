@@ -153,7 +153,7 @@ def test_with_a_group_the_test_rows_share_none_with_any_training_row():
     ("change", "message"),
     [
         ({"budgets": [0.1]}, "s.labels: give either this or budgets"),
-        ({"tasks": ["a"]}, "s.tasks: your own tables are one task"),
+        ({"tasks": ["a"]}, "s.tasks: your own files are one task"),
         ({"dataset": "wine"}, "s.tasks: this key is required; choose from"),
         ({"dataset": TABLES | {"lable": "x"}}, "s.dataset.lable: unknown key 'lable'; did you"),
         ({"dataset": TABLES | {"target": "gone.csv"}}, "names gone.csv, which does not exist"),

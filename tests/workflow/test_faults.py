@@ -90,7 +90,7 @@ def test_a_budget_that_is_declined_in_part_has_no_score_and_the_others_run(folde
     budgets = [row["budget"] for row in folder.rows("posts") if row["method"] == "tradaboost"]
     assert budgets == ["0.2"] * 3
     page = (folder.path / "reports/README.md").read_text()
-    assert "| tradaboost | declined | 0." in page
+    assert "| tradaboost | declined | **0." in page
     assert "tradaboost declined: too few labels." in page
 
 

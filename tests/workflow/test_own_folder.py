@@ -39,7 +39,7 @@ def as_first_released(folder):
     path = folder.path / "reports/own/provenance.json"
     later = ("written", "plug_ins", "failed_methods", "model")
     record = {key: value for key, value in read_json(path).items() if key not in later}
-    del record["parameters"]["embedded_characters"]
+    del record["parameters"]["embedded_characters"], record["parameters"]["parts"]
     write_json(path, record)
 
 
@@ -94,7 +94,7 @@ def test_compare_holds_its_folder_until_it_has_read_the_verdict(tmp_path, monkey
 
     def second_command():
         with pytest.raises(TransferlabError, match="another run is in progress") as refusal:
-            compare(write_rows(tmp_path / "other.csv", -10), out, label="y")
+            compare(out, write_rows(tmp_path / "other.csv", -10), label="y")
         refusals.append(refusal)
 
     def run_between_two_others(*arguments, run_study_folder=run.run_study_folder):
@@ -103,7 +103,7 @@ def test_compare_holds_its_folder_until_it_has_read_the_verdict(tmp_path, monkey
         second_command()
 
     monkeypatch.setattr(run, "run_study_folder", run_between_two_others)
-    compare(target, out, label="y")
+    compare(out, target, label="y")
     assert len(refusals) == 2
     assert answer(out) > 0
     with run_lock(out):  # it has let go
