@@ -1,9 +1,10 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 ACTIVE := PATH="$(BIN):$$PATH"
+PYTEST := pytest --numprocesses 2 --dist worksteal
 WORKFLOW := Snakefile workflow examples/demo/Snakefile
 
-.PHONY: install demo test lint reproduce
+.PHONY: install demo test test-slow lint reproduce
 
 install: .venv/installed
 
@@ -19,7 +20,10 @@ demo: install
 	$(ACTIVE) transferlab run examples/demo
 
 test: install
-	$(ACTIVE) pytest --numprocesses 2 --dist worksteal
+	$(ACTIVE) $(PYTEST) -m "not slow"
+
+test-slow: install
+	$(ACTIVE) $(PYTEST) -m slow
 
 lint: install
 	$(ACTIVE) ruff check .

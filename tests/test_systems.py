@@ -1,10 +1,13 @@
 """What must work on Windows, and without torch. Neither is tried for real: both are taken away."""
 
+import os
 import subprocess
 import sys
 
 import pytest
 
+from tests.support.own_folder import write_rows
+from tests.support.study_folder import StudyFolder
 from transferlab.cli.main import main
 from transferlab.errors import TransferlabError
 from transferlab.methods.learners import trees
@@ -38,6 +41,15 @@ def test_python_needs_nothing_of_unix_and_a_table_nothing_of_torch(tmp_path):
     command = [sys.executable, "-c", WITHOUT_UNIX, tmp_path / "model"]
     ended = subprocess.run(command, capture_output=True, text=True)
     assert ended.returncode == 0, ended.stderr
+
+
+def test_the_command_needs_no_torch_for_a_table(tmp_path):
+    (tmp_path / "torch.py").write_text("open(__file__ + '.imported', 'w'); raise ImportError")
+    folder = StudyFolder(tmp_path)
+    folder.environment["PYTHONPATH"] = os.pathsep.join([str(tmp_path), *sys.path])
+    target, source = (write_rows(tmp_path / name, 10 + len(name)) for name in ("a.csv", "old.csv"))
+    folder.run("transferlab", "compare", "--target", target, "--source", source, "--out", "out")
+    assert not (tmp_path / "torch.py.imported").exists()
 
 
 @pytest.mark.parametrize("command", ["init new", "run", "clean", "compare --target a --out new"])

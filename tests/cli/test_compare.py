@@ -36,6 +36,7 @@ def compare(shell, *arguments):
     return json.loads(output)
 
 
+@pytest.mark.slow
 def test_tickets_from_two_spreadsheets_to_a_model_and_a_new_method(tmp_path):
     shell, unseen = StudyFolder(tmp_path), tickets(60, 2)
     tickets(30, 0).to_excel(tmp_path / "new é.xlsx", index=False)
@@ -153,6 +154,7 @@ def photos(folder, counts):
             Image.fromarray(pixels).save(folder / name / f"{number}.JPG")
 
 
+@pytest.mark.slow
 def test_five_photos_a_class_with_a_local_backbone(tmp_path, tiny_backbone):
     photos(tmp_path / "photos", (5, 5, 7))
     photos(tmp_path / "unseen", (1, 1, 1))
@@ -167,6 +169,7 @@ def test_five_photos_a_class_with_a_local_backbone(tmp_path, tiny_backbone):
     assert transferlab.load(tmp_path / "out").describe(tmp_path / "other.png").unsure.all()
 
 
+@pytest.mark.slow
 def test_source_images_are_pooled_or_pretrained_on(tmp_path, tiny_backbone):
     inputs, folder = [tmp_path / "new", tmp_path / "old"], StudyFolder(tmp_path / "out")
     photos(inputs[0], (3, 3, 3))
@@ -187,6 +190,7 @@ def test_source_images_are_pooled_or_pretrained_on(tmp_path, tiny_backbone):
     assert list(transferlab.load(folder.path).predict(tmp_path / "unseen")) == sorted(COLOURS)
 
 
+@pytest.mark.slow
 def test_text_through_a_local_backbone(tmp_path):
     from transformers import BertConfig, BertModel, BertTokenizer
 

@@ -4,12 +4,14 @@ import json
 import shlex
 
 import pandas as pd
+import pytest
 
 import transferlab
 from tests.support.problems import COLUMN, tickets
 from tests.support.study_folder import StudyFolder
 
 
+@pytest.mark.slow
 def test_a_folder_with_no_target_reruns_and_leads_to_a_verdict(tmp_path):
     shell, folder, new = StudyFolder(tmp_path), StudyFolder(tmp_path / "out"), tickets(45, 0)
     tickets(150, 1).to_csv(tmp_path / "old.csv", index=False)

@@ -2,8 +2,6 @@
 
 import json
 import logging
-import subprocess
-import sys
 
 import numpy as np
 import pandas as pd
@@ -87,15 +85,6 @@ def test_the_command_gives_the_same_answer_and_python_writes_no_file(tmp_path, m
     )
     columns = pd.read_csv(tmp_path / "out/reports/own/tables/columns.csv")
     assert columns.column.tolist()[2] == "noise"
-
-
-def test_a_table_never_brings_in_torch():
-    script = (
-        "import sys, transferlab;"
-        "transferlab.compare({'x': [n * n % 17 for n in range(20)], 'label': ['a', 'b'] * 10});"
-        "print('torch' in sys.modules)"
-    )
-    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"
 
 
 def test_long_work_shows_its_progress(monkeypatch, capsys):

@@ -8,6 +8,8 @@ from sklearn.datasets import load_sample_images
 from tests.support.backbones import pretrained
 from transferlab.errors import TransferlabError
 
+pytestmark = pytest.mark.slow
+
 
 def fetched(name):
     try:
