@@ -83,8 +83,8 @@ def test_the_command_gives_the_same_answer_and_python_writes_no_file(tmp_path, m
     np.testing.assert_array_equal(
         transferlab.load("out").predict_proba("old.csv"), ours.model.predict_proba("old.csv")
     )
-    columns = pd.read_csv(tmp_path / "out/reports/own/tables/columns.csv")
-    assert columns.column.tolist()[2] == "noise"
+    tables = json.loads((tmp_path / "out/reports/own/summary.json").read_text())["tables"]
+    assert next(table for table in tables if table["name"] == "columns")["rows"][2][0] == "noise"
 
 
 def test_long_work_shows_its_progress(monkeypatch, capsys):

@@ -3,33 +3,15 @@ from dataclasses import replace
 import pytest
 
 from tests.support.scores import results_of
-from transferlab.report.findings import answers, task_findings
+from transferlab.report.findings import task_findings
 from transferlab.report.guide import guide
 from transferlab.studies.domains.section import course
-
-
-def test_the_answers_follow_the_scores():
-    found = answers(results_of(tradaboost=[0.1], pooled=[0.3]))
-    assert (found["helps"], found["winner"]) == ("Yes.", "tradaboost (1 of 1)")
-    assert found["hurts"].startswith("pooled (1). Worst: pooled on t at ratio 1, by 0.")
-    found = answers(results_of("shots", tradaboost=[0.3, 0.1]))
-    assert found["helps"] == "In 1 of 2 cases."
-    assert "at 1 shot, by" in found["hurts"]
-
-
-def test_other_baselines_and_transductive_methods_do_not_count_as_transfer_helping():
-    found = answers(results_of(forest=[0.1], stump=[0.3], peeks=[0.05], pooled=[0.2]))
-    assert found["helps"].startswith("Not shown")
-    assert (found["winner"], found["hurts"]) == ("forest (1 of 1)", "No harm was shown.")
 
 
 def test_gains_over_a_reference_are_not_called_transfer():
     results = replace(results_of(pooled=[0.1], tradaboost=[0.15]), reference="pooled")
     gains = {c.method: (c.baseline, round(c.verdict.gain, 2)) for c in results.comparisons}
     assert gains == {"target-only": ("pooled", -0.11), "tradaboost": ("pooled", -0.05)}
-    found = answers(results)
-    assert found["helps"] == "An inductive method is shown to beat pooled in 0 of 1 cases."
-    assert found["hurts"].startswith("Worse than pooled: target-only (1), tradaboost (1).")
     assert "pooled has error 0.09" in task_findings(results)[0]
     assert {c.verdict.outcome for c in results.transfers} == {"helps"}
 

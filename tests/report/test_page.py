@@ -1,4 +1,4 @@
-"""The published report, in a real browser."""
+"""A report that has just been built: its files, its words, and how a real browser shows it."""
 
 import html
 import json
@@ -9,42 +9,98 @@ import subprocess
 
 import pytest
 
-from tests.support.study_folder import ROOT
+from tests.support.scores import results_of
+from transferlab.report.headline import headline
+from transferlab.report.pages import write_pages
+from transferlab.report.tables import TextTable
+from transferlab.storage import read_json
 
-PAGE = ROOT / "reports/index.html"
 # A frame, because a headless window cannot be made as narrow as a phone.
 HARNESS = """<!doctype html><meta charset="utf-8"><body style="margin:0">
 <iframe style="border:0;width:{width}px;height:900px" srcdoc="{page}" onload="
 const page = this.contentDocument, top = page.documentElement;
-page.querySelectorAll('details').forEach(part => part.open = true);
+const all = selector => [...page.querySelectorAll(selector)];
+const shown = selector => all(selector).filter(part => part.checkVisibility()).length;
+const found = {{
+  rows: all('.study .row').map(row => row.getBoundingClientRect().bottom),
+  bars: shown('.bar'),
+  tables: shown('.study table'),
+}};
+all('.study > summary')[0].click();
+found.opened = shown('.study table');
+all('details').forEach(part => part.open = true);
 document.title = JSON.stringify({{
+  ...found,
   overflow: top.scrollWidth - top.clientWidth,
+  spilled: all('.row > *').filter(cell => cell.scrollWidth > cell.clientWidth + 1).length,
   images: [...page.images].map(image => image.naturalWidth),
-  answers: page.querySelector('.answers').getBoundingClientRect().bottom,
-  fetched: this.contentWindow.performance.getEntriesByType('resource').length,
 }})"></iframe>"""
+needs_browser = pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not installed")
 
 
-def test_the_report_is_one_small_file_with_working_links():
-    text = PAGE.read_text(encoding="utf-8")
-    assert PAGE.stat().st_size < 5e6
-    assert not re.findall(r'src="(?!data:)|<script|@import', text)
-    for link in re.findall(r'href="(?!#|data:)([^"]+)', text):
-        assert (PAGE.parent / link).is_file()
-
-
-@pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not installed")
-@pytest.mark.parametrize("width", [1280, 390])
-def test_it_fits_a_desktop_and_a_phone(tmp_path, width):
-    harness = HARNESS.format(width=width, page=html.escape(PAGE.read_text(encoding="utf-8")))
-    (tmp_path / "harness.html").write_text(harness, encoding="utf-8")
+def in_browser(reports, width, top):
+    copy = shutil.copytree(reports, top / "shown")
+    page = html.escape((copy / "index.html").read_text(encoding="utf-8"))
+    (copy / "harness.html").write_text(HARNESS.format(width=width, page=page), encoding="utf-8")
     flags = "headless disable-gpu disable-quic no-first-run disable-background-networking"
     flags += " disable-component-update disable-sync dump-dom" + " no-sandbox" * (os.geteuid() == 0)
     command = ["chromium", *(f"--{flag}" for flag in flags.split())]
-    command += [f"--user-data-dir={tmp_path / 'profile'}", (tmp_path / "harness.html").as_uri()]
+    command += [f"--user-data-dir={top / 'profile'}", (copy / "harness.html").as_uri()]
     output = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True).stdout
-    found = json.loads(re.search("<title>({.*?})</title>", output)[1])
-    assert (found["overflow"], found["fetched"]) == (0, 0)
-    assert found["images"]
-    assert all(found["images"])
-    assert width < 1000 or found["answers"] < 900
+    return json.loads(re.search("<title>({.*?})</title>", output)[1])
+
+
+@needs_browser
+@pytest.mark.parametrize("width", [1280, 390])
+def test_the_answers_come_first_and_the_details_open_below(built, tmp_path, width):
+    found = in_browser(built / "reports", width, tmp_path)
+    assert (found["overflow"], found["spilled"]) == (0, 0)
+    assert len(found["rows"]) == 3 and max(found["rows"]) < 800
+    assert (found["bars"], found["tables"]) == (2, 0)
+    assert found["opened"]
+    assert found["images"] and all(found["images"])
+
+
+@needs_browser
+def test_seventeen_rows_fit_the_first_screen_of_a_laptop(built, tmp_path):
+    reports = shutil.copytree(built / "reports", tmp_path / "reports")
+    errors = {"feature_augmentation": [0.1, 0.2], "pooled": [0.3, 0.3], "source_only": [0.4, 0.4]}
+    found = headline(results_of(tasks="abc", peeks=[0.05, 0.05], **errors), "Source data")
+    summary = read_json(reports / "sides/summary.json") | {"headlines": [found]}
+    names = [shutil.copytree(reports / "sides", reports / f"study{n}").name for n in range(17)]
+    methods = dict.fromkeys(names, TextTable("about", "", [], []))
+    write_pages(reports, [summary | {"study": name} for name in names], methods)
+    rows = in_browser(reports, 1366, tmp_path)["rows"]
+    assert len(rows) == 17 and max(rows) < 800
+
+
+def test_the_pages_need_nothing_but_the_kept_files(built):
+    reports = built / "reports"
+    page, markdown = ((reports / name).read_text("utf-8") for name in ("index.html", "README.md"))
+    assert not re.findall(r"<script|@import", page)
+    links = re.findall(r'(?:href|src)="(?!#|data:)([^"]+)', page)
+    links += re.findall(r"\]\((?!#)([^)]+)", markdown)
+    assert {"overview/gains.svg", "sides/figures/scores.svg", "sides/results.csv"} < set(links)
+    assert [link for link in links if not (reports / link).is_file()] == []
+    kept = [path for path in reports.rglob("*") if path.is_file()]
+    assert {path.suffix for path in kept} == {".html", ".md", ".json", ".csv", ".svg"}
+    assert sorted(path.name for path in reports.glob("*/tables/*")) == [
+        *["pairs.csv"] * 2,
+        "validation.csv",
+    ]
+
+
+def test_a_page_explains_the_terms_and_the_methods_that_it_has(built):
+    page = (built / "reports/index.html").read_text(encoding="utf-8")
+    terms = " ".join(re.findall("<dt>(.*?)</dt>", page))
+    for term in ("baseline", "case", "transductive", "sweep", "uneven", "interval", "repeat"):
+        assert term in terms
+    assert "episode" not in terms
+    first_screen = " ".join(re.findall(r'<span class="row">.*?</summary>', page, re.S))
+    assert "†" in first_screen and "† marks" in page
+    assert not re.findall("ductive|budget|ratio", first_screen)
+    assert "<td>cost: {sweep: [1, 10]}" in page
+    assert "<td>mine<td>Mine &lt;script&gt; | *is* the best." in page
+    assert r"| mine | Mine \<script\> \| \*is\* the best. |" in (
+        built / "reports/README.md"
+    ).read_text(encoding="utf-8")

@@ -129,7 +129,7 @@ def test_a_study_with_no_labels_at_all_sets_words_beside_a_backbone(tmp_path):
     assert scores[scores.method == "words+source-only"].value.tolist() == [0, 0, 0]
     named = table_of(summary, "no-labels").backbone
     assert (named["source-only"], named["words+source-only"]) == ("network", "none")
-    assert "nan" not in json.dumps([summary["answers"], summary["findings"], summary["tables"]])
+    assert "nan" not in json.dumps([summary["headlines"], summary["findings"], summary["tables"]])
 
 
 def test_a_user_s_image_folders_are_a_task_and_are_not_copied(tmp_path):

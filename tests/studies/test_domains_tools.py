@@ -13,6 +13,7 @@ from ruamel.yaml import YAML
 import transferlab
 from tests.support.jobs import Runner
 from tests.support.study_folder import ROOT
+from transferlab.cli.export import export
 from transferlab.pipeline.job_fields import contents
 from transferlab.pipeline.parameters import read_parameters
 from transferlab.pipeline.plan import make_plan
@@ -136,4 +137,5 @@ def test_the_manual_s_example_gives_the_published_scores(tmp_path, monkeypatch):
     scores = namespace["found"].scores.set_index("method").value
     assert namespace["errors"].tolist() == pytest.approx([scores["weighted-pooled"]])
     assert "target-only-swept" in scores
-    assert (tmp_path / "reports/sides/tables/error.tex").exists()
+    export(tmp_path)
+    assert (tmp_path / (re.search(r"\\input{(.*)}", page)[1] + ".tex")).exists()

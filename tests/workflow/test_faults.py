@@ -65,14 +65,14 @@ def test_a_job_that_is_killed_is_named(folder):
 
 
 def test_edited_records_and_cached_figures_are_never_published(folder):
-    chart = (folder.path / "reports/overview/gains.svg").read_bytes()
-    (folder.path / ".transferlab/overview/gains.svg").write_bytes(chart[:100])
+    chart = (folder.path / "reports/overview/graph.svg").read_bytes()
+    (folder.path / ".transferlab/overview/graph.svg").write_bytes(chart[:100])
     (folder.path / "reports/posts/provenance.json").write_text("[]")
     (record,) = folder.path.glob("results/posts/tradaboost/*/job.json")
     for seconds in (12345, 54321):
         record.write_text(json.dumps(json.loads(record.read_text()) | {"seconds": seconds}))
         assert "job.json has been changed" in folder.run("snakemake")
-    assert (folder.path / "reports/overview/gains.svg").read_bytes() == chart
+    assert (folder.path / "reports/overview/graph.svg").read_bytes() == chart
     provenance = json.loads((folder.path / "reports/posts/provenance.json").read_text())
     assert provenance["stages"]["tradaboost"]["seconds"] < 1000
     kept = folder.path.glob(".transferlab/damaged/posts/*/*/job.json")

@@ -44,7 +44,7 @@ def test_schools_that_are_alike_gain_from_sharing(tmp_path):
     (tmp_path / "data").mkdir()
     savemat(tmp_path / "data/school.mat", {"X": features, "Y": labels})
     summary = summary_of(tmp_path, SCHOOLS)
-    assert summary["answers"]["helps"] == "Yes, in both cases."
+    assert summary["headlines"][0]["helps"]["brief"] == ["in both cases", "helps"]
     tables = {table["name"]: table["rows"] for table in summary["tables"]}
     assert len(tables["task-verdicts"]) == 2 * 12
     share, _, helps, hurts, *others = tables["task-counts"][0]

@@ -8,6 +8,7 @@ import typer
 
 from transferlab.cli.clean import clean
 from transferlab.cli.compare import compare
+from transferlab.cli.export import export
 from transferlab.cli.init import init
 from transferlab.cli.predict import predict
 from transferlab.cli.run import run
@@ -19,7 +20,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (init, run, compare, predict, clean):
+for command in (init, run, compare, predict, export, clean):
     app.command()(command)
 
 

@@ -8,11 +8,13 @@ from pathlib import Path
 from transferlab.datasets.checksums import content_checksum
 from transferlab.pipeline.current_model import change_since_publishing
 from transferlab.pipeline.fingerprint import Fingerprinter
+from transferlab.pipeline.method_notes import method_tables
 from transferlab.pipeline.plan import Plan
 from transferlab.pipeline.provenance import study_record
 from transferlab.pipeline.store import PROVENANCE, UNREADABLE, Store, remove_empty_folders
 from transferlab.report.main_scores import write_main_scores
 from transferlab.report.pages import write_pages
+from transferlab.report.published_summary import PublishedSummary
 from transferlab.storage import read_json, write_bytes, write_json
 
 
@@ -45,14 +47,15 @@ def publish_report(folder: Path, plan: Plan, failed: Collection[str] = ()) -> No
     for record in list((folder / "reports").glob(f"*/{PROVENANCE}")):
         if record.parent.name not in (*studies, *kept) and _was_published_there(record.parent):
             _withdraw(record.parent)
-    _publish_overview(folder, plan, studies)
-    write_pages(folder / "reports", studies, sorted(failed))
-    write_main_scores(folder / "reports", studies)
-
-
-def _publish_overview(folder: Path, plan: Plan, studies: list[str]) -> None:
-    """Drawing takes seconds, so the figures are kept until a summary or the code changes."""
     summaries = [read_json(folder / "reports" / study / "summary.json") for study in studies]
+    _publish_overview(folder, plan, summaries)
+    write_pages(folder / "reports", summaries, method_tables(folder, plan), sorted(failed))
+    write_main_scores(folder / "reports", summaries)
+
+
+def _publish_overview(folder: Path, plan: Plan, summaries: list[PublishedSummary]) -> None:
+    """Drawing takes seconds, so the figures are kept until a summary or the code changes."""
+    studies = [summary["study"] for summary in summaries]
     # Whoever has come for a model has no use for a picture of the pipeline's rules.
     shown = [study for study in studies if not plan.studies[study].settings.saves_model]
     graphs = [read_json(folder / "reports" / study / PROVENANCE)["graph"] for study in shown]
@@ -67,17 +70,17 @@ def _publish_overview(folder: Path, plan: Plan, studies: list[str]) -> None:
         return drawn / f".{hashlib.sha256(repr(state).encode()).hexdigest()}"
 
     if not receipt().exists():
-        from transferlab.report.overview import draw_overview
-
         shutil.rmtree(drawn, ignore_errors=True)
         drawn.mkdir(parents=True)
-        draw_overview(summaries, edges, drawn)
+        if edges:
+            from transferlab.report.overview import draw_overview
+
+            draw_overview(summaries, edges, drawn)
         write_bytes(receipt(), b"")
     destination = folder / "reports" / "overview"
     destination.mkdir(parents=True, exist_ok=True)
-    for name in (
-        f"{stem}.{kind}" for stem in ("gains", "distance", "graph") for kind in ("svg", "pdf")
-    ):
+    # Release 0.1 also published each as a PDF, which would now go stale.
+    for name in ("distance.svg", "graph.svg", "distance.pdf", "graph.pdf", "gains.pdf"):
         if (drawn / name).exists():
             write_bytes(destination / name, (drawn / name).read_bytes())
         else:

@@ -65,6 +65,7 @@ def _update_stages(path: Path, models: list[str], is_private: bool, has_datasets
         changes.append(True)
     if "outs" in stages.get("report", ()):
         changes.append(_watch_models(stages["report"]["outs"], models))
+        changes.append(_show_main_scores(document["stages"]))
     if any(changes):
         text = io.BytesIO()
         yaml.dump(document, text)
@@ -90,6 +91,15 @@ def _watch_models(outputs: CommentedSeq, studies: list[str]) -> bool:
         outputs.remove(listed[name])
     outputs.extend({n: _flags(persist=True, cache=False)} for n in wanted if n not in listed)
     return listed.keys() != set(wanted)
+
+
+def _show_main_scores(stages: CommentedMap) -> bool:
+    """`dvc exp show` may hide every metric but the first. Returns whether anything was changed."""
+    if "metrics" in stages["report"]:
+        return False
+    stages["report"]["metrics"] = [{"reports/main-scores.json": _flags(persist=True, cache=False)}]
+    stages.move_to_end("report", last=False)
+    return True
 
 
 def _name(output: str | dict[str, object]) -> str:

@@ -20,7 +20,8 @@ ADVICE = {
     "parameter": ("parameter", "The old model is good, and needs adjusting, not replacing."),
     "adaptation": (
         "adaptation",
-        "The target has no labels. `adapt` is the safe one if its classes may be uneven or absent.",
+        "The target has no labels. The method adapt is the safe one if classes may be uneven "
+        "or absent.",
     ),
     "selection": ("selection", "You do not know whether the source is any good."),
     "few-shot": (

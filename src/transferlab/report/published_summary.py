@@ -1,13 +1,18 @@
 """The parts of a study's summary.json that the report's overview and guide read."""
 
-from typing import NotRequired, TypedDict
+from typing import Literal, NotRequired, TypedDict
 
 from transferlab.evaluation.verdicts import Outcome
+
+Tone = Literal["plain", "method", "helps", "hurts", "unclear"]
+Clause = list[tuple[str, Tone]]
+Question = Literal["transfer", "adaptation", "reference", "model"]
+"""What a headline is about, which decides what the page has to explain."""
 
 
 class Judged(TypedDict):
     gain: float
-    interval: list[float] | None
+    interval: tuple[float, float] | None
     outcome: Outcome
 
 
@@ -21,10 +26,34 @@ class Gain(TypedDict):
     verdict: Judged
 
 
+class Answer(TypedDict):
+    clause: Clause
+    brief: tuple[str, Tone]
+    """The same in a few words, for the overview's picture."""
+
+
+class Headline(TypedDict):
+    """One sentence, whose three clauses answer the report's three questions."""
+
+    question: Question
+    helps: Answer
+    method: Answer
+    hurts: Answer
+    scope: str
+    """The labels that the method was picked with."""
+    caveat: str
+    """Which methods did better than that one, if any."""
+    error_removed: Judged | None
+    """By that method, as a share of its baseline's error."""
+    scores: str
+    """For `dvc exp show`."""
+
+
 class PublishedSummary(TypedDict):
     study: str
     metric: str
     budget_name: str
     reference: NotRequired[str]
+    headlines: list[Headline]
     gains: list[Gain]
     distances: dict[str, float]

@@ -145,20 +145,44 @@ class Results:
     def scored_methods(self, task: str, budget: float) -> list[str]:
         return [method for method in self.methods if (task, budget, method) in self._cells]
 
+    def tested(self, task: str, budget: float, method: str) -> int:
+        return int(self._cells[task, budget, method]["tested"].sum())
+
+    def shortfall(self, task: str, budget: float, method: str) -> float:
+        """How far the mean is from a perfect score. Every score that should be high ends at 1."""
+        mean = self.mean(task, budget, method)
+        return 1 - mean if self.sign > 0 else mean
+
     def compare(self, task: str, budget: float, method: str, other: str, among: int) -> Verdict:
         """The gain of `method` over `other`, as one of `among` comparisons."""
-        cell, against = self._cells[task, budget, method], self._cells[task, budget, other]
-        gains, by_episode = (cell["value"] - against["value"]).dropna().to_numpy(), None
-        if self.episode_scores:
-            ours, theirs = (self.episode_scores(task, budget, name) for name in (method, other))
-            shared = min(ours.shape[1], theirs.shape[1])
-            differences = ours[:, :shared] - theirs[:, :shared]
-            gains, by_episode = differences.mean(axis=1), differences.mean(axis=0)
-        tested = cell["tested"].min() * (1 + 1 / self.test_to_train if self.test_to_train else 1)
-        # A row moves a rate by 1/n, and a size of error by about 1/n of itself.
-        unit = against["value"].mean() if self.metric_of(task).startswith(("rmse", "nm")) else 1
+        return self.compare_over({task: 1.0}, budget, method, other, among)
+
+    def compare_over(
+        self, weights: Mapping[str, float], budget: float, method: str, other: str, among: int
+    ) -> Verdict:
+        """The same for a weighted sum over tasks, which is taken within each repeat."""
+        by_repeat, by_episode, resolutions = [], [], []
+        for task, weight in weights.items():
+            cell, against = self._cells[task, budget, method], self._cells[task, budget, other]
+            gains = cell["value"] - against["value"]
+            if self.episode_scores:
+                ours, theirs = (self.episode_scores(task, budget, name) for name in (method, other))
+                shared = min(ours.shape[1], theirs.shape[1])
+                differences = ours[:, :shared] - theirs[:, :shared]
+                gains = pd.Series(differences.mean(axis=1))
+                by_episode.append(weight * pd.Series(differences.mean(axis=0)))
+            by_repeat.append(weight * gains)
+            rows = cell["tested"].min() * (1 + 1 / self.test_to_train if self.test_to_train else 1)
+            # A row moves a rate by 1/n, and a size of error by about 1/n of itself.
+            unit = against["value"].mean() if self.metric_of(task).startswith(("rmse", "nm")) else 1
+            resolutions.append(weight * unit / rows)
         return judge(
-            self.sign * gains, self.margin, among, unit / tested, self.test_to_train, by_episode
+            self.sign * _shared_sum(by_repeat),
+            self.margin * sum(weights.values()),
+            among,
+            max(resolutions),
+            self.test_to_train,
+            _shared_sum(by_episode) if by_episode else None,
         )
 
     @cached_property
@@ -179,16 +203,13 @@ class Results:
 
     def best(self, task: str, budget: float, transductive: bool = False) -> str | None:
         """The method with the best mean, among those that were scored on the most rows."""
-        cells = {
-            method: self._cells[task, budget, method]
-            for method in self.scored_methods(task, budget)
-            if (method in self.transductive) == transductive
-        }
+        scored = self.scored_methods(task, budget)
 
         def rank(method: str) -> tuple[float, float]:
-            return cells[method]["tested"].sum(), self.sign * cells[method]["value"].mean()
+            return self.tested(task, budget, method), self.sign * self.mean(task, budget, method)
 
-        return max(cells, key=rank, default=None)
+        alike = [method for method in scored if (method in self.transductive) == transductive]
+        return max(alike, key=rank, default=None)
 
     def leaders(self, task: str, budget: float, decimals: int) -> set[str]:
         """The best inductive method, a transductive one that beats it, and their ties."""
@@ -220,3 +241,8 @@ class Results:
     def ranked_methods(self) -> list[str]:
         """In the order of params.yaml, with the transductive ones apart at the end."""
         return sorted(self.methods, key=lambda method: method in self.transductive)
+
+
+def _shared_sum(parts: Sequence[pd.Series]) -> np.ndarray:
+    """At the places that all of them have. With fewer episodes, an interval only gets wider."""
+    return np.asarray(sum(parts[1:], parts[0]).dropna())

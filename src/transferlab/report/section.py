@@ -9,8 +9,8 @@ from matplotlib.figure import Figure
 
 from transferlab.evaluation.verdicts import stored_score
 from transferlab.report.all_pairs import all_pairs, pair_list, rank_table, win_table
-from transferlab.report.findings import answers, task_findings
-from transferlab.report.latex import as_latex
+from transferlab.report.findings import task_findings
+from transferlab.report.headline import headline
 from transferlab.report.results import Results
 from transferlab.report.score_figures import scores_by_method
 from transferlab.report.score_tables import gain_table, score_tables
@@ -19,21 +19,29 @@ from transferlab.report.sweeps import chosen_table, curve_figure, curve_list, sw
 from transferlab.report.tables import TextTable
 from transferlab.storage import write_bytes, write_json
 
-SUMMARY_FORMAT = 1
+SUMMARY_FORMAT = 2
 COLUMNS = ["study", "task", "method", "budget", "repeat", "transductive", "metric", "value"]
 
 
 class Section:
     """Starts with what every study shows. A kind of study adds its own tables and figures."""
 
-    def __init__(self, folder: Path, study: str, results: Results, protocol: Sequence[str]) -> None:
+    def __init__(
+        self,
+        folder: Path,
+        study: str,
+        results: Results,
+        protocol: Sequence[str],
+        subject: str = "Transfer",
+    ) -> None:
+        """`subject` is what transfer consists of here. The study's headline starts with it."""
         self._folder, self._study, self._results = folder, study, results
         self._protocol = list(protocol)
         self._figures: list[dict[str, str]] = []
-        self.answers = answers(results)
+        self.headlines = [headline(results, subject)]
         self.findings = task_findings(results)
         self.lead: list[str] = []
-        """Sentences for the very top of the report."""
+        """Sentences that come before all other details."""
         self.further_results: list[Results] = []
         """Scores with tables of their own, which are published beside the others."""
         self.shows_pairs = True
@@ -58,16 +66,12 @@ class Section:
         self._add_pairs_and_sweeps(joined)
         for table in self._lists:
             write_bytes(self._folder / "tables" / f"{table.name}.csv", table.as_csv().encode())
-        for table in self.tables:
-            forms = {"csv": table.as_csv(), "md": table.as_markdown(), "tex": as_latex(table)}
-            for suffix, text in forms.items():
-                write_bytes(self._folder / "tables" / f"{table.name}.{suffix}", text.encode())
         summary = {
             "format": SUMMARY_FORMAT,
             "study": self._study,
             "metric": self._results.metric,
             "budget_name": self._results.budget_name,
-            "answers": self.answers,
+            "headlines": self.headlines,
             **({"lead": self.lead} if self.lead else {}),
             **({"reference": joined.reference} if joined.reference else {}),
             "protocol": self._protocol,
@@ -76,7 +80,7 @@ class Section:
             "distances": self.distances,
             "figures": self._figures,
             "tables": [asdict(table) for table in self.tables],
-            "lists": [{"name": table.name, "title": table.title} for table in self._lists],
+            "lists": [{"name": t.name, "title": t.title} for t in self._lists if t.rows],
         }
         write_json(self._folder / "summary.json", summary)
 
@@ -96,8 +100,10 @@ class Section:
         )
 
     def _add_pairs_and_sweeps(self, results: Results) -> None:
-        if self.shows_pairs and (pairs := all_pairs(results)):
-            self.tables += [rank_table(results), win_table(results, pairs)]
+        if self.shows_pairs:
+            if pairs := all_pairs(results):
+                self.tables += [rank_table(results), win_table(results, pairs)]
+            # Even if it is empty, since dvc.yaml expects a `tables` folder of every study.
             self._lists.append(pair_list(results, pairs))
         if cases := swept_cases(results):
             self.tables.append(chosen_table(results, cases))

@@ -1,6 +1,7 @@
 """How every figure looks, and saving one so that the same data gives the same bytes."""
 
 import io
+import re
 import zlib
 from pathlib import Path
 from typing import TypedDict
@@ -8,7 +9,6 @@ from typing import TypedDict
 import matplotlib
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.backends.backend_pdf import FigureCanvasPdf
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 
@@ -25,6 +25,7 @@ OUTCOME_STYLES = {
     "equivalent": (GREEN, "s"),
     "inconclusive": (GREY, "o"),
 }
+_SHAPE = re.compile(r" *<(?:path|use) [^>]*>")
 _FIXED = {
     "target-only": (BLACK, "o"),
     "source-only": (GREY, "v"),
@@ -56,7 +57,6 @@ matplotlib.rcParams.update(
     {
         "svg.hashsalt": "transferlab",
         "svg.fonttype": "none",
-        "pdf.fonttype": 42,
         "font.size": 9,
         "font.sans-serif": ["DejaVu Sans", "Arial"],
         "text.parse_math": False,
@@ -106,9 +106,11 @@ def legend_below(figure: Figure, columns: int = 3) -> None:
 
 
 def save_figure(figure: Figure, folder: Path, name: str) -> None:
-    formats = {"svg": (FigureCanvasSVG, "Date"), "pdf": (FigureCanvasPdf, "CreationDate")}
-    for suffix, (canvas, date) in formats.items():
-        stream = io.BytesIO()
-        canvas(figure).print_figure(stream, format=suffix, metadata={date: None}, dpi=110)
-        figure.set_layout_engine("none")  # the second format keeps the first one's layout
-        write_bytes(folder / f"{name}.{suffix}", stream.getvalue())
+    stream = io.StringIO()
+    FigureCanvasSVG(figure).print_figure(stream, format="svg", metadata={"Date": None}, dpi=110)
+    write_bytes(folder / f"{name}.svg", _SHAPE.sub(_shortened, stream.getvalue()).encode())
+
+
+def _shortened(shape: re.Match[str]) -> str:
+    """A hundredth of a point cannot be seen, and the figures go into git."""
+    return re.sub(r"(\.\d\d)\d+", r"\1", " ".join(shape[0].split()))

@@ -7,7 +7,7 @@ from transferlab.comparison.conclusion import conclude
 from transferlab.comparison.curve import Curve
 from transferlab.comparison.question import Question
 from transferlab.comparison.unlabelled.new_rows import NewRows
-from transferlab.comparison.wording import about_more_labels, about_transfer
+from transferlab.comparison.wording import about_more_labels
 from transferlab.datasets.files import Local
 from transferlab.evaluation.metrics import METRICS
 from transferlab.model.opening import open_model
@@ -28,6 +28,7 @@ class ComparisonSummary(Summary):
     def run(self, context: Context) -> None:
         from transferlab.report.section import Section
         from transferlab.studies.compare.details import Details, backbone_tables
+        from transferlab.studies.compare.headlines import with_labels
         from transferlab.studies.compare.unlabelled_details import add_new_rows
 
         (prepared, outcome), saved = self.trials.read(context), context.folders[self.refit]
@@ -58,11 +59,7 @@ class ComparisonSummary(Summary):
             and not outcome.is_baseline(c.method)
             and (c.method in self.baselines or outcome.candidates[c.method].features != "source")
         ]
-        section.answers = {
-            "helps": about_transfer(findings, metric)[0],
-            "winner": f"{findings.recommended} (recommended)",
-            "hurts": f"With {', '.join(harmed)}." if harmed else "No harm was shown.",
-        }
+        section.headlines = [with_labels(findings, harmed)]
         Details(prepared, outcome, model, findings.metric).add_to(section, curves)
         section.tables[1:1] = backbone_tables(findings.backbones, metric)
         if new:

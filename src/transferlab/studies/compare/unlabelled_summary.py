@@ -26,6 +26,7 @@ class UnlabelledSummary(Summary):
         from transferlab.report.section import Section
         from transferlab.studies.compare import unlabelled_details as details
         from transferlab.studies.compare.details import backbone_tables
+        from transferlab.studies.compare.headlines import without_labels
 
         (prepared, scores), adapted = self.trials.read(context), context.folders[self.adapt]
         model, adaptation = open_model(adapted / "model"), stored_adaptation(adapted)
@@ -46,8 +47,7 @@ class UnlabelledSummary(Summary):
         section = Section(context.output, self.name, results, protocol)
         section.findings, section.lead = [], found.summary
         section.shows_pairs = False  # a gain on the source would pass for one on the new data
-        unknown = "Unknown: the new data has no labels."
-        section.answers = {"helps": unknown, "winner": found.recommended, "hurts": unknown}
+        section.headlines = [without_labels(found)]
         section.tables = [
             *details.shift_tables(prepared, found.shift),
             details.methods_table(scores, model.method),

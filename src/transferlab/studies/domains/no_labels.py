@@ -10,7 +10,9 @@ from matplotlib.figure import Figure
 from transferlab.evaluation.verdicts import Verdict, judge
 from transferlab.options import MethodOptions
 from transferlab.report.digits import decimals_for, figure_text
-from transferlab.report.findings import harm
+from transferlab.report.headline import headline
+from transferlab.report.plain_words import counted
+from transferlab.report.published_summary import Headline
 from transferlab.report.results import Results
 from transferlab.report.score_tables import MARKS, gain_table
 from transferlab.report.section import Section
@@ -37,15 +39,10 @@ class NoLabels:
     def add_to(self, section: Section, dataset: str, is_all: bool) -> None:
         """`is_all`: whether the study has no other budget, so that the section is made of these."""
         if is_all:
-            section.findings, section.tables, section.answers = [], [], {}
+            section.findings, section.tables, section.headlines = [], [], []
         else:
             section.further_results.append(self.results)
-        section.answers = {
-            question: f"{section.answers.get(question, '').removesuffix('.')}. {answer}".lstrip(
-                ". "
-            )
-            for question, answer in self._answers().items()
-        }
+        section.headlines.insert(0, self._headline())
         section.findings[:0] = self._findings()
         section.tables[:0] = [self._means(), *self._published(dataset), self._by_task()]
         section.tables += [self._settled()]
@@ -59,19 +56,22 @@ class NoLabels:
             )
             section.add_figure("no-labels", self._figure(), caption)
 
-    def _answers(self) -> dict[str, str]:
-        results, lead = self.results, "With no target labels"
-        helped = {c.task for c in results.comparisons if c.verdict.outcome == "helps"}
-        best = min(
-            results.methods, key=lambda method: np.nan_to_num(self._mean(method), nan=np.inf)
-        )
-        claim = f"a method beats {results.reference}" if results.reference else "adapting helps"
-        helps = f"{claim} in {len(helped)} of {len(results.tasks)} tasks"
-        return {
-            "helps": f"{lead}, {helps if self._adapted else 'no adaptation was run'}.",
-            "winner": f"{lead}, {results.label(best)}.",
-            "hurts": f"{lead}: {harm(results, results.comparisons, results.reference)}",
+    def _headline(self) -> Headline:
+        """It must not pass over the harm that only an imbalanced target brings out."""
+        found = headline(self.results, "Adapting")
+        harmful = {
+            method
+            for method in self._adapted
+            for target in self._targets[1:]
+            if (gain := self._gain(method, target)) and gain.outcome == "hurts"
         }
+        if harmful:
+            hurts, count = found["hurts"], counted(len(harmful), "method")
+            verb = "do" if len(harmful) > 1 else "does"
+            hurts["clause"] += [("; with uneven classes, ", "plain"), (f"{count} {verb}", "hurts")]
+            if hurts["brief"][1] != "hurts":
+                hurts["brief"] = "if classes are uneven", "hurts"
+        return found
 
     @property
     def _yardstick(self) -> str:

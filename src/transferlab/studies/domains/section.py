@@ -12,7 +12,7 @@ from transferlab.errors import TransferlabError
 from transferlab.options import BASELINE
 from transferlab.report.published import published_table
 from transferlab.report.results import Results
-from transferlab.report.score_tables import gain_table
+from transferlab.report.score_tables import NOT_RUN, gain_table
 from transferlab.report.section import Section
 from transferlab.report.tables import TextTable
 from transferlab.storage import read_arrays, read_json
@@ -39,7 +39,8 @@ def write_section(job: DomainsSummary, context: Context) -> None:
     labelled, unlabelled = (
         _at(results, (results.scores.budget > 0) == has) for has in (True, False)
     )
-    section = Section(context.output, job.name, labelled or results, _protocol(job, data, results))
+    protocol = _protocol(job, data, results)
+    section = Section(context.output, job.name, labelled or results, protocol, "Source data")
     if labelled:
         add_credit(section, labelled, options)
         _add_labelled(section, job, context, labelled)
@@ -234,12 +235,20 @@ def _group_means(groups: Mapping[str, Sequence[str]], results: Results) -> list[
     def cell(method: str, cases: list[tuple[str, float]]) -> str:
         ratios = [results.mean(*case, method) / results.mean(*case, yardstick) for case in cases]
         mean = np.prod(ratios) ** (1 / len(ratios)) if ratios else np.nan
-        return f"{mean:.3f}" if np.isfinite(mean) else "not run"
+        return f"{mean:.3f}" if np.isfinite(mean) else NOT_RUN
 
     rows = [[m, *(cell(m, cases) for cases in columns.values())] for m in results.ranked_methods()]
-    note = f"Each task's {results.metric} ÷ that of {yardstick}, as the geometric mean over tasks."
+    best = []
+    for column in range(1, len(columns) + 1):
+        scored = {n: float(row[column]) for n, row in enumerate(rows) if row[column] != NOT_RUN}
+        best += [(n, column) for n in scored if scored[n] == min(scored.values())]
+    note = (
+        f"Each task's {results.metric} ÷ that of {yardstick}, as the geometric mean over tasks. "
+        "Bold: the best."
+    )
     title = f"By group of tasks, and {results.budget_name}"
-    return [TextTable("groups", title, ["method", *columns], rows, note)] if groups else []
+    table = TextTable("groups", title, ["method", *columns], rows, note, best=best)
+    return [table] if groups else []
 
 
 def _choices(details: Mapping[tuple[str, str], Details], results: Results) -> list[TextTable]:

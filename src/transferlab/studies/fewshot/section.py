@@ -34,7 +34,7 @@ def write_section(job: FewShotSummary, context: Context) -> None:
     results = job.results(context, [task.name for task in job.tasks], "accuracy", "shots")
     backbones = {solved.method.name: backbone_of(solved) for solved in job.first_seed}
     results = replace(results, episode_scores=episode_scores, backbones=backbones)
-    section = Section(context.output, job.name, results, protocol(job, context))
+    section = Section(context.output, job.name, results, protocol(job, context), "Pretraining")
     section.tables += published_table(results, published(job.tasks))
     add_ablation(section, results, job.first_seed)
     _add_training_curves(section, job, context)

@@ -29,7 +29,7 @@ def write_section(job: LinearSummary, context: Context) -> None:
         f"rows. {BASELINE} is ridge regression for each task alone. nmse is the squared error over "
         "the variance of all test labels.",
     ]
-    section = Section(context.output, job.name, results, protocol)
+    section = Section(context.output, job.name, results, protocol, "Adding related tasks")
     if len(first.budgets) > 1:
         figure = scores_by_budget(results, results.methods)
         section.add_figure("by-share", figure, "Mean nmse as each task gets more rows.")
