@@ -14,7 +14,8 @@ TERMS = [
     (
         "baseline",
         "baseline",
-        "What a method is set against: the same features and learner, without the transfer.",
+        "What a method is set against: the nearest model without transfer. Where the method's "
+        "features or learner are a choice, its baseline has the same.",
     ),
     (
         "target-only",
