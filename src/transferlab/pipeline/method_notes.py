@@ -5,8 +5,11 @@ That is read from docstrings, which no job's key covers. So it is done when publ
 
 import ast
 import json
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
+
+from pydantic import JsonValue
 
 from transferlab.pipeline.fingerprint import PACKAGE_PARENT
 from transferlab.pipeline.plan import Plan, PlannedStudy
@@ -38,13 +41,22 @@ def method_tables(folder: Path, plan: Plan) -> dict[str, TextTable]:
 def _names(study: PlannedStudy) -> dict[tuple[str, str], dict[str, None]]:
     """Of its methods and encoders, by their modules and settings."""
     found: dict[tuple[str, str], dict[str, None]] = {}
-    for job in study.jobs:
-        match job.fields.get("method" if job.method else "encoder"):
-            case {"name": str(name), "module": str(module)}:
-                places = [("methods", name), ("classifiers", name.rpartition("+")[2])]
-                settings = _settings(study, places if job.method else [("encoders", name)])
-                found.setdefault((module, settings), {})[name] = None
+    for job in study.jobs[:-1]:
+        for name, module in _named(job.fields["method"] if job.method else job.fields):
+            places = [("methods", name), ("classifiers", name.rpartition("+")[2])]
+            settings = _settings(study, [("encoders", name)] * (not job.method) + places)
+            found.setdefault((module, settings), {})[name] = None
     return found
+
+
+def _named(field: JsonValue) -> Iterator[tuple[str, str]]:
+    """The name and the module of each `Method` in it."""
+    match field:
+        case {"name": str(name), "module": str(module), "sweep": _}:
+            yield name, module
+        case dict() | list():
+            for part in field.values() if isinstance(field, dict) else field:
+                yield from _named(part)
 
 
 def _settings(study: PlannedStudy, places: list[tuple[str, str]]) -> str:

@@ -20,9 +20,8 @@ def task_findings(results: Results) -> list[str]:
                     parts[0] += f", the best of the {kind} methods run in full"
                 elif best and (comparison := compared.get((task, budget, best))):
                     score, gain = comparison.score, _gain(comparison, yardstick, decimals)
-                    parts.append(
-                        f"the best {kind} method, {best}, has {score:.{decimals}f} ({gain})"
-                    )
+                    named = f"the {kind} method that tests best, {best},"
+                    parts.append(f"{named} has {score:.{decimals}f} ({gain})")
             sentences.append(f"On {task} at {results.budget_label(budget)}, {'; '.join(parts)}.")
     return sentences
 

@@ -53,8 +53,8 @@ TERMS = [
     (
         "interval",
         "interval",
-        "The range in which the true figure probably lies. Where several methods are compared, it "
-        "is widened so that 95% holds for all of them together.",
+        "The range in which the true figure probably lies. Where several methods face a baseline, "
+        "it is widened for their number, as one of them could win by luck.",
     ),
     (
         "verdict",

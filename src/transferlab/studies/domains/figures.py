@@ -36,11 +36,16 @@ def crossover(results: Results, task: str, method: str) -> float | None:
     return None
 
 
+def spans_paper_crossover(results: Results, task: str) -> bool:
+    budgets = results.budgets(task)
+    return results.budget_name == "ratio" and budgets[0] <= PAPER_CROSSOVER <= budgets[-1]
+
+
 def scores_by_ratio(results: Results, methods: Sequence[str], boosted: Sequence[str]) -> Figure:
     figure = scores_by_budget(results, methods)
     tasks = [task for task in results.tasks if len(results.budgets(task)) > 1]
     for axes, task in zip(figure.axes, tasks, strict=True):
-        if results.budgets(task)[0] <= PAPER_CROSSOVER <= results.budgets(task)[-1]:
+        if spans_paper_crossover(results, task):
             axes.axvline(PAPER_CROSSOVER, color=GREY, linestyle=":", zorder=0)
         for method in boosted:
             if ratio := crossover(results, task, method):

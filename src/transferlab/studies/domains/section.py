@@ -148,14 +148,15 @@ def _add_ratios(section: Section, results: Results, boosted: list[str]) -> None:
     drawn = list(dict.fromkeys([BASELINE, *boosted, *map(results.baseline, boosted), *best]))
     methods = [method for method in results.methods if method in drawn[:MOST_LINES]]
     caption = f"Mean {results.metric} as the target gets more labels."
-    if results.budget_name == "ratio":
+    if any(figures.spans_paper_crossover(results, task) for task in results.tasks):
         caption += (
             " A dotted upright line is where the TrAdaBoost paper has transfer stop helping, at "
             f"{PAPER_CROSSOVER}."
         )
-    if boosted:
+    marked = [method for method in boosted if method in methods]
+    if any(figures.crossover(results, task, m) for task in results.tasks for m in marked):
         caption += " A solid upright line is where the boosted method of its colour loses its lead."
-    figure = figures.scores_by_ratio(results, methods, [m for m in boosted if m in methods])
+    figure = figures.scores_by_ratio(results, methods, marked)
     section.add_figure(f"by-{results.budget_name}", figure, caption)
     for method in [name for name in boosted if name != results.reference][:1]:
         courses = [f"{course(results, task, method)} on {task}" for task in results.tasks]
