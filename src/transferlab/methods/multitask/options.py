@@ -17,8 +17,11 @@ class Training(Settings):
 
     steps: int = Field(1500, ge=1, description="Training steps.")
     batch_size: int = Field(64, ge=2, description="Images in a batch.")
-    learning_rate: float = Field(4e-3, gt=0, description="AdamW's peak rate, on a cosine schedule.")
-    weight_decay: float = Field(0.05, ge=0, description="AdamW's weight decay.")
+    learning_rate: float = Field(4e-3, gt=0, description="The peak rate, on a cosine schedule.")
+    weight_decay: float = Field(0.05, ge=0, description="Decoupled weight decay.")
+    optimiser: Literal["adamw", "muon"] = Field(
+        "adamw", description="Muon trains the trunk's inner layers, and leaves the rest to AdamW."
+    )
     precision: Precision = Field("auto", description=PRECISION)
 
 

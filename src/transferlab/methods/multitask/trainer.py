@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import torch
@@ -10,6 +11,7 @@ from torch import Tensor, nn
 from transferlab.errors import TransferlabError
 from transferlab.methods.multitask.options import Training, Weighting
 from transferlab.methods.multitask.stopping import should_stop
+from transferlab.methods.muon import Muon
 from transferlab.methods.networks import channels_last, mixed_precision
 from transferlab.methods.training import Checkpoints, train
 
@@ -48,15 +50,19 @@ class Network(nn.Module):
     def losses(self, features: Tensor, targets: Mapping[str, Tensor]) -> Tensor:
         found = []
         for (name, task), stopped in zip(self.tasks.items(), self.stopped_at.tolist(), strict=True):
-            # A stopped task's head still follows the trunk, so its predictions stay usable.
+            # A stopped task's head goes on learning, from what the trunk still shows of it.
             own = (features.detach() if stopped else features)[: len(targets[name])]
             found.append(task.loss(task.head(own), targets[name]))
         return torch.stack(found)
 
     @torch.no_grad()
-    def predict(self, images: Tensor) -> dict[str, Tensor]:
+    def features(self, images: Tensor) -> Tensor:
         self.eval()
-        features = torch.cat([self.trunk(batch) for batch in images.split(128)])
+        return torch.cat([self.trunk(batch) for batch in images.split(128)])
+
+    @torch.no_grad()
+    def predict(self, images: Tensor) -> dict[str, Tensor]:
+        features = self.features(images)
         return {name: task.head(features) for name, task in self.tasks.items()}
 
 
@@ -96,8 +102,13 @@ def train_tasks(
             _check(network, validation, step // interval, step + 1)
         return losses
 
+    # Muon suits neither the heads nor the first layer, which reads pixels.
+    matrices = [matrix for matrix in network.trunk.parameters() if matrix.ndim > 1][1:]
+    optimiser = partial(Muon, matrices if settings.optimiser == "muon" else [])
     rate, decay = settings.learning_rate, settings.weight_decay
-    return train(network, backward, settings.steps, rate, decay, seed, checkpoints)
+    return train(
+        network, backward, settings.steps, rate, decay, seed, checkpoints, optimiser_type=optimiser
+    )
 
 
 def _balanced_backward(losses: Tensor, features: Tensor, network: Network) -> None:
