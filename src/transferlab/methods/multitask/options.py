@@ -31,6 +31,10 @@ class ClassifierTraining(Training):
     )
     flips: bool = Field(False, description="Also train on mirror images.")
     dropout: float = Field(0.5, ge=0, lt=1, description="Dropout before the class head.")
+    local_contrast: bool = Field(True, description="Even out each image's local contrast first.")
+    readout: Literal["kernel", "linear"] = Field(
+        "kernel", description="Classify the trunk's features by kernel ridge, or by the class head."
+    )
 
 
 class NetworkOptions(MethodOptions):

@@ -1,5 +1,6 @@
 """The convolutional classifier that the methods here train, with or without pseudo-tasks."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
@@ -9,6 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from transferlab.methods.multitask.options import ClassifierTraining, RegulariserOptions
+from transferlab.methods.multitask.pseudo.readout import KernelReadout
 from transferlab.methods.multitask.trainer import Batch, Network, Task, train_tasks
 from transferlab.methods.networks import as_input, pooled_blocks, warp
 from transferlab.methods.training import Checkpoints
@@ -17,6 +19,9 @@ INPUT_SIDES = {"small": 70, "paper": 140}
 # How far the entries of the affine map may move.
 JITTER = np.array([[0.12, 0.08, 0.1], [0.08, 0.12, 0.1]])
 SHIFTS = [(0.05, 0.05), (0.05, -0.05), (-0.05, 0.05), (-0.05, -0.05)]
+# Contrast is measured over this share of the image's width; under the floor, it stays faint.
+NEIGHBOURHOOD = 3 / 70
+CONTRAST_FLOOR = 0.04
 
 
 @dataclass(frozen=True)
@@ -36,22 +41,39 @@ class ImageProblem:
 class Classifier:
     network: Network
     losses: Tensor
-    flips: bool
+    training: ClassifierTraining
+    readout: Callable[[Tensor], Tensor]
+    """From the trunk's features to a score for each class."""
 
+    @torch.no_grad()
     def predict(self, images: Tensor, values: Tensor | None) -> Tensor:
-        """Each image's logits are summed over a few shifted views of it."""
-        signs = (1, -1) if self.flips else (1,)
-        views = [[[sign, 0, x], [0, 1, y]] for sign in signs for x, y in SHIFTS]
-        found = []
-        for batch in map(_scaled, images.split(512)):
-            maps = torch.tensor(views, device=images.device)[:, None].expand(-1, len(batch), 2, 3)
-            logits = [self.network.predict(warp(batch, view, "border"))["class"] for view in maps]
-            found.append(torch.stack(logits).sum(dim=0).argmax(dim=1))
-        return torch.cat(found)
+        return self.readout(_features(self.network, images, self.training)).argmax(dim=1)
 
 
-def _scaled(images: Tensor) -> Tensor:
-    return as_input(images) - 0.5
+def _features(network: Network, images: Tensor, training: ClassifierTraining) -> Tensor:
+    """The mean over a few shifted views of each image."""
+    signs = (1, -1) if training.flips else (1,)
+    views = [[[sign, 0, x], [0, 1, y]] for sign in signs for x, y in SHIFTS]
+    found = []
+    for batch in images.split(512):
+        inputs = network_input(batch, training.local_contrast)
+        maps = torch.tensor(views, device=images.device)[:, None].expand(-1, len(batch), 2, 3)
+        seen = [network.features(warp(inputs, view, "border")) for view in maps]
+        found.append(torch.stack(seen).mean(dim=0))
+    return torch.cat(found)
+
+
+def network_input(images: Tensor, local_contrast: bool) -> Tensor:
+    """Optionally with local contrast normalisation (Jarrett et al. 2009)."""
+    pixels, side = as_input(images) - 0.5, images.shape[-1]
+    if not local_contrast:
+        return pixels
+    places = torch.arange(side, device=images.device) / (NEIGHBOURHOOD * side)
+    distances = (places[:, None] - places).abs()
+    # Cut off, since the far tail would be subnormal numbers, which are slow.
+    blur = torch.softmax(-distances.masked_fill(distances > 4, torch.inf).square() / 2, dim=1)
+    detail = pixels - blur @ pixels @ blur.T
+    return detail / ((blur @ detail.square() @ blur.T).sqrt() + CONTRAST_FLOOR)
 
 
 def make_trunk(network: str) -> tuple[nn.Sequential, int]:
@@ -66,8 +88,11 @@ def make_trunk(network: str) -> tuple[nn.Sequential, int]:
         ]
         return nn.Sequential(*first, *second, nn.Flatten()), 256 * 4 * 4
     first = [nn.Conv2d(1, 24, 7, 2, 1, bias=False), nn.MaxPool2d(2), nn.BatchNorm2d(24), nn.ReLU()]
-    third = [nn.Conv2d(48, 64, 3, padding=1, bias=False), nn.BatchNorm2d(64), nn.ReLU()]
-    layers = [*first, *pooled_blocks(24, [48]), *third, *pooled_blocks(64, [128]), nn.Flatten()]
+    layers = [*first, *pooled_blocks(24, [48])]
+    for before, after in ((48, 64), (64, 128)):
+        convolution = nn.Conv2d(before, after, 3, padding=1, bias=False)
+        layers += [convolution, nn.BatchNorm2d(after), nn.ReLU()]
+    layers += [nn.AvgPool2d(3, 2, 1), nn.Flatten()]
     return nn.Sequential(*layers), 128 * 4 * 4
 
 
@@ -92,9 +117,8 @@ def train_classifier(problem: ImageProblem, pseudo: RegulariserOptions | None) -
         flipped = random.integers(1 + settings.flips, size=len(rows))
         maps = np.eye(2, 3) + JITTER * random.uniform(-1, 1, (len(rows), 2, 3))
         maps[flipped == 1, 0] *= -1
-        images = warp(
-            _scaled(problem.images[rows]), torch.tensor(maps).float().to(device), "border"
-        )
+        inputs = network_input(problem.images[rows], settings.local_contrast)
+        images = warp(inputs, torch.tensor(maps).float().to(device), "border")
         targets = {"class": problem.labels[known]}
         if problem.values is not None:
             targets["pseudo-tasks"] = problem.values[flipped, rows]
@@ -104,4 +128,8 @@ def train_classifier(problem: ImageProblem, pseudo: RegulariserOptions | None) -
     losses = train_tasks(
         network, draw, settings, weighting, problem.seed, str(device), None, problem.checkpoints
     )
-    return Classifier(network, losses, settings.flips)
+    if settings.readout == "linear":
+        return Classifier(network, losses, settings, head)
+    features = _features(network, problem.images[:labelled], settings)
+    readout = KernelReadout(features, problem.labels, problem.classes)
+    return Classifier(network, losses, settings, readout)
