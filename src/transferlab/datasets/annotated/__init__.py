@@ -1,4 +1,5 @@
 """Images with labels for several tasks.
 
-Each has FILES, TASK (its name in the results), TASKS (what a network can learn) and load.
+Each has FILES, TASK (its name in the results), TASKS (what a network can learn), CLASSES (their
+names, for each task that gives a whole image one class) and load.
 """

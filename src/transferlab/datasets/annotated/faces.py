@@ -18,8 +18,14 @@ from transferlab.errors import TransferlabError
 ARCHIVE = Download("MTFL.zip", ("https://mmlab.ie.cuhk.edu.hk/projects/TCDCN/data/MTFL.zip",), None)
 FILES = (ARCHIVE,)
 TASK = "landmarks"
-TASKS = ("landmarks", "pose", "smile", "glasses", "gender")
-SIDE = 40
+CLASSES = {
+    "pose": ("left profile", "left", "frontal", "right", "right profile"),
+    "smile": ("smiling", "not smiling"),
+    "glasses": ("glasses", "no glasses"),
+    "gender": ("male", "female"),
+}
+TASKS = ("landmarks", *CLASSES)
+TEST_SIDE = 48
 WINDOW_SIDE = 72
 # The window's width, in units of the landmarks' root mean square distance from their centre.
 WINDOW_SPAN = 9.0
@@ -52,7 +58,7 @@ def _read(
         if windowed:
             span = round(WINDOW_SPAN * points.var(axis=0).sum() ** 0.5)
             corner, size = (points.mean(axis=0) - span / 2).round(), np.array([span, span])
-        side = WINDOW_SIDE if windowed else SIDE
+        side = WINDOW_SIDE if windowed else TEST_SIDE
         crop = image.crop((*corner, *(corner + size)))
         images.append(np.asarray(crop.resize((side, side), Image.Resampling.BILINEAR)))
         landmarks.append(2 * (points - corner) / size - 1)

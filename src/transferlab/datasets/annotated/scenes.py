@@ -14,6 +14,7 @@ from transferlab.datasets.digit_files import MNIST, read_digits
 FILES = (MNIST,)
 TASK = "detection"
 TASKS = ("classification", "location", "segmentation")
+CLASSES: dict[str, tuple[str, ...]] = {}
 SIDE = 40
 MOST_DIGITS = 3
 SCRAPS, SCRAP_SIDE = 5, 5
