@@ -6,10 +6,12 @@ import torch
 
 from tests.support.jobs import Runner
 from transferlab.errors import TransferlabError
-from transferlab.storage import write_arrays
+from transferlab.methods.multitask.pseudo.classifier import network_input
+from transferlab.storage import read_json, write_arrays
 from transferlab.studies.array_file import read_rows, write_rows
+from transferlab.studies.kept_predictions import PREDICTIONS_FILE, read_blocks
 from transferlab.studies.pseudo.plan import PseudoTaskStudy
-from transferlab.studies.pseudo.protocol import SplitRule, split_images
+from transferlab.studies.pseudo.protocol import SplitRule, held_out_places, split_images
 from transferlab.studies.weights import read_tensors
 
 DATA = {"labels": np.r_[np.arange(16) % 2, -1, -1], "class_names": np.array(["a", "b"])}
@@ -47,7 +49,7 @@ def planned(top, images, methods, **training):
 
 def generated(top, images, kind):
     summary, run = planned(top, images, {"pseudo-tasks": {"generator": kind}})
-    return read_tensors(run(summary.evaluations[-1].values) / "values.safetensors")
+    return read_tensors(run(summary.evaluations[-1].setups[0].values) / "values.safetensors")
 
 
 @pytest.mark.parametrize("kind", ["gabor", "patches"])
@@ -83,3 +85,39 @@ def test_every_method_tells_stripes_apart(tmp_path, network):
     if network == "small":
         drawn = run(summary) / "figures"
         assert {"filter-bank", "stages", "first-layer"} <= {path.stem for path in drawn.iterdir()}
+
+
+def test_a_sweep_is_chosen_on_labelled_images_and_predictions_give_the_score(tmp_path):
+    images = np.random.default_rng(0).integers(0, 255, (18, 140, 140), np.uint8)
+    split = split_images(DATA, SPLIT)
+    methods = {"pseudo-linear": {"generator": "patches", "cost": {"sweep": [0.1, 10]}}}
+
+    def results(folder):
+        steps = {"sweep": [1, 2]}
+        summary, run = planned(tmp_path / folder, images, methods, steps=steps, batch_size=2)
+        return {job.method.name: run(job) for job in summary.evaluations}
+
+    before = results("before")
+    images[split.test] = 0
+    for method, after in results("after").items():
+        found = read_json(before[method] / "scores.json")
+        assert found["choices"] == read_json(after / "scores.json")["choices"]
+        key = "cost" if method == "pseudo-linear" else "training.steps"
+        assert [list(each["values"]) for each in found["choices"][0]["settings"]] == [[key]] * 2
+        ((_, (rows, labels, guesses)),) = read_blocks(before[method] / PREDICTIONS_FILE, method)
+        assert rows.tolist() == split.test.tolist()
+        assert (labels == guesses).mean() == pytest.approx(found["scores"][0]["value"], abs=1e-6)
+
+
+def test_a_sweep_holds_out_a_fifth_of_each_class_and_needs_two_images(tmp_path):
+    labels = np.repeat([0, 1], [15, 2])
+    assert np.bincount(labels[held_out_places(labels)]).tolist() == [3, 1]
+    study = STUDY | {"budgets": [1], "methods": {"target-only": {}}}
+    with pytest.raises(TransferlabError, match="needs 2 images a class"):
+        PseudoTaskStudy(**study, training={"steps": {"sweep": [1, 2]}}).plan("s", tmp_path)
+
+
+def test_local_contrast_evens_out_brightness_and_contrast():
+    texture = torch.tensor(np.random.default_rng(0).integers(0, 120, (1, 70, 70)))
+    faint, strong = (network_input(image.byte(), True) for image in (texture, 2 * texture + 15))
+    assert (faint - strong).std() < 0.15 * strong.std()

@@ -2,79 +2,117 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from transferlab.evaluation.validation_curve import ValidationCurve
 from transferlab.methods.multitask.options import ClassifierTraining, PseudoOptions
 from transferlab.storage import read_arrays
 from transferlab.studies.array_file import read_rows
 from transferlab.studies.evaluation import Evaluation, Scores
 from transferlab.studies.jobs import Context
 from transferlab.studies.named import Method
-from transferlab.studies.pseudo.protocol import SplitRule, split_images
+from transferlab.studies.pseudo.protocol import ImageSplit, SplitRule, held_out_places, split_images
 
 if TYPE_CHECKING:
     from transferlab.studies.pseudo.generate import GenerateTasks
     from transferlab.studies.pseudo.prepare import ReadPictures
 
 
+@dataclass(frozen=True)
+class Setup:
+    """What one setting of a method needs besides its options."""
+
+    training: ClassifierTraining
+    values: GenerateTasks | None
+
+
 class TrainAndScore(Evaluation):
     stage = "train"
 
     method: Method[PseudoOptions]
+    setups: Sequence[Setup]
+    """One for each of the method's settings."""
     data: ReadPictures
-    values: GenerateTasks | None
     task: str
     split: SplitRule
-    training: ClassifierTraining
 
     @property
     def neural(self) -> bool:
         return self.method.options.trains_network
 
     def run(self, context: Context) -> None:
+        data = read_arrays(context.folders[self.data] / "labels.npz")
+        split, scores = split_images(data, self.split), Scores(self.method)
+        case, best = (self.task, self.split.budget, self.seed), 0
+        if sweep := self.method.sweep:
+            known = data["labels"][split.labelled]
+            held_out = held_out_places(known)
+            accuracies = [
+                _mean_accuracy(self._predict(context, data, split, n, held_out), known[held_out])
+                for n in range(len(sweep))
+            ]
+            curve = ValidationCurve("accuracy", "a fifth of the labelled images", accuracies)
+            best = sweep.index(scores.choose(*case, sweep, curve))
+        found, truth = self._predict(context, data, split, best), data["labels"][split.test]
+        scores.add(*case, "accuracy", _mean_accuracy(found, truth), len(truth))
+        scores.keep(*case, split.test, truth, found, data["class_names"].tolist())
+        scores.write(context.output)
+
+    def _predict(
+        self,
+        context: Context,
+        data: Mapping[str, np.ndarray],
+        split: ImageSplit,
+        number: int,
+        held_out: np.ndarray | None = None,
+    ) -> np.ndarray:
+        """Fits that setting, and classifies the test images, or the `held_out` ones."""
         import torch
         from torch.nn import functional
 
         from transferlab.methods.multitask.pseudo.classifier import INPUT_SIDES, ImageProblem
         from transferlab.studies.weights import CheckpointFile, read_tensors, write_tensors
 
-        options, training, device = self.method.options, self.training, context.device
-        data = read_arrays(context.folders[self.data] / "labels.npz")
-        split = split_images(data, self.split)
+        options, setup = self.method.settings[number].options, self.setups[number]
+        device, side = context.device, INPUT_SIDES[setup.training.network]
 
         def images(rows: np.ndarray) -> torch.Tensor:
             full = map(torch.from_numpy, read_rows(context.folders[self.data] / "images.npy", rows))
-            side = INPUT_SIDES[training.network]
             small = [
                 functional.adaptive_avg_pool2d(image[None].float(), side).byte() for image in full
             ]
             return torch.cat(small).to(device)
 
-        parts = ["labelled", "unlabelled"] if options.uses_unlabelled else ["labelled"]
-        values = test_values = None
-        if self.values:
-            stored = read_tensors(context.folders[self.values] / "values.safetensors", device)
-            values, test_values = (
-                torch.cat([stored[part] for part in parts], dim=1),
-                stored["test"][0],
+        fitted = np.ones(len(split.labelled), bool) if held_out is None else ~held_out
+        unlabelled = len(split.unlabelled) if options.uses_unlabelled else 0
+        values = scored_values = None
+        if setup.values:
+            stored = read_tensors(context.folders[setup.values] / "values.safetensors", device)
+            parts = stored["labelled"][:, fitted], stored["unlabelled"][:, :unlabelled]
+            values = torch.cat(parts, dim=1)
+            scored_values = (
+                stored["test"][0] if held_out is None else stored["labelled"][0, held_out]
             )
         problem = ImageProblem(
-            images(np.concatenate([getattr(split, part) for part in parts])),
-            torch.from_numpy(data["labels"][split.labelled]).to(device),
+            images(np.r_[split.labelled[fitted], split.unlabelled[:unlabelled]]),
+            torch.from_numpy(data["labels"][split.labelled[fitted]]).to(device),
             len(data["class_names"]),
             values,
-            training,
+            setup.training,
             self.seed,
-            CheckpointFile(context.checkpoints),
+            CheckpointFile(context.checkpoints, "latest" if held_out is None else f"trial{number}"),
         )
         model = self.method.code.fit(problem, options)
-        truth = data["labels"][split.test]
-        right = model.predict(images(split.test), test_values).cpu().numpy() == truth
-        accuracy = float(np.mean([right[truth == label].mean() for label in np.unique(truth)]))
-        scores = Scores(self.method)
-        scores.add(self.task, self.split.budget, self.seed, "accuracy", accuracy, len(truth))
-        scores.write(context.output)
-        if options.trains_network:
+        if options.trains_network and held_out is None:
             write_tensors(context.output / "network.safetensors", model.network.state_dict())
+        scored = split.test if held_out is None else split.labelled[held_out]
+        return np.asarray(model.predict(images(scored), scored_values).cpu().numpy())
+
+
+def _mean_accuracy(found: np.ndarray, truth: np.ndarray) -> float:
+    """The mean over classes."""
+    return float(np.mean([(found[truth == label] == label).mean() for label in np.unique(truth)]))

@@ -15,12 +15,13 @@ from transferlab.methods.multitask.options import (
 from transferlab.studies.base import Study, require_baseline
 from transferlab.studies.catalog import MethodEntry, resolve_dataset, resolve_methods
 from transferlab.studies.jobs import Job
-from transferlab.studies.pseudo.evaluate import TrainAndScore
+from transferlab.studies.pseudo.evaluate import Setup, TrainAndScore
 from transferlab.studies.pseudo.filter import FilterImages
 from transferlab.studies.pseudo.generate import GenerateTasks, Generator
 from transferlab.studies.pseudo.prepare import ReadPictures
 from transferlab.studies.pseudo.protocol import SplitRule
 from transferlab.studies.pseudo.summary import PseudoTaskSummary
+from transferlab.studies.training_sweeps import Sweepable, with_training
 from transferlab.studies.validation import Distinct, Name
 
 
@@ -36,14 +37,21 @@ class PseudoTaskStudy(Study):
     )
     validation: bool = Field(False, description="Score on spare images, to choose settings.")
     generator: Generator = Field(Generator(), description="How pseudo-tasks are made.")
-    training: ClassifierTraining = Field(ClassifierTraining(), description="How networks train.")
+    training: Sweepable[ClassifierTraining] = Field(
+        ClassifierTraining(), description="How networks train."
+    )
     methods: dict[Name, MethodEntry] = Field(description="The methods, each with its settings.")
 
     def plan(self, name: str, folder: Path) -> Job:
         path = f"studies.{name}"
         dataset = resolve_dataset(self.dataset, "objects", f"{path}.dataset", folder)
         methods = resolve_methods(
-            self.methods, ["multitask.pseudo"], PseudoOptions, f"{path}.methods", folder
+            self.methods,
+            ["multitask.pseudo"],
+            PseudoOptions,
+            f"{path}.methods",
+            folder,
+            sweeps=True,
         )
         require_baseline(methods, f"{path}.methods")
         if max(self.budgets) > self.reserve:
@@ -51,35 +59,30 @@ class PseudoTaskStudy(Study):
                 f"{path}.budgets", f"no budget may exceed reserve ({self.reserve})"
             )
         data = ReadPictures(name=self.dataset, dataset=dataset)
-        gabor, evaluations = FilterImages(name="gabor", data=data), []
-        for method, budget, seed in product(
+        evaluations = []
+        for own, budget, seed in product(
             methods.values(), sorted(self.budgets), sorted(self.seeds)
         ):
-            options, values = method.options, None
+            block = self.training if own.options.trains_network else self._flips_alone()
+            method, trainings = with_training(own, block, ClassifierTraining, path)
+            if method.sweep and budget < 2:
+                problem = f"the sweep of {method.name} needs 2 images a class, to hold one out"
+                raise ParameterError(f"{path}.budgets", problem)
             split = SplitRule(
                 budget, seed, self.validation, self.reserve, self.test_images, self.unlabelled
             )
-            if isinstance(options, GeneratorOptions):
-                values = GenerateTasks(
-                    name=f"{options.generator}.{budget}.seed{seed}",
-                    data=data,
-                    gabor=gabor if options.generator == "gabor" else None,
-                    seed=seed,
-                    split=split,
-                    flips=self.training.flips,
-                    settings=self.generator,
-                )
-            flips_alone = ClassifierTraining(flips=self.training.flips)
             evaluations.append(
                 TrainAndScore(
                     name=f"{method.name}.{budget}.seed{seed}",
                     method=method,
+                    setups=[
+                        Setup(training, self._values(setting.options, data, split, training.flips))
+                        for setting, training in zip(method.settings, trainings, strict=True)
+                    ],
                     seed=seed,
                     data=data,
-                    values=values,
                     task=dataset.code.TASK,
                     split=split,
-                    training=self.training if options.trains_network else flips_alone,
                 )
             )
         return PseudoTaskSummary(
@@ -88,5 +91,23 @@ class PseudoTaskStudy(Study):
             margin=self.margin,
             data=data,
             generator=self.generator,
-            training=self.training,
+        )
+
+    def _flips_alone(self) -> dict[str, object]:
+        """All of `training` that matters to a method with no network."""
+        return {key: value for key, value in dict(self.training).items() if key == "flips"}
+
+    def _values(
+        self, options: PseudoOptions, data: ReadPictures, split: SplitRule, flips: bool
+    ) -> GenerateTasks | None:
+        if not isinstance(options, GeneratorOptions):
+            return None
+        return GenerateTasks(
+            name=f"{options.generator}{'-mirrored' * flips}.{split.budget}.seed{split.seed}",
+            data=data,
+            gabor=FilterImages(name="gabor", data=data) if options.generator == "gabor" else None,
+            seed=split.seed,
+            split=split,
+            flips=flips,
+            settings=self.generator,
         )

@@ -8,6 +8,8 @@ import numpy as np
 from transferlab.errors import TransferlabError
 from transferlab.evaluation.splits import generator
 
+HELD_OUT_EVERY = 5
+
 
 @dataclass(frozen=True)
 class SplitRule:
@@ -24,6 +26,14 @@ class ImageSplit:
     labelled: np.ndarray
     unlabelled: np.ndarray
     test: np.ndarray
+
+
+def held_out_places(labels: np.ndarray) -> np.ndarray:
+    """For a sweep: a mask of every fifth labelled image of each class. Their order is random."""
+    held_out = np.zeros(len(labels), bool)
+    for label in np.unique(labels):
+        held_out[np.flatnonzero(labels == label)[::HELD_OUT_EVERY]] = True
+    return held_out
 
 
 def split_images(data: Mapping[str, np.ndarray], rule: SplitRule) -> ImageSplit:

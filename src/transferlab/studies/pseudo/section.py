@@ -89,15 +89,20 @@ def _stages(data: Path, cells: int) -> Figure:
 
 
 def _protocol(job: PseudoTaskSummary) -> list[str]:
-    generator, training, split = job.generator, job.training, job.evaluations[0].split
+    generator, split = job.generator, job.evaluations[0].split
+    trainings = [setup.training for run in job.evaluations if run.neural for setup in run.setups]
+
+    def each(key: str) -> str:
+        return " or ".join(dict.fromkeys(str(getattr(training, key)) for training in trainings))
+
     return [
         f"Data set {job.data.name}. Up to {split.test_images} images of each class "
         f"are {'spare, for validation' if split.validate else 'a fixed test set'}; "
         f"each repeat ({len(job.seeds)} in all) draws its labelled images from the "
         "others. Accuracy is the mean over classes.",
-        f"Each network is the {training.network} one, trained for {training.steps:,} steps "
-        f"of {training.batch_size} images with the same augmentation, and predicts from "
-        "shifted views.",
+        f"Each network is the {each('network')} one, trained for {each('steps')} steps of "
+        f"{each('batch_size')} images with the same augmentation. It predicts from shifted "
+        f"views, by a {each('readout')} readout of its features.",
         f"The {generator.templates} templates, the scaling and the PCA come from the labelled "
         f"images alone. A method that says so also gets up to {split.unlabelled:,} "
         "unlabelled images from outside the test set.",

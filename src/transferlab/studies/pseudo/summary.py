@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from transferlab.methods.multitask.options import ClassifierTraining
 from transferlab.studies.jobs import Context
 from transferlab.studies.pseudo.evaluate import TrainAndScore
 from transferlab.studies.pseudo.generate import Generator
@@ -14,7 +13,6 @@ class PseudoTaskSummary(Summary):
     evaluations: Sequence[TrainAndScore]
     data: ReadPictures
     generator: Generator
-    training: ClassifierTraining
 
     def run(self, context: Context) -> None:
         from transferlab.studies.pseudo.section import write_section
