@@ -43,7 +43,11 @@ def test_the_training_targets_decode_to_a_perfect_score(composed):
         "location": targets["location"].nan_to_num(),
         "segmentation": targets["segmentation"] - 0.5,
     }
-    metrics = scene_scores.score(outputs, test)[0]
+    metrics, predictions, _ = scene_scores.score(outputs, test)
+    assert [kept.output for kept in predictions] == [*outputs, "detection"]
+    for kept in predictions:
+        assert len(kept.rows) == len(kept.labels)
+        assert np.isclose(kept.found, kept.labels).mean() > 0.99
     assert len(metrics) == 5
     assert min(metrics.values()) > 0.99
 
@@ -70,10 +74,12 @@ def test_landmarks_follow_the_image_through_crops_and_mirroring(tmp_path):
         tensors, np.zeros(40, int), np.random.default_rng(0)
     )
     assert set(targets["pose"].tolist()) == {1, 3}
-    for image, points, pose in zip(images, targets["landmarks"], targets["pose"], strict=True):
+    # The second half are turned as well, and have no pose.
+    assert len(targets["pose"]) == 20
+    for number, (image, points) in enumerate(zip(images, targets["landmarks"], strict=True)):
         row, column = divmod(int(image.argmax()), 40)
-        eye = (points[int(pose == 3)] + 1) * 20 - 0.5
-        assert (eye - torch.tensor([column, row])).abs().max() < 1.5
+        misses = ((points[:2] + 1) * 20 - 0.5 - torch.tensor([column, row])).abs().amax(dim=1)
+        assert (misses[int(targets["pose"][number] == 3)] if number < 20 else misses.min()) < 1.5
 
 
 def test_a_face_without_its_image_is_named(tmp_path):
@@ -116,7 +122,7 @@ def test_real_caltech_faces_and_school(real_files):
     pictures = caltech101.load(real_files)
     assert (len(pictures.labels), len(pictures.class_names)) == (9144, 101)
     test = faces.load(real_files)["test"]
-    assert test["images"].shape == (2995, 40, 40)
+    assert test["images"].shape == (2995, 48, 48)
     assert set(test["pose"]) == {0, 1, 2, 3, 4}
     rows = school.load(real_files)
     assert (rows["features"].shape, rows["tasks"].max()) == ((15_362, 28), 138)

@@ -41,12 +41,18 @@ class NetworkOptions(MethodOptions):
     """A method of a `multi-task` study, as its plan spells it out."""
 
     family: ClassVar[str] = "shared-network"
+    not_swept: ClassVar[tuple[str, ...]] = ("tasks",)
 
-    networks: list[list[str]]
-    """For each network, the tasks that share it."""
+    tasks: list[str]
+    shared: bool
     weighting: Weighting
     weights: dict[str, float]
     early_stopping: bool
+
+    @property
+    def networks(self) -> list[list[str]]:
+        """For each network, the tasks that share it."""
+        return [sorted(self.tasks)] if self.shared else [[task] for task in self.tasks]
 
     @property
     def uses_source(self) -> bool:

@@ -68,13 +68,20 @@ def training_batch(
     middles = (boxes[..., :2] + boxes[..., 2:]) / 2
     reach = (middles[:, None, None] - centres[..., None, :2]).abs().amax(dim=-1)
     reach, nearest = reach.masked_fill(classes[:, None, None] < 0, torch.inf).min(dim=-1)
-    scene, answers = torch.arange(len(rows))[:, None, None], reach <= 0.625 * CELL
+    scene = torch.arange(len(rows), device=images.device)[:, None, None]
+    answers = reach <= 0.625 * CELL
     offsets = ((boxes[scene, nearest] - centres) / CELL).masked_fill(~answers[..., None], torch.nan)
     return as_input(images), {
         "classification": classes[scene, nearest].masked_fill(~answers, CLASSES),
         "location": offsets.permute(0, 3, 1, 2),
         "segmentation": (data["masks"][rows] > 0).float().masked_fill(images < 128, -1),
     }
+
+
+def as_test(
+    data: Mapping[str, Tensor], rows: np.ndarray, random: np.random.Generator
+) -> dict[str, Tensor]:
+    return {name: array[rows] for name, array in data.items()}
 
 
 def predict(network: Network, images: Tensor) -> dict[str, Tensor]:

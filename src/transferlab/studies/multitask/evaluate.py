@@ -10,11 +10,13 @@ import numpy as np
 
 from transferlab.errors import TransferlabError
 from transferlab.evaluation.splits import generator
+from transferlab.evaluation.validation_curve import ValidationCurve
 from transferlab.methods.multitask.options import NetworkOptions, Training
 from transferlab.storage import read_arrays, write_arrays, write_json
 from transferlab.studies.evaluation import Evaluation, Scores
 from transferlab.studies.jobs import Context
 from transferlab.studies.multitask.prepare import ReadAnnotated
+from transferlab.studies.multitask.scored import METRICS, Scored
 from transferlab.studies.named import Method
 
 if TYPE_CHECKING:
@@ -35,50 +37,95 @@ def draw_rows(groups: np.ndarray, share: float, seed: int) -> tuple[np.ndarray, 
     return rows[~held_out], rows[held_out]
 
 
-class TrainNetworks(Evaluation):
+class AnnotatedEvaluation(Evaluation):
     stage = "train"
+
+    data: ReadAnnotated
+    task: str
+    budgets: Sequence[float]
+
+    def parts(self, context: Context) -> list[dict[str, np.ndarray]]:
+        folder = context.folders[self.data]
+        return [read_arrays(folder / f"{part}.npz") for part in ("training", "test")]
+
+
+class TrainNetworks(AnnotatedEvaluation):
     neural = True
 
     method: Method[NetworkOptions]
     """Its module has the data set's `model`, and scores that model's outputs."""
-    data: ReadAnnotated
-    task: str
-    budgets: Sequence[float]
-    training: Training
+    trainings: Sequence[Training]
+    """One for each of the method's settings."""
 
     def run(self, context: Context) -> None:
         import torch
 
         from transferlab.studies.weights import write_tensors
 
-        problem, scores, device = self.method.code, Scores(self.method), context.device
-        training, test = (
-            read_arrays(context.folders[self.data] / f"{part}.npz") for part in ("training", "test")
-        )
-        data = {name: torch.from_numpy(array).to(device) for name, array in training.items()}
-        test_images, stops = torch.from_numpy(test["images"]).to(device), []
+        (training, test), scores, stops = self.parts(context), Scores(self.method), []
+        data = {name: torch.from_numpy(part).to(context.device) for name, part in training.items()}
         for share in self.budgets:
-            rows = draw_rows(training["groups"], share, self.seed)
-            outputs: dict[str, Tensor] = {}
-            for names in self.method.options.networks:
-                title = f"{share:g}.{'+'.join(names)}"
-                network, steps = self._train(context, data, *rows, names, share, title)
-                outputs |= {
-                    task: found.cpu()
-                    for task, found in problem.model.predict(network, test_images).items()
-                }
+            case = self.task, share, self.seed
+            rows, held_out = draw_rows(training["groups"], share, self.seed)
+            candidates = [
+                [
+                    self._train(context, data, rows, held_out, names, share, number)
+                    for names in setting.options.networks
+                ]
+                for number, setting in enumerate(self.method.settings)
+            ]
+            best = 0
+            if sweep := self.method.sweep:
+                curve = self._validate(candidates, data, held_out, context.device)
+                best = sweep.index(scores.choose(*case, sweep, curve))
+            for network in candidates[best]:
+                title = f"{share:g}.{'+'.join(network.tasks)}"
                 write_tensors(context.output / f"{title}.safetensors", network.state_dict())
-                for (name, task), step in zip(
-                    network.tasks.items(), network.stopped_at.tolist(), strict=True
-                ):
-                    if task.may_stop:
-                        stops.append({"share": share, "task": name, "step": step, "steps": steps})
-            metrics, shown = problem.score(outputs, test)
-            for metric, value in metrics.items():
-                scores.add(self.task, share, self.seed, metric, value, len(test_images))
+                steps = _at_share(self.trainings[best], share).steps
+                stops += [
+                    {"share": share, "task": name, "step": int(step), "steps": steps}
+                    for (name, task), step in zip(
+                        network.tasks.items(), network.stopped_at, strict=True
+                    )
+                    if task.may_stop
+                ]
+            scored = self._score(candidates[best], test, context.device)
+            for metric, value in scored.metrics.items():
+                scores.add(*case, metric, value, len(test["images"]))
+            for kept in scored.predictions:
+                columns = kept.rows, kept.labels, kept.found
+                scores.keep(*case, *columns, kept.classes, "", output=kept.output, **kept.further)
         scores.write(context.output)
         write_json(context.output / "stops.json", stops)
-        write_arrays(context.output / "shown.npz", **shown)
+        write_arrays(context.output / "shown.npz", **scored.shown)
+
+    def _score(
+        self, networks: list[Network], rows: Mapping[str, np.ndarray], device: str
+    ) -> Scored:
+        import torch
+
+        problem, images = self.method.code, torch.from_numpy(rows["images"]).to(device)
+        outputs = {
+            task: found.cpu()
+            for network in networks
+            for task, found in problem.model.predict(network, images).items()
+        }
+        scored: Scored = problem.score(outputs, rows)
+        return scored
+
+    def _validate(
+        self,
+        candidates: list[list[Network]],
+        data: Mapping[str, Tensor],
+        held_out: np.ndarray,
+        device: str,
+    ) -> ValidationCurve:
+        """By the first of the data set's metrics that the method's tasks allow."""
+        framed = self.method.code.model.as_test(data, held_out, generator("validation"))
+        validation = {name: array.cpu().numpy() for name, array in framed.items()}
+        found = [self._score(networks, validation, device).metrics for networks in candidates]
+        metric = next(name for name in METRICS[self.data.name] if name in found[0])
+        return ValidationCurve(metric, "held-back training rows", [each[metric] for each in found])
 
     def _train(
         self,
@@ -88,16 +135,16 @@ class TrainNetworks(Evaluation):
         held_out: np.ndarray,
         names: list[str],
         share: float,
-        title: str,
-    ) -> tuple[Network, int]:
+        number: int,
+    ) -> Network:
+        """`number` is that of the method's setting."""
         import torch
 
         from transferlab.methods.multitask.trainer import Network, train_tasks
         from transferlab.studies.weights import CheckpointFile
 
-        model, options, seed = self.method.code.model, self.method.options, self.seed
-        steps = max(1, round(self.training.steps * share**0.5))
-        settings = self.training.model_copy(update={"steps": steps})
+        model, options = self.method.code.model, self.method.settings[number].options
+        settings, seed = _at_share(self.trainings[number], share), self.seed
         # Every method of a seed starts from the same weights, and meets the same batches.
         torch.manual_seed(seed)
         trunk, every = model.make_trunk(), model.make_tasks()
@@ -123,6 +170,10 @@ class TrainNetworks(Evaluation):
             model.training_batch(data, held_out[:512], generator("validation"))
             if watched
             else None,
-            CheckpointFile(context.checkpoints, title),
+            CheckpointFile(context.checkpoints, f"{share:g}.{'+'.join(names)}.{number}"),
         )
-        return network, settings.steps
+        return network
+
+
+def _at_share(training: Training, share: float) -> Training:
+    return training.model_copy(update={"steps": max(1, round(training.steps * share**0.5))})

@@ -5,7 +5,9 @@ from collections.abc import Mapping
 import numpy as np
 from torch import Tensor
 
+from transferlab.datasets.annotated.faces import CLASSES
 from transferlab.methods.multitask import faces as model
+from transferlab.studies.multitask.scored import Predictions, Scored
 
 __all__ = ["model", "score"]
 
@@ -19,15 +21,18 @@ def landmark_errors(found: np.ndarray, truth: np.ndarray, shapes: np.ndarray) ->
     return np.asarray(np.linalg.norm(found - truth, axis=-1).mean(axis=1) / eyes)
 
 
-def score(
-    outputs: Mapping[str, Tensor], test: Mapping[str, np.ndarray]
-) -> tuple[dict[str, float], dict[str, np.ndarray]]:
+def score(outputs: Mapping[str, Tensor], test: Mapping[str, np.ndarray]) -> Scored:
     """The metrics of the tasks in `outputs`. No face is kept for a figure: they are real people."""
-    metrics: dict[str, float] = {}
-    for task, found in outputs.items():
+    metrics, kept, rows = {}, [], np.arange(len(test["images"]))
+    for task, output in outputs.items():
+        truth, found = test[task], output.numpy()
         if task == "landmarks":
-            errors = landmark_errors(found.numpy(), test[task], test["shapes"])
+            errors = landmark_errors(found, truth, test["shapes"])
             metrics |= {"nme": errors.mean(), "failure_rate": (errors > FAILURE).mean()}
+            halves = test["shapes"][:, None].astype(np.float32) / 2
+            truth, found = (((points + 1) * halves).reshape(-1, 10) for points in (truth, found))
         else:
-            metrics[f"{task}_accuracy"] = (found.argmax(dim=1).numpy() == test[task]).mean()
-    return metrics, {}
+            found = found.argmax(axis=1)
+            metrics[f"{task}_accuracy"] = (found == truth).mean()
+        kept.append(Predictions(task, rows, truth, found, CLASSES.get(task)))
+    return Scored(metrics, kept)

@@ -1,6 +1,7 @@
 """The options and the jobs of a `multi-task` study."""
 
-from itertools import product
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -13,13 +14,15 @@ from transferlab.settings import Settings
 from transferlab.studies.base import Study, require_baseline
 from transferlab.studies.catalog import resolve_dataset
 from transferlab.studies.jobs import Job
-from transferlab.studies.multitask.evaluate import TrainNetworks
+from transferlab.studies.multitask.evaluate import AnnotatedEvaluation, TrainNetworks
+from transferlab.studies.multitask.majority import MAJORITY, MajorityOptions, PredictMajority
 from transferlab.studies.multitask.prepare import ReadAnnotated
+from transferlab.studies.multitask.scored import METRICS
 from transferlab.studies.multitask.summary import MultiTaskSummary
 from transferlab.studies.named import Method
-from transferlab.studies.validation import Distinct, Name
-
-NETWORKS = ("faces", "scenes")
+from transferlab.studies.sweeps import method_of
+from transferlab.studies.training_sweeps import Sweepable, with_training
+from transferlab.studies.validation import Distinct, Name, validate
 
 
 class TaskSet(Settings):
@@ -40,36 +43,65 @@ class MultiTaskStudy(Study):
     budgets: Annotated[list[Annotated[float, Field(gt=0, le=1)]], Distinct] = Field(
         [0.1, 1.0], min_length=1, description="Shares of the training rows."
     )
-    training: Training = Field(
+    training: Sweepable[Training] = Field(
         Training(), description="At share s, networks take steps × √s steps."
     )
-    methods: dict[Name, TaskSet] = Field(description="The methods, each with its settings.")
+    methods: dict[Name, Sweepable[TaskSet]] = Field(
+        description="The methods, each with its settings."
+    )
 
     def plan(self, name: str, folder: Path) -> Job:
         path = f"studies.{name}"
         dataset = resolve_dataset(self.dataset, "annotated", f"{path}.dataset", folder)
-        if self.dataset not in NETWORKS:
-            raise ParameterError(f"{path}.dataset", unknown("data set", self.dataset, NETWORKS))
+        if self.dataset not in METRICS:
+            raise ParameterError(f"{path}.dataset", unknown("data set", self.dataset, METRICS))
         require_baseline(self.methods, f"{path}.methods")
-        data, evaluations = ReadAnnotated(name=self.dataset, dataset=dataset), []
-        for (method, chosen), seed in product(self.methods.items(), sorted(self.seeds)):
-            every = dataset.code.TASKS
-            tasks = chosen.tasks or every
-            for key, named in (("tasks", tasks), ("weights", chosen.weights)):
-                for task in sorted(set(named) - set(every)):
-                    problem = unknown("task", task, every)
-                    raise ParameterError(f"{path}.methods.{method}.{key}", problem)
-            networks = [[task] for task in tasks] if method == BASELINE else [sorted(tasks)]
-            options = NetworkOptions(networks=networks, **chosen.model_dump(exclude={"tasks"}))
-            evaluations.append(
+        if MAJORITY in self.methods:
+            raise ParameterError(f"{path}.methods.{MAJORITY}", "the name is taken; choose another")
+        data, task = ReadAnnotated(name=self.dataset, dataset=dataset), dataset.code.TASK
+        module, budgets = f"{__package__}.{self.dataset}", sorted(self.budgets)
+        evaluations: list[AnnotatedEvaluation] = []
+        learned: set[str] = set()
+        for label, entry in self.methods.items():
+            place = f"{path}.methods.{label}"
+            build = partial(_options, dataset.code.TASKS, label != BASELINE, place)
+            own = method_of(label, module, dict(entry), place, build)
+            method, trainings = with_training(own, self.training, Training, path)
+            learned.update(method.options.tasks)
+            evaluations += [
                 TrainNetworks(
-                    name=f"{method}.seed{seed}",
-                    method=Method(method, f"{__package__}.{self.dataset}", options),
+                    name=f"{label}.seed{seed}",
+                    method=method,
                     seed=seed,
                     data=data,
-                    task=dataset.code.TASK,
-                    budgets=sorted(self.budgets),
-                    training=self.training,
+                    task=task,
+                    budgets=budgets,
+                    trainings=trainings,
                 )
-            )
+                for seed in sorted(self.seeds)
+            ]
+        if classes := {key: names for key, names in dataset.code.CLASSES.items() if key in learned}:
+            evaluations += [
+                PredictMajority(
+                    name=f"{MAJORITY}.seed{seed}",
+                    method=Method(MAJORITY, PredictMajority.__module__, MajorityOptions()),
+                    seed=seed,
+                    data=data,
+                    task=task,
+                    budgets=budgets,
+                    classes=classes,
+                )
+                for seed in sorted(self.seeds)
+            ]
         return MultiTaskSummary(name=name, evaluations=evaluations, margin=self.margin, data=data)
+
+
+def _options(
+    every: Sequence[str], shared: bool, place: str, entry: dict[str, object]
+) -> NetworkOptions:
+    chosen = validate(TaskSet, entry, place)
+    tasks = chosen.tasks or list(every)
+    for key, named in (("tasks", tasks), ("weights", chosen.weights)):
+        for task in sorted(set(named) - set(every)):
+            raise ParameterError(f"{place}.{key}", unknown("task", task, every))
+    return NetworkOptions(tasks=tasks, shared=shared, **chosen.model_dump(exclude={"tasks"}))

@@ -15,15 +15,15 @@ from transferlab.report.section import Section
 from transferlab.report.style import BLUE, GREY, ORANGE, panels
 from transferlab.storage import read_arrays, read_json
 from transferlab.studies.jobs import Context
+from transferlab.studies.multitask.majority import MAJORITY
+from transferlab.studies.multitask.scored import METRICS
 from transferlab.studies.multitask.summary import MultiTaskSummary
 
-METRICS = {
-    "faces": "nme failure_rate pose_accuracy smile_accuracy glasses_accuracy gender_accuracy",
-    "scenes": "box_ap50 mask_ap50 class_accuracy box_iou mask_iou",
-}
 MEANINGS = {
     "faces": "nme is the mean landmark distance ÷ the distance between the eyes; a face above 0.1 "
-    "is a failure. A prediction is the mean over six views, none cropped by its landmarks. "
+    "is a failure. The network looks at the whole image, then twice more where it has found the "
+    "landmarks; the true ones choose no view. "
+    f"{MAJORITY} always answers with the commonest class of the training rows. "
     "A mirror may hold fewer than MTFL's 10,000 training faces.",
     "scenes": "Average precision is at an overlap of 0.5, over the ten digit classes. "
     "class_accuracy, box_iou and mask_iou score each task by itself.",
@@ -42,27 +42,27 @@ class _Stop(NamedTuple):
 
 def write_section(job: MultiTaskSummary, context: Context) -> None:
     first, sizes = job.evaluations[0], read_json(context.folders[job.data] / "sizes.json")
-    main, *others = METRICS[job.data.name].split()
-    results = job.results(context, [first.task], main, "share")
+    main, *others = METRICS[job.data.name]
+    every = job.results(context, [first.task], main, "share")
+    networks = [method for method in job.methods if method != MAJORITY]
+    results = replace(every, methods=networks)
     protocol = [
         f"Data set {job.data.name}: {sizes['training']:,} training and {sizes['test']:,} "
         f"test images. Each repeat ({len(job.seeds)} in all) draws a share of the "
-        "training rows, and holds 8% of those back to decide when an auxiliary task stops.",
+        "training rows, and holds 8% of those back for early stopping and sweeps.",
         f"{BASELINE} trains the same network on each task alone, with the same batches and steps.",
         MEANINGS[job.data.name],
     ]
     section = Section(context.output, job.name, results, protocol)
     for metric in others:
         if scored := set(results.scores.method[results.scores.metric == metric]):
-            own = replace(
-                results, metric=metric, methods=[m for m in results.methods if m in scored]
-            )
+            own = replace(every, metric=metric, methods=[m for m in every.methods if m in scored])
             section.tables += [*score_tables(own), gain_table(own)]
-            if own.comparisons:
+            if own.transfers:
                 section.findings.append(_finding(own))
     stops = [
         _Stop(method, **stop)
-        for method in sorted(job.methods)
+        for method in sorted(networks)
         for folder in job.folders_of(context, method)
         for stop in read_json(folder / "stops.json")
     ]
@@ -82,7 +82,7 @@ def write_section(job: MultiTaskSummary, context: Context) -> None:
 
 
 def _finding(results: Results) -> str:
-    outcomes = [comparison.verdict.outcome for comparison in results.comparisons]
+    outcomes = [comparison.verdict.outcome for comparison in results.transfers]
     counts = ", ".join(
         f"{outcome} in {outcomes.count(outcome)}" for outcome in sorted(set(outcomes))
     )

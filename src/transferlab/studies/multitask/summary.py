@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 from transferlab.studies.jobs import Context
-from transferlab.studies.multitask.evaluate import TrainNetworks
+from transferlab.studies.multitask.evaluate import AnnotatedEvaluation
 from transferlab.studies.multitask.prepare import ReadAnnotated
 from transferlab.studies.summary import Summary
 
 
 class MultiTaskSummary(Summary):
-    evaluations: Sequence[TrainNetworks]
+    evaluations: Sequence[AnnotatedEvaluation]
     data: ReadAnnotated
 
     def run(self, context: Context) -> None:

@@ -1,0 +1,34 @@
+"""The job that scores always answering with the training rows' commonest class."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from transferlab.options import MethodOptions
+from transferlab.studies.evaluation import Scores
+from transferlab.studies.jobs import Context
+from transferlab.studies.multitask.evaluate import AnnotatedEvaluation, draw_rows
+
+MAJORITY = "majority-class"
+
+
+class MajorityOptions(MethodOptions):
+    @property
+    def uses_source(self) -> bool:
+        return False
+
+
+class PredictMajority(AnnotatedEvaluation):
+    classes: Mapping[str, Sequence[str]]
+    """For each task that it answers, the names of the classes."""
+
+    def run(self, context: Context) -> None:
+        (training, test), scores = self.parts(context), Scores(self.method)
+        for share in self.budgets:
+            rows, _ = draw_rows(training["groups"], share, self.seed)
+            for task, names in self.classes.items():
+                case, truth = (self.task, share, self.seed), test[task]
+                found = np.full(len(truth), np.bincount(training[task][rows]).argmax())
+                scores.add(*case, f"{task}_accuracy", (found == truth).mean(), len(truth))
+                scores.keep(*case, np.arange(len(truth)), truth, found, names, output=task)
+        scores.write(context.output)

@@ -1,0 +1,92 @@
+import numpy as np
+import pytest
+
+from tests.support.jobs import Runner
+from transferlab.datasets.annotated.faces import CLASSES
+from transferlab.errors import ParameterError
+from transferlab.storage import read_json, write_arrays, write_json
+from transferlab.studies.kept_predictions import PREDICTIONS_FILE, read_blocks
+from transferlab.studies.multitask.plan import MultiTaskStudy
+from transferlab.studies.validation import validate
+
+TRAINING = {"steps": 3, "batch_size": 4, "precision": "float32"}
+TASKS = {"tasks": ["landmarks", "gender"]}
+
+
+def plan(top, methods, **training):
+    study = {"kind": "multi-task", "dataset": "faces", "budgets": [1]}
+    study |= {"methods": {"target-only": TASKS} | methods, "training": TRAINING | training}
+    return validate(MultiTaskStudy, study, "studies.s").plan("s", top)
+
+
+def runner(top, summary, test_seed=1):
+    """Three in four training faces are men, and one in four test faces."""
+    top.mkdir(exist_ok=True)
+    for part, count, side, seed in (("training", 40, 72, 0), ("test", 8, 48, test_seed)):
+        random = np.random.default_rng(seed)
+        arrays = {name: np.zeros(count, int) for name in CLASSES}
+        arrays["gender"] += (np.arange(count) % 4 == 0) ^ (part == "test")
+        write_arrays(
+            top / f"{part}.npz",
+            images=random.integers(0, 255, (count, side, side), np.uint8),
+            landmarks=random.uniform(-0.3, 0.3, (count, 5, 2)).astype(np.float32),
+            shapes=np.tile([150, 100], (count, 1)),
+            groups=np.arange(count),
+            **arrays,
+        )
+    write_json(top / "sizes.json", {"training": 40, "test": 8})
+    return Runner(top, {summary.data: top})
+
+
+def test_the_report_has_the_majority_class_and_predictions_give_the_scores(tmp_path):
+    summary = plan(tmp_path, {"both": TASKS})
+    run = runner(tmp_path, summary)
+    report = run(summary)
+    assert "majority-class,0.250" in (report / "tables/gender_accuracy.csv").read_text()
+    assert "majority-class" not in (report / "tables/nme.csv").read_text()
+    scores = read_json(report / "metrics.json")["landmarks"]
+    blocks = read_blocks(run(summary.evaluations[1]) / PREDICTIONS_FILE, "both")
+    kept = {str(output): (truth, found) for _, (output, _, truth, found) in blocks}
+    assert np.equal(*kept["gender"]).mean() == scores["gender_accuracy"]["1"]["both"]
+    truth, found = (points.reshape(-1, 5, 2) for points in kept["landmarks"])
+    eyes = np.linalg.norm(truth[:, 0] - truth[:, 1], axis=1, keepdims=True)
+    error = (np.linalg.norm(found - truth, axis=2) / eyes).mean()
+    assert error == pytest.approx(scores["nme"]["1"]["both"], rel=1e-4)
+
+
+def test_a_sweep_is_chosen_without_the_test_rows_and_its_choice_is_tested(tmp_path):
+    def scores(folder, weight, rate, test_seed=1):
+        summary = plan(tmp_path, {"both": TASKS | {"weights": {"gender": weight}}}, **rate)
+        job = runner(tmp_path / folder, summary, test_seed)(summary.evaluations[1])
+        return read_json(job / "scores.json")
+
+    sweeps = {"sweep": [0.1, 1]}, {"learning_rate": {"sweep": [3, 0.001]}}
+    swept, changed = scores("a", *sweeps), scores("b", *sweeps, test_seed=2)
+    assert swept["choices"] == changed["choices"]
+    assert swept["scores"] != changed["scores"]
+    (choice,) = swept["choices"]
+    assert (choice["metric"], len(choice["settings"])) == ("nme", 4)
+    values = choice["settings"][choice["chosen"]]["values"]
+    assert values["training.learning_rate"] == "0.001"
+    plain = scores("c", float(values["weights.gender"]), {"learning_rate": 0.001})
+    assert plain["scores"] == swept["scores"]
+
+
+@pytest.mark.parametrize(
+    ("methods", "training", "message"),
+    [
+        ({"m": {"tasks": {"sweep": [["pose"], ["smile"]]}}}, {}, r"m\.tasks: validation cannot"),
+        ({"m": {"weights": {"age": {"sweep": [1, 2]}}}}, {}, r"m\.weights: unknown task"),
+        ({"majority-class": {}}, {}, "the name is taken"),
+        ({}, {"steps": {"sweep": [5, 0]}}, r"studies\.s\.training\.steps: .* training.steps = 0"),
+        ({}, {"steps": 0}, r"studies\.s\.training\.steps: input should be greater"),
+        (
+            {"m": {"early_stopping": {"sweep": [True, False]}}},
+            {"steps": {"sweep": list(range(1, 41))}},
+            "with the training's, its sweep has 80 settings",
+        ),
+    ],
+)
+def test_planning_refuses(tmp_path, methods, training, message):
+    with pytest.raises(ParameterError, match=message):
+        plan(tmp_path, methods, **training)
