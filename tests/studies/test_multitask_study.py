@@ -66,7 +66,7 @@ def test_a_sweep_is_chosen_without_the_test_rows_and_its_choice_is_tested(tmp_pa
     assert swept["scores"] != changed["scores"]
     (choice,) = swept["choices"]
     assert (choice["metric"], len(choice["settings"])) == ("nme", 4)
-    values = choice["settings"][choice["chosen"]]["values"]
+    values = choice["settings"][choice["chosen"]]
     assert values["training.learning_rate"] == "0.001"
     plain = scores("c", float(values["weights.gender"]), {"learning_rate": 0.001})
     assert plain["scores"] == swept["scores"]

@@ -103,7 +103,7 @@ def test_a_sweep_is_chosen_on_labelled_images_and_predictions_give_the_score(tmp
         found = read_json(before[method] / "scores.json")
         assert found["choices"] == read_json(after / "scores.json")["choices"]
         key = "cost" if method == "pseudo-linear" else "training.steps"
-        assert [list(each["values"]) for each in found["choices"][0]["settings"]] == [[key]] * 2
+        assert [list(each) for each in found["choices"][0]["settings"]] == [[key]] * 2
         ((_, (rows, labels, guesses)),) = read_blocks(before[method] / PREDICTIONS_FILE, method)
         assert rows.tolist() == split.test.tolist()
         assert (labels == guesses).mean() == pytest.approx(found["scores"][0]["value"], abs=1e-6)
