@@ -92,9 +92,11 @@ class TrainNetworks(AnnotatedEvaluation):
             scored = self._score(candidates[best], test, context.device)
             for metric, value in scored.metrics.items():
                 scores.add(*case, metric, value, len(test["images"]))
-            for kept in scored.predictions:
-                columns = kept.rows, kept.labels, kept.found
-                scores.keep(*case, *columns, kept.classes, "", output=kept.output, **kept.further)
+            for output, tested, truth, found, classes, further in scored.predictions:
+                columns = {"output": np.array(output), **further}
+                scores.keep(
+                    self.task, share, self.seed, tested, truth, found, classes, "", **columns
+                )
         scores.write(context.output)
         write_json(context.output / "stops.json", stops)
         write_arrays(context.output / "shown.npz", **scored.shown)

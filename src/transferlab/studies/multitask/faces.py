@@ -23,7 +23,8 @@ def landmark_errors(found: np.ndarray, truth: np.ndarray, shapes: np.ndarray) ->
 
 def score(outputs: Mapping[str, Tensor], test: Mapping[str, np.ndarray]) -> Scored:
     """The metrics of the tasks in `outputs`. No face is kept for a figure: they are real people."""
-    metrics, kept, rows = {}, [], np.arange(len(test["images"]))
+    metrics: dict[str, float] = {}
+    kept, rows = [], np.arange(len(test["images"]))
     for task, output in outputs.items():
         truth, found = test[task], output.numpy()
         if task == "landmarks":

@@ -55,8 +55,8 @@ def score(outputs: Mapping[str, Tensor], test: Mapping[str, np.ndarray]) -> Scor
     if "segmentation" in outputs:
         ink = (outputs["segmentation"].numpy() > 0) & (test["images"] >= 128)
         metrics["mask_iou"] = mask_overlaps(ink, test["masks"] > 0).mean()
-        masks = (mask.reshape(len(ink), -1) for mask in (test["masks"] > 0, ink))
-        predictions.append(Predictions("segmentation", np.arange(len(ink)), *masks))
+        true_ink, found_ink = (mask.reshape(len(ink), -1) for mask in (test["masks"] > 0, ink))
+        predictions.append(Predictions("segmentation", np.arange(len(ink)), true_ink, found_ink))
     if not {"classification", "location"} <= outputs.keys():
         return Scored(metrics, predictions)
     scores, classes, truths, of_boxes, of_masks, shown = [], [], [], [], [], []
