@@ -37,7 +37,7 @@ def test_a_folder_with_no_target_reruns_and_leads_to_a_verdict(tmp_path):
     assert "'@Crédit" in set(predictions.prediction)
     page = (folder.path / "reports/index.html").read_text()
     assert "The rows to label first" in page
-    assert f"<td>{verdict['recommended']}<td" in page.partition("What was found")[0]
+    assert verdict["recommended"] in page.split("What each method is")[1].split("</table>")[0]
     assert not any(
         word in page for word in ("<script>", "target-only", "▲", "pair's gain", "Ranks")
     )
