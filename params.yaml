@@ -319,12 +319,12 @@ studies:
     budgets: [15, 30] # labelled images a class
     seeds: [0, 1, 2]
     generator: {templates: 256}
-    training: {network: small, steps: 1800, learning_rate: 0.006, weight_decay: 0.3}
+    training: {network: small, optimiser: muon, steps: 550, learning_rate: 0.012, weight_decay: 0.3}
     methods:
       target-only: {}
-      pseudo-tasks: {weight: 20}
+      pseudo-tasks: {weight: 6}
       pseudo-tasks-unlabelled: {weight: 20}
-      pseudo-tasks-patches: {use: pseudo-tasks, generator: patches}
+      pseudo-tasks-patches: {use: pseudo-tasks, generator: patches, weight: 6}
       pseudo-linear: {}
 
   faces:
@@ -333,7 +333,7 @@ studies:
     budgets: [0.1, 1] # shares of the training rows
     seeds: [0, 1, 2]
     margin: 0.002
-    training: {steps: 2400, batch_size: 32, learning_rate: 0.006, weight_decay: 0.2}
+    training: {optimiser: muon, steps: 900, batch_size: 32, learning_rate: 0.024, weight_decay: 0.1}
     methods:
       target-only: {}
       with-pose: {tasks: [landmarks, pose]}
