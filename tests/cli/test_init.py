@@ -1,10 +1,13 @@
 import json
 import subprocess
 
+import pytest
+
 from tests.support.study_folder import ROOT, StudyFolder
 from transferlab.pipeline.scaffold import create_study_folder
 
 
+@pytest.mark.slow
 def test_init_then_run_gives_a_report(tmp_path):
     outside = StudyFolder(tmp_path)
     outside.run("transferlab", "init", "my demo")

@@ -82,7 +82,7 @@ def test_another_spelling_gives_the_same_jobs(tmp_path, same):
 
 
 def test_the_device_is_in_the_keys_of_neural_jobs_only(tmp_path):
-    before, after = plan_of(tmp_path, DEMO), plan_of(tmp_path, DEMO.replace("e: auto", "e: cpu"))
+    before, after = (plan_of(tmp_path, DEMO.replace("e: auto", f"e: {d}")) for d in ("cpu", "cuda"))
     changed = {before.jobs[path].title for path in before.jobs.keys() - after.jobs.keys()}
     assert "glyphs/pretrain/prototypical.seed0" in changed
     assert not [title for title in changed if title.startswith(("digits", "glyphs/data"))]
