@@ -210,24 +210,24 @@ studies:
     episodes: 1000
     seeds: [0, 1, 2]
     encoders:
-      # On equal terms: one network, 1,000 × 126 images, a rate from benchmarks/omniglot_tuning.yaml.
+      # On equal terms: one network, 700 × 126 images, a rate from benchmarks/omniglot_tuning.yaml.
       prototypical: &equal-terms
         widths: [16, 48, 64, 128]
         optimiser: muon
         jitter: 0.7
-        steps: 1000
+        steps: 700
         learning_rate: 0.012
       siamese: {<<: *equal-terms}
       triplet: {<<: *equal-terms}
       supervised: {<<: *equal-terms, batch_classes: 126}
       baseline-plus-plus: {<<: *equal-terms, batch_classes: 126}
-      first-half: {<<: *equal-terms, use: supervised, batch_classes: 126, steps: 500}
-      meta-baseline: {<<: *equal-terms, start_from: first-half, steps: 500}
+      first-half: {<<: *equal-terms, use: supervised, batch_classes: 126, steps: 350}
+      meta-baseline: {<<: *equal-terms, start_from: first-half, steps: 350}
       anil: {<<: *equal-terms}
-      maml: {<<: *equal-terms, steps: 400} # in about the others' time
+      maml: {<<: *equal-terms, steps: 400} # each costs five of the others'
       # The grid's best, trained longer.
       prototypical-long:
-        {<<: *equal-terms, use: prototypical, steps: 8000, learning_rate: 0.004, batch_groups: 12, turned_views: true}
+        {<<: *equal-terms, use: prototypical, steps: 7000, learning_rate: 0.004, batch_groups: 12, turned_views: true}
     classifiers:
       hausdorff: {tasks: [lake-runs]}
       hausdorff-normalised: {use: hausdorff, tasks: [lake-runs], normalised: true}
