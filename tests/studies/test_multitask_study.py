@@ -42,8 +42,13 @@ def test_the_report_has_the_majority_class_and_predictions_give_the_scores(tmp_p
     summary = plan(tmp_path, {"both": TASKS})
     run = runner(tmp_path, summary)
     report = run(summary)
-    assert "majority-class,0.250" in (report / "tables/gender_accuracy.csv").read_text()
-    assert "majority-class" not in (report / "tables/nme.csv").read_text()
+    tables = {
+        table["name"]: {row[0]: row[1] for row in table["rows"]}
+        for table in read_json(report / "summary.json")["tables"]
+        if table["name"] in ("gender_accuracy", "nme")
+    }
+    assert tables["gender_accuracy"]["majority-class"].startswith("0.250")
+    assert "majority-class" not in tables["nme"]
     scores = read_json(report / "metrics.json")["landmarks"]
     blocks = read_blocks(run(summary.evaluations[1]) / PREDICTIONS_FILE, "both")
     kept = {str(output): (truth, found) for _, (output, _, truth, found) in blocks}
