@@ -1,8 +1,11 @@
 import sys
 
-from transferlab.pipeline.engine import Engine
+from transferlab.pipeline.collecting import lasting_objects
 
-engine = Engine(workflow)
+with lasting_objects():
+    from transferlab.pipeline.engine import Engine
+
+    engine = Engine(workflow)
 PYTHON = sys.executable
 # Long jobs start first, so that short ones fill the cores at the end.
 LONG = 1

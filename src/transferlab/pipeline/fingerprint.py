@@ -26,12 +26,24 @@ class Fingerprint:
     """The digests of the files that lie in the study folder, by their paths from there."""
 
 
+@dataclass(frozen=True)
+class _Step:
+    """What one imported name adds to a fingerprint."""
+
+    digests: dict[str, str]
+    plug_ins: dict[str, str]
+    distributions: set[str]
+    further: set[tuple[str, bool]]
+    """With each name, whether it is a user who asks for it."""
+
+
 class Fingerprinter:
     """Reads each file once, so one instance sees one state of the source."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._modules: dict[str, tuple[Path, SourceCode] | None] = {}
+        self._steps: dict[tuple[str, bool], _Step] = {}
         self._fingerprints: dict[tuple[str, ...], Fingerprint] = {}
 
     def of(self, roots: Iterable[str]) -> Fingerprint:
@@ -50,32 +62,42 @@ class Fingerprinter:
         digests: dict[str, str] = {}
         plug_ins: dict[str, str] = {}
         distributions: set[str] = set()
-        # With each name, whether it is a user who asks for it.
-        waiting, seen = [(name, True) for name in roots], set[tuple[str, bool]]()
+        waiting = {(name, True) for name in roots}
+        seen = set(waiting)
         while waiting:
-            name, by_user = entry = waiting.pop()
-            if entry in seen or name in ("", "transferlab"):
-                continue
-            seen.add(entry)
-            waiting.append((name.rpartition(".")[0], by_user))
-            # The top package only hands out these names, so follow them instead of hashing it.
-            waiting.append((transferlab.HOMES.get(name.removeprefix("transferlab."), ""), False))
-            distributions.update(libraries.NUMERIC_LIBRARIES.get(name, ()))
-            package = name.partition(".")[0]
-            if package != "transferlab" and (not by_user or self._is_known(package)):
-                continue
-            top = self._top(package)
-            if top is None:
-                distributions.update(libraries.distributions_behind(package))
-            elif module := self._read(top, name):
-                path, code = module
-                digests[name] = code.digest
-                waiting += [(imported, package != "transferlab") for imported in code.imports]
-                if top == self._folder and package != "transferlab":
-                    plug_ins[path.relative_to(top).as_posix()] = code.digest
+            if (entry := waiting.pop()) not in self._steps:
+                self._steps[entry] = self._step(*entry)
+            step = self._steps[entry]
+            digests |= step.digests
+            plug_ins |= step.plug_ins
+            distributions |= step.distributions
+            waiting |= step.further - seen
+            seen |= step.further
         digest = hashlib.sha256(ascii(sorted(digests.items())).encode()).hexdigest()
         versions = {name: libraries.version(name) for name in sorted(distributions)}
         return Fingerprint(digest, frozenset(digests), versions, plug_ins)
+
+    def _step(self, name: str, by_user: bool) -> _Step:
+        step = _Step({}, {}, set(), set())
+        if name in ("", "transferlab"):
+            return step
+        step.further.add((name.rpartition(".")[0], by_user))
+        # The top package only hands out these names, so follow them instead of hashing it.
+        step.further.add((transferlab.HOMES.get(name.removeprefix("transferlab."), ""), False))
+        step.distributions.update(libraries.NUMERIC_LIBRARIES.get(name, ()))
+        package = name.partition(".")[0]
+        if package != "transferlab" and (not by_user or self._is_known(package)):
+            return step
+        top = self._top(package)
+        if top is None:
+            step.distributions.update(libraries.distributions_behind(package))
+        elif module := self._read(top, name):
+            path, code = module
+            step.digests[name] = code.digest
+            step.further.update((imported, package != "transferlab") for imported in code.imports)
+            if top == self._folder and package != "transferlab":
+                step.plug_ins[path.relative_to(top).as_posix()] = code.digest
+        return step
 
     def _is_known(self, package: str) -> bool:
         return package in {OPTION_CHECKER, *sys.stdlib_module_names, *libraries.NUMERIC_LIBRARIES}

@@ -10,11 +10,15 @@ from pydantic import BaseModel, JsonValue
 from transferlab.studies.jobs import Job
 
 TYPE, INPUT = "$type", "$job"
+# Most values are of these types, which are the quickest to test for.
+_PLAIN = str | int | float | None
 
 
 def contents(value: object, place: str = "") -> Iterator[tuple[str, object]]:
-    """Everything in a job's fields, each with its dotted place. Inputs are not looked into."""
+    """The objects in a job's fields, each with its dotted place. Inputs are not looked into."""
     for name, part in _parts(value).items():
+        if isinstance(part, _PLAIN):
+            continue
         yield f"{place}{name}", part
         if not isinstance(part, Job):
             yield from contents(part, f"{place}{name}.")
@@ -22,14 +26,14 @@ def contents(value: object, place: str = "") -> Iterator[tuple[str, object]]:
 
 def to_json(job: Job, path_of: Callable[[Job], str]) -> dict[str, JsonValue]:
     def encode(value: object) -> JsonValue:
+        if isinstance(value, _PLAIN):
+            return value
         if isinstance(value, Job):
             return {INPUT: path_of(value)}
         if isinstance(value, BaseModel):
             return {TYPE: _type_name(value), **value.model_dump(mode="json")}
         if isinstance(value, list | tuple):
             return list(map(encode, value))
-        if value is None or isinstance(value, str | int | float):
-            return value
         if is_dataclass(value):
             return record(value)
         if isinstance(value, Mapping):

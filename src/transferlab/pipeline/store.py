@@ -1,5 +1,6 @@
 """Job folders: where they lie, whether they are intact, and moving them in and out of results/."""
 
+import os
 import re
 import shutil
 from collections.abc import Collection
@@ -78,8 +79,9 @@ class Store:
             expected = dict(record["files"])
         except UNREADABLE:
             return f"{RECORD} is missing or unreadable"
+        folder = self.results / path
         for name, sha256 in expected.items():
-            file = self.results / path / name
+            file = folder / name
             if not file.is_file() or not (
                 verified.has_checksum(file, sha256) if verified else checksum(file) == sha256
             ):
@@ -135,6 +137,6 @@ def move_folder(source: Path, destination: Path) -> None:
 
 
 def remove_empty_folders(top: Path) -> None:
-    for folder in [*sorted(top.rglob("*"), reverse=True), top]:
-        if folder.is_dir() and not any(folder.iterdir()):
+    for name, _, files in os.walk(top, topdown=False):
+        if not files and not any((folder := Path(name)).iterdir()):
             folder.rmdir()

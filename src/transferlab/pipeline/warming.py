@@ -1,9 +1,9 @@
 """Importing once, in the process that forks the jobs, what each of them would import again."""
 
 import contextlib
-import gc
 from importlib import import_module
 
+from transferlab.pipeline.collecting import lasting_objects
 from transferlab.pipeline.fingerprint import Fingerprinter
 from transferlab.pipeline.libraries import NUMERIC_LIBRARIES
 from transferlab.pipeline.planned import PlannedJob
@@ -15,11 +15,9 @@ def import_for(job: PlannedJob, fingerprinter: Fingerprinter) -> None:
     A user's files and other libraries are left to the job: they may start what no fork survives.
     """
     names = {name for module in job.modules for name in (module, *fingerprinter.imports(module))}
-    gc.disable()  # an import makes many objects, and no garbage
-    for name in sorted(names):
-        if name.partition(".")[0] in ("transferlab", *NUMERIC_LIBRARIES):
-            # The last part may name no module. A real failure comes again in the job, with a log.
-            with contextlib.suppress(Exception):
-                import_module(name)
-    gc.freeze()  # or a fork's collector would touch, and so copy, every page
-    gc.enable()
+    with lasting_objects():  # or a fork's collector would touch, and so copy, every page
+        for name in sorted(names):
+            if name.partition(".")[0] in ("transferlab", *NUMERIC_LIBRARIES):
+                # The last part may name no module. A real failure comes again in the job's log.
+                with contextlib.suppress(Exception):
+                    import_module(name)
