@@ -1,4 +1,7 @@
-"""Scoring the `faces` tasks."""
+"""One network learns a face's `tasks` together, by default all; `target-only` learns each alone.
+
+This file scores them.
+"""
 
 from collections.abc import Mapping
 

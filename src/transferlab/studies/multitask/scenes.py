@@ -1,4 +1,7 @@
-"""Turning the `scenes` network's outputs into detections, and scoring them."""
+"""One network learns a scene's `tasks` together, by default all; `target-only` learns each alone.
+
+This file turns its outputs into detections, and scores them.
+"""
 
 from collections.abc import Mapping
 

@@ -53,7 +53,7 @@ def write_section(job: MultiTaskSummary, context: Context) -> None:
         f"{BASELINE} trains the same network on each task alone, with the same batches and steps.",
         MEANINGS[job.data.name],
     ]
-    section = Section(context.output, job.name, results, protocol)
+    section = Section(context.output, job.name, results, protocol, "Adding related tasks")
     for metric in others:
         if scored := set(results.scores.method[results.scores.metric == metric]):
             own = replace(every, metric=metric, methods=[m for m in every.methods if m in scored])

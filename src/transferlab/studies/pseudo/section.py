@@ -31,7 +31,7 @@ PUBLISHED = [
 
 def write_section(job: PseudoTaskSummary, context: Context) -> None:
     results = job.results(context, [job.evaluations[0].task], "accuracy", "images a class")
-    section = Section(context.output, job.name, results, _protocol(job))
+    section = Section(context.output, job.name, results, _protocol(job), "Adding made-up tasks")
     section.tables += published_table(results, PUBLISHED)
     bank = _sheet(gabor.filter_bank().transpose(0, 1).flatten(0, 1), len(gabor.SIZES))
     section.add_figure(
