@@ -32,7 +32,7 @@ def test_the_three_answers_follow_the_scores():
     results = exact("shots", tradaboost=[0.1, 0.2], pooled=[0.15, 0.3])
     assert said(results) == [
         "Transfer helps in 1 of 2 cases",
-        "tradaboost tests best with 1 label a class (error 20.0% → 10.0%)",
+        "with 1 label a class, tradaboost tests best (error 20.0% → 10.0%)",
         "pooled hurts in 1 of 2 cases",
     ]
     assert headline(results)["error_removed"]["gain"] == pytest.approx(0.5)
@@ -41,7 +41,7 @@ def test_the_three_answers_follow_the_scores():
 def test_the_best_method_is_not_spared_if_it_hurts():
     assert said(exact(pooled=[0.3], twin=[0.5])) == [
         "Transfer does not help",
-        "pooled is the transfer method that tests best with 1 label (error 20.0% → 30.0%), "
+        "with 1 label, pooled is the transfer method that tests best (error 20.0% → 30.0%), "
         "but trails target-only",
         "2 of 2 methods can hurt, even the best (worst: twin)",
     ]
@@ -51,7 +51,7 @@ def test_other_learners_and_seeing_the_test_rows_are_not_called_transfer():
     results = results_of("labels", forest=[0.1], stump=[0.3], peeks=[0.05], pooled=[0.2])
     helps, method, hurts = said(results)
     assert (helps, hurts) == ("Transfer is not shown to help", "no method is shown to hurt")
-    assert method.startswith("pooled was tried")
+    assert method.startswith("with 1 label, pooled was tried")
     assert method.endswith("but trails forest and peeks†")
     assert said(exact(peeks=[0.05]))[0] == "Transfer was not tested by itself"
 
@@ -71,7 +71,8 @@ def test_gains_over_a_reference_are_not_called_transfer():
     results = replace(exact(pooled=[0.1], tradaboost=[0.15]), reference="pooled")
     assert said(results) == [
         "No method is shown to beat pooled in any one case",
-        "tradaboost tests best of the others with 1 label (error 10.0% → 15.0%), but trails pooled",
+        "with 1 label, tradaboost tests best of the others (error 10.0% → 15.0%), "
+        "but trails pooled",
         "2 of 2 methods can lose to pooled, even the best (worst: target-only)",
     ]
 
@@ -80,7 +81,7 @@ def test_a_method_that_lacks_a_task_or_most_test_rows_is_not_the_best():
     results = exact(tasks="ab", pooled=[0.1], partial=[0.01], hasty=[0.02])
     scores = results.scores.query("not (method == 'partial' and task == 'b')")
     results = changed(replace(results, scores=scores), "method == 'hasty'", tested=50)
-    assert said(results)[1] == "pooled was tried with 1 label (mean error 20.0% → 10.0%)"
+    assert said(results)[1] == "with 1 label, pooled was tried (mean error 20.0% → 10.0%)"
 
 
 def test_tasks_with_different_units_count_alike():
@@ -88,7 +89,7 @@ def test_tasks_with_different_units_count_alike():
     for method, value in {"target-only": 1000, "pooled": 900, "twin": 850}.items():
         results = changed(results, f"task == 'b' and method == '{method}'", value=value)
     results = replace(results, scores=results.scores.assign(metric="rmse"), metric="rmse")
-    assert said(results)[1] == "pooled tests best with 1 label (30% less error on average)"
+    assert said(results)[1] == "with 1 label, pooled tests best (30% less error on average)"
 
 
 def test_the_interval_is_that_of_the_mean_over_tasks_widened_for_the_methods():

@@ -119,19 +119,20 @@ class _Writer:
         return win.baseline != BASELINE and self._results.sign * (win.score - plain) < 0
 
     def _method(self) -> Answer:
-        standings, labels = self._standings, f"with {self._labels}"
+        standings, start = self._standings, f"with {self._labels}, "
         if not (best := self._best):
             if not (plain := standings.best(standings.in_full)):
-                return answer("", "no method", f" ran on every task {labels}", "unclear", "none")
+                return answer(start, "no method", " ran on every task", "unclear", "none")
             claim = "tests best" if standings.in_full[1:] else "was tried"
-            after = f" {claim} {labels} ({self._effect([plain])})"
-            return answer("", self._marked(plain), after, "method")
+            return answer(
+                start, self._marked(plain), f" {claim} ({self._effect([plain])})", "method"
+            )
         claim = "tests best" if self._candidates[1:] else "was tried"
         if self._candidates[1:] and self._ahead(transductive=False):
             claim = AMONG[self._question]
         effect = self._effect([self._results.baseline(best), best])
-        after = f" {claim} {labels} ({effect})" + f", but {self._trails}" * bool(self._trails)
-        return answer("", self._marked(best), after, "method")
+        after = f" {claim} ({effect})" + f", but {self._trails}" * bool(self._trails)
+        return answer(start, self._marked(best), after, "method")
 
     def _ahead(self, transductive: bool) -> str | None:
         """The best method of that kind, if it does better than the one that is named."""

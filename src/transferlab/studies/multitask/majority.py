@@ -1,4 +1,4 @@
-"""The job that scores always answering with the training rows' commonest class."""
+"""No network: it always answers with the commonest class of the training rows."""
 
 from collections.abc import Mapping, Sequence
 
