@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 
 from transferlab.evaluation.verdicts import stored_score
 from transferlab.report.all_pairs import all_pairs, pair_list, rank_table, win_table
+from transferlab.report.compact import compact_json
 from transferlab.report.findings import task_findings
 from transferlab.report.headline import headline
 from transferlab.report.results import Results
@@ -82,7 +83,7 @@ class Section:
             "tables": [asdict(table) for table in self.tables],
             "lists": [{"name": t.name, "title": t.title} for t in self._lists if t.rows],
         }
-        write_json(self._folder / "summary.json", summary)
+        write_bytes(self._folder / "summary.json", compact_json(summary).encode())
 
     @property
     def _every_result(self) -> list[Results]:

@@ -1,7 +1,6 @@
 """How every figure looks, and saving one so that the same data gives the same bytes."""
 
 import io
-import re
 import zlib
 from pathlib import Path
 from typing import TypedDict
@@ -12,6 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 
+from transferlab.report.compact import compact_svg
 from transferlab.storage import write_bytes
 
 # Okabe and Ito's colours, which stay distinct with the common kinds of colour blindness.
@@ -25,7 +25,6 @@ OUTCOME_STYLES = {
     "equivalent": (GREEN, "s"),
     "inconclusive": (GREY, "o"),
 }
-_SHAPE = re.compile(r" *<(?:path|use) [^>]*>")
 _FIXED = {
     "target-only": (BLACK, "o"),
     "source-only": (GREY, "v"),
@@ -108,9 +107,4 @@ def legend_below(figure: Figure, columns: int = 3) -> None:
 def save_figure(figure: Figure, folder: Path, name: str) -> None:
     stream = io.StringIO()
     FigureCanvasSVG(figure).print_figure(stream, format="svg", metadata={"Date": None}, dpi=110)
-    write_bytes(folder / f"{name}.svg", _SHAPE.sub(_shortened, stream.getvalue()).encode())
-
-
-def _shortened(shape: re.Match[str]) -> str:
-    """A hundredth of a point cannot be seen, and the figures go into git."""
-    return re.sub(r"(\.\d\d)\d+", r"\1", " ".join(shape[0].split()))
+    write_bytes(folder / f"{name}.svg", compact_svg(stream.getvalue()).encode())
