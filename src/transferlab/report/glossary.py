@@ -11,6 +11,13 @@ TERMS = [
     ("domain", "domain", "The source, or the target."),
     ("task", "task", "One problem of a study, such as one pair of source and target."),
     ("learner", "learner", "The kind of model that a method fits, such as a linear one or trees."),
+    ("SVM", "svm", "Support vector machine: a learner that keeps classes apart by a wide gap."),
+    (
+        "ridge, penalty",
+        "ridge|penalt",
+        "A penalty keeps a model's weights small or alike. Ridge is linear regression with one.",
+    ),
+    ("kernel", "kernel", "A learner that predicts from a row's likeness to each training row."),
     (
         "baseline",
         "baseline",
