@@ -3,16 +3,21 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
 from tests.support.scores import results_of
 from transferlab.report.headline import headline
 from transferlab.report.plain_words import change_in_words
+from transferlab.studies.domains.no_labels import NoLabels
 
 
 def said(results):
-    found = headline(results)
+    return sentence(headline(results))
+
+
+def sentence(found):
     clauses = (found[question]["clause"] for question in ("helps", "method", "hurts"))
     return ["".join(text for text, _ in clause) for clause in clauses]
 
@@ -123,3 +128,23 @@ def test_a_baseline_with_no_error_has_no_share_to_remove():
 )
 def test_a_share_is_not_rounded_to_nothing_or_to_everything(share, words):
     assert change_in_words(share) == words
+
+
+def test_with_no_labels_harm_to_uneven_classes_is_not_passed_over():
+    results = exact(source_only=[0.2], peeks=[0.1])
+    scores = results.scores.query("method != 'target-only'").assign(budget=0)
+    uneven = scores.assign(metric="error_uneven", value=0.5 - scores.value * 2)
+    results = replace(
+        results,
+        scores=pd.concat([scores, uneven], ignore_index=True),
+        methods=["source-only", "peeks"],
+        baselines={"peeks": "source-only"},
+    )
+    found = NoLabels(results, {})._headline()
+    assert sentence(found) == [
+        "Adapting helps in the one case",
+        "with no target labels, peeks† was tried (error 20.0% → 10.0%)",
+        "no method is shown to hurt on the target as it is; "
+        "with uneven or absent classes, 1 method does",
+    ]
+    assert found["hurts"]["brief"] == ("if classes are uneven", "hurts")

@@ -68,9 +68,11 @@ class NoLabels:
         if harmful:
             hurts, count = found["hurts"], counted(len(harmful), "method")
             verb = "do" if len(harmful) > 1 else "does"
-            hurts["clause"] += [("; with uneven classes, ", "plain"), (f"{count} {verb}", "hurts")]
+            start = "; with uneven or absent classes, "
             if hurts["brief"][1] != "hurts":
+                start = f" on {TARGETS[None]}{start}"
                 hurts["brief"] = "if classes are uneven", "hurts"
+            hurts["clause"] += [(start, "plain"), (f"{count} {verb}", "hurts")]
         return found
 
     @property
