@@ -110,6 +110,17 @@ def test_compare_holds_its_folder_until_it_has_read_the_verdict(tmp_path, monkey
         assert (out / "data/target.csv").read_bytes() == target.read_bytes()
 
 
+def test_run_forks_the_jobs_until_the_user_has_changed_the_rules(folder):
+    write_rows(folder.path / "data/target.csv", -10)
+    folder.run("transferlab", "run")
+    assert answer(folder.path) < 0
+    assert not (folder.path / ".snakemake").exists()
+    with (folder.path / "Snakefile").open("a") as rules:
+        rules.write('\nonsuccess:\n    shell("touch mine")\n')
+    folder.run("transferlab", "run")
+    assert (folder.path / "mine").exists()
+
+
 def test_with_keep_going_a_failing_method_is_left_out_of_todays_model(folder):
     folder.replace("methods/mine.py", "    return", "    1 / 0\n    return")
     write_rows(folder.path / "data/target.csv", -10)

@@ -17,11 +17,17 @@ def run(
 ) -> None:
     """Run a study folder, as `snakemake` in it does, and print its results."""
     require_unix()
-    from transferlab.pipeline.launch import launch
+    from transferlab.pipeline.launch import launch, needs_snakemake
+    from transferlab.pipeline.lock import run_lock
     from transferlab.pipeline.parameters import read_parameters
+    from transferlab.pipeline.run import run_study_folder
     from transferlab.report.terminal import print_results
 
-    arguments = ["--cores", str(cores)] if cores else []
-    if status := launch(folder, arguments + ["--keep-going"] * keep_going):
-        raise typer.Exit(status)
+    if keep_going or needs_snakemake(folder):
+        arguments = ["--cores", str(cores)] if cores else []
+        if status := launch(folder, arguments + ["--keep-going"] * keep_going):
+            raise typer.Exit(status)
+    else:
+        with run_lock(folder):
+            run_study_folder(folder, cores)
     print_results(folder / "reports", list(read_parameters(folder)[1]))

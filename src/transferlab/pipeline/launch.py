@@ -9,15 +9,33 @@ from pathlib import Path
 
 from transferlab.datasets.sources import MIRROR_VARIABLE, is_address
 from transferlab.errors import TransferlabError
+from transferlab.pipeline.bundled import DEMO, PROFILES
 from transferlab.pipeline.failures import cause_in
+from transferlab.pipeline.parameters import read_parameters
 from transferlab.storage import write_bytes
 
 LOG = "logs/snakemake.log"
+PROFILE = "profiles/default/config.yaml"
 _PROGRESS = re.compile(r"(\d+) of (\d+) steps \(")
 # A job's progress and failure, and the pipeline's own messages.
 _OURS = re.compile(
     r"  [\w-]+/\w+/\S+: |Job \S+ failed: |Its log is |Error: |Rebuilding |Finishing "
 )
+
+
+def needs_snakemake(folder: Path) -> bool:
+    """A folder of `compare`'s does not, while no rule or profile of its user's has a say.
+
+    Its many small jobs are several times quicker in forks.
+    """
+    ours = {"Snakefile": DEMO / "Snakefile", PROFILE: PROFILES.parent / PROFILE}
+    is_as_made = all(
+        (folder / name).is_file() and (folder / name).read_bytes() == file.read_bytes()
+        for name, file in ours.items()
+    )
+    if not is_as_made or os.environ.get("SNAKEMAKE_PROFILE"):
+        return True
+    return not all(study.saves_model for study in read_parameters(folder)[1].values())
 
 
 def launch(folder: Path, arguments: Sequence[str] = ()) -> int:
