@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.scores import results_of
 from transferlab.errors import TransferlabError
-from transferlab.methods.instance import self_training
+from transferlab.methods.instance import self_training, source_only, target_only
 from transferlab.options import MethodOptions
 from transferlab.report.score_tables import gain_table
 from transferlab.studies.baselines import with_baselines
@@ -87,3 +87,10 @@ def test_a_plug_in_that_declares_no_baseline_gets_no_credit_for_transfer():
     assert not results.transfers
     assert "gain of peeks is not counted as transfer" in section.findings[0]
     assert "gain of peeks is not shown to be transfer" in gain_table(results).note
+
+
+@pytest.mark.parametrize(("learner", "is_credited"), [("linear", True), ("trees", False)])
+def test_a_source_s_model_is_credited_only_against_its_own_learner(learner, is_credited):
+    results = replace(results_of(old=[0.1]), baselines={"old": "target-only"})
+    options = {"target-only": target_only.Options(), "old": source_only.Options(learner=learner)}
+    assert bool(with_uncredited(results, options).transfers) == is_credited

@@ -68,7 +68,7 @@ class Results:
     """If given, every gain is against this method, and so need not be about transfer."""
     choices: Sequence[Choice] = ()
     uncredited: Sequence[str] = ()
-    """Methods with unlabelled rows that their baseline lacks, so a gain may be no transfer."""
+    """Methods that differ from their baseline in more than transfer."""
 
     def metric_of(self, task: str) -> str:
         return self.task_metrics.get(task, self.metric)

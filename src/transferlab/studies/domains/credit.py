@@ -11,9 +11,17 @@ from transferlab.report.tables import TextTable
 
 
 def with_uncredited(results: Results, options: Mapping[str, MethodOptions]) -> Results:
-    """Marks the methods whose baseline lacks their unlabelled rows."""
-    names = _learn_from_both(results, options)
-    return replace(results, uncredited=[n for n in names if options[n].without_source is None])
+    """Marks the methods whose baseline lacks their unlabelled rows, or their learner."""
+    names = [n for n in _learn_from_both(results, options) if options[n].without_source is None]
+    # A source's model that is only there as the baseline of adapting has no like one of its own.
+    names += [
+        name
+        for name, baseline in results.baselines.items()
+        if {name, baseline} <= options.keys()
+        and not (options[name].uses_target_labels or options[name].transductive)
+        and options[name].baseline_learner not in (None, options[baseline].baseline_learner)
+    ]
+    return replace(results, uncredited=names)
 
 
 def add_credit(section: Section, results: Results, options: Mapping[str, MethodOptions]) -> None:
@@ -22,6 +30,7 @@ def add_credit(section: Section, results: Results, options: Mapping[str, MethodO
         f"The gain of {name} is not counted as transfer: it may come from the unlabelled rows, "
         "and the method declares no settings `without_source` to tell."
         for name in results.uncredited
+        if options[name].transductive
     ]
     verdicts = {(c.task, c.budget, c.method): c.verdict for c in results.comparisons}
     rows = []
