@@ -24,6 +24,7 @@ const shown = selector => all(selector).filter(part => part.checkVisibility()).l
 const found = {{
   rows: all('.study .row').map(row => row.getBoundingClientRect().bottom),
   bars: shown('.bar'),
+  headings: shown('.headings'),
   tables: shown('.study table'),
 }};
 all('.study > summary')[0].click();
@@ -62,7 +63,7 @@ def test_the_answers_come_first_and_the_details_open_below(built, tmp_path, widt
 
 
 @needs_browser
-def test_seventeen_rows_fit_the_first_screen_of_a_laptop(built, tmp_path):
+def test_seventeen_rows_fit_a_laptop_s_screen_and_run_on_as_sentences_on_a_phone(built, tmp_path):
     reports = shutil.copytree(built / "reports", tmp_path / "reports")
     errors = {"feature_augmentation": [0.1, 0.2], "pooled": [0.3, 0.3], "source_only": [0.4, 0.4]}
     found = headline(results_of(tasks="abc", peeks=[0.05, 0.05], **errors), "Source data")
@@ -70,8 +71,9 @@ def test_seventeen_rows_fit_the_first_screen_of_a_laptop(built, tmp_path):
     names = [shutil.copytree(reports / "sides", reports / f"study{n}").name for n in range(17)]
     methods = dict.fromkeys(names, TextTable("about", "", [], []))
     write_pages(reports, [summary | {"study": name} for name in names], methods)
-    rows = in_browser(reports, 1366, tmp_path)["rows"]
-    assert len(rows) == 17 and max(rows) < 800
+    laptop, phone = (in_browser(reports, width, tmp_path / str(width)) for width in (1366, 390))
+    assert len(laptop["rows"]) == 17 and max(laptop["rows"]) < 800
+    assert (laptop["headings"], phone["headings"], phone["overflow"]) == (1, 0, 0)
 
 
 def test_the_pages_need_nothing_but_the_kept_files(built):
