@@ -77,7 +77,9 @@ def test_a_backbone_embeds_the_files_themselves_once_for_all_seeds(folder):
     assert accuracy(done, "tiny+prototypes") > 0.9
     first, second = (done[f"finetune/tiny+prototypes.seed{n}"] / "scores.json" for n in (0, 1))
     assert read_json(second)["scores"] == [read_json(first)["scores"][0] | {"repeat": 1}]
-    table = pd.read_csv(done["summarise/s"] / "tables/accuracy.csv", index_col=0)
+    tables = read_json(done["summarise/s"] / "summary.json")["tables"]
+    (found,) = (table for table in tables if table["name"] == "accuracy")
+    table = pd.DataFrame(found["rows"], columns=found["columns"]).set_index("method")
     assert table.backbone.to_dict() == {"target-only": "none", "tiny+prototypes": "tiny"}
     resized = plan(folder, **study | {"image_size": 16, "colour": True, "seeds": [2]})
     assert [folder / "results" / path for path in resized if "/features/" in path] == parts
