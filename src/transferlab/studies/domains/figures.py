@@ -82,7 +82,9 @@ def weights_by_round(boosting: Boosting) -> Figure:
             axes.plot(rounds, record["source_shares"], label=f"{method}: source's share", **style)
             label = f"{method}: target error"
             axes.plot(rounds, record["target_errors"], "--", color=style["color"], label=label)
+        last = max(10, *(len(record["source_shares"]) for record in records.values()))
         axes.set(title=task, xlabel="round", xscale="log", ylim=(-0.03, 1.03))
+        axes.set_xlim(0.9, 1.1 * last)
         axes.xaxis.set_major_formatter("{x:g}")
         axes.minorticks_off()
     legend_below(figure, 2)
@@ -91,7 +93,8 @@ def weights_by_round(boosting: Boosting) -> Figure:
 
 def trusted_rows(trust: Mapping[str, tuple[list[str], list[float]]], shown: int = 6) -> Figure:
     """`trust` has each task's source rows and their weights, most trusted first."""
-    figure, every = panels(len(trust), 3.0)
+    has_long_names = any(len(name) > 24 for names, _ in trust.values() for name in names)
+    figure, every = panels(len(trust), 3.0, across=2 if has_long_names else 3)
     for axes, (task, (names, weights)) in zip(every, trust.items(), strict=True):
         count = min(shown, len(names) // 2)
         rows = [*range(count), *range(len(names) - count, len(names))]

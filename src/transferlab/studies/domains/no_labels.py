@@ -224,6 +224,7 @@ class NoLabels:
                     axes.plot(gain.gain, row, "o", color=BLUE)
             axes.set_yticks(range(len(methods)), methods)
             axes.set_ylim(len(methods) - 0.5, -0.5)
-            axes.set(title=TARGETS[target], xlabel=f"gain in {self.results.metric}")
+            axes.set(title=TARGETS[target], xlabel=f"fall in {self.results.metric}")
+            axes.locator_params(axis="x", nbins=4)
             axes.grid(axis="y", alpha=0.3)
         return figure

@@ -157,7 +157,7 @@ def _add_ratios(section: Section, results: Results, boosted: list[str]) -> None:
     if any(figures.crossover(results, task, m) for task in results.tasks for m in marked):
         caption += " A solid upright line is where the boosted method of its colour loses its lead."
     figure = figures.scores_by_ratio(results, methods, marked)
-    section.add_figure(f"by-{results.budget_name}", figure, caption)
+    section.add_figure(f"by-{results.budget_name.replace(' ', '-')}", figure, caption)
     for method in [name for name in boosted if name != results.reference][:1]:
         courses = [f"{course(results, task, method)} on {task}" for task in results.tasks]
         section.findings.append(
