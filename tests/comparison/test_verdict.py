@@ -57,6 +57,14 @@ def test_pooling_an_opposite_source_hurts():
     assert verdicts(5, lambda slopes, _: -slopes, 3, {"pooled": {}}) == ["hurts"] * 3
 
 
+def test_a_source_like_the_target_is_not_blamed_where_another_learner_wins_without_it():
+    sides = np.random.default_rng(0).uniform(1, 9, (440, 2)).round(2)
+    rows = pd.DataFrame(sides, columns=["width", "height"]).assign(y=sides.prod(axis=1))
+    findings = transferlab.compare(rows[:40], rows[40:]).findings
+    assert (findings.verdict, findings.recommended) == ("equivalent", "target-only-kernel")
+    assert any("clearly beats target-only-trees" in notice for notice in findings.notices)
+
+
 def test_six_labels_or_a_copy_of_the_target_give_no_verdict():
     random, settings = np.random.default_rng(0), {"methods": {"pooled": {"cost": 0.001}}}
     target, source = (table(random, count, np.ones(2), 0.1) for count in (40, 100))

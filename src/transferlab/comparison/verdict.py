@@ -4,6 +4,7 @@ without it?
 """
 
 from dataclasses import dataclass, field, replace
+from itertools import product
 
 import numpy as np
 
@@ -111,7 +112,29 @@ def judge(outcome: Outcome, scorer: Scorer, examples: Examples, margin: float) -
     source = examples.groups[examples.source]
     is_copy = 0 < len(source) <= len(scorer.labels) and np.isin(source, scorer.groups).all()
     can_tell = len(scorer.labels) >= FEWEST_FOR_A_VERDICT and not is_copy
+    if can_tell and outcome.hurts and (pair := _helped_learner(outcome, scorer)):
+        notice = (
+            f"The source is of use, as {pair[0]} clearly beats {pair[1]}. But another learner "
+            "does better still without it, so the model leaves it out."
+        )
+        compared, notices = outcome.name_of(outcome.transfer), [*findings.notices, notice]
+        return replace(findings, verdict="equivalent", compared=compared, notices=notices)
     return _with_contrast(findings, outcome, scorer, can_tell)
+
+
+def _helped_learner(outcome: Outcome, scorer: Scorer) -> tuple[str, str] | None:
+    """A transfer method that far outdoes its own baseline. The source is then not the harm."""
+    if outcome.source_p_value > TO_BE_CREDITED:
+        return None
+    others = (name for name in outcome.answers if not outcome.is_baseline(name))
+    transfer = [name for name in others if not outcome.candidates[name].is_source_alone]
+    for pair in product(transfer, outcome.baselines):
+        ours, theirs = (outcome.candidates[name].features_and_learner for name in pair)
+        if ours == theirs:
+            own, other = (outcome.answers[name] for name in pair)
+            if contrast(own, other, scorer.labels, scorer.groups).interval[0] > LARGE_GAIN:
+                return pair
+    return None
 
 
 def _with_contrast(
