@@ -7,11 +7,9 @@ import numpy as np
 
 from transferlab.features.matrix import Matrix, as_dense
 from transferlab.methods.predictor import Predictor, class_scores
+from transferlab.methods.trusted_types import trusted_types
 from transferlab.parts import CannotBeSaved, File, is_built_in
 
-# Beyond those that skops trusts by itself. Loading any other type could run a stranger's code.
-TRUSTED_PACKAGES = ("sklearn.", "lightgbm.", "scipy.sparse._csr.", "transferlab.methods.")
-TRUSTED_TYPES = {"collections.OrderedDict", "collections.defaultdict", "numpy.dtype"}
 LEAST_PROBABILITY = 1e-3
 
 
@@ -68,7 +66,7 @@ class Foreign(Predictor):
             content = skops.io.dumps(self.model)
         except Exception as error:  # it calls the model's own code, which may raise anything
             raise CannotBeSaved(f"skops cannot store its {type(self.model).__name__}") from error
-        _trusted_types(content)
+        trusted_types(content)
         return super().state() | {"model": File("estimator.skops", content)}
 
     @classmethod
@@ -76,14 +74,4 @@ class Foreign(Predictor):
         import skops.io
 
         content = state["model"].content
-        return cls(**state | {"model": skops.io.loads(content, trusted=_trusted_types(content))})
-
-
-def _trusted_types(content: bytes) -> list[str]:
-    import skops.io
-
-    names: list[str] = skops.io.get_untrusted_types(data=content)
-    for name in names:
-        if not (name.startswith(TRUSTED_PACKAGES) or name in TRUSTED_TYPES):
-            raise CannotBeSaved(f"it needs the code of {name}, and a saved model holds no code")
-    return names
+        return cls(**state | {"model": skops.io.loads(content, trusted=trusted_types(content))})
