@@ -1,6 +1,7 @@
 """A saved model's folder: its files, and model.json with the format and their checksums."""
 
 import hashlib
+import shutil
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -10,21 +11,30 @@ from transferlab.storage import read_json, sealed, write_bytes, write_json
 
 MODEL_FORMAT = 3
 DESCRIPTION = "model.json"
+STAGING = ".incoming"
 
 
 def write_model_folder(
     folder: Path, about: Mapping[str, object], files: Mapping[str, bytes]
 ) -> None:
-    present = {path.name for path in folder.glob("*")}
+    """A failure leaves the earlier model, if there is one, and never blocks the next attempt."""
+    present = {path.name for path in folder.glob("*")} - {STAGING}
     earlier = set(_listed(folder)) if DESCRIPTION in present else set()
     if present - earlier:
         raise TransferlabError(f"{folder} holds more than a saved model; name a new folder")
-    for name, content in files.items():
-        write_bytes(folder / name, content)
     checksums = {name: hashlib.sha256(files[name]).hexdigest() for name in sorted(files)}
-    write_json(folder / DESCRIPTION, sealed({"format": MODEL_FORMAT, **about, "files": checksums}))
-    for name in present - {DESCRIPTION, *files}:
-        (folder / name).unlink()
+    description = sealed({"format": MODEL_FORMAT, **about, "files": checksums})
+    try:
+        for name, content in files.items():
+            write_bytes(folder / STAGING / name, content)
+        write_json(folder / STAGING / DESCRIPTION, description)
+        # In this order, so that model.json lists every file that is there at any moment.
+        for name in present - {DESCRIPTION, *files}:
+            (folder / name).unlink()
+        for name in (DESCRIPTION, *files):
+            (folder / STAGING / name).replace(folder / name)
+    finally:
+        shutil.rmtree(folder / STAGING, ignore_errors=True)
 
 
 def _listed(folder: Path) -> list[str]:
