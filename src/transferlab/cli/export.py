@@ -18,7 +18,7 @@ def export(
 
     destination = out or folder / "export"
     names = export_report(folder / "reports", destination)
-    if out is None:  # the report of `compare` quotes rows
+    if out is None:
         write_bytes(destination / ".gitignore", b"*\n")
     tables, figures = (sum(name.endswith(kind) for name in names) for kind in (".tex", ".pdf"))
     print(f"{tables} tables and {figures} figures are in {destination.resolve()}")

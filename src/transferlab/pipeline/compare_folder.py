@@ -15,6 +15,7 @@ from transferlab.errors import TransferlabError
 from transferlab.pipeline.lock import run_lock
 from transferlab.pipeline.scaffold import create_study_folder
 from transferlab.pipeline.store import Store
+from transferlab.pipeline.versioning import keep_from_git
 from transferlab.storage import read_json, write_json
 
 STUDY = "own"
@@ -103,6 +104,7 @@ def write_study(folder: Path, inputs: Inputs, settings: Mapping[str, object]) ->
         write_json(folder / RECEIPT, {})
     if not (folder / "Snakefile").exists():
         create_study_folder(folder)
+    keep_from_git(folder, has_models=True)
     # Everything is copied before anything is replaced, so a full disk loses nothing.
     staging, names = Store(folder).private / "incoming", ["params.yaml", *inputs.copies]
     shutil.rmtree(staging, ignore_errors=True)

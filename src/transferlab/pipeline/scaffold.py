@@ -25,11 +25,11 @@ def create_study_folder(folder: Path) -> None:
     for name, text in files.items():
         (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).write_text(text, encoding="utf-8")
-    for name in ("Snakefile", "dvc.yaml"):
-        shutil.copyfile(DEMO / name, folder / name)
     shutil.copytree(
         PROFILES, folder / "profiles", copy_function=shutil.copyfile, dirs_exist_ok=True
     )
+    for name in ("dvc.yaml", "Snakefile"):  # the last marks the folder as complete
+        shutil.copyfile(DEMO / name, folder / name)
 
 
 def _ensure_git(folder: Path) -> bool:

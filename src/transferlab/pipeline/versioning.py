@@ -9,10 +9,10 @@ from ruamel.yaml.comments import CommentedMap, CommentedSeq
 from ruamel.yaml.error import YAMLError
 
 from transferlab.errors import TransferlabError
+from transferlab.git_ignore import ignore, is_declared
 from transferlab.pipeline.plan import Plan
 from transferlab.storage import write_bytes
 
-# These lines are added once. Whoever deletes those under the comment has chosen to share.
 # DVC takes a plain `/data/*` for the folder itself, and then overlooks the .dvc files in it.
 IGNORED_DATA = "# Your data stays out of git.", "/data/?*", "!/data/README.md", "!/data/*.dvc"
 IGNORED_REPORTS = (
@@ -36,16 +36,16 @@ def declare_to_git_and_dvc(folder: Path, plan: Plan) -> None:
     has_datasets = any(name.startswith(f"{DATASETS}/") for name in plug_ins)
     is_private = has_datasets or any(source.origin == "study folder" for source in sources)
     if is_private:
-        _ignore(folder / ".gitignore", IGNORED_REPORTS if models else IGNORED_DATA)
+        keep_from_git(folder, bool(models))
     if (folder / "dvc.yaml").is_file():
         _update_stages(folder / "dvc.yaml", models, is_private, has_datasets)
 
 
-def _ignore(path: Path, lines: tuple[str, ...]) -> None:
-    content = path.read_bytes() if path.is_file() else b""
-    if not any(comment.encode() in content for comment in (lines[0], IGNORED_REPORTS[0])):
-        added = "\n".join([*lines, ""]).encode()
-        write_bytes(path, content + b"\n" * (content[-1:] not in b"\n") + added)
+def keep_from_git(folder: Path, has_models: bool) -> None:
+    if has_models:
+        ignore(folder, IGNORED_REPORTS, ["reports/index.html", "reports/README.md"])
+    elif not is_declared(folder, IGNORED_REPORTS[0]):
+        ignore(folder, IGNORED_DATA)
 
 
 def _update_stages(path: Path, models: list[str], is_private: bool, has_datasets: bool) -> None:

@@ -10,12 +10,14 @@ import matplotlib
 import vl_convert
 
 from transferlab.errors import TransferlabError, first_line
+from transferlab.git_ignore import ignore
 from transferlab.report.latex import as_latex
 from transferlab.report.tables import TextTable
 from transferlab.storage import read_json, write_bytes, write_json
 
 LISTING = ".exported.json"
 """What the last export wrote, so that the next can delete what the report no longer has."""
+PRIVATE = "# The report of `compare` quotes your rows, and stays out of git."
 PNG_SCALE = 2
 _PICTURE = re.compile(r'<img src="([\w./-]+\.svg)"')
 
@@ -38,6 +40,10 @@ def export_report(reports: Path, out: Path) -> list[str]:
     for name in files.keys() - earlier:
         if (out / name).exists():
             raise TransferlabError(f"{out / name} is not from an export, and would be overwritten")
+    for study in studies:
+        if (study / "verdict.json").exists():
+            ignore(out, [PRIVATE, "/index.html"], ["index.html"])
+            ignore(out / study.name, [PRIVATE, "*"], ["."])
     write_json(out / LISTING, sorted(files.keys() | earlier))  # in case this is interrupted
     for name, content in files.items():
         write_bytes(out / name, content)
