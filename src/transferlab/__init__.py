@@ -25,4 +25,7 @@ HOMES = {
 def __getattr__(name: str) -> Any:
     if name not in HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(HOMES[name]), name)
+    from transferlab.process_state import caller_state_kept
+
+    with caller_state_kept():
+        return getattr(import_module(HOMES[name]), name)

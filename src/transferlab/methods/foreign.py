@@ -9,6 +9,7 @@ from transferlab.features.matrix import Matrix, as_dense
 from transferlab.methods.predictor import Predictor, class_scores
 from transferlab.methods.trusted_types import trusted_types
 from transferlab.parts import CannotBeSaved, File, is_built_in
+from transferlab.process_state import keep_forks_working
 
 LEAST_PROBABILITY = 1e-3
 
@@ -24,6 +25,12 @@ class Foreign(Predictor):
     classes: int | None
     dense: bool = False
     """Whether sparse features must be filled out for it."""
+
+    def __post_init__(self) -> None:
+        keep_forks_working()
+        # To scikit-learn None is one thread. LightGBM takes every core, despite any limit.
+        if type(self.model).__module__ == "lightgbm.sklearn" and self.model.n_jobs is None:
+            self.model.set_params(n_jobs=1)
 
     def predict(self, features: Matrix) -> np.ndarray:
         found = np.ravel(self.model.predict(self._taken(features)))

@@ -14,6 +14,7 @@ from transferlab.errors import TransferlabError
 from transferlab.pipeline.parameter_file import as_written, read_parameter_file
 from transferlab.pipeline.source_code import analyse
 from transferlab.pipeline.store import MODEL, PROVENANCE, RECORD, UNREADABLE, Store
+from transferlab.process_state import caller_state_kept
 from transferlab.storage import checksum, read_json
 
 if TYPE_CHECKING:
@@ -30,6 +31,7 @@ FIRST_DEFAULTS: dict[str, JsonValue] = {
 }
 
 
+@caller_state_kept()
 def load(folder: str | os.PathLike[str]) -> "Model":
     """The recommended model of a folder that `transferlab compare` made, or of its `model/`."""
     from transferlab.model.opening import open_model

@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+from functools import partialmethod
 from pathlib import Path
 
 from transferlab.errors import TransferlabError, first_line
@@ -78,16 +79,18 @@ def _download(name: str, revision: str | None) -> Path:
 
 def _snapshot(name: str, revision: str | None, wanted: list[str], offline: bool) -> Path:
     from huggingface_hub import snapshot_download
-    from huggingface_hub.utils import disable_progress_bars
+    from huggingface_hub.utils import tqdm
 
-    with disable_progress_bars():
-        folder = snapshot_download(
-            name,
-            revision=revision,
-            allow_patterns=wanted,
-            ignore_patterns=OTHER_RUNTIMES,
-            local_files_only=offline,
-        )
+    # The hub's own switch for progress bars would forget the caller's settings.
+    hidden = type("Hidden", (tqdm,), {"__init__": partialmethod(tqdm.__init__, disable=True)})
+    folder = snapshot_download(
+        name,
+        revision=revision,
+        allow_patterns=wanted,
+        ignore_patterns=OTHER_RUNTIMES,
+        local_files_only=offline,
+        tqdm_class=hidden,
+    )
     return Path(folder)
 
 

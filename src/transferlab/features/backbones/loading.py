@@ -10,6 +10,7 @@ from typing import Any
 import torch
 
 from transferlab.errors import TransferlabError, first_line
+from transferlab.process_state import keep_forks_working
 
 # Weights that a sound checkpoint may lack, since no embedding depends on them.
 UNUSED = re.compile(r"(^|\.)pooler\.|mask_token$")
@@ -37,19 +38,35 @@ def explained(name: str) -> Iterator[None]:
 
 def load(kind: str, folder: Path, **extra: Any) -> Any:
     """`kind` names a class of transformers."""
+    keep_forks_working()
     collecting = gc.isenabled()
     gc.disable()  # the imports make millions of objects, and none is garbage
     try:
         import transformers
 
-        transformers.logging.set_verbosity_error()
-        transformers.logging.disable_progress_bar()
-        return getattr(transformers, kind).from_pretrained(
-            folder, trust_remote_code=False, local_files_only=True, **extra
-        )
+        with _quiet():
+            return getattr(transformers, kind).from_pretrained(
+                folder, trust_remote_code=False, local_files_only=True, **extra
+            )
     finally:
         if collecting:
             gc.enable()
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """By a hook, since transformers' own switch for progress bars also resets the hub's."""
+    from transformers import logging
+
+    library = logging.get_logger()
+    level = library.level
+    hook = logging.set_tqdm_hook(lambda bar, args, kwargs: bar(*args, **kwargs | {"disable": True}))
+    library.setLevel(logging.ERROR)
+    try:
+        yield
+    finally:
+        library.setLevel(level)
+        logging.set_tqdm_hook(hook)
 
 
 def load_network(kind: str, folder: Path, config: Any, device: str, strict: bool) -> Any:

@@ -64,7 +64,8 @@ class TextEncoder:
         prompted = [self.settings.prompt + text for text in texts]
         cased = [text.lower() for text in prompted] if self.settings.lower_case else prompted
         # The tokenizer rejects half of a surrogate pair, as in an emoji that was cut.
-        return list(self.tokenizer([t.encode(errors="replace").decode() for t in cased]).input_ids)
+        sound = [text.encode(errors="replace").decode() for text in cased]
+        return list(self.tokenizer(sound, verbose=False).input_ids)  # long ones are cut later
 
     @cached_property
     def _frame(self) -> tuple[int, int]:

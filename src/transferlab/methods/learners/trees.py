@@ -1,7 +1,8 @@
 """Gradient-boosted trees (LightGBM), with settings that follow the number of rows."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from types import ModuleType
 from typing import Any, ClassVar
 
@@ -19,6 +20,10 @@ from transferlab.parts import File
 
 FEW_ROWS, MANY_ROWS = 500, 2000
 MOST_ROWS_FOR_A_TREE = 150_000
+ROWS_FOR_A_THREAD = 5000
+# With more, LightGBM starts OpenMP's pool of threads. That hangs in a forked child, and on macOS
+# it clashes with torch's.
+ONE_THREAD = {"num_threads": 1, "verbosity": -1}
 
 
 class Options(LearnerOptions):
@@ -47,11 +52,22 @@ class Trees(Predictor):
 
     @cached_property
     def _booster(self) -> Any:
-        return _lightgbm().Booster(model_str=self.model.content.decode())
+        lightgbm = _lightgbm()
+        # Loading takes no settings, and goes by those of the last call that did.
+        lightgbm.Dataset(np.zeros((1, 1)), params=ONE_THREAD).construct()
+        return lightgbm.Booster(model_str=self.model.content.decode())
 
     def scores(self, features: Matrix) -> np.ndarray:
-        found = self._booster.predict(_as_taken(features), raw_score=True)
-        outputs = np.reshape(found, (features.shape[0], -1))
+        predict = partial(self._booster.predict, raw_score=True, num_threads=1)
+        rows, count = _as_taken(features), features.shape[0]
+        if count <= ROWS_FOR_A_THREAD:
+            found = predict(rows)
+        else:  # LightGBM releases Python's lock, and these threads end with the block
+            starts = range(0, count, ROWS_FOR_A_THREAD)
+            with ThreadPoolExecutor(_allowed_threads()) as pool:
+                pieces = pool.map(lambda n: predict(rows[n : n + ROWS_FOR_A_THREAD]), starts)
+                found = np.concatenate(list(pieces))
+        outputs = np.reshape(found, (count, -1))
         if self.objective == "binary":
             return class_scores(outputs / 2)
         return self.level + self.unit * (
@@ -129,11 +145,18 @@ def _settings(
         "feature_pre_filter": False,
         "seed": problem.random_state % 2**31,
         # So that the number of cores changes no result.
-        "num_threads": 1,
+        **ONE_THREAD,
         "force_col_wise": True,
         "deterministic": True,
-        "verbosity": -1,
     }
+
+
+def _allowed_threads() -> int:
+    """As many as OpenMP would use, so that OMP_NUM_THREADS and threadpoolctl still set it."""
+    from threadpoolctl import threadpool_info
+
+    counts = [pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "openmp"]
+    return int(min(counts, default=1))
 
 
 def _as_taken(features: Matrix) -> Matrix:
