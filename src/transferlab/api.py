@@ -12,6 +12,7 @@ from transferlab.comparison.result import Result
 from transferlab.datasets.user_files.layout import Task
 from transferlab.datasets.user_files.names import column_name, column_names
 from transferlab.errors import TransferlabError, unknown
+from transferlab.process_state import caller_state_kept
 from transferlab.progress import shown
 from transferlab.studies.compare.in_process import run_in_process
 from transferlab.studies.compare.propose import Request, propose
@@ -22,6 +23,7 @@ from transferlab.studies.validation import validate
 Name = str | os.PathLike[str]
 
 
+@caller_state_kept()
 def compare(
     target: Any = None,
     source: Any = None,

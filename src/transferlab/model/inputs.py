@@ -17,6 +17,7 @@ from transferlab.features.originals import Originals
 from transferlab.features.pretrained import Pretrained
 from transferlab.features.tokens import count_tokens
 from transferlab.parts import File, Part
+from transferlab.process_state import keep_forks_working
 
 
 @dataclass
@@ -127,6 +128,7 @@ class SourceEncoder(Part):
         from transferlab.methods.fewshot.network import Encoder
         from transferlab.methods.networks import channels_last
 
+        keep_forks_working()
         encoder = Encoder(**json.loads(self.shape.content))
         encoder.load_state_dict(load(self.weights.content))
         channels_last(encoder, "cpu")

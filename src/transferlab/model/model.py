@@ -14,6 +14,7 @@ from transferlab.model.blend import Blend
 from transferlab.model.folder import write_model_folder
 from transferlab.model.inputs import Cases, ImageInputs, KnownWords, Likeness, TableInputs
 from transferlab.parts import Part, pack
+from transferlab.process_state import caller_state_kept
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -109,6 +110,7 @@ class Model(Part):
     def state(self) -> dict[str, Any]:
         return super().state() | {"notices": []}
 
+    @caller_state_kept()
     def assess(self, cases: Cases) -> tuple[np.ndarray, np.ndarray]:
         """Probabilities or numbers, and which rows are unlike the training rows."""
         answers, unfamiliar = self.blend.answers(cases)
@@ -126,6 +128,7 @@ class Model(Part):
         found = self.classes_[self.decide(answers)]
         return np.where(cases.blank, np.array(None), found) if cases.blank.any() else found
 
+    @caller_state_kept()
     def _read(self, rows: Any, encoding: str | None, keep: Sequence[str] = ()) -> Cases:
         if not isinstance(rows, str | os.PathLike) and not len(rows):
             raise TransferlabError("there are no rows to predict")

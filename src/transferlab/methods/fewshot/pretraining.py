@@ -14,7 +14,7 @@ from transferlab.methods.fewshot.network import Encoder
 from transferlab.methods.fewshot.options import EncoderOptions
 from transferlab.methods.muon import Muon
 from transferlab.methods.networks import channels_last, mixed_precision
-from transferlab.methods.training import Checkpoints, train
+from transferlab.methods.training import Checkpoints, reseed, train
 
 Options = TypeVar("Options", bound=EncoderOptions)
 
@@ -51,7 +51,7 @@ def pretrain(
     checkpoints: Checkpoints | None = None,
 ) -> tuple[Encoder, Objective, Tensor]:
     """The encoder, its objective and the loss at each step. `images` are bytes, on the device."""
-    torch.manual_seed(seed)
+    reseed(seed, images.device)
     # A continued encoder must not meet the same batches again.
     batches = Batches(images, labels, class_groups, options, seed + (2**31 if start else 0))
     encoder = Encoder(

@@ -9,6 +9,7 @@ from transferlab.features.matrix import Matrix
 from transferlab.methods.finetuning.options import Blocks
 from transferlab.methods.predictor import Predictor
 from transferlab.parts import File
+from transferlab.process_state import keep_forks_working
 
 if TYPE_CHECKING:
     from transferlab.methods.finetuning.network import Network
@@ -45,6 +46,7 @@ class FittedNetwork(Predictor):
 
         from transferlab.methods.finetuning.network import Network
 
+        keep_forks_working()
         tensors = load(self.weights.content)
         head, changes = (
             {name.removeprefix(part): t for name, t in tensors.items() if name.startswith(part)}
