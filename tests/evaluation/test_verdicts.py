@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from transferlab.evaluation.folds import deal_folds
-from transferlab.evaluation.verdicts import judge
+from transferlab.evaluation.verdicts import jackknife, judge
 from transferlab.methods.distance import proxy_a_distance
 
 
@@ -69,6 +69,55 @@ def test_episodes_add_to_the_uncertainty_but_do_not_stand_in_for_seeds():
     assert judge(seeds, 0.01).outcome == "helps"
     assert judge(seeds, 0.01, episode_gains=episodes).outcome == "inconclusive"
     assert judge(seeds[:1], 0.01, episode_gains=np.full(1000, 0.02)).outcome == "inconclusive"
+
+
+def judged_by_rows(ours, theirs, units, root=False, tasks=1):
+    """From two methods' losses, each (seeds, rows). Every task is a copy of the first."""
+    power, count = 0.5 if root else 1, units.max() + 1
+    gains = theirs.mean(axis=1) ** power - ours.mean(axis=1) ** power
+    own, other = (np.array([jackknife(s, units, count, root) for s in m]) for m in (ours, theirs))
+    return judge(gains, 0.001, 1, 1 / count, unit_effects=[(other - own) / tasks] * tasks)
+
+
+@pytest.mark.parametrize(
+    ("seeds", "luck", "groups", "most_rows"),
+    [(1, 0, 400, 1), (5, 0, 400, 1), (5, 0.03, 400, 1), (1, 0, 12, 60), (3, 0.03, 12, 60)],
+)
+def test_with_no_labels_the_interval_covers_the_true_gain(seeds, luck, groups, most_rows):
+    """Related rows share their losses. A seed's `luck` moves the error on every row."""
+    random, covered = np.random.default_rng(0), []
+    for _ in range(1000):
+        units = np.arange(groups).repeat(random.integers(1, most_rows + 1, groups))
+        hardness = random.random(groups)[units]
+        theirs = np.tile(hardness < 0.3, (seeds, 1))
+        ours = (hardness - 0.15) % 1 < 0.25 + random.normal(0, luck, (seeds, 1))
+        low, high = judged_by_rows(ours, theirs, units).interval
+        covered.append(low < 0.05 < high)
+    assert 0.935 <= np.mean(covered) < 0.995
+
+
+def test_with_no_labels_the_interval_covers_a_gain_in_rmse():
+    random, covered = np.random.default_rng(0), []
+    for _ in range(1000):
+        shared, own, other = random.normal(size=(3, 1, 200))
+        ours, theirs = (3 * shared + 4 * own) ** 2, (5 * shared + 12 * other) ** 2
+        low, high = judged_by_rows(ours, theirs, np.arange(200), root=True).interval
+        covered.append(low < 13 - 5 < high)
+    assert 0.935 <= np.mean(covered) <= 0.965
+
+
+def test_seeds_copies_of_rows_and_tasks_with_one_target_are_no_further_rows():
+    (ours, theirs), rows = np.random.default_rng(0).random((2, 1, 300)) < 0.2, np.arange(300)
+    expected = pytest.approx(
+        [*stats.ttest_rel(1.0 * theirs[0], 1.0 * ours[0]).confidence_interval()]
+    )
+    assert judged_by_rows(ours, theirs, rows).interval == expected
+    assert judged_by_rows(ours.repeat(5, 0), theirs.repeat(5, 0), rows).interval == expected
+    assert (
+        judged_by_rows(ours.repeat(3, 1), theirs.repeat(3, 1), rows.repeat(3)).interval == expected
+    )
+    assert judged_by_rows(ours, theirs, rows, tasks=4).interval == expected
+    assert judged_by_rows(ours.repeat(5, 0), theirs.repeat(5, 0), rows * 0).interval is None
 
 
 @pytest.mark.parametrize(("shift", "low", "high"), [(0, 0, 0.5), (3, 1.8, 2)])

@@ -126,7 +126,7 @@ def test_a_study_with_no_labels_at_all_sets_words_beside_a_backbone(tmp_path):
         "centring": "source-only",
         "words+centring": "words+source-only",
     }
-    assert scores[scores.method == "words+source-only"].value.tolist() == [0, 0, 0]
+    assert scores[scores.method == "words+source-only"].value.tolist() == [0]
     named = table_of(summary, "no-labels").backbone
     assert (named["source-only"], named["words+source-only"]) == ("network", "none")
     assert "nan" not in json.dumps([summary["headlines"], summary["findings"], summary["tables"]])
@@ -221,9 +221,8 @@ def test_with_no_labels_no_target_label_reaches_a_method_and_no_source_row_is_te
     assert split.test.tolist() == list(range(31, 60))
     training = rows.training(split, 0, transductive=True)
     assert (len(training.counts), len(training.labels), training.is_target.any()) == (59, 30, False)
-    parts = rows.test_parts(split, 4, 0)
-    assert sorted(np.concatenate(parts)) == list(range(29))
-    assert sum(len(set(rows.groups[split.test][part])) for part in parts) == 23
+    units, count = rows.units(split)
+    assert (units.tolist(), count) == ([*range(1, 24), *range(18, 24)], 24)
 
 
 def test_labels_a_class_are_different_rows_whose_repeats_are_not_tested():

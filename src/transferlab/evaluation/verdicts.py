@@ -1,5 +1,6 @@
 """Does a method beat the baseline? A paired gain, its interval and one of four words."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -16,7 +17,7 @@ class Verdict:
     gain: float
     """Positive when the method is better, whichever way the metric runs."""
     interval: tuple[float, float] | None
-    """None where there is only one repeat."""
+    """None where there is only one independent unit, such as one repeat."""
     outcome: Outcome
 
 
@@ -37,6 +38,22 @@ def episode_reach(scores: np.ndarray) -> float:
     return float(ndtri((1 + CONFIDENCE) / 2) * np.std(scores, ddof=1) / len(scores) ** 0.5)
 
 
+def jackknife(losses: np.ndarray, units: np.ndarray, count: int, root: bool = False) -> np.ndarray:
+    """Each independent unit's effect on a test set's mean loss, or on the `root` of that.
+
+    `units` gives each test row a number below `count`, which related rows share. A unit with no
+    test row gets NaN. The squared effects sum to the score's variance, and the difference of two
+    methods' effects is the effect on their paired gain.
+    """
+    sizes, sums = np.bincount(units, minlength=count), np.bincount(units, losses, count)
+    effects, tested = np.full(count, np.nan), np.flatnonzero(sizes)
+    if len(tested) > 1:
+        left_out = (sums.sum() - sums[tested]) / (len(losses) - sizes[tested])
+        left_out = np.sqrt(left_out) if root else left_out
+        effects[tested] = (left_out.mean() - left_out) * (1 - 1 / len(tested)) ** 0.5
+    return effects
+
+
 def judge(
     gains: np.ndarray,
     margin: float,
@@ -44,6 +61,7 @@ def judge(
     resolution: float = 0.0,
     test_to_train: float = 0.0,
     episode_gains: np.ndarray | None = None,
+    unit_effects: Sequence[np.ndarray] = (),
 ) -> Verdict:
     """Judge paired gains, one for each repeat or fold.
 
@@ -51,11 +69,23 @@ def judge(
     (Bonferroni). `resolution` is what one test row adds to a score. `test_to_train` is the ratio
     of a fold's test rows to its *target* training rows, for overlapping folds (Nadeau and
     Bengio 2003). `episode_gains` adds the uncertainty of episodes that all repeats share.
+
+    Where repeats are only seeds on one test set, its rows are the sample. `unit_effects` then has
+    their `jackknife` effects on the gain, as (seeds, units) for each task that the gain sums over.
+    One seed is enough, and further ones can only add variance.
     """
-    gain = float(np.mean(gains))
-    if len(gains) < 2:
+    gain, parts = float(np.mean(gains)), []
+    units = min((int(np.isfinite(task).sum(axis=1).min()) for task in unit_effects), default=None)
+    if (len(gains) if units is None else units) < 2:
         return Verdict(gain, None, "inconclusive")
-    parts = [((1 / len(gains) + test_to_train) * np.var(gains, ddof=1), len(gains) - 1)]
+    if len(gains) > 1:
+        parts.append(((1 / len(gains) + test_to_train) * np.var(gains, ddof=1), len(gains) - 1))
+    if units:
+        # Tasks may share their target, so a unit's effects on them are added before squaring.
+        total = np.zeros((len(gains), max(task.shape[1] for task in unit_effects)))
+        for task in unit_effects:
+            total[:, : task.shape[1]] += np.nan_to_num(task)
+        parts.append(((total**2).sum(axis=1).mean(), units - 1))
     if episode_gains is not None and len(episode_gains) > 1:
         parts.append((np.var(episode_gains, ddof=1) / len(episode_gains), len(episode_gains) - 1))
     variance = sum(part for part, _ in parts)

@@ -56,6 +56,9 @@ class Results:
     margin: float
     declined: Sequence[DeclinedCase] = ()
     episode_scores: EpisodeScores | None = None
+    unit_effects: Mapping[tuple[str, float, str, str], np.ndarray] = field(default_factory=dict)
+    """(task, budget, method, metric) -> `jackknife` effects (repeats, units), where the repeats
+    are only seeds and so the test rows are the sample."""
     test_to_train: float = 0.0
     """Above 0 where repeats are folds of one sample, and so not independent."""
     baselines: Mapping[str, str] = field(default_factory=dict)
@@ -72,6 +75,11 @@ class Results:
 
     def metric_of(self, task: str) -> str:
         return self.task_metrics.get(task, self.metric)
+
+    def variant(self, name: Callable[[str], str]) -> "Results":
+        """The scores of a further run, such as one on a damaged source. `name` gives its metric."""
+        metrics = {task: name(self.metric_of(task)) for task in self.tasks}
+        return replace(self, metric=name(self.metric), task_metrics=metrics)
 
     def baseline(self, method: str) -> str:
         return self.reference or self.baselines.get(method, BASELINE)
@@ -161,7 +169,7 @@ class Results:
         self, weights: Mapping[str, float], budget: float, method: str, other: str, among: int
     ) -> Verdict:
         """The same for a weighted sum over tasks, which is taken within each repeat."""
-        by_repeat, by_episode, resolutions = [], [], []
+        by_repeat, by_episode, by_unit, resolutions = [], [], [], []
         for task, weight in weights.items():
             cell, against = self._cells[task, budget, method], self._cells[task, budget, other]
             gains = cell["value"] - against["value"]
@@ -171,6 +179,9 @@ class Results:
                 differences = ours[:, :shared] - theirs[:, :shared]
                 gains = pd.Series(differences.mean(axis=1))
                 by_episode.append(weight * pd.Series(differences.mean(axis=0)))
+            own, others = ((task, budget, name, self.metric_of(task)) for name in (method, other))
+            if own in self.unit_effects:
+                by_unit.append(weight * (self.unit_effects[own] - self.unit_effects[others]))
             by_repeat.append(weight * gains)
             rows = cell["tested"].min() * (1 + 1 / self.test_to_train if self.test_to_train else 1)
             # A row moves a rate by 1/n, and a size of error by about 1/n of itself.
@@ -183,6 +194,7 @@ class Results:
             max(resolutions),
             self.test_to_train,
             _shared_sum(by_episode) if by_episode else None,
+            by_unit,
         )
 
     @cached_property

@@ -61,7 +61,7 @@ class Scores:
     def add(
         self, task: str, budget: float, repeat: int, metric: str, value: float, tested: int
     ) -> None:
-        """`tested` is the number of test rows behind the value."""
+        """`tested` is the number of test rows, or of their independent groups, behind the value."""
         if not math.isfinite(value):
             raise TransferlabError(f"{self._method} scored {metric} = {value} on task {task}")
         self._rows.append(

@@ -8,6 +8,7 @@ import numpy as np
 
 from transferlab.evaluation.metrics import error_rate, root_mean_squared_error
 from transferlab.evaluation.splits import Split, generator, repeat_numbers
+from transferlab.evaluation.verdicts import jackknife
 from transferlab.features.counts import Counts
 from transferlab.methods.boosting.ensemble import Boosted
 from transferlab.methods.choice import Choice
@@ -17,7 +18,7 @@ from transferlab.model.recipe import Recipe, Training
 from transferlab.model.sweeping import validation_curve
 from transferlab.options import MethodOptions
 from transferlab.progress import track
-from transferlab.storage import read_json, write_json
+from transferlab.storage import read_json, write_arrays, write_json
 from transferlab.studies.domains.details import DETAILS_FILE, BoostingRecord, Details
 from transferlab.studies.domains.features import Features
 from transferlab.studies.domains.imbalance import Imbalance, imbalanced_metric, thinned
@@ -33,6 +34,9 @@ from transferlab.studies.evaluation import Evaluation, Scores
 from transferlab.studies.jobs import Context
 from transferlab.studies.named import Method
 from transferlab.studies.originals import StoredOriginals
+
+EFFECTS_FILE = "unit_effects.npz"
+"""For each metric at a budget of 0, the test rows' `jackknife` effects on its score."""
 
 
 @dataclass(frozen=True)
@@ -83,7 +87,8 @@ class FitAndScore(Evaluation):
         metric, score = ("error", error_rate) if rows.classes else ("rmse", root_mean_squared_error)
         scores, details = Scores(self.method), Details(boosting=None, chosen=[], skipped={})
         classes = read_json(context.folders[self.data] / CLASSES_FILE)
-        # With no labels to draw, one fit serves every repeat.
+        effects: dict[str, np.ndarray] = {}
+        # With no labels to draw, a seed has only one repeat.
         draws = [(b, repeat) for b in self.budgets for repeat in (repeats if b else repeats[:1])]
         for budget, repeat in track(draws, "splits"):
             try:
@@ -106,18 +111,21 @@ class FitAndScore(Evaluation):
                 except Declined as reason:
                     scores.decline(task, budget, case.metric, str(reason))
                     continue
-                parts = rows.test_parts(split, 1 if budget else self.repeats, repeat)
-                for number, part in enumerate(parts, repeat):
-                    tested, found = split.test[part], np.ravel(attempt.predictions)[part]
-                    value = score(truth := rows.labels[tested], found)
-                    scores.add(task, budget, number, case.metric, value, len(split.test))
-                    scores.keep(task, budget, number, tested, truth, found, classes, case.variant)
+                truth, found = rows.labels[split.test], np.ravel(attempt.predictions)
+                tested = len(split.test) if budget else len(np.unique(rows.groups[split.test]))
+                scores.add(task, budget, repeat, case.metric, score(truth, found), tested)
+                scores.keep(task, budget, repeat, split.test, truth, found, classes, case.variant)
+                if not budget:
+                    losses = found != truth if rows.classes else (found - truth) ** 2
+                    effects[case.metric] = jackknife(losses, *rows.units(split), not rows.classes)
                 if attempt.boosting and not details["boosting"]:
                     details["boosting"] = attempt.boosting()
                 if attempt.chosen and case.metric == metric:
                     details["chosen"].append((budget, attempt.chosen))
         scores.write(context.output)
         write_json(context.output / DETAILS_FILE, details)
+        if 0 in self.budgets:
+            write_arrays(context.output / EFFECTS_FILE, **effects)
 
     def _cases(self, rows: Rows, split: Split, metric: str, repeat: int) -> list[Case]:
         cases = [Case(split, shuffled_metric(metric, share), share) for share in self.shuffled]

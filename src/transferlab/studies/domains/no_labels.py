@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from statistics import fmean
 
 import numpy as np
-import pandas as pd
 from matplotlib.figure import Figure
 
-from transferlab.evaluation.verdicts import Verdict, judge
+from transferlab.evaluation.verdicts import Verdict
 from transferlab.options import MethodOptions
 from transferlab.report.digits import decimals_for, figure_text
 from transferlab.report.headline import headline
@@ -91,28 +92,21 @@ class NoLabels:
         metrics = set(self.results.scores.metric)
         return [t for t in TARGETS if not t or imbalanced_metric("error", t) in metrics]
 
-    def _by_repeat(self, method: str, target: Imbalance | None) -> pd.Series:
-        """The mean over tasks; empty if the method lacks one. Tasks may share their test rows."""
-        scores, tasks = self.results.scores, self.results.tasks
-        wanted = scores.task.map(lambda t: imbalanced_metric(self.results.metric_of(t), target))
-        own = scores[(scores.method == method) & (scores.metric == wanted)]
-        table = own.pivot(index="repeat", columns="task", values="value")
-        return table.reindex(columns=tasks).dropna().mean(axis=1)
+    @cached_property
+    def _on(self) -> dict[Imbalance | None, Results]:
+        return {t: self.results.variant(partial(imbalanced_metric, imbalance=t)) for t in TARGETS}
 
     def _mean(self, method: str, target: Imbalance | None = None) -> float:
-        return float(self._by_repeat(method, target).mean())
+        """Over the tasks; NaN if the method lacks one."""
+        return fmean(self._on[target].mean(task, 0, method) for task in self.results.tasks)
 
     def _gain(self, method: str, target: Imbalance | None) -> Verdict | None:
-        if method not in self._adapted:
+        baseline, tasks = self.results.baseline(method), self.results.tasks
+        means = [self._mean(name, target) for name in (method, baseline)]
+        if method not in self._adapted or np.isnan(means).any():
             return None
-        ours, theirs = (self._by_repeat(m, target) for m in (method, self.results.baseline(method)))
-        gains = (theirs - ours).dropna().to_numpy()
-        # One row of one task moves the mean of an error by this much.
-        tested = self.results.scores.tested.min() * len(self.results.tasks)
-        resolution = (1 if self.results.metric == "error" else theirs.mean()) / tested
-        if not len(gains):
-            return None
-        return judge(gains, self.results.margin, len(self._adapted), resolution)
+        weights = dict.fromkeys(tasks, 1 / len(tasks))
+        return self._on[target].compare_over(weights, 0, method, baseline, len(self._adapted))
 
     def _table(self, name: str, title: str, columns: Mapping[str, Sequence[Cell]]) -> TextTable:
         """Each column has a cell for each of the ranked methods."""

@@ -74,7 +74,7 @@ class DomainsStudy(Study):
         ge=1,
         le=1000,
         description="Draws of the labelled rows, for each seed. At a budget of 0 nothing is "
-        "drawn, and they are equal parts of the test rows.",
+        "drawn, so a seed has one.",
     )
     source_rows: int | None = Field(None, ge=1, description="Draw this many source rows a repeat.")
     methods: dict[str, MethodEntry] = Field(description="The methods, each with its settings.")

@@ -7,7 +7,6 @@ from typing import Literal
 import numpy as np
 
 from transferlab.errors import TransferlabError
-from transferlab.evaluation.folds import deal_folds
 from transferlab.evaluation.splits import (
     Split,
     draw_split,
@@ -99,10 +98,13 @@ class Rows:
         is_seen = np.isin(self.groups[target], self.groups[source])
         return _with_test_rows(Split(source, target[:0], target[~is_seen]))
 
-    def test_parts(self, split: Split, count: int, repeat: int) -> list[np.ndarray]:
-        """Equal parts of the test rows, the same in tasks that share their target."""
-        groups = self.groups[split.test]
-        return deal_folds(np.zeros(len(groups), int), groups, count, generator("parts", repeat))
+    def units(self, split: Split) -> tuple[np.ndarray, int]:
+        """Each test row's group, and the number of the target's groups.
+
+        They are numbered as they first appear, and so alike in tasks that share their target.
+        """
+        numbers = {group: n for n, group in enumerate(dict.fromkeys(self.groups[self.is_target]))}
+        return np.array([numbers[group] for group in self.groups[split.test]]), len(numbers)
 
     def training(self, split: Split, seed: int, transductive: bool = False) -> Training:
         rows = split.training

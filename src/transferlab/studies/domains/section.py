@@ -19,6 +19,7 @@ from transferlab.storage import read_arrays, read_json
 from transferlab.studies.domains import figures
 from transferlab.studies.domains.credit import add_credit, with_uncredited
 from transferlab.studies.domains.details import DETAILS_FILE, Details
+from transferlab.studies.domains.evaluate import EFFECTS_FILE
 from transferlab.studies.domains.features import BACKBONE_FILE
 from transferlab.studies.domains.no_labels import NoLabels
 from transferlab.studies.domains.protocol import shuffled_metric
@@ -113,7 +114,8 @@ def _results(
     (metric,) = set(metrics.values()) if len(set(metrics.values())) == 1 else ["loss"]
     budget_name = job.evaluations[0].budget_kind
     results = replace(job.results(context, list(data), metric, budget_name), task_metrics=metrics)
-    results = replace(results, backbones=_backbones(job, context))
+    effects = _unit_effects(job, context)
+    results = replace(results, backbones=_backbones(job, context), unit_effects=effects)
     skipped = {
         (fitted.data.name, float(budget)): reason
         for fitted in job.evaluations
@@ -126,6 +128,19 @@ def _results(
     if results.scores.empty:
         raise TransferlabError(" ".join(["no method has a score.", *sentences]))
     return replace(results, tasks=list(filter(results.budgets, data))), sentences
+
+
+def _unit_effects(
+    job: DomainsSummary, context: Context
+) -> dict[tuple[str, float, str, str], np.ndarray]:
+    """Of the scores at a budget of 0, as `Results` takes them."""
+    by_seed: dict[tuple[str, float, str, str], list[np.ndarray]] = {}
+    for fitted in job.evaluations:
+        if 0 in fitted.budgets:
+            for metric, effects in read_arrays(context.folders[fitted] / EFFECTS_FILE).items():
+                case = fitted.data.name, 0, fitted.method.name, metric
+                by_seed.setdefault(case, []).append(effects)
+    return {case: np.array(seeds) for case, seeds in by_seed.items()}
 
 
 def _backbones(job: DomainsSummary, context: Context) -> dict[str, str]:
@@ -186,11 +201,7 @@ def _add_corruption(section: Section, results: Results) -> None:
         f"Mean {results.metric} at the smallest budget, as more source labels are shuffled.",
     )
     worst = max(shares)
-    damaged = replace(
-        results,
-        metric=shuffled_metric(results.metric, worst),
-        task_metrics={t: shuffled_metric(results.metric_of(t), worst) for t in results.tasks},
-    )
+    damaged = results.variant(lambda metric: shuffled_metric(metric, worst))
     section.tables.append(gain_table(damaged))
     harmed = sorted({c.method for c in damaged.transfers if c.verdict.outcome == "hurts"})
     section.findings.append(
@@ -291,8 +302,8 @@ def _protocol(job: DomainsSummary, data: Mapping[str, Path], results: Results) -
     )
     without = (
         "At a budget of 0, each method is fitted once a seed and tested on every target row that "
-        "is no copy of a source row. Its repeats are equal parts of those rows, so its intervals "
-        "allow for the choice of test rows, and not for that of the source's."
+        "is no copy of a source row. Gains are paired by test row, with related rows as one, and "
+        "further seeds only add their variance. The intervals do not allow for another source."
     )
     return [
         f"Data set {job.dataset}: {'; '.join(sizes)}.",
