@@ -66,8 +66,8 @@ def test_a_source_like_the_target_is_not_blamed_where_another_learner_wins_witho
 
 
 def test_six_labels_or_a_copy_of_the_target_give_no_verdict():
-    random, settings = np.random.default_rng(0), {"methods": {"pooled": {"cost": 0.001}}}
-    target, source = (table(random, count, np.ones(2), 0.1) for count in (40, 100))
+    random, settings = np.random.default_rng(0), {"methods": {"pooled": {}}}
+    target, source = table(random, 40, np.ones(2), 0.1), table(random, 100, np.full(2, 3), 0.1)
     findings = transferlab.compare(target, source, **settings).findings
     assert (findings.verdict, findings.source_is_telling) == ("hurts", True)
     assert findings.recommended == "target-only"

@@ -3,11 +3,14 @@
 from dataclasses import replace
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 
+from tests.support.problems import as_problem, domains
 from tests.support.scores import results_of
 from transferlab.errors import TransferlabError
-from transferlab.methods.instance import self_training, source_only, target_only
+from transferlab.methods.external import estimator
+from transferlab.methods.instance import pooled, self_training, source_only, target_only
 from transferlab.options import MethodOptions
 from transferlab.report.score_tables import gain_table
 from transferlab.studies.baselines import with_baselines
@@ -94,3 +97,20 @@ def test_a_source_s_model_is_credited_only_against_its_own_learner(learner, is_c
     results = replace(results_of(old=[0.1]), baselines={"old": "target-only"})
     options = {"target-only": target_only.Options(), "old": source_only.Options(learner=learner)}
     assert bool(with_uncredited(results, options).transfers) == is_credited
+
+
+@pytest.mark.parametrize(
+    ("method", "options"),
+    [(source_only, {}), (pooled, {}), (estimator, {"rows": "pooled"})],
+)
+def test_the_same_rows_give_the_baseline_s_model_whichever_domain_they_are_in(method, options):
+    features, labels, _, test, _ = domains(source=0, target=60)
+    labels[:6] = 1  # so that the classes are weighted
+    options, is_target = method.Options(**options), np.arange(60) < 2
+    if method is source_only:
+        features, labels = np.r_[features[:2], features], np.r_[labels[:2], labels]
+        is_target = np.arange(62) < 2
+    ours = method.fit(as_problem(features, labels, is_target), options)
+    alone = as_problem(features[-60:], labels[-60:], np.ones(60, bool))
+    theirs = target_only.fit(alone, target_only.Options(learner=options.baseline_learner))
+    np.testing.assert_allclose(ours.scores(test), theirs.scores(test))

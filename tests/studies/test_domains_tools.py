@@ -34,7 +34,7 @@ STUDY = {
     "methods": {
         "weighted-pooled": {"source_worth": {"sweep": [1000, 0.1]}, "cost": {"sweep": [1, 10]}},
         "source-only": {"cost": {"sweep": [1e-4, 10]}},
-        "coral-unlabelled": {"ridge": {"sweep": [0.1, 10]}},
+        "coral-unlabelled": {"ridge": {"sweep": [0.1, 10]}, "cost": {"sweep": [1e-4, 10]}},
     },
 }
 
@@ -84,10 +84,10 @@ def test_the_report_says_what_was_chosen_and_on_which_rows(folder):
     chosen = {(row[0], row[2]): row[3] for row in tables["sweeps"]["rows"]}
     assert "source_worth = 0.1" in chosen["weighted-pooled", "30"]
     assert "source_worth = 1000" not in chosen["weighted-pooled", "30"]
-    assert "labelled target rows: weighted-pooled." in tables["sweeps"]["note"]
+    assert "labelled target rows: weighted-pooled, target-only-swept" in tables["sweeps"]["note"]
     assert "source rows: source-only." in tables["sweeps"]["note"]
     assert "by reverse validation: coral-unlabelled." in tables["sweeps"]["note"]
-    assert "a sweep chooses ridge" in json.dumps(tables["settled"])
+    assert "a sweep chooses cost, ridge" in json.dumps(tables["settled"])
 
 
 def test_the_reference_holds_at_the_budgets_where_it_ran(folder):

@@ -66,3 +66,70 @@ def test_with_no_labels_a_seed_has_one_score_which_is_the_whole_test_set_s(tmp_p
     whole = np.sqrt(np.mean((rows.label - rows.prediction) ** 2))
     assert (len(rows), found.scores.repeat.tolist()) == (303, [0, 1000])
     assert found.scores.value.tolist() == pytest.approx([whole] * 2)
+
+
+PLACEBO = """\
+from dataclasses import replace
+from transferlab.methods.learning import LearningOptions
+
+class Options(LearningOptions):
+    adapts: bool = False
+    transductive = property(lambda self: self.adapts)
+    uses_target_labels = property(lambda self: not self.adapts)
+
+def fit(problem, options):
+    own = problem.rows(problem.is_target != options.adapts)
+    own = replace(own, is_target=own.labels == own.labels)  # as one does with pseudo-labels
+    return options.learn(own, own.even_weights())
+"""
+DECLARING = """\
+from transferlab.methods.learning import LearningOptions
+
+class Options(LearningOptions):
+    source: bool = True
+    transductive = property(lambda self: True)
+    uses_source = property(lambda self: self.source)
+    without_source = property(lambda self: self.model_copy(update={"source": False}))
+
+def fit(problem, options):
+    return options.learn(problem, problem.weights(0))
+"""
+NETWORK = """\
+from transferlab.methods.finetuning.adapting import DeepAdaptingOptions, adapt
+
+class Options(DeepAdaptingOptions):
+    pass
+
+def fit(problem, options):
+    return adapt(problem, options, lambda source, target, progress: 0)
+"""
+SMALL_NETWORK = {"blocks": 0, "head_steps": 20, "bottleneck": 8}
+
+
+@pytest.mark.parametrize(
+    ("code", "settings", "others", "labels", "baseline"),
+    [
+        (PLACEBO, {}, {}, 40, "target-only"),
+        (PLACEBO, {"cost": 0.01}, {}, 40, "target-only-linear"),
+        (PLACEBO, {}, {"target-only": {"cost": 0.01}}, 40, "target-only-linear"),
+        (PLACEBO, {"cost": {"sweep": [0.001, 0.01]}}, {}, 40, "target-only-swept"),
+        (PLACEBO, {"learner": "trees"}, {}, 40, "target-only-trees"),
+        (PLACEBO, {"learner": {"use": "network"} | SMALL_NETWORK}, {}, 40, "target-only-network"),
+        (PLACEBO, {"adapts": True}, {}, 0, "source-only"),
+        (PLACEBO, {"adapts": True}, {}, 40, "source-only"),
+        (PLACEBO, {"adapts": True, "cost": 30}, {}, 0, "source-only-linear"),
+        (DECLARING, {"cost": 0.01}, {}, 40, "target-only-placebo"),
+        (NETWORK, SMALL_NETWORK, {}, 0, "source-only-network"),
+    ],
+    ids=lambda value: "" if "import" in str(value) else str(value),
+)
+def test_a_placebo_that_only_refits_its_baseline_gains_nothing(
+    tmp_path, code, settings, others, labels, baseline
+):
+    study = {"tasks": ["columns", "number", "words"], "labels": [labels], "repeats": 2}
+    methods = {"placebo": settings} | others
+    found, summary = run(tmp_path, {"methods/placebo.py": code}, methods=methods, **study)
+    gains = [gain for gain in summary["gains"] if gain["method"] == "placebo"]
+    assert [(gain["baseline"], gain["verdict"]["gain"]) for gain in gains] == [(baseline, 0)] * 3
+    ours, theirs = (found.predictions(name).prediction for name in ("placebo", baseline))
+    assert ours.tolist() == theirs.tolist()

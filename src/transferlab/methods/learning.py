@@ -85,8 +85,6 @@ class LearningOptions(MethodOptions):
 
     needs_weights: ClassVar[bool] = False
     needs_starting_scores: ClassVar[bool] = False
-    cost_for_classes: ClassVar[float | None] = None
-    """Where the linear learner's own default does not suit the method."""
 
     learner: LearnerEntry = Field(
         "linear",
@@ -124,7 +122,7 @@ class LearningOptions(MethodOptions):
 
     @property
     def baseline_learner(self) -> LearnerEntry:
-        return self.learner
+        return self.full_learner.entry
 
     @property
     def encoding(self) -> Encoding:
@@ -134,18 +132,18 @@ class LearningOptions(MethodOptions):
     def imports(self) -> tuple[str, ...]:
         return self._learner.imports
 
-    def learner_for(self, problem: Problem) -> Learner:
+    @property
+    def full_learner(self) -> Learner:
+        """The `learner`, with the `cost` among its settings."""
         learner = self._learner
-        if not isinstance(learner.options, linear.Options):
+        if not (self.cost and isinstance(learner.options, linear.Options)):
             return learner
-        usual = self.cost_for_classes if problem.classes else None
-        cost = self.cost or learner.options.cost or usual
-        return replace(learner, options=learner.options.model_copy(update={"cost": cost}))
+        return replace(learner, options=learner.options.model_copy(update={"cost": self.cost}))
 
     def learn(
         self, problem: Problem, weights: np.ndarray, start: np.ndarray | None = None
     ) -> Predictor:
-        return self.learner_for(problem).fit(problem, weights, start)
+        return self.full_learner.fit(problem, weights, start)
 
 
 class WeightedOptions(LearningOptions):

@@ -8,6 +8,8 @@ from transferlab.options import Encoding
 from transferlab.settings import Settings
 
 CLASSIFIER_COST = 1.5
+# With no target label, a model has to hold in a domain that it was not fitted to.
+COST_WITHOUT_TARGET_LABELS = 0.1
 SOURCE_WORTH = 20
 
 Precision = Literal["auto", "float32"]
@@ -16,8 +18,8 @@ PRECISION = "`auto` convolves in bfloat16 where the processor has it built in."
 Cost = Annotated[float, Field(gt=0)] | Literal["tuned"] | None
 COST = (
     "The linear learner's C for one row, on features of total variance 1. `tuned` chooses it on "
-    f"the training rows, as is the default for numbers; for classes that is {CLASSIFIER_COST}, "
-    "1 in `pooled` and 0.1 in `source-only`."
+    f"the training rows, as is the default for numbers; for classes that is {CLASSIFIER_COST}, or "
+    f"{COST_WITHOUT_TARGET_LABELS} if there are no target labels. The baseline gets the same."
 )
 
 

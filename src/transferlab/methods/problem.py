@@ -7,6 +7,7 @@ import numpy as np
 
 from transferlab.features.matrix import Matrix
 from transferlab.methods.linear.design import SolverRows
+from transferlab.methods.options import CLASSIFIER_COST, COST_WITHOUT_TARGET_LABELS
 from transferlab.methods.weights import domain_weights
 
 MOST_DENSE_CELLS = 50_000_000
@@ -37,6 +38,13 @@ class Problem:
     """For a method with a `source_model`, how many of the last columns are that model's scores."""
     domains: np.ndarray | None = None
     """If there are several sources: 0 for a target row, and from 1 up for each source's rows."""
+    classifier_cost: float = 0.0
+    """The linear learner's default for classes, which is set when the problem is made. Its parts
+    keep it, so that every method of a split is regularised alike, whichever rows it fits."""
+
+    def __post_init__(self) -> None:
+        usual = CLASSIFIER_COST if self.is_target.any() else COST_WITHOUT_TARGET_LABELS
+        object.__setattr__(self, "classifier_cost", self.classifier_cost or usual)
 
     @cached_property
     def solver_rows(self) -> SolverRows:

@@ -93,10 +93,11 @@ class Recipe:
         """A baseline gets the source's vocabulary too, or that alone would pass for transfer."""
         counts, options = training.counts, self.options
         is_target = np.r_[training.is_target, np.ones(len(counts) - len(training.labels), bool)]
-        # Adaptation starts from the source's model, so its numbers must be on that one's scale.
+        # Adaptation gets the features of `source-only`, for the same reason.
         adapts = options.transductive and not options.uses_target_labels
-        sets_scale = ~is_target if adapts else is_target | training.share_a_scale
-        featuriser = Featuriser.fit(counts, sets_scale, options.encoding)
+        seen = counts.rows(np.arange(len(training.labels))) if adapts else counts
+        sets_scale = is_target[: len(seen)] | training.share_a_scale
+        featuriser = Featuriser.fit(seen, sets_scale, options.encoding)
         source = None
         if learner := options.source_model:
             plain = Recipe(source_only.__name__, source_only.Options(learner=learner))

@@ -6,7 +6,6 @@ from typing import ClassVar
 import numpy as np
 
 from transferlab.features.matrix import Matrix, stacked
-from transferlab.methods.instance import source_only
 from transferlab.methods.learning import LearningOptions
 from transferlab.methods.problem import Declined, Problem
 
@@ -16,8 +15,6 @@ ENOUGH_ROWS = 20_000
 
 class AdaptingOptions(LearningOptions):
     family: ClassVar[str] = "adaptation"
-    cost_for_classes: ClassVar[float] = source_only.Options.cost_for_classes
-    """So that a gain over `source-only` is not that of another cost."""
 
     @property
     def transductive(self) -> bool:
@@ -49,8 +46,8 @@ def with_rows(source: Problem, further: Matrix, labels: np.ndarray) -> Problem:
     """One domain of the source's rows and further, unrelated ones. `labels` are for all."""
     groups = np.r_[source.groups, source.groups.max() + 1 + np.arange(further.shape[0])]
     features, is_target = stacked(source.features, further), np.zeros(len(labels), bool)
-    return Problem(
-        features, labels, is_target, source.classes, groups, source.seed, None, source.categorical
+    return replace(
+        source, features=features, labels=labels, is_target=is_target, groups=groups, domains=None
     )
 
 

@@ -27,4 +27,4 @@ def fit(problem: Problem, options: Options) -> Predictor:
     source, target = source_and_target(problem)
     shift = mean_row(target) - mean_row(source.features)
     move = np.ones((len(source.labels), 1)), shift[:, None]
-    return learn_moved(source, source.even_weights(), options.learner_for(source), *move)
+    return learn_moved(source, source.even_weights(), options.full_learner, *move)

@@ -42,7 +42,7 @@ class Options(AdaptingOptions):
 
 def fit(problem: Problem, options: Options) -> Predictor:
     source, target = source_and_target(problem, ENOUGH_ROWS)
-    weights, learner = source.even_weights(), options.learner_for(source)
+    weights, learner = source.even_weights(), options.full_learner
     count, width = source.features.shape
     fits = not sparse.issparse(source.features) or count * width <= MOST_DENSE_CELLS
     if options.components is None and width <= WIDEST_IN_FULL and fits:

@@ -2,7 +2,6 @@
 
 from typing import Literal, Self
 
-import numpy as np
 from pydantic import Field, model_validator
 
 from transferlab.methods.foreign import Foreign
@@ -38,5 +37,6 @@ def fit(problem: Problem, options: Options) -> Foreign:
     if options.rows == "target":
         problem = problem.rows(problem.is_target)
     weighted = options.rows == "weighted" and not problem.is_target.all()
-    weights = problem.weights(SOURCE_WORTH) if weighted else np.ones(len(problem.labels))
+    # Classes are weighted as in `target-only`, or that difference would pass for transfer.
+    weights = problem.weights(SOURCE_WORTH) if weighted else problem.even_weights()
     return estimator.fit(problem, weights, options)

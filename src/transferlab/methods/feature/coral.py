@@ -34,4 +34,4 @@ def fit(problem: Problem, options: Options) -> Predictor:
         problem.features, problem.is_target, options.components, options.ridge
     )
     weights = problem.weights(options.source_worth)
-    return learn_moved(problem, weights, options.learner_for(problem), *move)
+    return learn_moved(problem, weights, options.full_learner, *move)

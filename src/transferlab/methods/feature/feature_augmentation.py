@@ -42,7 +42,7 @@ class Augmented(Predictor):
 
 def fit(problem: Problem, options: Options) -> Predictor:
     problem.require_source()
-    weights, learner = problem.weights(options.source_worth), options.learner_for(problem)
+    weights, learner = problem.weights(options.source_worth), options.full_learner
     if isinstance(learner.options, linear.Options):
         return _fit_linear(problem, weights, learner.options)
     copied = replace(problem, features=_copies(problem.features, problem.is_target))

@@ -29,7 +29,7 @@ def fit(problem: Problem, options: Options) -> Boosted:
     problem.require_source()
     return boost_learner(
         problem,
-        options.learner_for(problem),
+        options.full_learner,
         problem.domains,
         n_estimators=options.rounds,
         source_worth=options.source_worth,

@@ -13,7 +13,6 @@ from transferlab.methods.problem import Problem
 
 class Options(LearningOptions):
     family: ClassVar[str] = "pooling"
-    cost_for_classes: ClassVar[float] = 1.0
 
     domain_flag: bool = Field(False, description=DOMAIN_FLAG)
     target_weight: float = Field(1, gt=0, description="A target row counts as this many.")

@@ -53,7 +53,7 @@ def fit(problem: Problem, options: Options) -> Predictor:
     target = problem.rows(problem.is_target)
     shares = np.bincount(target.labels, weights[problem.is_target], problem.classes)
     features = stacked(target.features, problem.unlabelled)
-    is_text = isinstance(options.learner_for(problem).options, linear.Options)
+    is_text = isinstance(options.full_learner.options, linear.Options)
     is_text = is_text and sparse.issparse(features) and features.min() >= 0
     is_text = is_text and features.nnz < DENSEST_TEXT * np.prod(features.shape)
     known = np.eye(problem.classes)[target.labels]

@@ -9,7 +9,6 @@ from transferlab.methods.problem import Problem
 
 class Options(LearningOptions):
     family: ClassVar[str] = "pooling"
-    cost_for_classes: ClassVar[float] = 0.1
 
     @property
     def uses_target_labels(self) -> bool:

@@ -34,7 +34,7 @@ def fit(problem: Problem, options: Options) -> Boosted:
         raise Declined("the two-stage form is for regression")
     return boost_learner(
         problem,
-        options.learner_for(problem),
+        options.full_learner,
         sources=None,
         n_estimators=options.rounds,
         algorithm=options.algorithm,

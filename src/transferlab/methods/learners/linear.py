@@ -9,7 +9,7 @@ from pydantic import Field
 from transferlab.features.matrix import Matrix
 from transferlab.methods.linear.design import LinearModel
 from transferlab.methods.linear.tuning import choose_cost
-from transferlab.methods.options import CLASSIFIER_COST, COST, Cost, LearnerOptions
+from transferlab.methods.options import COST, Cost, LearnerOptions
 from transferlab.methods.predictor import as_outputs
 from transferlab.methods.problem import Problem
 
@@ -48,5 +48,5 @@ def solve(
         scored = problem.is_target if weights[problem.is_target].any() else weights > 0
         targets = solver_rows.targets if offsets is None else solver_rows.targets - offsets
         cost = choose_cost(matrix, targets, weights / solver_rows.variance, scored, problem.groups)
-    costs = (cost or CLASSIFIER_COST) / solver_rows.variance * weights
+    costs = (cost or problem.classifier_cost) / solver_rows.variance * weights
     return solver_rows.solver(matrix, offsets).solve(costs)

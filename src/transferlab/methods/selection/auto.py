@@ -120,7 +120,7 @@ def _p_value(
 
 
 def _cross_validate(problem: Problem, options: Options, random: np.random.Generator) -> str:
-    starts = options.learner_for(problem).options.takes_starting_scores
+    starts = options.full_learner.options.takes_starting_scores
     able = [n for n in options.candidates if starts or not METHODS[n].Options.needs_starting_scores]
     names = [*able, BASELINE]
     target = np.flatnonzero(problem.is_target)

@@ -10,7 +10,6 @@ from transferlab.errors import ParameterError, unknown
 from transferlab.methods.fewshot import adapter
 from transferlab.methods.fewshot.options import ClassifierOptions
 from transferlab.methods.instance import source_only
-from transferlab.methods.learning import LearningOptions
 from transferlab.model.recipe import Recipe
 from transferlab.options import BASELINE, MethodOptions
 from transferlab.studies.baselines import with_baselines
@@ -94,6 +93,9 @@ def _with_baselines(alike: list[ListedMethod]) -> list[ListedMethod]:
     prefix = "" if BASELINE in methods else f"{kind}+"
     own = {BASELINE if name == prefix + BASELINE else name: name for name in methods}
     every, against = with_baselines({key: methods[name] for key, name in own.items()})
+    if getattr(every[BASELINE].options, "learner", None) == "linear":
+        # The source's own model is fitted with no target row, so no baseline has its default cost.
+        against |= {key: BASELINE for key in own if every[key].options == source_only.Options()}
     names = {key: own.get(key, prefix + key) for key in every}
     needed = {against[key] for key in own if every[key].options.uses_source and key != BASELINE}
     return [
@@ -142,5 +144,4 @@ def with_unadapted(
 
 
 def _unadapted(options: MethodOptions) -> source_only.Options:
-    cost = options.cost if isinstance(options, LearningOptions) else None
-    return source_only.Options(learner=options.baseline_learner or "linear", cost=cost)
+    return source_only.Options(learner=options.baseline_learner or "linear")

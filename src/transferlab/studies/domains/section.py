@@ -312,5 +312,5 @@ def _protocol(job: DomainsSummary, data: Mapping[str, Path], results: Results) -
         *([with_labels] if any(budgets) else []),
         *([without] if 0 in budgets else []),
         "All methods get the same splits. Vocabulary and scaling are fitted on the training rows; "
-        "for a transductive method, on the unlabelled test rows too.",
+        "for a transductive method that has target labels, on the unlabelled test rows too.",
     ]
