@@ -6,6 +6,8 @@ from transferlab.settings import Settings
 
 BASELINE = "target-only"
 """The method that every study has, and that every gain is measured against."""
+SOURCE_BASELINE = "source-only"
+"""What takes its place where there are no target labels."""
 
 Encoding: TypeAlias = Literal["scaled", "raw", "originals"]
 """`scaled`: standardised numbers, and a column for each level. `raw`: as they are, and codes.

@@ -148,3 +148,25 @@ def test_with_no_labels_harm_to_uneven_classes_is_not_passed_over():
         "with uneven or absent classes, 1 method does",
     ]
     assert found["hurts"]["brief"] == ("if classes are uneven", "hurts")
+
+
+def test_with_no_labels_a_winner_that_trails_the_plain_source_only_is_no_help():
+    results = exact(tasks="ab", source_only=[0.2], network=[0.4], peeks=[0.3])
+    results = replace(
+        results,
+        scores=results.scores.query("method != 'target-only'").assign(budget=0),
+        methods=["source-only", "network", "peeks"],
+        baselines={"peeks": "network"},
+    )
+    assert said(results)[0] == "Transfer helps only methods that trail source-only"
+    assert "(helps), but it trails source-only." in NoLabels(results, {})._findings()[0]
+    results = changed(results, "task == 'a' and method == 'peeks'", value=0.1)
+    assert said(results)[0] == "Transfer helps in 1 of 2 cases"
+
+
+def test_a_gain_on_average_over_a_weak_baseline_is_no_help():
+    results = exact(tasks="ab", stump=[0.5], pooled=[0.4])
+    results = changed(results, "method == 'pooled'", value=[0.1, 0.7] * 5 + [0.7, 0.1] * 5)
+    found = headline(replace(results, baselines={"pooled": "stump"}))
+    assert found["error_removed"]["outcome"] == "helps"
+    assert sentence(found)[0] == "Transfer helps only methods that trail target-only"

@@ -133,3 +133,8 @@ def test_a_placebo_that_only_refits_its_baseline_gains_nothing(
     assert [(gain["baseline"], gain["verdict"]["gain"]) for gain in gains] == [(baseline, 0)] * 3
     ours, theirs = (found.predictions(name).prediction for name in ("placebo", baseline))
     assert ours.tolist() == theirs.tolist()
+
+
+def test_with_no_labels_the_plain_source_only_is_always_run(tmp_path):
+    found, _ = run(tmp_path, methods={"centring": {"learner": "trees"}})
+    assert set(found.scores.method) == {"centring", "source-only-trees", "source-only"}

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import cast
 
-from transferlab.options import BASELINE
 from transferlab.report.digits import decimals_for
 from transferlab.report.plain_words import (
     TRANSDUCTIVE_MARK,
@@ -100,23 +99,26 @@ class _Writer:
         if not self._credited:
             after = " by itself" * bool(self._results.transductive)
             return answer(start, "was not tested", after, "unclear", "not tested")
-        if useful := [win for win in self._wins if not self._trails_target_only(win)]:
+        if useful := [win for win in self._wins if not self._trails_plain(win)]:
             cases = self._in_cases(useful)
             return answer(start, f"helps {cases}", "", "helps", cases)
-        if self._wins:
-            point = f"helps only methods that trail {BASELINE}"
+        standings, best = self._standings, self._best
+        plain = self._results.plain_baseline(standings.budget)
+        on_average = self._removed and self._removed.outcome == "helps"
+        trails = best and standings.error(plain) < standings.error(best)
+        if self._wins or (on_average and trails):
+            point = f"helps only methods that trail {plain}"
             return answer(start, point, "", "unclear", "only weak methods")
-        if self._removed and self._removed.outcome == "helps":
+        if on_average:
             after = ", though no one case shows it"
             return answer(start, "helps on average", after, "helps", "on average")
         if any(c.verdict.outcome == "inconclusive" for c in self._credited):
             return answer(start, "is not shown to help", "", "unclear", "unclear")
         return answer(start, "does not help", "", "unclear", "no")
 
-    def _trails_target_only(self, win: Comparison) -> bool:
-        """A method with a weak baseline of its own can beat that and still be of no use."""
-        plain = self._results.mean(win.task, win.budget, BASELINE)
-        return win.baseline != BASELINE and self._results.sign * (win.score - plain) < 0
+    def _trails_plain(self, win: Comparison) -> bool:
+        plain = self._results.mean(win.task, win.budget, self._results.plain_baseline(win.budget))
+        return self._results.sign * (win.score - plain) < 0
 
     def _method(self) -> Answer:
         standings, start = self._standings, f"with {self._labels}, "

@@ -11,7 +11,7 @@ import pandas as pd
 
 from transferlab.evaluation.validation_curve import Choice
 from transferlab.evaluation.verdicts import Verdict, episode_reach, judge, sign_of
-from transferlab.options import BASELINE
+from transferlab.options import BASELINE, SOURCE_BASELINE
 
 # Budgets that read as a count, each with its singular.
 COUNTED_BUDGETS = {
@@ -83,6 +83,11 @@ class Results:
 
     def baseline(self, method: str) -> str:
         return self.reference or self.baselines.get(method, BASELINE)
+
+    @staticmethod
+    def plain_baseline(budget: float) -> str:
+        """A method may beat a weak baseline of its own, but is of no use if it trails this."""
+        return BASELINE if budget else SOURCE_BASELINE
 
     @property
     def yardstick(self) -> str:

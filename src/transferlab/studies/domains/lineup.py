@@ -7,7 +7,8 @@ from pathlib import Path
 from pydantic import RootModel
 
 from transferlab.errors import ParameterError, unknown
-from transferlab.options import BASELINE, MethodOptions
+from transferlab.methods.instance import source_only
+from transferlab.options import BASELINE, SOURCE_BASELINE, MethodOptions
 from transferlab.studies.baselines import Methods, with_baselines
 from transferlab.studies.catalog import METHOD_PACKAGES, MethodEntry, resolve_methods
 from transferlab.studies.domains import whole_comparison
@@ -51,6 +52,18 @@ class Lineup:
                 baselines[prefix + name] = prefix + against[name] if name in against else BASELINE
         del baselines[BASELINE]
         return cls(methods, features, baselines)
+
+    def with_source_only(self) -> "Lineup":
+        """Adapting is of no use if it trails that, whatever baseline it has of its own."""
+        adapts = any(not method.options.uses_target_labels for method in self.methods.values())
+        if SOURCE_BASELINE in self.methods or not adapts:
+            return self
+        plain = Method(SOURCE_BASELINE, source_only.__name__, source_only.Options())
+        return Lineup(
+            {**self.methods, SOURCE_BASELINE: plain},
+            {**self.features, SOURCE_BASELINE: USUAL},
+            {**self.baselines, SOURCE_BASELINE: BASELINE},
+        )
 
 
 def _with_baselines(listed: Methods) -> tuple[Methods, dict[str, str]]:

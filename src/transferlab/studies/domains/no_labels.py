@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from transferlab.evaluation.verdicts import Verdict
-from transferlab.options import MethodOptions
+from transferlab.options import SOURCE_BASELINE, MethodOptions
 from transferlab.report.digits import decimals_for, figure_text
 from transferlab.report.headline import headline
 from transferlab.report.plain_words import counted
@@ -199,10 +199,14 @@ class NoLabels:
                 harmed = [method for method, gain in gains.items() if gain.outcome == "hurts"]
                 ours, theirs = (figure_text(self._mean(m, target)) for m in (best, baseline))
                 worse = f"A worse score than {baseline}'s" if results.reference else "Harm"
+                trails = self._mean(SOURCE_BASELINE, target) < self._mean(best, target)
+                but = f", but it trails {SOURCE_BASELINE}" * (
+                    trails and baseline != SOURCE_BASELINE
+                )
                 sentences.append(
                     f"With no labels and {TARGETS[target]}, {best} gains most: mean "
                     f"{results.metric} {ours}, against {theirs} for {baseline} "
-                    f"({gains[best].outcome}). {worse} is shown for "
+                    f"({gains[best].outcome}){but}. {worse} is shown for "
                     f"{', '.join(harmed) or 'no method'}."
                 )
         return sentences

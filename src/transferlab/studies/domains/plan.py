@@ -96,6 +96,7 @@ class DomainsStudy(Study):
             for task in sorted(set(members) - set(names := [task.name for task in tasks])):
                 raise ParameterError(f"{path}.task_groups.{group}", unknown("task", task, names))
         lineup = Lineup.of(self.methods, [WORDS, *self.backbones], f"{path}.methods", folder)
+        lineup = lineup.with_source_only() if 0 in budgets else lineup
         features = self._features(tasks, lineup, path, folder)
         runs_at = self._budgets_by_method(lineup, budgets, path)
         swept, evaluations = self._swept(path, lineup.baselines), []
