@@ -49,6 +49,8 @@ def test_the_report_has_the_majority_class_and_predictions_give_the_scores(tmp_p
     }
     assert tables["gender_accuracy"]["majority-class"].startswith("0.250")
     assert "majority-class" not in tables["nme"]
+    said = "both trains one network on landmarks, gender, with the weighting fixed."
+    assert said in read_json(report / "summary.json")["protocol"]
     scores = read_json(report / "metrics.json")["landmarks"]
     blocks = read_blocks(run(summary.evaluations[1]) / PREDICTIONS_FILE, "both")
     kept = {str(output): (truth, found) for _, (output, _, truth, found) in blocks}
@@ -82,6 +84,7 @@ def test_a_sweep_is_chosen_without_the_test_rows_and_its_choice_is_tested(tmp_pa
     [
         ({"m": {"tasks": {"sweep": [["pose"], ["smile"]]}}}, {}, r"m\.tasks: validation cannot"),
         ({"m": {"weights": {"age": {"sweep": [1, 2]}}}}, {}, r"m\.weights: unknown task"),
+        ({"gradnorm": {}}, {}, r"methods\.gradnorm: unknown method"),
         ({"majority-class": {}}, {}, "the name is taken"),
         ({}, {"steps": {"sweep": [5, 0]}}, r"studies\.s\.training\.steps: .* training.steps = 0"),
         ({}, {"steps": 0}, r"studies\.s\.training\.steps: input should be greater"),
@@ -95,3 +98,14 @@ def test_a_sweep_is_chosen_without_the_test_rows_and_its_choice_is_tested(tmp_pa
 def test_planning_refuses(tmp_path, methods, training, message):
     with pytest.raises(ParameterError, match=message):
         plan(tmp_path, methods, **training)
+
+
+def test_a_method_s_name_promises_only_what_is_run(tmp_path):
+    summary = plan(tmp_path, {"tcdcn": {}, "uncertainty": TASKS, "mine": TASKS})
+    run = {job.method.name: job.method.options for job in summary.evaluations}
+    weightings = [run[name].weighting for name in ("tcdcn", "uncertainty", "mine")]
+    assert weightings == ["fixed", "uncertainty", "fixed"]
+    (tmp_path / "methods").mkdir()
+    (tmp_path / "methods/mine.py").touch()
+    with pytest.raises(ParameterError, match=r"methods/mine\.py would not be run"):
+        plan(tmp_path, {"mine": TASKS})

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, get_args
 
 from pydantic import Field
 
@@ -20,9 +20,13 @@ from transferlab.studies.multitask.prepare import ReadAnnotated
 from transferlab.studies.multitask.scored import METRICS
 from transferlab.studies.multitask.summary import MultiTaskSummary
 from transferlab.studies.named import Method
+from transferlab.studies.plug_ins import plug_in_files
 from transferlab.studies.sweeps import method_of
 from transferlab.studies.training_sweeps import Sweepable, with_training
 from transferlab.studies.validation import Distinct, Name, validate
+
+ALL_TASKS = {"faces": "tcdcn", "scenes": "boxes-and-masks"}
+"""Each data set's name for one network that learns all of its tasks, with fixed weights."""
 
 
 class TaskSet(Settings):
@@ -47,7 +51,8 @@ class MultiTaskStudy(Study):
         Training(), description="At share s, networks take steps × √s steps."
     )
     methods: dict[Name, Sweepable[TaskSet]] = Field(
-        description="The methods, each with its settings."
+        description="The methods, each with its settings. One with no settings is `target-only`, "
+        "the name of a `weighting`, or else `tcdcn` for faces and `boxes-and-masks` for scenes."
     )
 
     def plan(self, name: str, folder: Path) -> Job:
@@ -65,7 +70,9 @@ class MultiTaskStudy(Study):
         for label, entry in self.methods.items():
             place = f"{path}.methods.{label}"
             build = partial(_options, dataset.code.TASKS, label != BASELINE, place)
-            own = method_of(label, module, dict(entry), place, build)
+            own = method_of(
+                label, module, self._settings(label, entry, place, folder), place, build
+            )
             method, trainings = with_training(own, self.training, Training, path)
             learned.update(method.options.tasks)
             evaluations += [
@@ -94,6 +101,20 @@ class MultiTaskStudy(Study):
                 for seed in sorted(self.seeds)
             ]
         return MultiTaskSummary(name=name, evaluations=evaluations, margin=self.margin, data=data)
+
+    def _settings(
+        self, name: str, entry: TaskSet | dict[str, object], place: str, folder: Path
+    ) -> dict[str, object]:
+        """A name must not promise a method that is not run. With settings, it is only a label."""
+        if file := plug_in_files(folder / "methods").get(name):
+            problem = f"this study takes no plug-in, so methods/{file.name} would not be run"
+            raise ParameterError(place, problem)
+        given = entry if isinstance(entry, dict) else entry.model_dump(exclude_unset=True)
+        known = [BASELINE, ALL_TASKS[self.dataset], *get_args(Weighting)]
+        if not given and name not in known:
+            advice = "To name a method of your own, give it `tasks` or a `weighting`"
+            raise ParameterError(place, f"{unknown('method', name, known)}. {advice}")
+        return {"weighting": name} | given if name in get_args(Weighting) else given
 
 
 def _options(

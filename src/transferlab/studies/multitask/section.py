@@ -1,6 +1,6 @@
 """A `multi-task` study's part of the report."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -8,6 +8,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
+from transferlab.methods.multitask.options import NetworkOptions
 from transferlab.options import BASELINE
 from transferlab.report.results import Results
 from transferlab.report.score_tables import gain_table, score_tables
@@ -51,6 +52,7 @@ def write_section(job: MultiTaskSummary, context: Context) -> None:
         f"test images. Each repeat ({len(job.seeds)} in all) draws a share of the "
         "training rows, and holds 8% of those back for early stopping and sweeps.",
         f"{BASELINE} trains the same network on each task alone, with the same batches and steps.",
+        *dict.fromkeys(_what_is_shared(job)),
         MEANINGS[job.data.name],
     ]
     section = Section(context.output, job.name, results, protocol, "Adding related tasks")
@@ -79,6 +81,17 @@ def write_section(job: MultiTaskSummary, context: Context) -> None:
         )
         section.add_figure("predictions", _predictions(**drawn[method]), caption)
     section.write()
+
+
+def _what_is_shared(job: MultiTaskSummary) -> Iterator[str]:
+    """A method's name may be any label, so the report says what it stands for."""
+    for method in (trained.method for trained in job.evaluations):
+        if isinstance(options := method.options, NetworkOptions) and options.shared:
+            weightings = dict.fromkeys(dict(one.options)["weighting"] for one in method.settings)
+            yield (
+                f"{method.name} trains one network on {', '.join(options.tasks)}, with the "
+                f"weighting {' or '.join(weightings)}."
+            )
 
 
 def _finding(results: Results) -> str:
