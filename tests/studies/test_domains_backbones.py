@@ -19,7 +19,7 @@ from transferlab.features.counts import Counts
 from transferlab.features.pretrained import Pretrained
 from transferlab.pipeline.plan import make_plan
 from transferlab.pipeline.runner import run_job
-from transferlab.storage import read_json, write_json
+from transferlab.storage import read_arrays, read_json, write_json
 from transferlab.studies import backbones
 from transferlab.studies.backbones import EmbedPart, FetchBackbone, embedding_parts, joined_vectors
 from transferlab.studies.domains.imbalance import thinned
@@ -242,3 +242,38 @@ def test_imbalance_thins_classes_to_a_tenth_or_leaves_out_half():
     assert sorted(np.bincount(labels[thinned(labels, "uneven", random)])) == [10, 22, 46, 100]
     kept = np.bincount(labels[thinned(labels, "absent", random)], minlength=4)
     assert sorted(kept) == [0, 0, 100, 100]
+
+
+PHOTOS = """\
+from tests.studies.test_domains_backbones import office_members
+from transferlab.datasets.domain_pair import DomainPair
+from transferlab.datasets.domain_set import DomainSet
+from transferlab.datasets.table import Table
+
+members = {name: image for name, image in office_members().items() if image}
+_, domains, _, labels, _ = zip(*(name.split("/") for name in members))
+table, images = Table.of(len(members)), members.values()
+"""
+AS_A_SET = """
+DOMAINS = ("amazon", "dslr", "webcam")
+def load(files):
+    return DomainSet(table, labels, domains, list(members), images=iter(images))
+"""
+AS_A_PAIR = """
+TASKS = ("dslr-to-amazon",)
+def load(files, task):
+    return DomainPair(table, labels, [name == "amazon" for name in domains], images=iter(images))
+"""
+
+
+@pytest.mark.parametrize("code", [AS_A_SET, AS_A_PAIR], ids=["set", "pair"])
+def test_images_with_no_groups_are_related_only_to_their_copies(tmp_path, code):
+    save_image_model(tmp_path / "network", "Dinov2Model", **VISION)
+    (tmp_path / "datasets").mkdir()
+    (tmp_path / "datasets/photos.py").write_text(PHOTOS + code)
+    study = OFFICE | {"dataset": "photos", "tasks": ["dslr-to-amazon"], "labels": [6], "repeats": 2}
+    scores, _, _ = run(tmp_path, study | {"methods": {"pooled": {}}})
+    assert scores[scores.method == "pooled"].value.max() < 0.2
+    (rows,) = map(read_arrays, tmp_path.glob("results/s/data/*/rows.npz"))
+    target = rows["groups"][rows["is_target"]]
+    assert (len(target), len(set(target)), target[0] == target[-1]) == (19, 18, True)

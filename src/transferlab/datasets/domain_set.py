@@ -16,6 +16,6 @@ class DomainSet:
     """Each row's, among the data set's `DOMAINS`."""
     row_names: Sequence[str]
     groups: np.ndarray | None = None
-    """Rows that share a number are related. By default, those are that repeat one another."""
+    """Rows that share a number are related. By default, those with the same image or content."""
     images: Iterable[bytes] | None = None
     """The content of each row's image file, for a backbone."""

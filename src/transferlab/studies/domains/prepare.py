@@ -11,7 +11,7 @@ from transferlab.datasets.named import Dataset
 from transferlab.datasets.table import Table
 from transferlab.errors import TransferlabError
 from transferlab.storage import read_arrays, write_arrays, write_json
-from transferlab.studies.domains.all_domains import DOMAINS_FILE, ReadAllDomains
+from transferlab.studies.domains.all_domains import DOMAINS_FILE, ReadAllDomains, groups_of
 from transferlab.studies.jobs import Context, Job
 from transferlab.studies.kept_predictions import ROW_NAMES_FILE
 
@@ -47,7 +47,9 @@ class ReadDomains(Job):
     def run(self, context: Context) -> None:
         pair = self.load(context)
         labels, is_target = np.asarray(pair.labels), np.asarray(pair.is_target, bool)
-        groups = pair.table.groups() if pair.groups is None else np.asarray(pair.groups)
+        if pair.images is not None:
+            store_images(pair.images, context.output, context.files)
+        groups = groups_of(pair, context)
         names = list(pair.row_names) or [f"row {n + 1}" for n in range(len(pair.table))]
         sources = is_target if pair.sources is None else np.asarray(pair.sources)
         shapes = {labels.shape, is_target.shape, groups.shape, sources.shape, (len(names),)}
@@ -66,8 +68,6 @@ class ReadDomains(Job):
         domains[~is_target] = 1 + _numbered(sources[~is_target])
         pair.table.write(context.output)
         np.save(context.output / ORIGIN_ROWS, self.origin_rows(context, len(labels)))
-        if pair.images is not None:
-            store_images(pair.images, context.output, context.files)
         write_arrays(
             context.output / "rows.npz",
             labels=labels.astype(float) if pair.numeric else _numbered(labels),
