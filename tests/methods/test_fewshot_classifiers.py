@@ -1,6 +1,7 @@
 """One contract for every few-shot classifier, then what is particular to each."""
 
 import copy
+import sys
 from dataclasses import replace
 from importlib import import_module
 
@@ -8,6 +9,8 @@ import pytest
 import torch
 from torch.nn import functional
 
+from tests.support.problems import as_problem, domains
+from transferlab.methods.fewshot import adapter
 from transferlab.methods.fewshot.classifiers import (
     finetune,
     hausdorff,
@@ -18,6 +21,8 @@ from transferlab.methods.fewshot.classifiers import (
 from transferlab.methods.fewshot.episode import Episodes, unit
 from transferlab.methods.fewshot.head import Head, adam
 from transferlab.methods.fewshot.network import Encoder
+from transferlab.methods.fewshot.solving import looks_at_other_queries
+from transferlab.methods.problem import Declined
 from transferlab.studies.catalog import packaged_methods
 
 # Enough to learn from a random start.
@@ -55,6 +60,7 @@ def test_it_learns_and_looks_at_other_queries_only_if_marked(name, settings):
     assert (logits.argmax(dim=-1) == episodes.query_rows % 3).float().mean() > 0.8
     alone = method.classify(replace(episodes, query_rows=episodes.query_rows[:, :1]), options)
     assert torch.allclose(alone, logits[:, :1], atol=1e-4) != options.transductive
+    assert looks_at_other_queries(method.classify, episodes, options) == options.transductive
     second = replace(
         episodes, support_rows=episodes.support_rows[1:], query_rows=episodes.query_rows[1:]
     )
@@ -121,3 +127,11 @@ def test_the_hausdorff_distance_worked_by_hand():
     # Centred, the sets are {±4}, {±1} and {0, ±1}.
     logits = hausdorff.classify(one_episode(images.flatten(1)), hausdorff.Options())
     assert logits.ravel().tolist() == pytest.approx([-10 / 3, -1 / 3])
+
+
+def test_among_rows_a_plug_in_that_looks_at_other_queries_declines(monkeypatch):
+    problem = as_problem(*domains()[:3])
+    monkeypatch.setitem(sys.modules, "plug_in", finetune)
+    adapter.fit(problem, adapter.Options(classifier="plug_in", settings={}))
+    with pytest.raises(Declined, match="other rows"):
+        adapter.fit(problem, adapter.Options(classifier="plug_in", settings={"entropy": 1}))

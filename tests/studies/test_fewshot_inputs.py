@@ -252,3 +252,36 @@ def test_validation_classes_serve_nowhere_else(folder, images, place):
 def test_a_mistake_is_refused_before_any_job_runs(folder, changes, message):
     with pytest.raises(TransferlabError, match=message):
         plan(folder, **changes)
+
+
+CENTRED = """\
+import torch
+from transferlab.methods.fewshot.options import ClassifierOptions
+
+class Options(ClassifierOptions):
+    centre: str
+
+def classify(episodes, options):
+    support, queries = episodes.support(), episodes.queries()
+    centre = {
+        "support": support.mean(dim=1, keepdim=True),
+        "noise": 0.01 * torch.randn_like(support[:, :1]),
+        "queries": queries.mean(dim=1, keepdim=True),
+        "everything": episodes.embeddings.mean(dim=0),
+    }[options.centre]
+    return (queries - centre) @ (episodes.class_means(support) - centre).mT
+"""
+
+
+def test_a_plug_in_that_looks_at_other_queries_is_reported_as_transductive(folder):
+    save_image_model(folder / "tiny", "ViTModel", **VISION)
+    (folder / "methods").mkdir()
+    (folder / "methods/centred.py").write_text(CENTRED)
+    names = ("support", "noise", "queries", "everything")
+    study = {"classifiers": {name: {"use": "centred", "centre": name} for name in names}}
+    study["methods"] = ["target-only", *(f"tiny+{name}" for name in names)]
+    report = run(folder, report=True, encoders=BACKBONE, seeds=[0, 1], **study)["summarise/s"]
+    marked = pd.read_csv(report / "results.csv").query("transductive").method
+    assert sorted(marked) == ["tiny+everything"] * 2 + ["tiny+queries"] * 2
+    findings = " ".join(read_json(report / "summary.json")["findings"])
+    assert "tiny+queries is marked transductive" in findings

@@ -9,8 +9,9 @@ import numpy as np
 from pydantic import Field, JsonValue
 
 from transferlab.features.matrix import Matrix
+from transferlab.methods.fewshot.episode import Episodes
 from transferlab.methods.predictor import Predictor
-from transferlab.methods.problem import Problem
+from transferlab.methods.problem import Declined, Problem
 from transferlab.options import MethodOptions
 from transferlab.parts import CannotBeSaved
 
@@ -39,21 +40,23 @@ class SupportSet(Predictor):
     classes: int
 
     def scores(self, features: Matrix) -> np.ndarray:
+        classify, episode, options = self.as_episode(features)
+        logits = classify(episode, options)[0].numpy()
+        scores = np.repeat(logits.min(axis=1, keepdims=True) - 1, self.classes, axis=1)
+        scores[:, np.unique(self.labels)] = logits
+        return np.asarray(scores)
+
+    def as_episode(self, features: Matrix) -> tuple[Any, Episodes, Any]:
+        """The classifier's function, an episode with those rows as queries, and its options."""
         import torch
 
-        from transferlab.methods.fewshot.episode import Episodes
-
         method = import_module(self.classifier)
-        options = method.Options(**json.loads(self.settings_json))
         present, labels = np.unique(self.labels, return_inverse=True)
         embeddings = torch.from_numpy(np.vstack([self.embeddings, features]))
         rows = torch.arange(len(embeddings))[None]
         known, asked = rows[:, : len(labels)], rows[:, len(labels) :]
         episode = Episodes(embeddings, known, torch.from_numpy(labels), asked, len(present))
-        logits = method.classify(episode, options)[0].numpy()
-        scores = np.repeat(logits.min(axis=1, keepdims=True) - 1, self.classes, axis=1)
-        scores[:, present] = logits
-        return np.asarray(scores)
+        return method.classify, episode, method.Options(**json.loads(self.settings_json))
 
     def state(self) -> dict[str, Any]:
         _require_built_in(self.classifier)
@@ -66,10 +69,16 @@ class SupportSet(Predictor):
 
 
 def fit(problem: Problem, options: Options) -> SupportSet:
+    from transferlab.methods.fewshot.solving import looks_at_other_queries
+
     target, settings = problem.rows(problem.is_target), json.dumps(options.settings)
-    return SupportSet(
+    model = SupportSet(
         options.classifier, settings, target.features, target.labels, problem.classes or 1
     )
+    is_plug_in = not options.classifier.startswith(CLASSIFIERS)
+    if is_plug_in and looks_at_other_queries(*model.as_episode(target.features)):
+        raise Declined("its prediction for a row depends on the other rows that it is asked about")
+    return model
 
 
 def _require_built_in(classifier: str) -> None:

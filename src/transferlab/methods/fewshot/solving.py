@@ -14,6 +14,8 @@ Options = TypeVar("Options")
 
 # Sized so that a batch's working tensors stay in a CPU's cache.
 NUMBERS_PER_BATCH = 400_000
+# One episode in so many is solved again as a check, up to a few.
+CHECKED_ONE_IN, MOST_CHECKED = 20, 10
 
 
 def solve(
@@ -31,3 +33,34 @@ def solve(
         )
         logits.append(classify(batch, options))
     return torch.cat(logits)
+
+
+def looks_at_other_queries(
+    classify: Callable[[Episodes, Options], Tensor], episodes: Episodes, options: Options
+) -> bool:
+    """Whether the first half of an episode's queries get other logits once the rest are gone.
+
+    Copies of the first query take their places, so that no tensor changes its shape. A classifier
+    with something random in it must differ by more than it does from itself.
+    """
+    count = min(MOST_CHECKED, -(-len(episodes.query_rows) // CHECKED_ONE_IN))
+    support, queries = episodes.support_rows[:count], episodes.query_rows[:count]
+    whole, kept = replace(episodes, support_rows=support, query_rows=queries), queries.shape[1] // 2
+    copies = queries[:, :1].expand_as(queries[:, kept:])
+    used, rows = torch.cat([support, queries[:, :kept], copies], dim=1).unique(return_inverse=True)
+    fewer = replace(
+        episodes,
+        embeddings=episodes.embeddings[used],
+        images=None if episodes.images is None else episodes.images[used],
+        support_rows=rows[:, : support.shape[1]],
+        query_rows=rows[:, support.shape[1] :],
+    )
+
+    def logits(these: Episodes) -> Tensor:
+        return classify(these, options).detach()[:, :kept].float().log_softmax(dim=-1)
+
+    before, after = logits(whole), logits(fewer)
+    if torch.allclose(before, after, rtol=1e-4, atol=1e-6):
+        return False
+    noise = max(float((logits(whole) - before).nan_to_num().abs().max()) for _ in range(5))
+    return not torch.allclose(before, after, rtol=1e-4, atol=1e-6 + 5 * noise)

@@ -41,7 +41,8 @@ class SolveEpisodes(Evaluation):
             kept = read_arrays(context.folders[self.same_as] / EPISODES_FILE)
         else:
             kept = self._solve(context)
-        scores, sweep = Scores(self.method), [solver.classifier for solver in self.solvers]
+        scores = Scores(self.method, transductive=bool(kept["transductive"]))
+        sweep = [solver.classifier for solver in self.solvers]
         for drawn in self.tasks:
             task, examples = drawn.name, self.data[drawn.name].read(context)
             for shots, stored in self._episodes(drawn, context).items():
@@ -63,13 +64,16 @@ class SolveEpisodes(Evaluation):
 
         validated = self._validate(context)
         kept = {f"validation.{shots}": np.array(found) for shots, found in validated.items()}
+        transductive = False
         for number, drawn in enumerate(self.tasks):
             for shots, stored in self._episodes(drawn, context).items():
                 chosen = (self._curve(validated[shots]).best or 0) if validated else 0
-                found = self.solvers[chosen].answer(prepared(chosen, number), stored, drawn.name)
-                kept[f"answers.{drawn.name}.{shots}"] = found
+                solver, shared = self.solvers[chosen], prepared(chosen, number)
+                found = solver.logits(shared, stored, drawn.name).argmax(axis=-1)
+                transductive = transductive or solver.is_transductive(shared, stored)
+                kept[f"answers.{drawn.name}.{shots}"] = found.astype(np.int16)
                 kept[f"setting.{drawn.name}.{shots}"] = np.array(chosen)
-        return kept
+        return kept | {"transductive": np.array(transductive)}
 
     def _episodes(self, drawn: DrawEpisodes, context: Context) -> dict[int, EpisodeList]:
         count = self.method.options.episodes
@@ -86,7 +90,7 @@ class SolveEpisodes(Evaluation):
             shared = solver.prepare(solver.validation, context)
             for shots, stored in lists.items():
                 try:
-                    right = solver.answer(shared, stored, "validation") == stored.answers
+                    right = solver.logits(shared, stored, "validation").argmax(-1) == stored.answers
                     found[shots].append(float(right.mean()))
                 except Diverged:
                     found[shots].append(np.nan)

@@ -35,6 +35,12 @@ def write_section(job: FewShotSummary, context: Context) -> None:
     backbones = {solved.method.name: backbone_of(solved) for solved in job.first_seed}
     results = replace(results, episode_scores=episode_scores, backbones=backbones)
     section = Section(context.output, job.name, results, protocol(job, context), "Pretraining")
+    section.findings += [
+        f"{method.name} is marked transductive though it does not declare so: its answers change "
+        "when an episode has fewer queries."
+        for method in (solved.method for solved in job.first_seed)
+        if method.name in results.transductive and not method.options.transductive
+    ]
     section.tables += published_table(results, published(job.tasks))
     add_ablation(section, results, job.first_seed)
     _add_training_curves(section, job, context)

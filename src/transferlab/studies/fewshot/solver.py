@@ -75,24 +75,36 @@ class Solver:
             shared = replace(shared, base=torch.from_numpy(base).to(device))
         return shared
 
-    def answer(self, shared: Episodes, stored: EpisodeList, task: str) -> np.ndarray:
-        """(episodes, queries): the class that it takes each for, from 0 to ways − 1."""
-        import torch
-
+    def logits(self, shared: Episodes, stored: EpisodeList, task: str) -> np.ndarray:
+        """(episodes, queries, ways)"""
         from transferlab.methods.fewshot.solving import solve
 
-        device, (_, ways, shots) = shared.embeddings.device, stored.support.shape
-        episodes = replace(
-            shared,
-            support_rows=torch.from_numpy(stored.support).flatten(1).to(device),
-            support_labels=torch.arange(ways, device=device).repeat_interleave(shots),
-            query_rows=torch.from_numpy(stored.queries).to(device),
-            ways=ways,
-        )
-        logits = solve(self.classifier.code.classify, episodes, self.classifier.options)
+        code, options = self.classifier.code, self.classifier.options
+        logits = solve(code.classify, _with_episodes(shared, stored), options)
         if logits.isnan().any():
             raise Diverged(f"the logits on task {task} are NaN; lower learning_rate")
-        return np.asarray(logits.argmax(dim=-1).cpu().numpy(), np.int16)
+        return np.asarray(logits.detach().float().cpu().numpy())
+
+    def is_transductive(self, shared: Episodes, stored: EpisodeList) -> bool:
+        """As it declares, or as it turns out to be."""
+        from transferlab.methods.fewshot.solving import looks_at_other_queries
+
+        code, options = self.classifier.code, self.classifier.options
+        episodes = _with_episodes(shared, stored)
+        return options.transductive or looks_at_other_queries(code.classify, episodes, options)
+
+
+def _with_episodes(shared: Episodes, stored: EpisodeList) -> Episodes:
+    import torch
+
+    device, (_, ways, shots) = shared.embeddings.device, stored.support.shape
+    return replace(
+        shared,
+        support_rows=torch.from_numpy(stored.support).flatten(1).to(device),
+        support_labels=torch.arange(ways, device=device).repeat_interleave(shots),
+        query_rows=torch.from_numpy(stored.queries).to(device),
+        ways=ways,
+    )
 
 
 class Diverged(TransferlabError):
