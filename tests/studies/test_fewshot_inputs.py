@@ -285,3 +285,13 @@ def test_a_plug_in_that_looks_at_other_queries_is_reported_as_transductive(folde
     assert sorted(marked) == ["tiny+everything"] * 2 + ["tiny+queries"] * 2
     findings = " ".join(read_json(report / "summary.json")["findings"])
     assert "tiny+queries is marked transductive" in findings
+
+
+def test_a_tie_in_a_sweep_does_not_go_to_the_first_value(folder):
+    def choice(*blurs):
+        study = {"classifiers": {"target-only": {"blur": {"sweep": blurs}}}, "colour": True}
+        (found,) = scores(run(folder, validation=VALIDATION, **study), "target-only")["choices"]
+        assert found["scores"] == [1, 1]
+        return blurs[found["chosen"]]
+
+    assert choice(0.04, 0.2) == choice(0.2, 0.04)

@@ -109,3 +109,11 @@ def test_a_method_s_name_promises_only_what_is_run(tmp_path):
     (tmp_path / "methods/mine.py").touch()
     with pytest.raises(ParameterError, match=r"methods/mine\.py would not be run"):
         plan(tmp_path, {"mine": TASKS})
+
+
+def test_a_tie_in_accuracy_is_broken_by_the_loss_and_not_by_the_order(tmp_path):
+    for rates in ([1e-9, 0.003], [0.003, 1e-9]):
+        summary = plan(tmp_path, {"m": {"tasks": ["smile"]}}, learning_rate={"sweep": rates})
+        job = runner(tmp_path / str(rates[0]), summary)(summary.evaluations[1])
+        (choice,) = read_json(job / "scores.json")["choices"]
+        assert (len(set(choice["scores"])), rates[choice["chosen"]]) == (1, 0.003)

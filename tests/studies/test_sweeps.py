@@ -82,6 +82,12 @@ def test_the_earliest_best_setting_is_chosen_whichever_way_the_metric_runs():
     assert ValidationCurve("error", "folds", [np.nan]).best is None
 
 
+def test_a_smooth_loss_breaks_ties_and_nothing_else():
+    scores, losses = [0.2, 0.9, 0.2, 0.9, 0.2], [np.nan, 0.3, 0.5, 0.1, 0.4]
+    assert ValidationCurve("error", "folds", scores, losses).best == 4
+    assert ValidationCurve("accuracy", "folds", scores, losses).best == 3
+
+
 def training_of(source=60, target=30, unlabelled=0, flipped=False):
     numbers = np.random.default_rng(0).normal(size=(source + target + unlabelled, 2))
     is_target = np.arange(source + target) >= source
@@ -100,6 +106,16 @@ def test_cross_validation_turns_down_a_misleading_source():
     curve = curve_of(entry, training_of(flipped=True))
     assert (curve.best, curve.data) == (1, "folds of the labelled target rows")
     assert curve.scores[0] > 0.7 > 0.2 > curve.scores[1]
+
+
+@pytest.mark.parametrize("worths", [(3, 0), (0, 3)])
+def test_settings_with_no_errors_are_told_apart_whatever_their_order(worths):
+    training = training_of(flipped=True)
+    numbers = training.counts.numbers
+    numbers[training.is_target, 0] += 2 * np.sign(numbers[training.is_target, 0])
+    numbers[~training.is_target, 1] += 3 * np.sign(numbers[~training.is_target, 0])
+    curve = curve_of({"use": "weighted-pooled", "source_worth": sweep(*worths)}, training)
+    assert (curve.scores, worths[curve.best]) == ([0, 0], 0)
 
 
 def test_no_row_of_a_held_out_group_is_trained_on():

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+from scipy.special import expit
 
 MetricName = Literal["accuracy", "balanced_accuracy", "f1", "auc", "log_loss", "rmse", "mae"]
 # A class with less than this part of an equal share is rare, unless it is only a stray label.
@@ -31,6 +32,18 @@ def misses(answers: np.ndarray, labels: np.ndarray) -> np.ndarray:
 
 def row_losses(answers: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return np.asarray((misses(answers, labels) ** 2).sum(axis=-1))
+
+
+def smooth_losses(scores: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Squared errors; or mistakes, softened so that near misses count too.
+
+    Classes' scores may be on any scale, so a model gains nothing by merely being surer.
+    """
+    if scores.shape[1] == 1:
+        return np.asarray((scores[:, 0] - labels) ** 2)
+    own = np.eye(scores.shape[1], dtype=bool)[labels]
+    margins = scores[own] - np.where(own, -np.inf, scores).max(axis=1)
+    return np.asarray(expit(-4 * margins / (np.sqrt(np.mean(margins**2)) or 1)))
 
 
 @dataclass(frozen=True)

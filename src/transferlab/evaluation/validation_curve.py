@@ -16,12 +16,21 @@ class ValidationCurve:
     """Completes "chosen on ..." in the report. It is never test data."""
     scores: Sequence[float]
     """One for each setting, in their order; NaN for one that could not be fitted."""
+    losses: Sequence[float] = ()
+    """A smooth loss for each, to break ties in a score that counts mistakes."""
 
     @property
     def best(self) -> int | None:
-        """The earliest of the best settings, or None if none has a score."""
+        """The best setting, or None if none has a score. Of equal ones, the earliest."""
+
+        def rank(number: int) -> tuple[float, float]:
+            # Rounded, so that equal scores tie whatever the order of their sum.
+            score = float(f"{self.scores[number]:.12g}")
+            loss = self.losses[number] if self.losses else 0
+            return sign_of(self.metric) * score, -math.inf if math.isnan(loss) else -loss
+
         fitted = [number for number, score in enumerate(self.scores) if math.isfinite(score)]
-        return max(fitted, key=lambda n: sign_of(self.metric) * self.scores[n], default=None)
+        return max(fitted, key=rank, default=None)
 
 
 class Choice(TypedDict):

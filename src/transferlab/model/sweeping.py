@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from transferlab.evaluation.folds import deal_folds
-from transferlab.evaluation.metrics import error_rate, root_mean_squared_error
+from transferlab.evaluation.metrics import error_rate, root_mean_squared_error, smooth_losses
 from transferlab.evaluation.splits import generator
 from transferlab.evaluation.validation_curve import ValidationCurve
 from transferlab.methods.problem import Declined
@@ -15,7 +15,7 @@ from transferlab.model.recipe import Recipe, Training
 TARGET_FOLDS, SOURCE_FOLDS = 5, 3
 
 HeldOutPredictor = Callable[[Recipe, Training, np.ndarray], np.ndarray]
-"""Predicts the given labelled rows of a training, without their labels."""
+"""Scores the given labelled rows of a training, as a `Predictor` does, without their labels."""
 
 
 def validation_curve(recipes: Sequence[Recipe], training: Training) -> ValidationCurve:
@@ -44,29 +44,31 @@ def _score(
     data: str,
 ) -> ValidationCurve:
     metric, score = ("error", error_rate) if training.classes else ("rmse", root_mean_squared_error)
-    truth, scores, reasons = training.labels[np.concatenate(folds)], [], []
+    truth, scores, losses, reasons = training.labels[np.concatenate(folds)], [], [], []
     for recipe in recipes:
         try:
-            found = [np.ravel(predict(recipe, training, fold)) for fold in folds]
-            scores.append(score(truth, np.concatenate(found)))
+            found = np.vstack([predict(recipe, training, fold) for fold in folds])
+            scores.append(score(truth, found.argmax(axis=1) if training.classes else found))
+            losses.append(float(smooth_losses(found, truth).mean()))
         except Declined as reason:
             scores.append(np.nan)
+            losses.append(np.nan)
             reasons.append(reason)
     if len(reasons) == len(recipes):
         raise reasons[0]
-    return ValidationCurve(metric, data, scores)
+    return ValidationCurve(metric, data, scores, losses)
 
 
 def _cross_validate(recipe: Recipe, training: Training, held_out: np.ndarray) -> np.ndarray:
     """The held-out rows stand in for the test rows, so a transductive method sees them too."""
     unlabelled = np.r_[held_out, _unlabelled(training)] if recipe.options.transductive else []
     inner = _part(training, _unrelated(training, held_out), unlabelled)
-    return recipe.fit(inner)[0].predict(training.counts.rows(held_out))
+    return recipe.fit(inner)[0].scores(training.counts.rows(held_out))
 
 
 def _validate_on_source(recipe: Recipe, training: Training, held_out: np.ndarray) -> np.ndarray:
     inner = _part(training, _unrelated(training, held_out) & ~training.is_target, [])
-    return recipe.fit(inner)[0].predict(training.counts.rows(held_out))
+    return recipe.fit(inner)[0].scores(training.counts.rows(held_out))
 
 
 def _validate_in_reverse(recipe: Recipe, training: Training, held_out: np.ndarray) -> np.ndarray:
@@ -85,7 +87,7 @@ def _validate_in_reverse(recipe: Recipe, training: Training, held_out: np.ndarra
         seed=training.seed,
         share_a_scale=training.share_a_scale,
     )
-    return recipe.fit(backward)[0].predict(training.counts.rows(held_out))
+    return recipe.fit(backward)[0].scores(training.counts.rows(held_out))
 
 
 def _unlabelled(training: Training) -> np.ndarray:

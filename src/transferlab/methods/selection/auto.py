@@ -12,9 +12,9 @@ from typing import ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
-from scipy.special import expit
 
 from transferlab.evaluation.folds import deal_folds
+from transferlab.evaluation.metrics import smooth_losses
 from transferlab.evaluation.selection import agreement_p_value
 from transferlab.methods.choice import Choice
 from transferlab.methods.feature import coral, feature_augmentation
@@ -136,19 +136,11 @@ def _cross_validate(problem: Problem, options: Options, random: np.random.Genera
                 scores[name].append(_fit(METHODS[name], training, options).scores(features))
     if len(held_out) < 2:
         return BASELINE
-    losses = {name: _losses(np.vstack(scores[name]), problem.labels[held_out]) for name in names}
+    truth = problem.labels[held_out]
+    losses = {name: smooth_losses(np.vstack(scores[name]), truth) for name in names}
 
     def sure_gain(name: str) -> float:
         gains = losses[names[0]] - losses[name]
         return float(gains.mean() - options.caution * gains.std(ddof=1) / len(gains) ** 0.5)
 
     return max(names, key=sure_gain)
-
-
-def _losses(scores: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """Squared errors; or mistakes, softened so that near misses count too."""
-    if scores.shape[1] == 1:
-        return np.asarray((scores[:, 0] - labels) ** 2)
-    own = np.eye(scores.shape[1], dtype=bool)[labels]
-    margins = scores[own] - np.where(own, -np.inf, scores).max(axis=1)
-    return np.asarray(expit(-4 * margins / (np.sqrt(np.mean(margins**2)) or 1)))

@@ -1,12 +1,14 @@
 """The job that runs one method on every stored episode, after choosing among its settings."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import lru_cache
 
 import numpy as np
 
 from transferlab.datasets.labelled_set import LabelledSet
 from transferlab.evaluation.episodes import EpisodeList
+from transferlab.evaluation.metrics import smooth_losses
 from transferlab.evaluation.validation_curve import ValidationCurve
 from transferlab.methods.fewshot.episode import Episodes
 from transferlab.methods.fewshot.options import ClassifierOptions
@@ -63,7 +65,7 @@ class SolveEpisodes(Evaluation):
             return self.solvers[setting].prepare(self.solvers[setting].tasks[task], context)
 
         validated = self._validate(context)
-        kept = {f"validation.{shots}": np.array(found) for shots, found in validated.items()}
+        kept = {f"validation.{shots}": found for shots, found in validated.items()}
         transductive = False
         for number, drawn in enumerate(self.tasks):
             for shots, stored in self._episodes(drawn, context).items():
@@ -79,28 +81,28 @@ class SolveEpisodes(Evaluation):
         count = self.method.options.episodes
         return {shots: stored.first(count) for shots, stored in drawn.read(context).items()}
 
-    def _validate(self, context: Context) -> dict[int, list[float]]:
-        """Each setting's accuracy, by the number of shots. No example of any task is read here."""
+    def _validate(self, context: Context) -> dict[int, np.ndarray]:
+        """Each setting's accuracy and loss, by the shots. No example of any task is read here."""
         if not self.validation:
             return {}
         lists = self._episodes(self.validation, context)
-        found: dict[int, list[float]] = {shots: [] for shots in lists}
-        for solver in self.solvers:
+        found = {shots: np.full((len(self.solvers), 2), np.nan) for shots in lists}
+        for number, solver in enumerate(self.solvers):
             assert solver.validation
             shared = solver.prepare(solver.validation, context)
             for shots, stored in lists.items():
-                try:
-                    right = solver.logits(shared, stored, "validation").argmax(-1) == stored.answers
-                    found[shots].append(float(right.mean()))
-                except Diverged:
-                    found[shots].append(np.nan)
+                with suppress(Diverged):
+                    logits = np.vstack(list(solver.logits(shared, stored, "validation")))
+                    truth = stored.answers.ravel()
+                    right = logits.argmax(axis=1) == truth
+                    found[shots][number] = right.mean(), smooth_losses(logits, truth).mean()
         return found
 
-    def _curve(self, accuracies: Iterable[float]) -> ValidationCurve:
+    def _curve(self, validated: np.ndarray) -> ValidationCurve:
         assert self.validation
         held_out = "the held-out groups" if self.validation.classes.held_out else "the classes"
         data = f"episodes from {held_out} of {self.validation.task.name}"
-        return ValidationCurve("accuracy", data, list(accuracies))
+        return ValidationCurve("accuracy", data, *validated.T.tolist())
 
     def _keep(
         self,

@@ -122,12 +122,22 @@ class TrainNetworks(AnnotatedEvaluation):
         held_out: np.ndarray,
         device: str,
     ) -> ValidationCurve:
-        """By the first of the data set's metrics that the method's tasks allow."""
-        framed = self.method.code.model.as_test(data, held_out, generator("validation"))
+        """By the first of the data set's metrics that the method's tasks allow; then by loss."""
+        import torch
+
+        model = self.method.code.model
+        framed = model.as_test(data, held_out, generator("validation"))
         validation = {name: array.cpu().numpy() for name, array in framed.items()}
         found = [self._score(networks, validation, device).metrics for networks in candidates]
         metric = next(name for name in METRICS[self.data.name] if name in found[0])
-        return ValidationCurve(metric, "held-back training rows", [each[metric] for each in found])
+        images, targets = model.training_batch(data, held_out[:512], generator("validation"))
+        with torch.no_grad():
+            losses = [
+                sum(float(one.losses(one.features(images), targets).sum()) for one in networks)
+                for networks in candidates
+            ]
+        scores = [each[metric] for each in found]
+        return ValidationCurve(metric, "held-back training rows", scores, losses)
 
     def _train(
         self,

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from transferlab.evaluation.metrics import smooth_losses
 from transferlab.evaluation.validation_curve import ValidationCurve
 from transferlab.methods.multitask.options import ClassifierTraining, PseudoOptions
 from transferlab.storage import read_arrays
@@ -51,18 +52,21 @@ class TrainAndScore(Evaluation):
         if sweep := self.method.sweep:
             known = data["labels"][split.labelled]
             held_out = held_out_places(known)
-            accuracies = [
-                _mean_accuracy(self._predict(context, data, split, n, held_out), known[held_out])
-                for n in range(len(sweep))
-            ]
-            curve = ValidationCurve("accuracy", "a fifth of the labelled images", accuracies)
+            tried = [self._scores(context, data, split, n, held_out) for n in range(len(sweep))]
+            curve = ValidationCurve(
+                "accuracy",
+                "a fifth of the labelled images",
+                [_mean_accuracy(one.argmax(axis=1), known[held_out]) for one in tried],
+                [float(smooth_losses(one, known[held_out]).mean()) for one in tried],
+            )
             best = sweep.index(scores.choose(*case, sweep, curve))
-        found, truth = self._predict(context, data, split, best), data["labels"][split.test]
+        found = self._scores(context, data, split, best).argmax(axis=1)
+        truth = data["labels"][split.test]
         scores.add(*case, "accuracy", _mean_accuracy(found, truth), len(truth))
         scores.keep(*case, split.test, truth, found, data["class_names"].tolist())
         scores.write(context.output)
 
-    def _predict(
+    def _scores(
         self,
         context: Context,
         data: Mapping[str, np.ndarray],
@@ -70,7 +74,7 @@ class TrainAndScore(Evaluation):
         number: int,
         held_out: np.ndarray | None = None,
     ) -> np.ndarray:
-        """Fits that setting, and classifies the test images, or the `held_out` ones."""
+        """Fits that setting, and gives the test images, or the `held_out` ones, class scores."""
         import torch
         from torch.nn import functional
 
@@ -110,7 +114,10 @@ class TrainAndScore(Evaluation):
         if options.trains_network and held_out is None:
             write_tensors(context.output / "network.safetensors", model.network.state_dict())
         scored = split.test if held_out is None else split.labelled[held_out]
-        return np.asarray(model.predict(images(scored), scored_values).cpu().numpy())
+        if not hasattr(model, "scores"):  # a plug-in's model may give only the classes
+            classes = model.predict(images(scored), scored_values).cpu().numpy()
+            return np.asarray(np.eye(problem.classes)[classes])
+        return np.asarray(model.scores(images(scored), scored_values).cpu().numpy())
 
 
 def _mean_accuracy(found: np.ndarray, truth: np.ndarray) -> float:

@@ -46,8 +46,8 @@ class Classifier:
     """From the trunk's features to a score for each class."""
 
     @torch.no_grad()
-    def predict(self, images: Tensor, values: Tensor | None) -> Tensor:
-        return self.readout(_features(self.network, images, self.training)).argmax(dim=1)
+    def scores(self, images: Tensor, values: Tensor | None) -> Tensor:
+        return self.readout(_features(self.network, images, self.training))
 
 
 def _features(network: Network, images: Tensor, training: ClassifierTraining) -> Tensor:

@@ -27,10 +27,10 @@ class Options(GeneratorOptions):
 class Linear:
     model: LinearModel
 
-    def predict(self, images: Tensor, values: Tensor) -> Tensor:
+    def scores(self, images: Tensor, values: Tensor) -> Tensor:
         import torch
 
-        return torch.from_numpy(self.model.predict(values.cpu().numpy()))
+        return torch.from_numpy(self.model.scores(values.cpu().numpy()))
 
 
 def fit(problem: ImageProblem, options: Options) -> Linear:
