@@ -276,7 +276,6 @@ studies:
     tasks:
       5-way: {images: cifar-fs-test, ways: 5, per_class: 100}
     image_size: 32
-    colour: true
     shots: [1, 5]
     queries: 15
     episodes: 1000

@@ -85,13 +85,44 @@ def test_a_backbone_embeds_the_files_themselves_once_for_all_seeds(folder):
     assert [folder / "results" / path for path in resized if "/features/" in path] == parts
 
 
-def test_colour_is_kept_only_if_asked_for(folder):
-    study = {"pretrain_on": "data/base", "encoders": {"prototypical": NETWORK}}
-    study["methods"] = ["target-only", "prototypical+prototypes"]
-    done = run(folder, colour=True, **study)
-    assert accuracy(done, "target-only") == 1
-    assert read_json(done["pretrain/prototypical.seed0"] / "encoder.json")["channels"] == 3
-    assert accuracy(run(folder), "target-only") < 0.7
+def make_grey(folder):
+    for path in folder.glob("*/*.png"):
+        Image.open(path).convert("L").convert("RGB").save(path)
+
+
+def encoder_of(done):
+    encoder = read_json(done["pretrain/prototypical.seed0"] / "encoder.json")
+    return encoder["channels"], encoder["photos"]
+
+
+TRAINED = {"pretrain_on": "data/base", "encoders": {"prototypical": NETWORK}}
+TRAINED["classifiers"] = {"finetune-encoder": {"episodes": 2, "steps": 1}}
+TRAINED["methods"] = ["target-only", "prototypical+prototypes", "prototypical+finetune-encoder"]
+
+
+def test_colour_is_kept_unless_it_is_switched_off(folder):
+    done = run(folder, **TRAINED)
+    assert (accuracy(done, "target-only"), encoder_of(done)) == (1, (3, True))
+    done = run(folder, colour=False, **TRAINED)
+    assert accuracy(done, "target-only") < 0.7
+    assert encoder_of(done) == (1, False)
+
+
+@pytest.mark.parametrize(("grey", "expected"), [("base", (1, False)), ("novel", (3, True))])
+def test_grey_images_stay_grey_and_an_encoder_sees_what_it_was_trained_on(folder, grey, expected):
+    make_grey(folder / "data" / grey)
+    done = run(folder, report=True, **TRAINED)
+    assert encoder_of(done) == expected
+    assert (accuracy(done, "target-only") == 1) == (grey == "base")
+    protocol = " ".join(read_json(done["summarise/s"] / "summary.json")["protocol"])
+    assert f"pixels, in {'grey' if grey == 'base' else 'colour'}." in protocol
+
+
+def test_a_grey_image_is_recognised_in_a_pretraining_set_that_has_colour(folder):
+    make_grey(folder / "data/novel")
+    shutil.copy(folder / "data/novel/novel 1/0.png", folder / "data/base/base 0/copy.png")
+    with pytest.raises(TransferlabError, match="novel 1 is also in the pretraining set"):
+        run(folder, **TRAINED)
 
 
 def test_every_set_is_normalised_but_for_a_classifier_that_wants_it_as_drawn(folder):

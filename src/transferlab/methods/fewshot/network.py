@@ -25,7 +25,7 @@ class Encoder(nn.Module):
         orientations: int = 1,
     ) -> None:
         super().__init__()
-        self.photos, self.orientations = photos, orientations
+        self.photos, self.orientations, self.sees_colour = photos, orientations, channels == 3
         self.arguments = {
             "image_size": image_size,
             "widths": list(widths),

@@ -82,7 +82,7 @@ class DataJobs:
         return self._originals.setdefault(name, job), files
 
     def _reader(self, given: Examples, size: int) -> ReadExamples:
-        most, colour = given.per_class, self._study.colour
+        most, colour = given.per_class, False if self._study.normalise else self._study.colour
         sample, path = f".{most}-a-class" if most else "", Path(given.name).as_posix()
         if given.texts:
             return ReadTexts(

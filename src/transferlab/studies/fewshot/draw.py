@@ -11,7 +11,7 @@ from transferlab.errors import TransferlabError, unknown
 from transferlab.evaluation.episodes import EpisodeList, draw_episodes, published_trials
 from transferlab.evaluation.splits import generator
 from transferlab.storage import read_arrays, write_arrays
-from transferlab.studies.fewshot.prepare import ReadExamples
+from transferlab.studies.fewshot.prepare import ReadExamples, in_mode
 from transferlab.studies.fewshot.sets import FewShotTask
 from transferlab.studies.jobs import Context, Job
 
@@ -78,6 +78,10 @@ def require_unseen(
     evaluation: LabelledSet, others: LabelledSet, place: str = "the pretraining set"
 ) -> None:
     """By name, and by content too, since a set such as Lake's runs renames its classes."""
+    if isinstance(evaluation, ImageSet) and isinstance(others, ImageSet):
+        colour = evaluation.images.ndim == others.images.ndim == 4
+        evaluation = replace(evaluation, images=in_mode(evaluation.images, colour))
+        others = replace(others, images=in_mode(others.images, colour))
     seen = set(others.contents())
     copied = [content in seen for content in evaluation.contents()]
     for name in sorted(set(evaluation.class_names) & set(others.class_names)):

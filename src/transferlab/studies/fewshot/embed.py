@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from transferlab.studies.fewshot.prepare import ReadExamples, ReadImages
+from transferlab.studies.fewshot.prepare import ReadExamples, ReadImages, in_mode
 from transferlab.studies.fewshot.pretrain import Pretrain
 from transferlab.studies.jobs import Context, Job
 
@@ -24,7 +24,8 @@ class Embed(Job):
 
         encoder = read_encoder(context.folders[self.encoder], context.device)
         for data in self.sets:
-            images = torch.from_numpy(data.read(context).images).to(context.device)
+            pixels = in_mode(data.read(context).images, encoder.sees_colour)
+            images = torch.from_numpy(pixels).to(context.device)
             np.save(context.output / f"{data.name}.npy", encoder.embed(images).cpu().numpy())
 
 

@@ -10,6 +10,9 @@ from transferlab.datasets.labelled_set import LabelledSet
 from transferlab.datasets.named import Dataset
 from transferlab.studies.jobs import Context, Job
 
+# In levels of 255. A grey image's channels may differ by this much through a scanner's tint.
+FAINTEST_COLOUR = 8
+
 
 class ReadExamples(Job):
     stage = "data"
@@ -28,7 +31,8 @@ class ReadExamples(Job):
 
 class ReadImages(ReadExamples):
     size: int
-    colour: bool = False
+    colour: bool | None = None
+    """If None, the set is in colour if any of its images is."""
     normalise: bool = False
 
     @abstractmethod
@@ -39,7 +43,7 @@ class ReadImages(ReadExamples):
 
         # A small character is enlarged, which wants finer pixels to start from.
         found = self.load(context, 2 * self.size if self.normalise else self.size)
-        images = _in_mode(found.images, self.colour)
+        images = in_mode(found.images, self.colour)
         if self.normalise:
             images = np.array([normalise(image, self.size) for image in images])
         replace(found, images=images).write(context.output)
@@ -60,9 +64,12 @@ class ReadImageSet(ReadImages):
         return images.sample(self.per_class)
 
 
-def _in_mode(images: np.ndarray, colour: bool) -> np.ndarray:
+def in_mode(images: np.ndarray, colour: bool | None) -> np.ndarray:
+    """With three channels or with one; if `colour` is None, with as many as they need."""
     from PIL import Image
 
+    if colour is None:
+        colour = images.ndim == 4 and bool(np.ptp(images, axis=-1).max() > FAINTEST_COLOUR)
     if colour == (images.ndim == 4):
         return images
     return np.array([Image.fromarray(one).convert("RGB" if colour else "L") for one in images])

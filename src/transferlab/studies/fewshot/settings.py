@@ -20,7 +20,11 @@ class FewShotSettings(Study):
     image_size: int = Field(
         28, ge=8, le=512, description="The side of an image in pixels, except for a backbone."
     )
-    colour: bool = Field(False, description="Not grey. A backbone always sees the colours.")
+    colour: bool | None = Field(
+        None,
+        description="By default, a set keeps any colour that it has. `false` makes all grey, and "
+        "`true` gives all three channels. A backbone always sees the colours.",
+    )
     normalise: bool = Field(
         False, description="Centre and scale each character by its ink, except for a backbone."
     )

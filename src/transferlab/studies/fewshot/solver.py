@@ -16,7 +16,7 @@ from transferlab.methods.fewshot.episode import Episodes
 from transferlab.methods.fewshot.options import ClassifierOptions
 from transferlab.studies.backbones import FetchBackbone
 from transferlab.studies.fewshot.draw import Classes
-from transferlab.studies.fewshot.prepare import ReadExamples
+from transferlab.studies.fewshot.prepare import ReadExamples, in_mode
 from transferlab.studies.fewshot.pretrained import BackboneVectors
 from transferlab.studies.jobs import Context
 from transferlab.studies.named import Method
@@ -53,9 +53,13 @@ class Solver:
 
         code, options, device = self.classifier.code, self.classifier.options, context.device
         examples = None if self.backbone else pool.data.read(context)
-        images = None
+        images = encoder = weights = None
+        if self.network:
+            folder = context.folders[self.network]
+            encoder, weights = read_encoder(folder, device), read_difference_weights(folder, device)
         if isinstance(examples, ImageSet):
-            images = torch.from_numpy(examples.images).to(device)
+            pixels = in_mode(examples.images, encoder.sees_colour) if encoder else examples.images
+            images = torch.from_numpy(pixels).to(device)
         if pool.vectors:
             embeddings = torch.from_numpy(pool.vectors.read(context)).to(device)
         elif isinstance(examples, TextSet):
@@ -63,13 +67,7 @@ class Solver:
         else:
             embeddings = code.embed(images, options)
         none = torch.empty(0, dtype=torch.long)
-        shared = Episodes(embeddings, none, none, none, 0, images)
-        if self.network:
-            folder = context.folders[self.network]
-            weights = read_difference_weights(folder, device)
-            shared = replace(
-                shared, encoder=read_encoder(folder, device), difference_weights=weights
-            )
+        shared = Episodes(embeddings, none, none, none, 0, images, encoder, weights)
         if self.base and (vectors := self.base[1].vectors):
             base = vectors.read(context)[self.base[0].read(context)[1]]
             shared = replace(shared, base=torch.from_numpy(base).to(device))

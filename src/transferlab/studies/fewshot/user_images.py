@@ -30,7 +30,7 @@ class ReadImageFolder(ReadImages):
     def load(self, context: Context, size: int) -> ImageSet:
         from PIL import Image
 
-        mode, square = "RGB" if self.colour else "L", (size, size)
+        mode, square = "L" if self.colour is False else "RGB", (size, size)
         top, images, classes, places = context.files[self.folder.name], [], [], []
         for path, name, image in _Folder(self.folder, context).distinct_images():
             images.append(np.asarray(image.convert(mode).resize(square, Image.Resampling.LANCZOS)))

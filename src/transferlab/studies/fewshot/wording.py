@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from transferlab.storage import read_json
 from transferlab.studies.backbones import FetchBackbone
 from transferlab.studies.fewshot.draw import DrawEpisodes
 from transferlab.studies.fewshot.evaluate import SolveEpisodes
@@ -38,10 +39,12 @@ def protocol(job: FewShotSummary, context: Context) -> list[str]:
 
 
 def _encoders(job: FewShotSummary, context: Context) -> Iterator[str]:
-    if data := next((solver.network.data for solver in job.solvers if solver.network), None):
+    if network := next((solver.network for solver in job.solvers if solver.network), None):
+        channels = read_json(context.folders[network] / "encoder.json")["channels"]
         yield (
-            f"Our own encoders train on {job.pretrain_on} at {data.size} pixels, in "
-            f"{'colour' if data.colour else 'grey'}. A repeat is a training seed "
+            f"Our own encoders train on {job.pretrain_on}, and see every image at "
+            f"{network.data.size} pixels, in {'colour' if channels == 3 else 'grey'}. "
+            "A repeat is a training seed "
             f"({len(job.seeds)} in all). An image's embedding comes from a few views of it."
         )
     if any(isinstance(data, ReadImages) and data.normalise for data in job.sets):
