@@ -23,9 +23,11 @@ from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from tests.support.problems import domains
+from tests.support.problems import COLUMN, as_problem, domains, tickets
 from transferlab import TrAdaBoostClassifier, TrAdaBoostRegressor
+from transferlab.methods.boosting.learners import ColumnScaling
 from transferlab.methods.boosting.rounds import source_factor
+from transferlab.methods.instance import tradaboost, weighted_pooled
 from transferlab.methods.linear import solver
 from transferlab.methods.linear.design import SolverRows
 
@@ -297,6 +299,36 @@ def test_a_column_in_large_units_does_not_drown_the_others(form):
     features, labels = load_wine(return_X_y=True)
     model = TrAdaBoostClassifier().fit(form(features[::2]), labels[::2], np.arange(89) % 3 == 0)
     assert error(model, form(features[1::2]), labels[1::2]) < 0.15
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize(("unit", "offset"), [(0.05, 0), (1e-9, 0), (1e-5, 1)])
+def test_columns_in_tiny_units_are_learnt_from(form, unit, offset):
+    features = np.random.default_rng(0).normal(size=(1000, 10))
+    numbers, is_target = features[:, 0] + features[:, 1], np.arange(500) < 40
+    features[:, :2] = offset + unit * features[:, :2]
+    known, new = form(features[:500]), form(features[500:])
+    model = TrAdaBoostClassifier().fit(known, numbers[:500] > 0, is_target)
+    assert error(model, new, numbers[500:] > 0) < 0.12
+    assert (
+        TrAdaBoostRegressor().fit(known, numbers[:500], is_target).score(new, numbers[500:]) > 0.9
+    )
+
+
+def test_the_weights_of_words_are_kept_but_a_tiny_column_beside_them_is_not():
+    words = TfidfVectorizer().fit_transform(tickets(300, 0)[COLUMN])
+    tiny = np.random.default_rng(0).normal(0, 1e-6, (300, 1))
+    factors = ColumnScaling.fit(sparse.hstack([words, tiny], "csr"), np.ones(300)).factors
+    assert (factors[:-1] == 1).all() and factors[-1] > 1e5
+
+
+def test_in_a_study_its_first_round_is_the_baseline_s_learner_whatever_the_units():
+    features, labels, is_target, test, _ = domains()
+    units = np.geomspace(0.01, 100, 20)
+    problem = as_problem(features * units, labels, is_target)
+    ours = tradaboost.fit(problem, tradaboost.Options(rounds=1, source_worth=0))
+    theirs = weighted_pooled.fit(problem, weighted_pooled.Options(source_worth=0))
+    assert np.mean(ours.predict(test * units) == theirs.predict(test * units)) > 0.98
 
 
 def test_a_learners_class_weights_go_to_the_classes_that_they_name():

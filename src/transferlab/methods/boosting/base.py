@@ -11,9 +11,9 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from transferlab.methods.boosting.learners import (
     AnyLearner,
+    ColumnScaling,
     RoundLearner,
     WarmLinearLearner,
-    tame_columns,
 )
 from transferlab.methods.boosting.rounds import History
 from transferlab.methods.boosting.rows import Rows, one_for_each_row
@@ -89,7 +89,8 @@ class BaseTrAdaBoost(BaseEstimator):
             return [self.estimator] * count
         if self.estimator is None:
             counts = None if (rows.counts == 1).all() else rows.counts
-            scaled, scales = tame_columns(rows.features, counts)
+            scaling = None if rows.are_scaled else ColumnScaling.fit(rows.features, rows.counts)
+            scaled = scaling.transform(rows.features) if scaling else rows.features
             solver_rows = SolverRows(scaled, rows.labels, classes, counts)
 
             def tuned(weights: np.ndarray) -> float:
@@ -103,7 +104,7 @@ class BaseTrAdaBoost(BaseEstimator):
             fixed = self.cost or (None if each_round else tuned(weights))
             return [
                 WarmLinearLearner(
-                    solver_rows, lambda weights: worth * (fixed or tuned(weights)), scales
+                    solver_rows, lambda weights: worth * (fixed or tuned(weights)), scaling
                 )
                 for _ in range(count)
             ]

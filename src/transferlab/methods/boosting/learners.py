@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,10 @@ from sklearn.utils.validation import has_fit_parameter
 from transferlab.methods.linear.design import LinearModel, SolverRows, decide
 
 WIDEST_SPREAD = 2.0
+FARTHEST_MEAN = 10.0
+"""In standard deviations from zero."""
+SMALLEST_SIZE, LIGHTEST_WORD = 0.5, 1e-3
+"""Below this share of the others' size, a column is scaled up."""
 
 
 class RoundLearner(ABC):
@@ -26,26 +30,56 @@ class RoundLearner(ABC):
         """A fitted model and its predictions for all rows. Only the weights' ratios matter."""
 
 
-def tame_columns(features: Any, counts: np.ndarray | None) -> tuple[Any, np.ndarray]:
-    """Scale down columns in large units, which would otherwise be all that the penalty lets in."""
-    if sparse.issparse(features):
-        if np.abs(features.data).max(initial=0) <= WIDEST_SPREAD:
-            return features, np.ones(features.shape[1])
-        spreads = np.sqrt(mean_variance_axis(features, axis=0, weights=counts)[1])
-    else:
-        centred = features - np.average(features, 0, counts)
-        spreads = np.sqrt(np.average(centred**2, 0, counts))
-    scales = WIDEST_SPREAD / np.maximum(spreads, WIDEST_SPREAD)
-    return features @ sparse.diags_array(scales), scales
+@dataclass(frozen=True)
+class ColumnScaling:
+    """Brings columns to like sizes, since the penalty lets in only those in large units."""
+
+    factors: np.ndarray
+    shifts: np.ndarray
+    """Subtracted first, from columns that vary little about a large mean."""
+
+    @classmethod
+    def fit(cls, features: Any, counts: np.ndarray) -> "ColumnScaling":
+        if sparse.issparse(features):
+            means, variances = mean_variance_axis(features, axis=0, weights=counts)
+        else:
+            means = np.average(features, 0, counts)
+            variances = np.average((features - means) ** 2, 0, counts)
+        spreads, filled = np.sqrt(variances), counts @ (features != 0) / counts.sum()
+        varies = spreads > 1e-12 * np.abs(means)
+        # A column that is mostly zero is as large as its other values: a rare flag is not tiny.
+        sizes = spreads / np.sqrt(np.maximum(filled, 1e-300))
+        wanted = min(sizes.max(), 1)
+        # Rare columns that are no flags or counts are weighted words, whose sizes are meant.
+        are_words = varies.any() and np.mean(((filled < 0.1) & (sizes < 0.9))[varies]) > 0.5
+        is_small = varies & (sizes < wanted * (LIGHTEST_WORD if are_words else SMALLEST_SIZE))
+        factors = WIDEST_SPREAD / np.maximum(spreads, WIDEST_SPREAD)
+        factors[is_small] = wanted / sizes[is_small]
+        return cls(factors, means * (varies & (np.abs(means) > FARTHEST_MEAN * spreads)))
+
+    def transform(self, features: Any) -> Any:
+        if self.shifts.any():
+            shifts = sparse.csr_array(self.shifts[None])[np.zeros(features.shape[0], int)]
+            features = features - (shifts if sparse.issparse(features) else self.shifts)
+        return features @ sparse.diags_array(self.factors)
+
+    def undo(self, model: LinearModel) -> LinearModel:
+        """The same model, for the columns as they were."""
+        coefficients = model.coefficients * self.factors[:, None]
+        intercepts = model.intercepts - self.shifts @ coefficients
+        return replace(model, coefficients=coefficients, intercepts=intercepts)
 
 
 class WarmLinearLearner(RoundLearner):
     """Starts each round from the last round's solution, which is usually all but right."""
 
     def __init__(
-        self, solver_rows: SolverRows, total_cost: Callable[[np.ndarray], float], scales: np.ndarray
+        self,
+        solver_rows: SolverRows,
+        total_cost: Callable[[np.ndarray], float],
+        scaling: ColumnScaling | None,
     ) -> None:
-        self._scales = scales
+        self._scaling = scaling
         self._solver_rows = solver_rows
         self._solver = solver_rows.solver()
         self._total_cost = total_cost
@@ -57,7 +91,7 @@ class WarmLinearLearner(RoundLearner):
             self._solver.outputs + self._solver_rows.centre, self._solver_rows.numeric
         )
         model = self._solver_rows.model(solution)
-        return replace(model, coefficients=model.coefficients * self._scales[:, None]), predictions
+        return self._scaling.undo(model) if self._scaling else model, predictions
 
 
 class AnyLearner(RoundLearner):

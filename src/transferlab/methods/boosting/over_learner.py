@@ -1,6 +1,6 @@
 """Running the TrAdaBoost estimators over one of the pipeline's learners."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -49,6 +49,7 @@ def boost_learner(
     elif (cost := learner.options.cost) is not None:  # the estimators warm-start this learner
         estimator.set_params(cost=None if cost == "tuned" else cost)
     rows = Rows.of(problem.features, problem.labels, problem.is_target, None)
+    rows = replace(rows, are_scaled=True)  # its baseline takes the features as they are
     vote: Vote = "median"
     if problem.classes:
         estimator.fit_rows(rows, problem.classes, sources)

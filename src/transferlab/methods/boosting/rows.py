@@ -20,6 +20,8 @@ class Rows:
     """How many rows each one stands for: its `sample_weight`."""
     kept: np.ndarray
     """Which of the caller's rows these are. One of weight 0 is as if it were not there."""
+    are_scaled: bool = False
+    """If so, the default learner takes the columns as they are."""
 
     @classmethod
     def of(cls, features: Any, labels: np.ndarray, is_target: Any, sample_weight: Any) -> "Rows":
