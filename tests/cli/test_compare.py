@@ -10,10 +10,12 @@ import pandas as pd
 import pytest
 import torch
 from PIL import Image
+from typer.testing import CliRunner
 
 import transferlab
 from tests.support.problems import COLUMN, TEAMS, tickets
 from tests.support.study_folder import ROOT, StudyFolder
+from transferlab.cli.main import app
 from transferlab.errors import TransferlabError
 from transferlab.pipeline.compare_folder import (
     Inputs,
@@ -217,3 +219,9 @@ def test_out_never_overwrites_what_it_did_not_make(tmp_path):
         check_destination(tmp_path, Inputs(tmp_path / "mine.txt"))
     with pytest.raises(TransferlabError, match="lies inside"):
         check_destination(tmp_path / "out", Inputs(tmp_path))
+
+
+@pytest.mark.parametrize("option", ["--label", "--target", "--group"])
+def test_a_second_value_for_one_option_is_refused(option):
+    result = CliRunner().invoke(app, ["compare", "--out", "study", option, "a", f"{option}=b"])
+    assert f"{option} is given 2 times" in str(result.exception)

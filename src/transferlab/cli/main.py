@@ -3,8 +3,11 @@
 import gc
 import io
 import sys
+from collections import Counter
+from typing import Any
 
 import typer
+from typer.core import TyperCommand
 
 from transferlab.cli.clean import clean
 from transferlab.cli.compare import compare
@@ -14,6 +17,20 @@ from transferlab.cli.predict import predict
 from transferlab.cli.run import run
 from transferlab.errors import TransferlabError
 
+
+class Command(TyperCommand):
+    """Refuses a second value for an option that takes one, where Click would keep the last."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        given = self.make_parser(ctx).parse_args(args=list(args))[2]
+        for option, times in Counter(given).items():
+            if times > 1 and not (option.multiple or getattr(option, "is_flag", False)):
+                raise TransferlabError(
+                    f"{option.opts[0]} is given {times} times, but takes one value"
+                )
+        return super().parse_args(ctx, args)
+
+
 app = typer.Typer(
     help="Reproducible transfer-learning experiments: does transfer help, and which method?",
     no_args_is_help=True,
@@ -21,7 +38,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 for command in (init, run, compare, predict, export, clean):
-    app.command()(command)
+    app.command(cls=Command)(command)
 
 
 def main() -> None:
