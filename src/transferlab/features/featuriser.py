@@ -31,15 +31,20 @@ class Featuriser(Part):
 
     @classmethod
     def fit(
-        cls, counts: Counts, is_target: np.ndarray, encoding: Encoding = "scaled"
+        cls,
+        counts: Counts,
+        is_target: np.ndarray,
+        encoding: Encoding = "scaled",
+        labelled: int | None = None,
     ) -> "Featuriser":
+        """Only the first `labelled` rows make a level or a number's range familiar."""
         words = Words.fit(counts.words, counts.word_names)
         columns = counts.categories.shape[1] + counts.numbers.shape[1]
         beside_text = columns and (len(words.columns) or counts.vectors.shape[1])
         return cls(
             words,
-            Levels.fit(counts.categories, counts.level_names, is_target),
-            Numbers.fit(counts.numbers, is_target),
+            Levels.fit(counts.categories[:labelled], counts.level_names, is_target[:labelled]),
+            Numbers.fit(counts.numbers, is_target, labelled),
             LENGTH_BESIDE_TEXT / columns**0.5 if beside_text else 1.0,
             encoding,
         )

@@ -20,12 +20,14 @@ class Numbers(Part):
     means: np.ndarray
     spreads: np.ndarray
     ranges: np.ndarray
-    """(2, columns): the least and the greatest value in training."""
+    """(2, columns): the least and the greatest value in the labelled rows."""
     gappy: np.ndarray
     """The columns that get a flag for a missing value, since that may say something."""
 
     @classmethod
-    def fit(cls, numbers: np.ndarray, is_target: np.ndarray) -> "Numbers":
+    def fit(
+        cls, numbers: np.ndarray, is_target: np.ndarray, labelled: int | None = None
+    ) -> "Numbers":
         source = np.flatnonzero(~is_target)
         if not is_target.any():  # a model of the source alone is on the source's scale
             is_target = ~is_target
@@ -41,7 +43,7 @@ class Numbers(Part):
             np.where(count > 0, mean, source_mean),
             # A column that is constant in training says nothing, whatever it holds later.
             np.where(spreads > 0, spreads, np.inf),
-            np.array([np.fmin.reduce(numbers), np.fmax.reduce(numbers)]),
+            np.array([np.fmin.reduce(numbers[:labelled]), np.fmax.reduce(numbers[:labelled])]),
             np.flatnonzero((count > 0) & (count <= is_target.sum() - 2)),
         )
 

@@ -97,7 +97,7 @@ class Recipe:
         adapts = options.transductive and not options.uses_target_labels
         seen = counts.rows(np.arange(len(training.labels))) if adapts else counts
         sets_scale = is_target[: len(seen)] | training.share_a_scale
-        featuriser = Featuriser.fit(seen, sets_scale, options.encoding)
+        featuriser = Featuriser.fit(seen, sets_scale, options.encoding, len(training.labels))
         source = None
         if learner := options.source_model:
             plain = Recipe(source_only.__name__, source_only.Options(learner=learner))
