@@ -82,8 +82,10 @@ def saved_somehow(folder, rows, random):
 
 
 def assert_same(found, expected):
-    assert (found.texts, found.level_names) == (expected.texts, expected.level_names)
-    np.testing.assert_array_equal(found.categories, expected.categories)
+    assert found.texts == expected.texts
+    assert list(map(found.levels, range(len(found)))) == list(
+        map(expected.levels, range(len(found)))
+    )
     np.testing.assert_array_equal(found.numbers, expected.numbers)
 
 
@@ -101,8 +103,13 @@ def test_any_mix_of_ways_to_write_a_table_reads_back_the_same(tmp_path, seed):
     assert examples.class_names == answers.class_names
     assert examples.labels.tolist() == answers.labels.tolist()
     new = read_new_rows(path, layout.columns)
-    assert (~new.blank).tolist() == is_case
-    assert_same(new.table.rows(~new.blank), expected)
+    # A note that stands in the column of texts could be one.
+    could_be_data = [
+        flag or text.startswith("Source")
+        for flag, text in zip(is_case, new.table.texts, strict=True)
+    ]
+    assert (~new.blank).tolist() == could_be_data
+    assert_same(new.table.rows(np.array(is_case)), expected)
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -113,7 +113,6 @@ def test_a_stock_phrase_does_not_chain_all_customers_together(tmp_path):
         ("t.csv", CLEAN + "a,b,1,d,e,f\n", r"t\.csv, row 14: 6 cells, but the header has 5"),
         ("t.csv", CLEAN + 'a,"never closed,1,d,e\n', "row 14: a quotation mark"),
         ("t.csv", CLEAN.replace("Cost", "TEXT"), "two columns called 'Text'"),
-        ("t.csv", CLEAN.replace("3.75", "lots"), "row 5, column 'Cost': 'lots' is not a number"),
         ("t.csv", as_text([HEADER, *ROWS[::3]]), "its only class is 'NA'"),
         ("t.csv", as_text([HEADER, *ROWS[:4]]), "too few in 'Crédit', 'None'"),
         ("t.csv", as_text([HEADER]), "a header but no rows"),

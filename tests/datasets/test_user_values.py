@@ -8,17 +8,21 @@ import pandas as pd
 import pytest
 
 from tests.support.user_files import as_text, as_workbook, numbers_of, read_columns, saved
+from transferlab.datasets.user_files.conventions import notations_of
 from transferlab.datasets.user_files.layout import Columns, Dates
 from transferlab.datasets.user_files.new_rows import read_new_rows
+from transferlab.datasets.user_files.sheet import read_sheet
 from transferlab.datasets.user_files.tables import read_tables
+from transferlab.datasets.user_files.values import PLAIN, read_numbers
 from transferlab.errors import TransferlabError
 
 NAN = np.nan
 
 
 def numbers(cells, beside="1"):
-    given = {"x": cells.split("|"), "y": [beside] * len(cells.split("|"))}
-    return read_new_rows(given, Columns(numbers=["x"])).table.numbers[:, 0]
+    """As a training file's column."""
+    sheet = read_sheet({"x": cells.split("|"), "y": [beside] * len(cells.split("|"))})
+    return read_numbers(sheet, "x", notations_of([sheet], ["x"], {}).get("x", PLAIN))
 
 
 @pytest.mark.parametrize(
@@ -61,6 +65,17 @@ def numbers(cells, beside="1"):
         ("12.345 km|15.271 km", [12.345, 15.271]),
         ("245.312 kr|189.744 kr", [245312, 189744]),
         ("1 year|12 years", [1, 12]),
+        ("2h 30m|45m|3h|1 day, 2 hrs|1h30|PT1H15M|0", [2.5, 0.75, 3, 26, 1.5, 1.25, 0]),
+        ("90 min|2 hours|45 mins|30 min", [90, 120, 45, 30]),
+        ("45:00|1:30:00|15:00", [0.75, 1.5, 0.25]),
+        ("ฃ749.77|ฃ12|-ฃ1,200.50", [749.77, 12, -1200.5]),
+        ("Â£749|Â£12|Â£5", [749, 12, 5]),
+        ("120 m˛|85 m˛|64.5 m˛", [120, 85, 64.5]),
+        ("4.1/5|3/5|2.5/5", [4.1, 3, 2.5]),
+        ("Q7.49|Q12.00|Q5.25", [7.49, 12, 5.25]),
+        ("1.5|2,5", [1.5, 2.5]),
+        ("1|2|3|4|5|6|7 acres|8-9|lots", [1, 2, 3, 4, 5, 6, NAN, NAN, NAN]),
+        ("5%|6%|7%|8%|9%|40", [0.05, 0.06, 0.07, 0.08, 0.09, NAN]),
         ("١٢٣|٤٫٥", [123, 4.5]),
         ("unbekannt|Inconnu|不明| |7", [NAN, NAN, NAN, NAN, 7]),
         (
@@ -85,9 +100,9 @@ def test_another_column_settles_the_decimal_mark():
         ("1,234|2,500", "row 2, column 'x': '1,234' could have decimals"),
         ("1.593 €|1.649 €", "could have decimals"),
         ("12.500 km|150.000 km", "could have decimals"),
-        ("1.5|2,5", "row 3.*another decimal mark"),
+        ("1.5|2,5|1.250", "row 4.*could have decimals"),
         ("5 kg|6 kg|900 g", "row 4.*'900 g' is in another unit"),
-        ("5%|7", "'7' lacks the %"),
+        ("5%|7", "'7' is in another unit"),
         ("1|inf", "'inf' is not a number"),
         ("1|T-1", "'T-1' is not a number"),
         ("1|18-25", "is not a number"),
@@ -109,7 +124,7 @@ def test_one_new_row_is_read_as_the_training_rows_were():
     assert (rent("1.593 €"), rent(1.593)) == (1593, 1.593)
     assert np.isnan(rent("ei tiedossa"))
     assert "tiedossa" not in columns.model_dump_json()
-    with pytest.raises(TransferlabError, match=r"not in the unit of the training rows \(€\)"):
+    with pytest.raises(TransferlabError, match=r"in another unit than the training rows \(€\)"):
         rent("$900")
 
 

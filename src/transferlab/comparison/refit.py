@@ -62,7 +62,7 @@ def finished_model(
     checks: Sequence[Likeness | KnownWords]
     inputs: TableInputs | ImageInputs
     if question.layout:
-        inputs = TableInputs(question.layout.columns.model_dump_json(), backbone)
+        inputs = TableInputs(prepared.examples.columns_json, backbone)
         checks = _known_words(prepared)
     else:
         inputs = ImageInputs(backbone, encoder if FEATURES["source"] in kinds else None, white)

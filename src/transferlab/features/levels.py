@@ -1,13 +1,13 @@
 """The levels of category columns, as a column for each or as codes."""
 
-import re
+from bisect import bisect_left
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 
 from transferlab.datasets.table import ABSENT, Table
+from transferlab.datasets.user_files.names import match_keys, name_key
 from transferlab.parts import Part
 
 UNKNOWN = -2
@@ -72,21 +72,20 @@ class Levels(Part):
 
     def find(self, table: Table) -> np.ndarray:
         """A new table's categories as indices into `names`."""
-        index = self._index
-        found = [index.get(name, index.get(_unpadded(name), UNKNOWN)) for name in table.level_names]
-        return _look_up(np.array(found, np.int32), table.categories, ABSENT)
+        found = np.full(len(table.level_names), UNKNOWN, np.int32)
+        for prefix in (f"{name_key(name)}=" for name in table.category_names):
+            known, given = _of_column(self.names, prefix), _of_column(table.level_names, prefix)
+            keys = match_keys(given, list(known))
+            found[list(given.values())] = [known.get(key, UNKNOWN) for key in keys]
+        return _look_up(found, table.categories, ABSENT)
 
-    @cached_property
-    def _index(self) -> dict[str, int]:
-        """A spreadsheet or a data frame turns the code 01 into 1, so either finds the other."""
-        exact = {name: index for index, name in enumerate(self.names)}
-        return {_unpadded(name): index for name, index in exact.items()} | exact
+
+def _of_column(names: list[str], prefix: str) -> dict[str, int]:
+    """Each value of one column, with its place among the sorted `names`."""
+    start, end = (bisect_left(names, bound) for bound in (prefix, prefix[:-1] + ">"))
+    return {names[place].removeprefix(prefix): place for place in range(start, end)}
 
 
 def _look_up(values: np.ndarray, categories: np.ndarray, otherwise: float) -> np.ndarray:
     """ABSENT and UNKNOWN count from the end."""
     return np.asarray(np.append(values, np.full(2, otherwise, values.dtype))[categories])
-
-
-def _unpadded(level: str) -> str:
-    return re.sub(r"=0+(?=\d+$)", "=", level)

@@ -32,6 +32,8 @@ class Cases:
     make_vectors: Callable[[Vectors], np.ndarray] | None = None
     originals: Originals | None = None
     """For a model that has trained its backbone."""
+    misread: np.ndarray | bool = False
+    """The rows with a cell that could not be read as the training rows were."""
     _made: dict[Vectors, np.ndarray] = field(default_factory=dict)
 
     def with_vectors(self, kind: Vectors | None) -> Table:
@@ -65,7 +67,9 @@ class TableInputs(Part):
             return self.backbone.embed_texts(rows.table.texts)
 
         originals = _seen_once(rows.table.texts, self.backbone)
-        return Cases(rows.table, rows.blank, rows.notices, rows.kept, embed, originals)
+        return Cases(
+            rows.table, rows.blank, rows.notices, rows.kept, embed, originals, rows.misread
+        )
 
 
 @dataclass(frozen=True)

@@ -72,11 +72,16 @@ class Model(Part):
         probabilities: bool = False,
         encoding: str | None = None,
     ) -> "pd.DataFrame":
-        """What `transferlab predict` prints. `keep` names columns of the input to carry along."""
+        """What `transferlab predict` prints. `keep` names columns of the input to carry along.
+
+        It has the index of a data frame, so that its columns can be assigned to that frame.
+        """
         if probabilities:
             self._require_classes()
         cases = self._read(rows, encoding, column_names(keep))
-        return self.tabulate(cases, *self.assess(cases), probabilities)
+        found = self.tabulate(cases, *self.assess(cases), probabilities)
+        has_index = hasattr(rows, "iloc") and len(rows) == len(found)
+        return found.set_axis(rows.index) if has_index else found
 
     def tabulate(
         self, cases: Cases, answers: np.ndarray, unsure: np.ndarray, probabilities: bool = False
@@ -117,7 +122,7 @@ class Model(Part):
         answers[cases.blank] = np.nan
         for check in self.checks:
             unfamiliar = unfamiliar | check.unfamiliar(cases)
-        return answers, unfamiliar
+        return answers, unfamiliar | cases.misread
 
     def decide(self, probabilities: np.ndarray) -> np.ndarray:
         return np.asarray((probabilities * self.preferences).argmax(axis=1))

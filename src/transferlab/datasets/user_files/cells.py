@@ -10,7 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from transferlab.datasets.user_files.names import name_key
-from transferlab.datasets.user_files.numbers import Readings, read_text
+from transferlab.datasets.user_files.numbers import read_text
+from transferlab.datasets.user_files.readings import Readings
 
 Cell = str | float
 """A float where the file itself stores a number, so that its spelling cannot be misread."""
@@ -101,17 +102,27 @@ class Cells:
 
     @cached_property
     def readings(self) -> Readings:
+        """As numbers, in the unit and with the decimal mark that the cells themselves show."""
+        return self._read(None, None)
+
+    def readings_as(self, unit: str | None, decimal: str | None) -> Readings:
+        """As numbers, given the unit and the decimal mark of the training rows."""
+        own = self.readings
+        is_alike = unit is None or [*own.units] == [unit] * bool(unit)
+        return own if is_alike and (decimal, own.shown) != (",", ".") else self._read(unit, decimal)
+
+    def _read(self, unit: str | None, decimal: str | None) -> Readings:
         if self.text is None:
             assert self.stored is not None
             return Readings.certain(self.stored)
-        found, stored = read_text(self.text), self.stored
+        found, stored = read_text(self.text, unit, decimal), self.stored
         if stored is None:
             return found
         by_mark = {
             mark: np.where(np.isnan(stored), values, stored)
-            for mark, values in found.by_mark.items()
+            for mark, values in found.by_convention.items()
         }
-        return replace(found, by_mark=by_mark)
+        return replace(found, by_convention=by_mark)
 
 
 def cell_of(value: Any) -> Cell:

@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from transferlab.datasets.user_files import date_columns, left_out
+from transferlab.datasets.user_files import left_out
+from transferlab.datasets.user_files.conventions import dates_of, has_open_order, notations_of
 from transferlab.datasets.user_files.kinds import Kind, could_be_text, kind_of
 from transferlab.datasets.user_files.labels import (
     Answers,
@@ -14,35 +15,44 @@ from transferlab.datasets.user_files.labels import (
 )
 from transferlab.datasets.user_files.layout import Columns, LeftOut, Task
 from transferlab.datasets.user_files.names import name_key
-from transferlab.datasets.user_files.number_columns import PLAIN, notation_of
 from transferlab.datasets.user_files.sheet import Sheet
 from transferlab.datasets.user_files.tags import combined_label
+from transferlab.datasets.user_files.values import PLAIN
 from transferlab.datasets.user_files.vectors import SHORTENED, vector_length
 from transferlab.errors import TransferlabError
 
 
 def describe_columns(
-    sheets: Sequence[Sheet], label: str, task: Task, reasons: Mapping[str, str], role: str
+    sheets: Sequence[Sheet],
+    label: str,
+    task: Task,
+    reasons: Mapping[str, str],
+    absent: Mapping[str, str],
 ) -> Columns:
-    """The first sheet leads, and `role` says what it is, such as "the target".
+    """From the training files, of which the first leads.
 
-    `reasons` are for the keys of columns already left out.
+    `reasons` are for the keys of its columns that are already left out, and `absent` has the
+    names that only other files have, each with its reason.
     """
-    target, answers = sheets[0], _answers(sheets, label, task)
-    names = [name for key, name in sorted(target.names.items()) if key != name_key(label)]
+    names = [name for key, name in sorted(sheets[0].names.items()) if key != name_key(label)]
     why = {name: reasons[name_key(name)] for name in names if name_key(name) in reasons}
+    sheets = [sheet.only([label, *(n for n in names if n not in why)]) for sheet in sheets]
+    target, answers = sheets[0], _answers(sheets, label, task)
     for name in (name for name in names if name not in why):
         _refuse_broken_cells(target, name)
         if reason := left_out.says_nothing(name, target[name]):
             why[name] = reason
     holders = {name: [s[name] for s in sheets if name in s] for name in names if name not in why}
     kinds = {name: kind_of(name, columns) for name, columns in holders.items()}
+    for name in kinds:
+        if kinds[name] == "categories" and left_out.are_amounts(name, target[name], answers):
+            kinds[name] = "numbers"
     for name, kind in kinds.items():
         if left_out.copies_label(name, kind, target[name], answers, len(kinds) == 1):
             why[name] = left_out.COPY
         elif left_out.identifies(name, kind, holders[name], answers, len(kinds) == 1):
             why[name] = left_out.IDENTIFIER
-        elif kind == "dates" and date_columns.has_open_order(sheets, name):
+        elif kind == "dates" and has_open_order(sheets, name):
             why[name] = left_out.OPEN_ORDER
     # With nothing else to go by, short phrases are what the label is about: their words count.
     phrases = [
@@ -62,8 +72,7 @@ def describe_columns(
             f"{target.title} has no column to learn from besides {label!r}. {told}"
         )
     why = {name: why[name] for name in names if name in why}
-    extra = {k: name for sheet in sheets for k, name in sheet.names.items() if name not in target}
-    why |= dict.fromkeys(extra.values(), f"not in {role}")
+    why |= absent
     return _columns(sheets, used, why, [label] if task == "regression" else [])
 
 
@@ -73,14 +82,14 @@ def _columns(
     def named(wanted: Kind) -> list[str]:
         return [name for name, kind in kinds.items() if kind == wanted]
 
-    notations = {name: notation_of(sheets, name) for name in named("numbers") + quantity}
+    sheets = [sheet.only([*kinds, *quantity]) for sheet in sheets]
     return Columns(
         text=named("text"),
         numbers=named("numbers"),
         categories=named("categories"),
         vectors={name: vector_length(sheets[0][name].sample) or 0 for name in named("vectors")},
-        dates={name: date_columns.settings_of(sheets, name) for name in named("dates")},
-        notations={name: notation for name, notation in notations.items() if notation != PLAIN},
+        dates={name: dates_of(sheets, name) for name in named("dates")},
+        notations=notations_of(sheets, named("numbers") + quantity, {}),
         code_page=sheets[0].code_page,
         left_out=[LeftOut(column=name, reason=reason) for name, reason in why.items()],
     )
@@ -89,7 +98,9 @@ def _columns(
 def _answers(sheets: Sequence[Sheet], label: str, task: Task) -> Answers:
     target, keys = sheets[0], None
     if task == "regression":
-        labels = read_quantities(target, label, notation_of(sheets, label))
+        if not target[label].readings.count and len(words := target[label].readings.strays):
+            raise target.fault(words[0], label, "is not a number, so the task is no regression")
+        labels = read_quantities(target, label, notations_of(sheets, [label], {}).get(label, PLAIN))
     else:
         names = class_names_of(target, label, {})
         if combined := combined_label(names):
@@ -100,8 +111,6 @@ def _answers(sheets: Sequence[Sheet], label: str, task: Task) -> Answers:
             )
         labels, keys = read_classes(target, label, names, {}), list(map(name_key, names))
     if not labels.has_label.any():
-        if task == "regression" and len(words := target[label].readings.strays):
-            raise target.fault(words[0], label, "is not a number, so the task is no regression")
         raise TransferlabError(f"column {label!r} of {target.title} is empty")
     return Answers(label, np.flatnonzero(labels.has_label), labels.values[labels.has_label], keys)
 

@@ -5,11 +5,14 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from transferlab.datasets.table import ABSENT, Table, sorted_levels
-from transferlab.datasets.user_files.date_columns import date_numbers
+from transferlab.datasets.user_files import words
+from transferlab.datasets.user_files.cells import Cells
+from transferlab.datasets.user_files.kinds import FEW_VALUES, are_slips
 from transferlab.datasets.user_files.layout import Columns
-from transferlab.datasets.user_files.names import name_key, tidy, unpadded
-from transferlab.datasets.user_files.number_columns import PLAIN, read_numbers
+from transferlab.datasets.user_files.names import BARE_NUMBER, match_keys, name_key, tidy
+from transferlab.datasets.user_files.readings import NO_ROWS
 from transferlab.datasets.user_files.sheet import Sheet
+from transferlab.datasets.user_files.values import PLAIN, date_numbers, read_numbers
 from transferlab.datasets.user_files.vectors import is_absent, read_vectors
 
 
@@ -44,20 +47,44 @@ def _categories(sheets: Sequence[Sheet], names: Sequence[str]) -> tuple[list[str
     levels: list[str] = []
     found = np.full((sum(map(len, sheets)), len(names)), ABSENT, np.int32, order="F")
     for index, name in enumerate(names):
-        start, spelt = 0, dict[str, str]()
+        start, known = 0, list[str]()
         for sheet in sheets:
             if name in sheet:
                 sheet.refuse_errors(name)
                 keys, codes = sheet[name].keys
+                known = known or _one_for_each_meaning(keys)
                 found[start : start + len(sheet), index] = len(levels) + codes
-                prefix = name_key(name)
-                levels += [f"{prefix}={spelt.get(k) or spelt.get(unpadded(k), k)}" for k in keys]
-                # A spreadsheet or a data frame turns the code 01 into 1, so either finds the other.
-                if sheet is sheets[0] and len(sheets) > 1:
-                    spelt = {unpadded(key): key for key in keys} | {key: key for key in keys}
+                levels += [f"{name_key(name)}={key}" for key in match_keys(keys, known)]
+                if not sheet.is_new:  # there, they are levels that the model does not know
+                    sheet.note_missing(name, strays := _stray_numbers(sheet[name]))
+                    found[start + strays, index] = ABSENT
             start += len(sheet)
-    level_names, indices = sorted_levels(levels)
-    return level_names, np.append(indices, np.int32(ABSENT))[found]
+    used = np.flatnonzero(np.bincount(found.ravel("K") + 1, minlength=len(levels) + 1)[1:])
+    level_names, indices = sorted_levels([levels[level] for level in used])
+    renumbered = np.full(len(levels) + 1, ABSENT, np.int32)
+    renumbered[used] = indices
+    return level_names, renumbered[found]
+
+
+def _one_for_each_meaning(keys: list[str]) -> list[str]:
+    """Files that were joined may have both True and 1."""
+    if len(keys) > 2 and set(keys) <= {*words.FLAGS, ""}:
+        flags = {words.FLAGS.get(key): key for key in sorted(keys, key=len)}
+        return list(flags.values()) if {0, 1} <= set(flags) else keys
+    return keys
+
+
+def _stray_numbers(cells: Cells) -> np.ndarray:
+    """The rows of the few numbers that have slipped into a column of a few words."""
+    keys, codes = cells.keys
+    numbers = [
+        n for n, key in enumerate(keys) if BARE_NUMBER.fullmatch(key) and key not in words.FLAGS
+    ]
+    if not numbers or not 0 < len(keys) - len(numbers) <= FEW_VALUES:
+        return NO_ROWS
+    rows = np.flatnonzero(np.isin(codes, numbers))
+    are_rare = len(rows) < 2 * len(numbers) and are_slips(len(rows), len(cells))
+    return rows if are_rare else NO_ROWS
 
 
 def _widths(columns: Columns) -> dict[str, int]:
@@ -79,7 +106,10 @@ def _numbers(sheet: Sheet, columns: Columns) -> Iterator[np.ndarray | float]:
 
 def _vectors(sheet: Sheet, name: str, length: int) -> np.ndarray:
     vectors, fits = read_vectors(sheet[name], length)
-    for row in np.flatnonzero(~fits).tolist():
-        if not is_absent(tidy(sheet[name][row])):
-            raise sheet.fault(row, name, f"is not a vector of {length} numbers")
+    unfit = np.flatnonzero(~fits).tolist()
+    strays = np.array([row for row in unfit if not is_absent(tidy(sheet[name][row]))], int)
+    problem = f"is not a vector of {length} numbers"
+    sheet.allow_few(name, strays, (fits.sum() + len(strays)) / 2, problem)
+    sheet.note_missing(name, strays)
+    sheet.is_misread[strays], vectors[strays] = True, np.nan
     return vectors

@@ -1,7 +1,7 @@
 """Dates as people write them, and the numbers that a model learns from them."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from transferlab.datasets.user_files.cells import Cells
 from transferlab.datasets.user_files.names import tidy
-from transferlab.datasets.user_files.numbers import share_read
+from transferlab.datasets.user_files.readings import Readings
 from transferlab.datasets.user_files.shapes import cut, shapes_of
 from transferlab.datasets.user_files.words import MISSING, MONTHS
 
@@ -23,6 +23,9 @@ _FORMS = [
     re.compile(rf" *(?:[^\W\d_]{{2,10}}\.?,? +)??{date}{_TIME}", re.IGNORECASE)
     for date in (
         r"(?P<year>\d{4})[-/.年년] ?(?P<month>\d\d?)[-/.月월] ?(?P<day>\d\d?)[.日일]?",
+        r"(?P<year>\d{4})-(?P<month>\d\d)-(?P<day>\d\d)/\d{4}-\d\d-\d\d",  # pandas' week
+        r"(?P<year>\d{4})[ -]?q(?P<quarter>\d)",
+        r"q(?P<quarter>\d)[ /-](?P<year>\d{4})",
         r"(?P<first>\d\d?)[-/](?P<middle>\d\d?)[-/](?P<year>\d{4}|\d\d)",
         r"(?P<first>\d\d?)(?P<dots>\.) ?(?P<middle>\d\d?)\. ?(?P<year>\d{4})\.?",
         r"(?P<first>\d\d)(?P<dots>\.)(?P<middle>\d\d)\.(?P<year>\d\d)",
@@ -38,37 +41,16 @@ _FORMS = [
 ]
 # A spreadsheet's days since 1899, which show when a cell loses its format. From 1954 to 2064.
 _SERIAL, _SERIALS, _SERIAL_OF_1970 = re.compile(r" *\d{5}([.,]\d+)? *"), (20_000, 60_000), 25_569
-_FIELDS = ("year", "month", "day", "first", "middle", "hour", "minute", "second")
+_FIELDS = ("year", "quarter", "month", "day", "first", "middle", "hour", "minute", "second")
 
 
-@dataclass(frozen=True)
-class DateReadings:
-    by_order: dict[str, np.ndarray]
-    """Days since 1970, under each order of day and month that fits; NaN where there is no date."""
-    strays: np.ndarray
-    """The rows that hold neither a date nor a word for a missing one."""
-
-    @property
-    def days(self) -> np.ndarray:
-        return next(iter(self.by_order.values()))
-
-    @property
-    def share(self) -> float:
-        return share_read(self.days, self.strays)
-
-    @property
-    def doubtful(self) -> np.ndarray:
-        one, other = (self.by_order.get(order, self.days) for order in ("day-first", "month-first"))
-        return np.flatnonzero(np.abs(one - other) > 0)
-
-
-def read_dates(cells: Cells) -> DateReadings:
-    """Times are as the clock showed them: a time zone is not applied."""
+def read_dates(cells: Cells) -> Readings:
+    """In days since 1970. Times are as the clock showed them: a time zone is not applied."""
     text = cells.text
     if text is None or cells.stored is not None:  # 20260304, stored as a number
         text = pa.array([tidy(cell) for cell in cells.tolist()], pa.string())
     by_order = {order: np.full(len(text), np.nan) for order in ("day-first", "month-first")}
-    filled, has_dots = np.ones(len(text), bool), False
+    filled = np.ones(len(text), bool)
     for shape, rows in shapes_of(text):
         if len(shape) <= LONGEST and (form := _form(shape)):
             alike, groups = text.take(rows), form.groupdict()
@@ -78,7 +60,6 @@ def read_dates(cells: Cells) -> DateReadings:
                 if groups.get(name)
             }
             by_order["day-first"][rows], by_order["month-first"][rows] = _both_ways(fields, groups)
-            has_dots |= "dots" in groups
             filled[rows] = fields["year"] + fields.get("day", 1) > 0  # a database's 0000-00-00
         elif _SERIAL.fullmatch(shape):
             serials = Cells(text.take(rows)).readings.values
@@ -86,14 +67,11 @@ def read_dates(cells: Cells) -> DateReadings:
             by_order["day-first"][rows] = by_order["month-first"][rows] = days
         elif shape.strip().casefold() in MISSING:
             filled[rows] = False
-    one, other = (np.isfinite(days) for days in by_order.values())
-    # With dots, the day comes first in every country.
-    if has_dots or not np.array_equal(one, other):
-        del by_order["month-first" if one.sum() >= other.sum() else "day-first"]
-    elif len(monthly := {o: days for o, days in by_order.items() if _are_monthly(days)}) == 1:
-        by_order = monthly
-    strays = np.flatnonzero(filled & ~(one if "day-first" in by_order else other))
-    return DateReadings(by_order, strays)
+    found = Readings.of(by_order, filled)
+    if found.shown or not len(found.ambiguous):
+        return found
+    monthly = [order for order, days in by_order.items() if _are_monthly(days)]
+    return replace(found, shown=monthly[0]) if len(monthly) == 1 else found
 
 
 def _are_monthly(days: np.ndarray) -> bool:
@@ -137,7 +115,11 @@ def _both_ways(fields: dict[str, np.ndarray], groups: dict[str, str]) -> list[np
     time = np.where(is_time, (hour * 3600 + minute * 60 + second) / 86_400, np.nan)
     if "first" in fields:
         first, middle = fields["first"], fields["middle"]
-        return [_days(year, middle, first) + time, _days(year, first, middle) + time]
+        # With dots, the day comes first in every country.
+        month_first = np.nan * time if "dots" in groups else _days(year, first, middle) + time
+        return [_days(year, middle, first) + time, month_first]
+    if "quarter" in fields:
+        return [_days(year, 3 * fields["quarter"] - 2, 0 * year + 1)] * 2
     month = fields["month"] if "month" in fields else 0 * year + MONTHS[groups["name"].casefold()]
     return [_days(year, month, fields.get("day", 0 * year + 1)) + time] * 2
 

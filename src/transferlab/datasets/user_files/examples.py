@@ -29,6 +29,8 @@ class Examples:
     notices: list[str]
     new_count: int = 0
     """So many rows, the last ones, were given apart as unlabelled. They are of the target."""
+    columns_json: str = ""
+    """For tables, the `Columns` by which they were read, with every decision filled in."""
 
     def place(self, row: int) -> str:
         if self.are_images:
@@ -88,8 +90,13 @@ def check_examples(examples: Examples, title: str) -> None:
     """Refuse what cannot be cross-validated, and add notices of what is merely thin."""
     labelled, names, notices = examples.scored, examples.class_names, examples.notices
     groups, labels, unit = examples.groups[labelled], examples.labels[labelled], examples.unit
+    hint = ". If they are quantities, give --task regression" * (
+        bool(names) and all(map(str.isdecimal, names))
+    )
     if len(names) > MOST_CLASSES:
-        raise TransferlabError(f"{title} has {len(names)} classes; the limit is {MOST_CLASSES}")
+        raise TransferlabError(
+            f"{title} has {len(names)} classes; the limit is {MOST_CLASSES}{hint}"
+        )
     if repeats := len(groups) - len(set(groups)):
         notices.append(
             f"{repeats} labelled {unit} repeat, or are grouped with, others; they stay together."
@@ -107,6 +114,7 @@ def check_examples(examples: Examples, title: str) -> None:
             raise TransferlabError(
                 f"{title} needs two classes that each have at least 2 different {unit}; "
                 + (f"there are too few in {thin}" if thin else f"its only class is {listed(names)}")
+                + hint
             )
         if thin:
             notices.append(f"Too few {unit} to test on in {thin}: one each. Is that a typing slip?")

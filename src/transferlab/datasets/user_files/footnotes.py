@@ -63,11 +63,11 @@ def _is_out_of_place(key: str, above: Cells) -> bool:
         return not read_dates(alone).share
     lengths = [word_count(other) for other in others] or [0]
     if np.mean(lengths) >= 3:  # among texts, a row with nothing else is one without a label
-        return _announces_itself(key) and not any(map(_announces_itself, others))
+        return announces_itself(key) and not any(map(announces_itself, others))
     is_caption = re.search(r"\w: ", key) and not any(":" in other for other in others)
-    return bool(is_caption or _announces_itself(key) or word_count(key) > max(lengths) + 1)
+    return bool(is_caption or announces_itself(key) or word_count(key) > max(lengths) + 1)
 
 
-def _announces_itself(key: str) -> bool:
+def announces_itself(key: str) -> bool:
     first = "".join(words.words_of(key)[:1])
     return bool(_SIGN.match(key) or (first in words.NOTES and re.search(r":|\d{4}", key)))

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from transferlab.datasets.user_files.cells import Cells
+from transferlab.datasets.user_files.cells import Cells, cell_of
 from transferlab.datasets.user_files.grids import Grid, require_within_limit
 from transferlab.datasets.user_files.names import listed, name_key
 from transferlab.errors import TransferlabError
@@ -25,6 +25,14 @@ def read_parquet(path: Path, title: str) -> Grid:
     except (pa.ArrowException, OSError) as error:
         raise TransferlabError(f"{title} is not a readable Parquet file: {error}") from error
     names, columns = table.column_names, table.columns
+    for index, field in enumerate(table.schema):
+        extension = (field.metadata or {}).get(b"ARROW:extension:name", b"").decode()
+        # Arrow by itself would give the count of months or days by which pandas stores one.
+        if getattr(field.type, "extension_name", extension).startswith("pandas."):
+            import pandas as pd
+
+            written = pd.read_parquet(path, columns=[field.name]).reset_index()[field.name]
+            columns[index] = pa.array([cell_of(value) for value in written])
     del table  # so that each column is freed once it is converted
     return Grid([_from_arrow(columns.pop(0)) for _ in names], names)
 

@@ -1,6 +1,7 @@
 """What a column holds: numbers, dates, vectors, categories or text."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from typing import Literal
 
@@ -10,21 +11,22 @@ from transferlab.datasets.user_files import words
 from transferlab.datasets.user_files.cells import Cells
 from transferlab.datasets.user_files.dates import read_dates
 from transferlab.datasets.user_files.names import tidy, word_count
-from transferlab.datasets.user_files.number_columns import MOST_WORDS_FOR_MISSING, stray_words
+from transferlab.datasets.user_files.readings import NEARLY_ALL, NO_ROWS, Readings
+from transferlab.datasets.user_files.values import in_other_units, usual_unit
 from transferlab.datasets.user_files.vectors import vector_length
 
 Kind = Literal["numbers", "dates", "vectors", "categories", "text"]
 FEW_VALUES = 10
+SLIPS = 0.05
 
 
 def kind_of(name: str, columns: Sequence[Cells]) -> Kind:
-    """`columns` has the column of each file that holds it, the target's first."""
+    """`columns` has the column of each training file that holds it, the target's first."""
     samples = [cells.sample for cells in columns]
-    if all(
-        _are_dates(name, cells) for cells in samples if cells is samples[0] or not cells.empty.all()
-    ):
+    if _are_dates(name, samples):
         return "dates"
-    if are_numbers(samples):
+    # Whether a source can be read as the target is, is found out when it is read.
+    if are_numbers(samples) or (are_numbers(samples[:1]) and are_varied(samples[:1])):
         return "categories" if are_codes(name, samples) else "numbers"
     if vector_length(samples[0]):
         return "vectors"
@@ -32,25 +34,49 @@ def kind_of(name: str, columns: Sequence[Cells]) -> Kind:
 
 
 def are_numbers(samples: Sequence[Cells]) -> bool:
-    readings = [cells.readings for cells in samples]
-    values = np.concatenate([found.values for found in readings])
-    values, strays = values[np.isfinite(values)], sum(len(found.strays) for found in readings)
-    is_varied = len(np.unique(values)) > min(FEW_VALUES, len(values) / 2)
+    """Whether nearly all the cells are."""
+    readings, is_varied = [cells.readings for cells in samples], are_varied(samples)
+    count = sum(found.count for found in readings)
+    strays = Counter(key for cells in samples for key in stray_keys(cells, cells.readings))
     for found in readings:
+        others = len(in_other_units(found, usual_unit(found)))
         # Two or three units are a fault to be named; 12A and 12B, or 3 Mill Lane, are no amounts.
         are_letters = all(len(unit) == 1 and unit.isalpha() for unit in found.units)
         are_units = not are_letters and all(len(unit) <= 5 for unit in found.units)
-        if len(found.units) > 1 and not (are_units and len(found.units) <= 3 and is_varied):
-            return False
-    if not len(values) or not strays:
-        return bool(len(values))
-    # A word among many different numbers is a gap or a slip; among a few ("4+") it is a level.
-    named, share = stray_words(samples), len(values) / (len(values) + strays)
-    if named.total() == strays and len(named) <= MOST_WORDS_FOR_MISSING:
-        return is_varied and len(np.unique(values)) > 2
-    others = {key for cells in samples for key in cells.take(cells.readings.strays).keys[0]}
-    has_two_marks = all(Cells.of([key]).readings.share for key in others)
-    return is_varied and (has_two_marks or share >= (0.7 if len(others) <= 5 else 0.95))
+        if not (are_units and len(found.units) <= 3 and is_varied):
+            strays["0"] += others
+            count -= others
+    if not count or not strays.total():
+        return bool(count)
+    if is_varied:
+        return _nearly_all(count, strays)
+    # Among a few different numbers, "4+" is a level unless it is as rare as a slip.
+    return len(_distinct(samples)) > 1 and are_slips(strays.total(), count + strays.total())
+
+
+def are_varied(samples: Sequence[Cells]) -> bool:
+    count = sum(cells.readings.count for cells in samples)
+    return len(_distinct(samples)) > max(2, min(FEW_VALUES, count / 2))
+
+
+def are_slips(count: int, cells: int) -> bool:
+    return count <= max(1, SLIPS * cells)
+
+
+def stray_keys(cells: Cells, found: Readings) -> list[str]:
+    keys, codes = cells.take(found.strays).keys if len(found.strays) else ([], NO_ROWS)
+    return [keys[code] for code in codes.tolist()]
+
+
+def _distinct(samples: Sequence[Cells]) -> np.ndarray:
+    values = np.concatenate([cells.readings.values for cells in samples])
+    return np.unique(values[np.isfinite(values)])
+
+
+def _nearly_all(count: int, strays: Counter[str]) -> bool:
+    """The commonest word among numbers or dates stands for a missing one, in any language."""
+    gaps = max((n for key, n in strays.items() if words.is_word(key)), default=0)
+    return count >= NEARLY_ALL * (count + strays.total() - gaps)
 
 
 def are_codes(name: str, samples: Sequence[Cells]) -> bool:
@@ -66,6 +92,8 @@ def are_codes(name: str, samples: Sequence[Cells]) -> bool:
     rows = sum(len(cells) for cells in samples)
     if set(words.words_of(name)[-1:]) & {"code", *words.IDENTIFIERS}:
         return 2 < len(distinct) <= rows / 2
+    if set(words.words_of(name)[-1:]) & words.CLASSES and len(distinct) > FEW_VALUES:
+        return True
     numbers = np.array(list(map(float, distinct)))
     are_scattered = np.ptp(numbers) > 20 * len(distinct) and np.mean(numbers % 10 == 0) < 0.5
     is_amount = any(words.is_among(word, words.AMOUNTS) for word in words.words_of(name))
@@ -117,11 +145,15 @@ def _is_proper(text: str) -> bool:
     return word_count(text) <= 4 and not (parts[0][0].islower() or parts[-1][0].islower())
 
 
-def _are_dates(name: str, cells: Cells) -> bool:
-    found, named = read_dates(cells), set(words.words_of(name))
-    if cells.readings.share > 0.5:  # 20260304 or 46085 may be any number
-        says_so = named & words.DATES and not named & {"per", *words.AMOUNTS}
-        return bool(says_so) and found.share == 1
-    dated = int(np.isfinite(found.days).sum())
-    others = cells.take(found.strays).keys[0]
-    return found.share > 0.9 or (dated > 2 and len(others) <= 2 and found.share > 0.2)
+def _are_dates(name: str, samples: Sequence[Cells]) -> bool:
+    """20260304 or 46085 may be any number, unless its name or another file says otherwise."""
+    named = set(words.words_of(name))
+    says_so = bool(named & words.DATES) and not named & {"per", *words.AMOUNTS}
+
+    def reads(cells: Cells) -> bool:
+        found = read_dates(cells)
+        is_enough = found.count > 2 or found.share == 1
+        return is_enough and _nearly_all(found.count, Counter(stray_keys(cells, found)))
+
+    written = (cells for cells in samples if cells.readings.share <= 0.5)
+    return reads(samples[0]) and (says_so or any(map(reads, written)))

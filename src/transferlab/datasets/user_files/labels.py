@@ -9,12 +9,12 @@ import numpy as np
 
 from transferlab.datasets.user_files import words
 from transferlab.datasets.user_files.examples import MOST_CLASSES
-from transferlab.datasets.user_files.kinds import FEW_VALUES, are_numbers, is_text
+from transferlab.datasets.user_files.kinds import FEW_VALUES, are_numbers, are_varied, is_text
 from transferlab.datasets.user_files.layout import Notation, Task
-from transferlab.datasets.user_files.names import listed, name_key, tidy, unpadded
-from transferlab.datasets.user_files.number_columns import read_numbers
-from transferlab.datasets.user_files.numbers import CLOCK
+from transferlab.datasets.user_files.names import listed, match_keys, name_key, tidy
 from transferlab.datasets.user_files.sheet import Sheet
+from transferlab.datasets.user_files.units import CLOCK
+from transferlab.datasets.user_files.values import read_numbers
 from transferlab.errors import TransferlabError
 
 UNKNOWN_CLASS = -1
@@ -55,18 +55,21 @@ def find_task(sheet: Sheet, label: str) -> Task:
     """By the label's values and its name together."""
     cells = sheet[label].sample
     are_slots = CLOCK in cells.readings.units and len(cells.keys[0]) <= FEW_VALUES
-    if are_slots or not are_numbers([cells]):
+    has_levels = len(cells.readings.strays) > 0 and not are_varied([cells])  # 1, 2, 3 and 4+
+    if are_slots or has_levels or not are_numbers([cells]):
         return "classification"
     values = cells.readings.values[np.isfinite(cells.readings.values)]
     distinct, sizes = np.unique(values, return_counts=True)
     by_name, count = _task_by_name(label), len(distinct)
     if set(distinct) <= {0, 1} or (count <= 2 and by_name != "regression"):
         return "classification"
-    if by_name == "regression" or count > min(MOST_CLASSES, len(values) / 2):
-        return "regression"
-    are_whole = not (distinct % 1).any()
-    if by_name == "classification" and (are_whole or count <= FEW_VALUES):
+    are_whole, are_many = not (distinct % 1).any(), count > min(MOST_CLASSES, len(values) / 2)
+    # `label` is also what any column to predict is called, so its many values must look numbered.
+    is_open = are_many and name_key(label) == "label" and np.ptp(distinct) > 1.3 * count
+    if by_name == "classification" and (are_whole or count <= FEW_VALUES) and not is_open:
         return "classification"
+    if by_name == "regression" or are_many:
+        return "regression"
     if len(cells.readings.strays) > len(values):
         return "classification"
     if all(re.fullmatch(r"\d[a-z]|", key) for key in cells.keys[0]):  # 3G, or 2a
@@ -144,11 +147,14 @@ def read_classes(
 ) -> Labels:
     """Only an empty cell is no label: NA and None are classes like any other."""
     cells, codes = _meant(sheet, label, meanings)
-    numbers = [UNKNOWN_CLASS] * len(cells)
-    # The closest spelling wins. A spreadsheet or a data frame turns the code 01 into 1.
-    for key_of in (lambda cell: unpadded(class_key(cell)), class_key, name_key):
-        number_of = {key_of(name): number for number, name in enumerate(class_names)}
-        numbers = [number_of.get(key_of(c), n) for c, n in zip(cells, numbers, strict=True)]
+    known = list(map(class_key, class_names))
+    loose, exact = (
+        {key: n for n, key in enumerate(keys)} for keys in (known, map(name_key, class_names))
+    )
+    numbers = [
+        exact.get(name_key(cell), loose.get(key, UNKNOWN_CLASS))
+        for cell, key in zip(cells, match_keys(map(class_key, cells), known), strict=True)
+    ]
     return Labels(np.array(numbers, int)[codes], np.array(list(map(bool, cells)), bool)[codes])
 
 

@@ -1,6 +1,6 @@
 """How a user's tables are read: the part of params.yaml and model.json that says so."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -16,17 +16,23 @@ class LeftOut(Settings):
 
 class Dates(Settings):
     order: Literal["day-first", "month-first"] | None = Field(
-        None, description="How to read 03/04/2026 in a file that does not show it."
+        None, description="How to read 03/04/2026."
     )
     hours: bool = Field(False, description="Whether the time of day is used.")
 
 
 class Notation(Settings):
     decimal: Literal[".", ","] | None = Field(
-        None, description="How to read 1.593 in a file that does not show its decimal mark."
+        None, description="The decimal mark, by which 1.593 is read."
     )
     unit: str | None = Field(None, description="New rows in another unit are refused.")
     words: bool = Field(False, description="Whether any word among the numbers means missing.")
+    missing: list[float] = Field([], description="Codes for a missing value, such as -999.")
+    largest: float | None = Field(
+        None,
+        description="For shares, the power of ten that bounds them, by which 0.4 and 40% are "
+        "known to agree. By default it is told from the training rows.",
+    )
 
 
 class Columns(Settings):
@@ -35,7 +41,9 @@ class Columns(Settings):
     categories: list[str] = Field([], description="Columns of names, codes or other levels.")
     vectors: dict[str, int] = Field({}, description="Columns of vectors, each with its length.")
     dates: dict[str, Dates] = Field({}, description="Columns of dates.")
-    notations: dict[str, Notation] = Field({}, description="How some numbers were written.")
+    notations: dict[str, Notation] = Field(
+        {}, description="How numbers are written. A column with no entry is told from its values."
+    )
     code_page: str | None = Field(None, description="Of new rows that are not in Unicode.")
     left_out: list[LeftOut] = Field([], description="Only shown; a column is unused unless listed.")
 
@@ -53,3 +61,12 @@ class Layout(Settings):
     classes: dict[str, str] = Field(
         {}, description="Labels as some file spells them, each with the class that it means."
     )
+
+    def for_people(self) -> dict[str, Any]:
+        """For params.yaml. The sizes of shares are no choice, and are told anew in each run."""
+        entries = self.model_dump(
+            exclude_defaults=True, exclude={"columns": {"notations": {"__all__": {"largest"}}}}
+        )
+        notations = {k: v for k, v in entries["columns"].pop("notations", {}).items() if v}
+        entries["columns"] |= {"notations": notations} if notations else {}
+        return entries

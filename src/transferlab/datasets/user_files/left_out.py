@@ -9,7 +9,7 @@ from transferlab.datasets.user_files.cells import Cells
 from transferlab.datasets.user_files.kinds import Kind, is_postcode
 from transferlab.datasets.user_files.labels import Answers
 from transferlab.datasets.user_files.names import name_key
-from transferlab.datasets.user_files.numbers import resolution
+from transferlab.datasets.user_files.numbers import code_prefix, resolution
 
 IDENTIFIER = "an identifier"
 COPY = "a copy of the label"
@@ -44,6 +44,19 @@ def identifies(
     # Surnames or towns may all differ in a small target, and yet recur in the source.
     shares = [share for cells in columns if (share := _share_different(cells)) is not None]
     return bool(shares) and min(shares) > (0.5 if says_so else 0.9)
+
+
+def are_amounts(name: str, cells: Cells, answers: Answers) -> bool:
+    """Whether Q749 and the like are numbers after all: they vary, and the label follows them."""
+    if not (cells.text and (prefix := code_prefix(cells.sample.text))):
+        return False
+    values = cells.readings_as(prefix, None).values
+    distinct = np.unique(present := values[np.isfinite(values)])
+    is_name = bool(set(words.words_of(name)) & (words.IDENTIFIERS | words.NUMBERINGS))
+    is_sorted = abs(np.sign(np.diff(present)).mean()) == 1
+    if is_name or is_sorted or len(distinct) <= max(10, len(present) / 2):
+        return False
+    return _matters(values[answers.rows], answers)
 
 
 def copies_label(name: str, kind: Kind, cells: Cells, answers: Answers, is_alone: bool) -> bool:

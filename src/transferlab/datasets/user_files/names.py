@@ -3,12 +3,14 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 
+from transferlab.datasets.user_files.words import FLAGS, MISSING
 from transferlab.errors import TransferlabError
 
 _INVISIBLE = re.compile("[\u200b\u200e\u200f\u2060\ufeff]")
 _WHOLE = re.compile(r"-?\d+[.,]0")
+BARE_NUMBER = re.compile(r"-?[\d.,]+")
 _IDEOGRAPHS = re.compile("[\u3040-\u9fff]")
 _UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]")
 
@@ -41,8 +43,21 @@ def column_names(given: object) -> list[str]:
     return [] if given is None else [column_name(given)]
 
 
-def unpadded(key: str) -> str:
-    """A code without its leading zeros."""
+def match_keys(keys: Iterable[str], known: Sequence[str]) -> list[str]:
+    """Each key as it is spelt among the `known`, or as it is if none means the same.
+
+    A spreadsheet or a data frame turns the code 01 into 1, and True into 1 or WAHR.
+    """
+    loose = {_unpadded(key): key for key in known}
+    flags = {FLAGS[key]: key for key in reversed(known) if key in FLAGS}
+    words = [key for key in known if key not in MISSING and not BARE_NUMBER.fullmatch(key)]
+    if len(flags) == 2 and set(words) <= set(FLAGS) and (words or set(known) <= {"0", "1", ""}):
+        loose = {word: flags[value] for word, value in FLAGS.items()} | loose
+    exact = set(known)
+    return [key if key in exact else loose.get(_unpadded(key), key) for key in keys]
+
+
+def _unpadded(key: str) -> str:
     return key.lstrip("0") or "0" if key.isdecimal() else key
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -9,9 +10,9 @@ from transferlab.datasets.table import ABSENT, Table
 from transferlab.datasets.user_files.conversion import table_of
 from transferlab.datasets.user_files.labels import Labels, read_classes, read_quantities
 from transferlab.datasets.user_files.layout import Columns, Layout
-from transferlab.datasets.user_files.names import name_key, tidy
-from transferlab.datasets.user_files.number_columns import PLAIN, other_unit
+from transferlab.datasets.user_files.names import listed, name_key, tidy
 from transferlab.datasets.user_files.sheet import Given, Sheet, read_sheet, title_of
+from transferlab.datasets.user_files.values import PLAIN
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,8 @@ class NewRows:
     """A row for each of the input's, from its first to its last."""
     blank: np.ndarray
     """The rows that hold no case: empty ones, repeated headers, totals and notes."""
+    misread: np.ndarray
+    """The rows with a cell that could not be read as the training rows were, and is missing."""
     notices: list[str]
     kept: dict[str, list[str]]
     """The cells of the columns that were asked for, as written."""
@@ -28,10 +31,10 @@ class NewRows:
 def read_new_rows(
     given: Given, columns: Columns, encoding: str | None = None, keep: Sequence[str] = ()
 ) -> NewRows:
-    sheet = _sheet(given, columns, encoding, keep)
+    sheet = _sheet(given, columns, encoding, keep=keep, to_predict=columns)
     sheet.require(*keep)
+    sheet = as_new(sheet, columns)
     table, is_case = table_of([sheet], columns), sheet.is_case
-    require_units(sheet, columns, columns.numbers)
     if not is_case.all():
         table = replace(
             table,
@@ -47,7 +50,7 @@ def read_new_rows(
         ]
         for name in keep
     }
-    return NewRows(table, ~is_case, sheet.notices, kept)
+    return NewRows(table, ~is_case, _spread(sheet.is_misread, is_case, False), sheet.notices, kept)
 
 
 def read_labels(
@@ -55,16 +58,28 @@ def read_labels(
 ) -> Labels:
     """Row for row as `read_new_rows` gives them."""
     sheet, label = _sheet(given, layout.columns, encoding), layout.label
+    sheet = as_new(sheet, layout.columns, label)
     if layout.task == "regression":
         found = read_quantities(sheet, label, layout.columns.notations.get(label, PLAIN))
-        require_units(sheet, layout.columns, [label])
     else:
         found = read_classes(sheet, label, class_names, layout.classes)
     is_case = sheet.is_case
     return Labels(_spread(found.values, is_case, 0), _spread(found.has_label, is_case, False))
 
 
-def _sheet(given: Given, columns: Columns, encoding: str | None, keep: Sequence[str] = ()) -> Sheet:
+def as_new(sheet: Sheet, columns: Columns, *others: str) -> Sheet:
+    """With the columns that are used and the `others`, to be read by training's decisions."""
+    sheet.require(*columns.used)
+    if len(sheet) and (empty := [name for name in columns.used if sheet[name].empty.all()]):
+        sheet.notices.append(
+            f"{sheet.title} has nothing in {listed(empty)}, which the model goes by. Its "
+            "predictions may be worse than expected."
+        )
+    differs = sheet.code_page != columns.code_page
+    return replace(sheet.only([*columns.used, *others]), is_new=True, has_other_code_page=differs)
+
+
+def _sheet(given: Given, columns: Columns, encoding: str | None, **settings: Any) -> Sheet:
     return read_sheet(
         given,
         columns.used,
@@ -73,16 +88,8 @@ def _sheet(given: Given, columns: Columns, encoding: str | None, keep: Sequence[
         code_page=columns.code_page,
         are_known=True,
         vectors=columns.vectors,
-        keep=keep,
+        **settings,
     )
-
-
-def require_units(sheet: Sheet, columns: Columns, names: Sequence[str]) -> None:
-    for name, notation in columns.notations.items():
-        if name in names and (row := other_unit(sheet, name, notation)) is not None:
-            raise sheet.fault(
-                row, name, f"is not in the unit of the training rows ({notation.unit})"
-            )
 
 
 def _spread(values: np.ndarray, is_case: np.ndarray, filler: object) -> np.ndarray:

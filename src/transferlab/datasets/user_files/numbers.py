@@ -1,19 +1,31 @@
 """Numbers as people write them: with a decimal point or comma, grouped or not, with a unit."""
 
 import re
-import unicodedata
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from transferlab.datasets.user_files.durations import Duration, duration_of
+from transferlab.datasets.user_files.readings import NEARLY_ALL, Readings
 from transferlab.datasets.user_files.shapes import cut, shapes_of
+from transferlab.datasets.user_files.units import (
+    CLOCK,
+    HOURS_IN,
+    MEASURE,
+    STOPWATCH,
+    is_currency,
+    same_unit,
+)
 from transferlab.datasets.user_files.words import MISSING
 
-LONGEST = 48
+LONGEST, LONGEST_AFFIX = 48, 12
 FIRST_CELLS = 100
+
 _PARTS = re.compile(
     r" *'?(?P<before>[^\d]*?)(?P<digits>(?:\d[\d., ']*\d|\d|(?<![^\W\d])[.,]\d+)(?:[eE][+-]?\d+)?)"
     r"(?:[.,](?:[-–—]+|(?!\d)))?(?P<after>(?:[^\d.,].*)?)"
@@ -27,19 +39,7 @@ _SPELLINGS = {
         (",", r"\d{1,3}(?:[. ']\d{3})+"),
     )
 }
-_LETTER = r"[^\W\d_]|[\u0900-\u0e4e]"  # with the vowel signs of India and Thailand
-_UNIT = re.compile(
-    rf"(?:{_LETTER}|[°‰%/\"'℃℉$€£])(?:{_LETTER}|[°/.·^ $€£]|(?<=[a-z]{{2}})-"
-    r"|(?<=[m^O])\d(?!\d)|(?<=/)\d{3}(?= ?[a-z])){0,19}"
-)
-_CLOCK = re.compile(
-    r" *(?:(?P<days>-?\d{1,6}) days?,? \+?)?(?P<hours>\d{1,4}):(?P<minutes>\d\d)"
-    r"(?::(?P<seconds>\d\d(?:\.\d+)?))? ?(?P<half>[ap]m)? *",
-    re.IGNORECASE,
-)
-_HOURS_IN = {"days": 24, "hours": 1, "minutes": 1 / 60, "seconds": 1 / 3600}
-CLOCK = "h:mm"
-"""The unit of a time of day or a duration, which is read as hours."""
+_OUT_OF = re.compile(r" ?(?:/|out of) ?\d{1,3} *")
 _ROUGHLY = re.compile(r"^(?:[~≈]|(?:ca\.|approx\.?|about)(?!\w))", re.IGNORECASE)
 _ONLY_A_POINT = re.compile(r"\.(?!\d{3}$)|^[+-]?(0|\d{4,})?\.")
 _SAME_CURRENCY = {"usd": "$", "us$": "$", "eur": "€", "euro": "€", "euros": "€", "gbp": "£"}
@@ -48,81 +48,60 @@ _MULTIPLES_OF_MONEY = _MULTIPLES | {"m": 1e6, "Mio": 1e6, "Mio.": 1e6, "B": 1e9,
 
 
 @dataclass(frozen=True)
-class Readings:
-    """A column's cells as numbers."""
-
-    by_mark: dict[str, np.ndarray]
-    """Under each decimal mark that fits the column, with NaN where a cell is no number."""
-    strays: np.ndarray = field(default_factory=lambda: np.empty(0, int))
-    """The rows that hold neither a number nor a word for a missing one."""
-    units: dict[str, np.ndarray] = field(default_factory=dict)
-    """Each unit or currency, with its rows."""
-    grouped: bool = False
-
-    @classmethod
-    def certain(cls, values: np.ndarray) -> "Readings":
-        return cls({".": values, ",": values})
-
-    @property
-    def values(self) -> np.ndarray:
-        """By the likelier mark."""
-        return next(iter(self.by_mark.values()))
-
-    @property
-    def share(self) -> float:
-        """Of the cells that hold something, the numbers."""
-        return share_read(self.values, self.strays)
-
-    @property
-    def doubtful(self) -> np.ndarray:
-        """The rows whose value depends on the mark."""
-        point, comma = (self.by_mark.get(mark, self.values) for mark in ".,")
-        return np.empty(0, int) if point is comma else np.flatnonzero(np.abs(point - comma) > 0)
-
-
-def share_read(values: np.ndarray, strays: np.ndarray) -> float:
-    count = int(np.isfinite(values).sum())
-    return count / (count + len(strays)) if count else 0.0
-
-
-@dataclass(frozen=True)
 class _Spelling:
+    """How to read the cells of one shape."""
+
     span: tuple[int, int]
     digits: str
     marks: str
     factor: float
-    percent: bool
     unit: str
+    is_known: bool
+    """Whether the unit is none, a currency or a measure. Others count only if a column agrees."""
+    is_code_like: bool
+    """As R12 or #4512 are, whose digits may be only a name."""
+    out_of: tuple[int, int] | None
+    """Where the /5 of 4.1/5 is. A shape does not show its digits."""
 
 
-def read_text(text: pa.Array) -> Readings:
-    """An empty cell is missing."""
-    if plain := _as_programs_write(text):
+def read_text(text: pa.Array, unit: str | None = None, decimal: str | None = None) -> Readings:
+    """An empty cell is missing. `unit` and `decimal` are those of the training rows, if known."""
+    if decimal != "," and (plain := _as_programs_write(text)):
         return plain
     by_mark = {mark: np.full(len(text), np.nan) for mark in ".,"}
-    filled, units, grouped = np.ones(len(text), bool), dict[str, list[np.ndarray]](), False
+    is_filled, spelt, timed = np.ones(len(text), bool), list[tuple[_Spelling, np.ndarray]](), []
     for shape, rows in shapes_of(text):
-        if len(shape) <= LONGEST and (spelling := _spelling(shape)):
-            cells = text.take(rows)
-            digits = cut(cells, *spelling.span)
+        if shape.strip().casefold() in MISSING:
+            is_filled[rows] = False
+        elif len(shape) <= LONGEST and (duration := duration_of(shape)):
+            timed.append((duration, rows))
+        elif len(shape) <= LONGEST and (spelling := _spelling(shape)):
+            spelt += _with_literal_units(spelling, rows, text)
+    affix = _common_affix(spelt, int(is_filled.sum())) if unit is None else unit
+    units: dict[str, list[np.ndarray]] = {}
+    for spelling, rows in spelt:
+        if spelling.is_known or spelling.unit == affix:
+            digits = cut(text.take(rows), *spelling.span)
             for mark in spelling.marks:
                 by_mark[mark][rows] = _values(digits, spelling, mark)
-            grouped |= "," in spelling.digits
             if spelling.unit:
                 units.setdefault(spelling.unit, []).append(rows)
-        elif clock := _CLOCK.fullmatch(shape):
-            by_mark["."][rows] = by_mark[","][rows] = _hours(text.take(rows), clock)
-            units.setdefault(CLOCK, []).append(rows)
-        elif shape.strip().casefold() in MISSING:
-            filled[rows] = False
-    point, comma = (np.isfinite(values) for values in by_mark.values())
-    if not np.array_equal(point, comma):
-        del by_mark["," if point.sum() >= comma.sum() else "."]
-    strays = np.flatnonzero(filled & ~(point if "." in by_mark else comma))
-    found = Readings(by_mark, strays, _merged(units), grouped)
-    if shown := _mark_by_size(found):
-        return Readings({shown: by_mark[shown]}, strays, found.units, grouped)
-    return found
+    for clock, rows, hours in _durations(timed, text, unit):
+        by_mark["."][rows] = by_mark[","][rows] = hours
+        units.setdefault(clock, []).append(rows)
+    merged = _merged(units, by_mark, unit)
+    grouped = any("," in spelling.digits for spelling, _ in spelt)
+    found = replace(Readings.of(by_mark, is_filled), units=merged, grouped=grouped)
+    return replace(found, shown=found.shown or _mark_by_size(found))
+
+
+def code_prefix(text: pa.Array) -> str | None:
+    """The letters that stand before a whole number in nearly every cell, as in R12."""
+    counts = Counter[str]()
+    for shape, rows in shapes_of(text):
+        if len(shape) <= LONGEST and (spelling := _spelling(shape)) and spelling.is_code_like:
+            counts[spelling.unit] += len(rows)
+    return next((name for name, count in counts.items() if count >= NEARLY_ALL * len(text)), None)
 
 
 def resolution(values: np.ndarray) -> float:
@@ -132,16 +111,6 @@ def resolution(values: np.ndarray) -> float:
         if (np.abs(values - values.round(digits)) <= 1e-13 * np.abs(values)).all():
             return 10.0**-digits
     return 1e-9 * float(np.abs(values).max())
-
-
-@lru_cache(1000)
-def is_currency(sign: str) -> bool:
-    if any(unicodedata.category(character) == "Sc" for character in sign):
-        return bool(re.fullmatch(r"[A-Za-z]{0,3} ?\W", sign))
-    from price_parser import Price
-
-    spellings = {sign, sign.rstrip("."), sign.upper(), sign.title()}
-    return any(Price.fromstring(f"1 {spelling}").currency == spelling for spelling in spellings)
 
 
 def _as_programs_write(text: pa.Array) -> Readings | None:
@@ -157,7 +126,7 @@ def _as_programs_write(text: pa.Array) -> Readings | None:
     if np.isinf(values).any():
         return None
     if any(map(_ONLY_A_POINT.search, text[:FIRST_CELLS].to_pylist())):
-        return Readings({".": values})
+        return Readings.certain(values, shown=".")
     return None if b"." in text.buffers()[2].to_pybytes() else Readings.certain(values)
 
 
@@ -165,33 +134,60 @@ def _as_programs_write(text: pa.Array) -> Readings | None:
 def _spelling(shape: str) -> _Spelling | None:
     if not (parts := _PARTS.fullmatch(shape)):
         return None
-    marks = "".join(mark for mark, form in _SPELLINGS.items() if form.fullmatch(parts["digits"]))
-    if not marks:
+    digits = parts["digits"]
+    if not (marks := "".join(mark for mark, form in _SPELLINGS.items() if form.fullmatch(digits))):
         return None
     before, after, factor = parts["before"].strip(), parts["after"].rstrip(" *†"), 1.0
     if "(" in before and ")" in after:  # an accountant's minus
         before, after, factor = before.replace("(", "", 1), after.replace(")", "", 1), -1.0
     elif after.endswith("-") or after.startswith("- "):
         after, factor = after.strip("-"), -1.0
-    elif before.startswith(("-", "–")) or (before.endswith("-") and not before[:-1].isalpha()):
+    elif before.startswith(("-", "–")) or (before.endswith("-") and not _are_letters(before[:-1])):
         before, factor = before.strip("-–"), -1.0
     before = _ROUGHLY.sub("", before).strip("+ ")
-    # R100 may be a room, but the rand has a space or cents.
-    is_rand = before == "R" and (parts["before"] != "R" or parts["digits"][-3:-2] in (".", ","))
-    if before and before not in ("%", "S/", "S/.") and not is_currency(before) and not is_rand:
-        return None
     first, _, rest = after.strip().partition(" ")
     if first in _MULTIPLES_OF_MONEY and (before or (rest and is_currency(rest))):
         after, factor = rest, factor * _MULTIPLES_OF_MONEY[first]
     elif after in _MULTIPLES:
         after, factor = "", factor * _MULTIPLES[after]
     after = after.strip()
-    if after and after != "%" and not _UNIT.fullmatch(after) and not is_currency(after):
+    # R100 may be a room, but the rand has a space or cents.
+    is_rand = before == "R" and (parts["before"] != "R" or digits[-3:-2] in (".", ","))
+    is_money = before in ("", "%", "S/", "S/.") or is_rand or is_currency(before)
+    is_known = is_money and bool(not after or MEASURE.fullmatch(after) or is_currency(after))
+    out_of = parts.span("after") if _OUT_OF.fullmatch(parts["after"]) else None
+    affix = before or after if is_known else f"{before} {after}".strip()
+    if not is_known and (len(affix) > LONGEST_AFFIX or (re.search(r"\d", affix) and not out_of)):
         return None
-    unit = (before or after).casefold().rstrip(".")
     # The 2 of m2 is a digit like any other, and so is not known here.
-    unit = _SAME_CURRENCY.get(unit, re.sub(r"\^?\d", "ⁿ", unit))
-    return _Spelling(parts.span("digits"), parts["digits"], marks, factor, unit == "%", unit)
+    unit = re.sub(r"\^?\d", "ⁿ", affix.casefold().rstrip("."))
+    is_code_like = not is_money and digits.isdecimal() and _are_letters(before.rstrip("-_./:"))
+    span, unit = parts.span("digits"), _SAME_CURRENCY.get(unit, unit)
+    return _Spelling(span, digits, marks, factor, unit, is_known, is_code_like, out_of)
+
+
+def _are_letters(prefix: str) -> bool:
+    """A single letter beyond ASCII is likelier to be a currency's sign in another code page."""
+    return bool(re.fullmatch(r"[A-Za-z#№]|[^\W\d_][\w .#-]*\w", prefix))
+
+
+def _with_literal_units(
+    spelling: _Spelling, rows: np.ndarray, text: pa.Array
+) -> list[tuple[_Spelling, np.ndarray]]:
+    if not spelling.out_of:
+        return [(spelling, rows)]
+    ends = pc.utf8_trim_whitespace(cut(text.take(rows), *spelling.out_of)).dictionary_encode()
+    codes, units = ends.indices.to_numpy(), ends.dictionary.to_pylist()
+    return [(replace(spelling, unit=unit), rows[codes == n]) for n, unit in enumerate(units)]
+
+
+def _common_affix(spelt: list[tuple[_Spelling, np.ndarray]], filled: int) -> str | None:
+    """Characters that are no known unit, but stand beside nearly every number of a column."""
+    counts = Counter[str]()
+    for spelling, rows in spelt:
+        counts[spelling.unit] += len(rows) * (not spelling.is_known and not spelling.is_code_like)
+    least = max(3, NEARLY_ALL * filled)
+    return next((affix for affix, count in counts.items() if count >= least), None)
 
 
 def _values(digits: pa.Array, spelling: _Spelling, mark: str) -> np.ndarray:
@@ -205,46 +201,55 @@ def _values(digits: pa.Array, spelling: _Spelling, mark: str) -> np.ndarray:
     if groupings:  # 0.125 is not 125
         unreadable |= pc.starts_with(digits, "0").to_numpy(zero_copy_only=False)
     # A percentage is a fraction, as a workbook stores it.
-    return np.where(unreadable, np.nan, values * spelling.factor / (100 if spelling.percent else 1))
+    scaled = values * spelling.factor / (100 if spelling.unit == "%" else 1)
+    return np.where(unreadable, np.nan, scaled)
 
 
-def _hours(cells: pa.Array, clock: re.Match[str]) -> np.ndarray:
-    parts = {
-        name: cut(cells, *clock.span(name)).cast(pa.float64()).to_numpy()
-        for name in _HOURS_IN
-        if clock[name]
-    }
-    if clock["half"]:
-        parts["hours"] = parts["hours"] % 12 + 12 * (clock["half"].lower() == "pm")
-    return np.asarray(sum(values * _HOURS_IN[name] for name, values in parts.items()))
+def _durations(
+    timed: list[tuple[Duration, np.ndarray]], text: pa.Array, unit: str | None
+) -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
+    """Each shape's unit, rows and hours. Beside 1:02:10, 59:30 is minutes and seconds."""
+    read = [(duration, rows, duration.hours(text.take(rows))) for duration, rows in timed]
+    short, long = ([h for d, _, h in read if d.colons == n and not d.half] for n in (1, 2))
+    if unit is None and short and long and np.median(np.hstack(short)) > np.hstack(long).max():
+        unit = STOPWATCH
+    for duration, rows, hours in read:
+        in_minutes = unit == STOPWATCH and duration.colons == 1
+        yield STOPWATCH if unit == STOPWATCH else CLOCK, rows, hours / (60 if in_minutes else 1)
 
 
-def same_unit(one: str, other: str) -> bool:
-    """Also a word and its plural."""
-    short, long = sorted((one, other), key=len)
-    if len(short) == 2 and long == f"{short}s":
-        return True
-    return one == other or (len(short) >= 3 and long.startswith(short) and long[-1] in "sen")
+def _merged(
+    units: dict[str, list[np.ndarray]], by_mark: dict[str, np.ndarray], wanted: str | None
+) -> dict[str, np.ndarray]:
+    """With each unit under one name. Times are converted, in `by_mark`, to one unit."""
 
+    def size(unit: str) -> int:
+        return sum(map(len, units[unit]))
 
-def _merged(units: dict[str, list[np.ndarray]]) -> dict[str, np.ndarray]:
+    times = [unit for unit in sorted(units, key=size, reverse=True) if unit in HOURS_IN]
+    preferred = [wanted or "", *sorted({CLOCK, STOPWATCH} & set(times)), *times]
     merged: dict[str, list[np.ndarray]] = {}
-    for unit, rows in units.items():
-        known = next((known for known in list(merged)[:5] if same_unit(known, unit)), unit)
-        merged.setdefault(known, []).extend(rows)
-    return {unit: np.concatenate(rows) for unit, rows in merged.items()}
+    for unit, parts in units.items():
+        name = next((known for known in list(merged)[:5] if same_unit(known, unit)), unit)
+        if unit in HOURS_IN:
+            name = next(filter(HOURS_IN.__contains__, preferred))
+            for values in by_mark.values():
+                values[np.concatenate(parts)] *= HOURS_IN[unit] / HOURS_IN[name]
+        merged.setdefault(name, []).extend(parts)
+    joined = {unit: np.concatenate(parts) for unit, parts in merged.items()}
+    return dict(sorted(joined.items(), key=lambda pair: -len(pair[1])))
 
 
 def _mark_by_size(readings: Readings) -> str | None:
     """411 beside 1.593: only the numbers from a thousand up have the mark, so it groups."""
-    if not len(doubtful := readings.doubtful):
+    if not len(ambiguous := readings.ambiguous) or readings.is_mixed:
         return None
-    point, comma = np.abs(readings.by_mark["."]), np.abs(readings.by_mark[","])
-    small, whole = np.minimum(point, comma)[doubtful], np.unique(point[point == comma])
-    enough = len(whole) >= 1 if readings.units else len(whole) >= 3 and len(doubtful) >= 5
+    point, comma = (np.abs(values) for values in readings.by_convention.values())
+    small, whole = np.minimum(point, comma)[ambiguous], np.unique(point[point == comma])
+    enough = len(whole) >= 1 if readings.units else len(whole) >= 3 and len(ambiguous) >= 5
     if not enough or whole.max() >= 10_000 or np.median(whole) < 5 * small.min():
         return None
-    if len(doubtful) < 30 and np.median(whole) < 3 * np.median(small):
+    if len(ambiguous) < 30 and np.median(whole) < 3 * np.median(small):
         return None  # a program that drops the zeros of 411.000 writes a few numbers like these
-    as_large = point[doubtful] > comma[doubtful]
+    as_large = point[ambiguous] > comma[ambiguous]
     return "." if as_large.all() else None if as_large.any() else ","

@@ -1,26 +1,25 @@
 """A user's table with its header found: named columns, and each row's number in the file."""
 
 import os
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyarrow.compute as pc
 
 from transferlab.datasets.user_files import frames, words
 from transferlab.datasets.user_files.cells import Cells
-from transferlab.datasets.user_files.footnotes import count_footnotes
 from transferlab.datasets.user_files.grids import (
     Grid,
-    outermost,
     require_within_limit,
     too_many_cells,
 )
 from transferlab.datasets.user_files.header import find_header
+from transferlab.datasets.user_files.layout import Columns
 from transferlab.datasets.user_files.names import listed, name_key, tidy
-from transferlab.datasets.user_files.totals import summary_rows
+from transferlab.datasets.user_files.rows import find_cases
 from transferlab.errors import TransferlabError
 
 Given = Any
@@ -46,6 +45,20 @@ class Sheet:
     notices: list[str]
     separator: str
     code_page: str | None
+    is_new: bool = False
+    """Its rows are to be predicted, and have no say in how any cell is read."""
+    has_other_code_page: bool = False
+    """Than the first training file."""
+
+    @cached_property
+    def is_misread(self) -> np.ndarray:
+        """The rows in which reading has met a cell that contradicts the training."""
+        return np.zeros(len(self), bool)
+
+    def only(self, names: Iterable[str]) -> "Sheet":
+        """Without the other columns, which then cannot sway how these are read."""
+        kept = [key for key in map(name_key, names) if key in self.columns]
+        return replace(self, columns={key: self.columns[key] for key in kept})
 
     def __len__(self) -> int:
         return len(self.row_numbers)
@@ -77,6 +90,22 @@ class Sheet:
             problem = "is a spreadsheet's error. Mend the cell, or empty it."
         return TransferlabError(f"{place}: {cell[:60] + '…' * (len(cell) > 60)!r} {problem}")
 
+    def allow_few(self, name: str, rows: np.ndarray, limit: float, problem: str) -> None:
+        """Refuse these cells if there are as many as `limit`, or if a spreadsheet's error is."""
+        if len(rows):
+            self.refuse_errors(name)
+            if len(rows) >= limit:
+                raise self.fault(rows[0], name, problem)
+
+    def note_missing(self, name: str, rows: np.ndarray) -> None:
+        if len(rows):
+            cells = dict.fromkeys(tidy(cell)[:40] for cell in self[name].take(rows).distinct[0])
+            places = f"row{'s' * (len(rows) > 1)} {listed(self.row_numbers[rows].tolist(), 5)}"
+            verb = "count" if len(cells) > 1 else "counts"
+            self.notices.append(
+                f"{self.title}: in {name!r}, {listed(cells, 5)} {verb} as missing ({places})."
+            )
+
     def refuse_errors(self, name: str, errors: frozenset[str] = words.SPREADSHEET_ERRORS) -> None:
         values, codes = self[name].distinct
         for code, cell in enumerate(values):
@@ -94,20 +123,22 @@ def read_sheet(
     are_known: bool = False,
     vectors: Collection[str] = (),
     keep: Collection[str] = (),
+    to_predict: Columns | None = None,
 ) -> Sheet:
     """`expected` names the columns that it is likely to have, or that `are_known` to be there.
 
     `vectors` names those whose cells are lists, and `keep` those that are wanted for every row.
+    With `to_predict`, a row that could be data under those columns is never skipped.
     """
     keys, title = {name_key(name) for name in expected}, title or title_of(given, "the table")
     if isinstance(given, str | os.PathLike):
         grid = _read_file(Path(given), title, keys, encoding, code_page)
     else:
         grid = frames.grid_in_memory(given, title, expected, vectors)
-    notices = list(grid.notices)
+    notices, title_rows = list(grid.notices), 0
     if grid.names is None:
         start = find_header(grid, title, keys, are_known)
-        if not all(cells.take(slice(start)).empty.all() for cells in grid.columns):
+        if title_rows := int(_is_filled([c.take(slice(start)) for c in grid.columns]).sum()):
             notices.append(f"{title}: row {start + 1} is the header; the text above is not used.")
         _refuse_cells_beyond_header(grid, title, start)
         header = [tidy(cells[start]) for cells in grid.columns]
@@ -130,7 +161,7 @@ def read_sheet(
         for key in map(name_key, keep)
         if key in columns
     }
-    rows, cases, skipped = _cases(list(columns.values()), list(names), is_named, is_filled)
+    rows, cases, skipped = find_cases(columns, is_named, is_filled, title_rows, to_predict)
     for what, indices in skipped.items():
         if numbers := [index + start + 2 for index in indices]:
             notices.append(
@@ -209,37 +240,3 @@ def _is_filled(columns: list[Cells]) -> np.ndarray:
     is_filled = np.ones(len(columns[0]), bool)
     is_filled[blank] = False
     return is_filled
-
-
-def _cases(
-    columns: list[Cells], keys: list[str], is_named: list[bool], is_filled: np.ndarray
-) -> tuple[np.ndarray, list[Cells], dict[str, list[int]]]:
-    """The rows that are cases, their cells, and the other rows by what they are."""
-    named = [(k, cells) for k, cells, flag in zip(keys, columns, is_named, strict=True) if flag]
-    headers = _repeated_headers(named)
-    rows = np.setdiff1d(np.flatnonzero(is_filled), headers, assume_unique=True)
-    columns = [cells.take(rows) for cells in columns]
-    end = len(rows) - count_footnotes(columns, is_named)
-    summaries = summary_rows(outermost(columns), end)
-    cases = np.delete(np.arange(end), summaries)
-    skipped = {
-        "blank": np.flatnonzero(~is_filled).tolist(),
-        "the header again": headers,
-        "totals or averages": rows[summaries].tolist(),
-        "notes": rows[end:].tolist(),
-    }
-    return rows[cases], [cells.take(cases) for cells in columns], skipped
-
-
-def _repeated_headers(named: list[tuple[str, Cells]]) -> list[int]:
-    """As in files that were joined. In a table of one column, its name may be a value."""
-    if len(named) < 2 or any(cells.text is None for _, cells in named):
-        return []
-    key, cells = max(named[::-1], key=lambda pair: pair[0].isascii() and " " not in pair[0])
-    alike = pc.match_substring(pc.utf8_lower(cells.text), key).to_numpy(zero_copy_only=False)
-    rows = np.flatnonzero(alike)
-    for key, cells in named:
-        if len(rows):
-            keys, codes = cells.take(rows).keys
-            rows = rows[codes == (keys.index(key) if key in keys else -1)]
-    return [int(row) for row in rows]

@@ -1,12 +1,14 @@
 """A user's target, source and unlabelled tables as one set of examples."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from transferlab.datasets.table import Table
 from transferlab.datasets.user_files import words
 from transferlab.datasets.user_files.columns import describe_columns
+from transferlab.datasets.user_files.conventions import notations_of
 from transferlab.datasets.user_files.conversion import table_of
 from transferlab.datasets.user_files.examples import Examples, check_examples
 from transferlab.datasets.user_files.labels import (
@@ -19,12 +21,12 @@ from transferlab.datasets.user_files.labels import (
     read_quantities,
 )
 from transferlab.datasets.user_files.layout import Layout, Task
-from transferlab.datasets.user_files.names import listed, name_key
-from transferlab.datasets.user_files.new_rows import require_units
-from transferlab.datasets.user_files.number_columns import PLAIN, other_unit
+from transferlab.datasets.user_files.names import listed, match_keys, name_key
+from transferlab.datasets.user_files.new_rows import as_new
 from transferlab.datasets.user_files.repeats import related_rows
 from transferlab.datasets.user_files.sheet import Given, Sheet, read_sheet, title_of
 from transferlab.datasets.user_files.unlabelled import lacking_columns, without_label
+from transferlab.datasets.user_files.values import PLAIN, in_other_units, readings_of, usual_unit
 from transferlab.errors import TransferlabError
 
 
@@ -50,12 +52,18 @@ def read_tables(
     label = label or find_label(first)
     first.require(label, *([group] if group else []))
     label = first.names[name_key(label)]
-    for number, (given, title) in enumerate(others, 1):
-        is_new = unlabelled is not None and number == len(others)
-        expected = [name for name in first.names.values() if name != label or not is_new]
-        sheets.append(read_sheet(given, expected, title, encoding=encoding))
-    _require_rows(sheets)
-    new = [] if unlabelled is None else [without_label(sheets.pop(), label)]
+    names = list(first.names.values())
+    sheets += [
+        read_sheet(g, names, title, encoding=encoding)
+        for g, title in others[: len(sources) - (target is None)]
+    ]
+    names.remove(label)
+    new = (
+        []
+        if unlabelled is None
+        else [read_sheet(unlabelled, names, others[-1][1], encoding=encoding)]
+    )
+    _require_rows([*sheets, *new])
     first.require(*(name for name in ignore if not any(name in sheet for sheet in new)))
     for sheet in sheets:
         sheet.require(label)
@@ -69,10 +77,13 @@ def read_tables(
     reasons |= {name_key(name): "named in --ignore" for name in ignore}
     reasons |= {name_key(group): "the group"} if group else {}
     role = f"the {'first ' * (len(sources) > 1)}source" if target is None else "the target"
-    columns = describe_columns([*sheets, *new], label, task, reasons, role)
+    extra = {k: n for sheet in (*sheets, *new) for k, n in sheet.names.items() if n not in first}
+    absent = dict.fromkeys(extra.values(), f"not in {role}")
+    columns = describe_columns(sheets, label, task, reasons, absent)
     if target is None:  # rows to predict will come from where the unlabelled ones did
         columns = columns.model_copy(update={"code_page": new[0].code_page or first.code_page})
     layout = Layout(label=label, task=task, group=group, encoding=encoding, columns=columns)
+    new = [_unlabelled(unlabelled, sheet.title, layout) for sheet in new]
     return layout, *_read_sheets(sheets, new, layout, target is not None)
 
 
@@ -85,14 +96,23 @@ def read_with_layout(
 ) -> tuple[Table, Examples]:
     """`titles` are what messages and reports call each table that is given, in that order."""
     tables, usual = zip(*_with_titles(target, sources, unlabelled), strict=True)
-    expected = [layout.label, *layout.columns.used]
+    expected, titles = [layout.label, *layout.columns.used], titles or usual
     sheets = [
         read_sheet(given, expected, title, encoding=layout.encoding, are_known=True)
-        for given, title in zip(tables, titles or usual, strict=True)
+        for given, title in zip(tables[: len(sources) + (target is not None)], titles, strict=False)
     ]
-    _require_rows(sheets)
-    new = [] if unlabelled is None else [without_label(sheets.pop(), layout.label)]
+    new = [] if unlabelled is None else [_unlabelled(unlabelled, titles[-1], layout)]
+    _require_rows([*sheets, *new])
     return _read_sheets(sheets, new, layout, target is not None)
+
+
+def _unlabelled(given: Given, title: str, layout: Layout) -> Sheet:
+    """Its rows are those that `predict` would take."""
+    columns, encoding = layout.columns, layout.encoding
+    sheet = read_sheet(
+        given, columns.used, title, encoding=encoding, are_known=True, to_predict=columns
+    )
+    return without_label(sheet, layout.label)
 
 
 def _with_titles(
@@ -114,10 +134,21 @@ def _read_sheets(
     labelled: Sequence[Sheet], new: Sequence[Sheet], layout: Layout, has_target: bool
 ) -> tuple[Table, Examples]:
     """`new` holds the unlabelled table, if there is one. It is held to what `predict` asks."""
-    sheets, columns = [*labelled, *new], layout.columns
-    for sheet in new:
-        sheet.require(*columns.used)
-        require_units(sheet, columns, columns.numbers)
+    whole, columns, first = [*labelled, *new], layout.columns, labelled[0]
+    first.require(*columns.used)
+    labelled = [
+        replace(
+            sheet.only([layout.label, *columns.used]),
+            has_other_code_page=sheet.code_page != first.code_page,
+        )
+        for sheet in labelled
+    ]
+    quantities = [*columns.numbers, *[layout.label] * (layout.task == "regression")]
+    notations = notations_of(labelled, quantities, columns.notations)
+    columns = columns.model_copy(update={"notations": notations})
+    layout = layout.model_copy(update={"columns": columns})
+    as_first = columns.model_copy(update={"code_page": first.code_page})
+    sheets = [*labelled, *(as_new(sheet, as_first) for sheet in new)]
     table = table_of(sheets, columns)
     notices = [notice for sheet in labelled[1:] for notice in _differences(sheet, layout)]
     domains = np.repeat(np.arange(len(labelled)) + (not has_target), list(map(len, labelled)))
@@ -127,12 +158,13 @@ def _read_sheets(
         np.pad(labels, (0, count)),
         np.pad(has_label, (0, count)),
         np.pad(domains, (0, count)),
-        related_rows(table, sheets, layout),
+        related_rows(table, whole, layout),
         class_names,
         [""] * (not has_target) + [sheet.title for sheet in sheets],
         np.concatenate([sheet.row_numbers for sheet in sheets]),
         [*dict.fromkeys(notice for sheet in sheets for notice in sheet.notices), *notices],
         count,
+        columns.model_dump_json(),
     )
     check_examples(examples, f"column {layout.label!r} of {sheets[0].title}")
     return table, examples
@@ -146,12 +178,16 @@ def _differences(source: Sheet, layout: Layout) -> list[str]:
             f"its columns are {listed(source.names.values())}"
         )
     notices = [f"{source.title} lacks {listed(absent)}, which count as empty there."] * bool(absent)
-    return notices + [
-        f"{source.title}: {name!r} is not in the target's unit ({notation.unit}), and is not "
-        "converted."
-        for name, notation in layout.columns.notations.items()
-        if name in source and other_unit(source, name, notation) is not None
-    ]
+    for name, notation in layout.columns.notations.items():
+        if name in source and notation.unit:
+            found = readings_of(source, name, notation)
+            others = in_other_units(found, notation.unit, name, source.has_other_code_page)
+            if usual_unit(found) and len(others) > found.count / 2:
+                notices.append(
+                    f"{source.title}: {name!r} is not in the target's unit ({notation.unit}), and "
+                    "is not converted."
+                )
+    return notices
 
 
 def _labels(
@@ -164,10 +200,9 @@ def _labels(
     else:
         # The classes are the target's; or with no target, those of all the sources.
         for sheet in sheets[:1] if is_target.any() else sheets:
-            known = set(map(class_key, names))
-            names += [
-                n for n in class_names_of(sheet, label, layout.classes) if class_key(n) not in known
-            ]
+            known, own = list(map(class_key, names)), class_names_of(sheet, label, layout.classes)
+            keys = match_keys(map(class_key, own), known)
+            names += [name for name, key in zip(own, keys, strict=True) if key not in known]
         names.sort(key=class_key)
         parts = [read_classes(sheet, label, names, layout.classes) for sheet in sheets]
     values = np.concatenate([part.values for part in parts])
@@ -178,9 +213,9 @@ def _labels(
     if count := int((~is_filled & ~is_target).sum()):
         notices.append(f"{count} source rows have no label, and are not used.")
     if count := int((is_filled & ~has_label).sum()):
-        known = set(map(class_key, names))
-        others = (class_names_of(sheet, label, layout.classes) for sheet in sheets[1:])
-        strangers = sorted({class_key(name) for found in others for name in found} - known)
+        known = list(map(class_key, names))
+        others = (n for sheet in sheets[1:] for n in class_names_of(sheet, label, layout.classes))
+        strangers = sorted(set(match_keys(map(class_key, others), known)) - set(known))
         notices.append(
             f"{count} source rows are not used, since the target has no row of their class: "
             f"{listed(strangers)}. The target has {listed(names)}; `classes` in params.yaml maps "

@@ -34,9 +34,12 @@ class Evidence(IntEnum):
     STRONG = 3
 
 
-def summary_rows(columns: list[Cells], count: int) -> list[int]:
+def summary_rows(columns: list[Cells], count: int, only_certain: bool = False) -> list[int]:
     """Among the first `count` rows, none of which is blank."""
-    return _Search(columns, count).run() if count >= 3 else []
+    if count < 3:
+        return []
+    search = _Search(columns, count)
+    return [row for row in search.run() if not only_certain or search.is_certain(row)]
 
 
 class _Search:
@@ -59,7 +62,15 @@ class _Search:
         is_enough = self._evidence(self.count - 1) >= Evidence.FAIR or weight >= Evidence.STRONG
         if self.count - 1 not in self.found or not is_enough:
             self._keep_strong()
-        return sorted(self.found) or self._at_the_top()
+        if not self.found:
+            self._try_as_first()
+        return sorted(self.found)
+
+    def is_certain(self, row: int) -> bool:
+        """Whether its caption or its gaps leave no doubt that the arithmetic is not chance."""
+        evidence, look = self.found[row]
+        is_named = look.says_so and self.count >= 10
+        return is_named or (look.stands_out and evidence == Evidence.STRONG)
 
     def _evidence(self, row: int) -> Evidence:
         return self.found[row][0] if row in self.found else Evidence.NONE
@@ -136,10 +147,11 @@ class _Search:
             is_note = not self._pairs(row, terms)
             self._note(row, Evidence.FAIR if is_note else Evidence.NONE, look)
 
-    def _at_the_top(self) -> list[int]:
+    def _try_as_first(self) -> None:
         below = np.arange(1, self.count)
         look = look_of(self.columns, 0, below[:SAMPLE])
-        return [0] if self._as_sum(0, below, look) == Evidence.STRONG else []
+        if self._as_sum(0, below, look) == Evidence.STRONG:
+            self._note(0, Evidence.STRONG, look)
 
     def _is_extreme(self, row: int, near: np.ndarray) -> bool:
         return any(abs(v[row]) > np.fmax.reduce(np.abs(v[near]), initial=0) for v in self.numbers)

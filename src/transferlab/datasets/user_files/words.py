@@ -28,6 +28,14 @@ SPREADSHEET_ERRORS = _words(
     #nombre! #¡ref! #¡div/0! #¡valor! #¿nombre? #¡num! #valor! #nome? #núm! #rif! #valore! #verw!
     #waarde! #naam? #deel/0! #adr! #arg! #nazwa? #dziel/0! #ссылка! #знач! #имя? #дел/0! #число!"""
 )
+FLAGS = {
+    word: value
+    for value, spellings in (
+        (1.0, "1 true yes y t wahr ja vrai oui verdadero sí vero sì verdadeiro sim waar истина да"),
+        (0.0, "0 false no n f falsch nein faux non falso não onwaar nee ложь нет"),
+    )
+    for word in spellings.split()
+}
 SUMMARIES = _words(
     """total totals subtotal subtotals sum sums overall average avg mean median
     summe gesamt gesamtsumme insgesamt zwischensumme ergebnis
@@ -128,3 +136,8 @@ def words_of(name: str) -> list[str]:
 def is_among(word: str, words: frozenset[str]) -> bool:
     """Also as the end of a compound, such as Kaufpreis or 销售价格."""
     return word in words or any(word.endswith(end) for end in _ENDINGS & words)
+
+
+def is_word(key: str) -> bool:
+    """As might stand for a missing number or date."""
+    return not re.search(r"\d|^[+-]?inf(inity)?$", key) and key not in SPREADSHEET_ERRORS

@@ -88,7 +88,7 @@ def _for_tables(request: Request) -> Proposal:
         ignore=request.ignore,
         encoding=request.encoding,
     )
-    settings = {"kind": "own-table", **layout.model_dump(exclude_defaults=True)}
+    settings = {"kind": "own-table", **layout.for_people()}
     settings |= _shared(request, layout, examples)
     if layout.columns.text:
         settings |= _text_backbones(request.backbones, table, examples) | {"features": "words"}

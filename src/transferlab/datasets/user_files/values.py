@@ -1,0 +1,183 @@
+"""A sheet's column as numbers or dates, by the decisions that were made in training.
+
+In new rows, other cells can settle only what those decisions leave open. Where they contradict a
+decision, the ambiguous cells are refused, and never read in another way.
+"""
+
+import re
+from collections.abc import Iterable
+
+import numpy as np
+
+from transferlab.datasets.user_files import words
+from transferlab.datasets.user_files.dates import date_features, read_dates
+from transferlab.datasets.user_files.layout import Dates, Notation
+from transferlab.datasets.user_files.readings import NEARLY_ALL, NO_ROWS, Readings
+from transferlab.datasets.user_files.sheet import Sheet
+from transferlab.datasets.user_files.units import (
+    CLOCK,
+    STOPWATCH,
+    is_currency,
+    same_in_another_code_page,
+    same_unit,
+)
+
+PLAIN = Notation()
+# Written with a decimal point wherever they are used.
+POINT_CURRENCIES = ("$", "£", "¥", "₹", "円", "元", "₩", "kwd", "bhd", "omr", "jod")
+ALSO_MEASURES = re.compile(r"(?!kr|rp|rs)[a-z]{1,2}|cup|lbs|min")  # km is also Bosnia's mark
+RESCALED = ("%", CLOCK, STOPWATCH)
+"""The units whose numbers are not read as they are written."""
+
+
+def read_numbers(sheet: Sheet, name: str, notation: Notation = PLAIN) -> np.ndarray:
+    """With NaN where a value is missing."""
+    found = readings_of(sheet, name, notation)
+    mark = decimal_mark(sheet, found, notation.decimal)
+    if len(found.ambiguous) and not mark:
+        raise sheet.fault(
+            found.ambiguous[0],
+            name,
+            "could have decimals or thousands. Save every file with the same decimal mark and "
+            "without thousands separators, or as .xlsx.",
+        )
+    values, strays, filled = found.under(mark), found.strays, found.count + len(found.strays)
+    if len(strays) and notation.largest == 1 and not notation.unit:  # True, where training had 1
+        keys, codes = sheet[name].keys
+        flags = np.array([words.FLAGS.get(key, np.nan) for key in keys])[codes]
+        values = np.where(np.isnan(values), flags, values)
+        strays = strays[np.isnan(values[strays])]
+    unexpected = _but_words(sheet, name, strays) if notation.words else strays
+    sheet.allow_few(name, unexpected, filled / 2, "is not a number")
+    # A source may have a unit of its own, as a price in another currency has.
+    unit = notation.unit if sheet.is_new else usual_unit(found)
+    foreign = np.union1d(
+        in_other_units(found, unit, name, sheet.has_other_code_page),
+        _on_another_scale(found, values, notation),
+    )
+    problem = f"is in another unit than the training rows ({notation.unit or 'none'}). Convert it."
+    sheet.allow_few(name, foreign, (1 - NEARLY_ALL) * filled, problem)
+    coded = np.flatnonzero(np.isin(values, notation.missing)) if notation.missing else NO_ROWS
+    if len(missing := np.unique(np.r_[strays, foreign, coded])):
+        sheet.note_missing(name, missing)
+        sheet.is_misread[np.r_[unexpected, foreign]] = True
+        values = values.copy()
+        values[missing] = np.nan
+    return values
+
+
+def date_numbers(sheet: Sheet, name: str, settings: Dates) -> list[np.ndarray]:
+    found = read_dates(sheet[name])
+    unexpected = _but_words(sheet, name, found.strays)
+    sheet.allow_few(name, unexpected, (found.count + len(found.strays)) / 2, "is not a date")
+    sheet.note_missing(name, found.strays)
+    sheet.is_misread[unexpected] = True
+    order = date_order(sheet, found, settings.order) if len(found.ambiguous) else found.shown
+    if len(found.ambiguous) and not order:
+        cause = f", and other rows are not {settings.order}, as in training" * bool(settings.order)
+        raise sheet.fault(
+            found.ambiguous[0],
+            name,
+            f"could have the day or the month first{cause}. Write the dates like 2026-03-04, or "
+            "save the table as .xlsx.",
+        )
+    return date_features(found.under(order), settings.hours)
+
+
+def readings_of(sheet: Sheet, name: str, notation: Notation) -> Readings:
+    unit = notation.unit or ("" if sheet.is_new else None)
+    is_comparable = not (sheet.has_other_code_page and unit and not unit.isascii())
+    return sheet[name].readings_as(unit if is_comparable else None, notation.decimal)
+
+
+def usual_unit(found: Readings) -> str | None:
+    """The commonest one, unless nearly all the numbers have none."""
+    with_units = sum(map(len, found.units.values()))
+    return next(iter(found.units)) if with_units > (1 - NEARLY_ALL) * found.count else None
+
+
+def in_other_units(
+    found: Readings, unit: str | None, name: str = "", has_other_code_page: bool = False
+) -> np.ndarray:
+    """The rows whose numbers cannot be set beside those in `unit`."""
+
+    def fits(other: str) -> bool:
+        if not unit:  # a spreadsheet adds these as a format, and a name may give the unit
+            return other == "%" or other in words.words_of(name) or _is_money(other)
+        return same_unit(other, unit) or (
+            has_other_code_page and same_in_another_code_page(other, unit)
+        )
+
+    return np.concatenate([NO_ROWS, *(rows for u, rows in found.units.items() if not fits(u))])
+
+
+def decimal_mark(sheet: Sheet, found: Readings, decided: str | None) -> str | None:
+    if not len(found.ambiguous):
+        return found.shown
+    # Between commas, a quoted 1,2 in another column is likelier a list than a decimal.
+    is_firm = sheet.is_new or (sheet.separator == "," and not found.shown)
+    others = (cells.sample.readings for cells in sheet.columns.values())
+    return _convention(found, others, _expected_mark(sheet, found, decided), is_firm)
+
+
+def date_order(sheet: Sheet, found: Readings, decided: str | None) -> str | None:
+    others = (read_dates(cells.sample) for cells in sheet.columns.values() if cells.text)
+    return _convention(found, others, decided, sheet.is_new)
+
+
+def _convention(
+    found: Readings, others: Iterable[Readings], decided: str | None, is_firm: bool
+) -> str | None:
+    """What the column shows, or else the sheet's other columns. None if they disagree."""
+    if found.is_mixed:
+        return None
+    shown = {found.shown} if found.shown else {r.shown for r in others if r.shown and r.share > 0.9}
+    if decided and (is_firm or not shown):
+        return decided if decided in shown or not shown else None
+    return shown.pop() if len(shown) == 1 else None
+
+
+def _expected_mark(sheet: Sheet, found: Readings, decided: str | None) -> str | None:
+    """How 1.593 or 1,593 would be read if it stood alone."""
+    unit, has_semicolons = next(iter(found.units), ""), sheet.separator == ";"
+    if decided:  # unless this file's separator speaks for the other mark
+        is_foreign = has_semicolons if decided == "." else sheet.separator in (",", "")
+        return None if is_foreign and not unit else decided
+    point, comma = (np.abs(values[found.ambiguous]) for values in found.by_convention.values())
+    has_comma = point > comma
+    unit = re.split(r" ?/(?=.)| per ", unit)[0]  # a rent by the month is money too
+    if unit in POINT_CURRENCIES and not has_semicolons:
+        return "."
+    # Only what is cheap, such as a litre of fuel, has a price with three decimals.
+    if _is_money(unit):
+        groups = np.minimum(point, comma).max() >= 10
+        return ("." if has_comma.all() else ",") if groups else None
+    if unit and np.mean(comma % 100 == 0) > 0.5:  # 12.500 km
+        return None
+    # With nothing to go by, 1.234 is what a program writes, except where semicolons are usual.
+    return None if has_semicolons or (has_comma.all() if found.shown else has_comma.any()) else "."
+
+
+def _is_money(unit: str) -> bool:
+    return bool(unit) and not ALSO_MEASURES.fullmatch(unit) and is_currency(unit)
+
+
+def _on_another_scale(found: Readings, values: np.ndarray, notation: Notation) -> np.ndarray:
+    """The rows that have 40 for 40%, or 170 for 2h 50m, or the reverse.
+
+    A workbook stores 40% as 0.4, so those two agree if they are of the training rows' size.
+    """
+    if not {notation.unit, *found.units} & set(RESCALED):
+        return NO_ROWS
+    is_rescaled, sizes = np.zeros(len(values), bool), np.abs(values)
+    for unit in set(found.units) & set(RESCALED):
+        is_rescaled[found.units[unit]] = True
+    largest = notation.largest or float(notation.unit == "%")
+    are_shares = notation.unit == "%" or ("%" in found.units and np.nanmax(sizes) > largest / 100)
+    differs = is_rescaled != (notation.unit in RESCALED)
+    return np.flatnonzero(differs & (sizes > largest * are_shares))
+
+
+def _but_words(sheet: Sheet, name: str, rows: np.ndarray) -> np.ndarray:
+    keys, codes = sheet[name].take(rows).keys if len(rows) else ([], NO_ROWS)
+    return rows.compress(~np.array(list(map(words.is_word, keys)), bool)[codes])

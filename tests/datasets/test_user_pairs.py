@@ -1,0 +1,194 @@
+"""One column in two files: what training decided, and how other files are held to it."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from tests.support.user_files import as_text, beside_noise, numbers_of, read_columns, saved
+from transferlab.datasets.user_files.new_rows import read_new_rows
+from transferlab.datasets.user_files.tables import read_tables
+from transferlab.errors import TransferlabError
+
+RANDOM = np.random.default_rng(0)
+WHOLE = RANDOM.integers(2, 60, 40).tolist()
+DAYS = pd.date_range("2024-01-05", periods=40, freq="9D")
+WRITTEN = {
+    "whole": WHOLE,
+    "percent": [f"{n}%" for n in WHOLE],
+    "fraction": [n / 100 for n in WHOLE],
+    "minutes": [f"{n} min" for n in WHOLE],
+    "parts": [f"0h {n}m" for n in WHOLE],
+    "ones": [n % 2 for n in WHOLE],
+    "booleans": [bool(n % 2) for n in WHOLE],
+    "yes": [["no", "yes"][n % 2] for n in WHOLE],
+    "german": [["FALSCH", "WAHR"][n % 2] for n in WHOLE],
+    "iso": DAYS.strftime("%Y-%m-%d").tolist(),
+    "serial": (DAYS - pd.Timestamp("1899-12-30")).days.tolist(),
+}
+AGREE = [
+    ("percent", "fraction"),
+    ("minutes", "parts"),
+    ("ones", "booleans"),
+    ("ones", "yes"),
+    ("booleans", "yes"),
+    ("booleans", "german"),
+]
+
+
+def both_ways(pairs):
+    return [*pairs, *(pair[::-1] for pair in pairs)]
+
+
+def read_as(role, first, second):
+    """The rows of the column `x` in two files, the second of which has this role."""
+    target, other = (beside_noise({"x": WRITTEN[form]}) for form in (first, second))
+    given = {"sources": [other]} if role == "source" else {"unlabelled": other}
+    table = read_tables(target, label="team", **given)[1]
+    rows = [(table.levels(row), table.numbers[row].round(9).tolist()) for row in range(len(table))]
+    return rows[:40], rows[40:]
+
+
+@pytest.mark.parametrize("role", ["source", "unlabelled"])
+@pytest.mark.parametrize(("first", "second"), [*both_ways(AGREE), ("iso", "serial")])
+def test_two_ways_to_write_a_value_agree(role, first, second):
+    one, other = read_as(role, first, second)
+    assert one == other
+
+
+@pytest.mark.parametrize("role", ["source", "unlabelled"])
+@pytest.mark.parametrize(("first", "second"), both_ways([("whole", "percent"), ("whole", "parts")]))
+def test_two_scales_are_refused(role, first, second):
+    with pytest.raises(TransferlabError, match="another unit than the training rows"):
+        read_as(role, first, second)
+
+
+def test_written_dates_show_what_serial_numbers_are_but_only_in_training():
+    one, other = read_as("source", "serial", "iso")
+    assert one == other
+    with pytest.raises(TransferlabError, match="'2024-01-05' is not a number"):
+        read_as("unlabelled", "serial", "iso")
+
+
+def test_a_percentage_that_could_be_either_scale_is_refused():
+    columns = read_columns({"x": WRITTEN["fraction"]})[0].columns
+    with pytest.raises(TransferlabError, match=r"'0\.4%' is in another unit"):
+        read_new_rows({"x": "0.4%", "noise": 0}, columns)
+
+
+def test_a_class_may_be_true_in_one_file_and_1_in_another():
+    target, source = (beside_noise({"team": WRITTEN[form]}) for form in ("booleans", "ones"))
+    labels = read_tables(target, [source], label="team")[2].labels
+    assert labels[:40].tolist() == labels[40:].tolist() == WRITTEN["ones"]
+
+
+def test_letters_that_only_resemble_flags_stay_apart():
+    target = beside_noise({"x": ["n", "s", "t"] * 4})
+    table = read_tables(target, [beside_noise({"x": [0, 1] * 2})], label="team")[1]
+    assert table.levels(12) == ["x=0"]
+
+
+@pytest.mark.parametrize(
+    ("training", "cell", "others"),
+    [
+        ([n / 8 for n in WHOLE], "1.250", ["2,75", "3,5"]),
+        ([f"{n * 397:,}" if n % 2 else f"{n}.5" for n in WHOLE], "1,250", ["2,75", "3,5"]),
+        ([f"{n},5" for n in WHOLE], "1.250 €", ["2.75 €", "3.5 €"]),
+        (DAYS.strftime("%d/%m/%Y"), "02/11/2024", ["11/25/2024"]),
+        (DAYS.strftime("%m/%d/%Y"), "02/11/2024", ["25.11.2024"]),
+    ],
+)
+def test_no_other_row_or_column_changes_how_a_cell_is_read(training, cell, others):
+    columns = read_columns({"x": training})[0].columns
+    alone = read_new_rows({"x": cell, "noise": 0}, columns).table.numbers
+    beside = read_new_rows({"x": cell, "noise": 0, "unknown": others[0]}, columns).table.numbers
+    np.testing.assert_array_equal(beside, alone)
+    with pytest.raises(TransferlabError, match=r"row 2, column 'x'.*could have"):
+        read_new_rows({"x": [cell, *others], "noise": [0] * (1 + len(others))}, columns)
+
+
+def test_a_file_with_semicolons_may_have_its_own_decimal_mark(tmp_path):
+    columns = read_columns({"x": [n / 8 for n in WHOLE]})[0].columns
+    path = saved(tmp_path, "t.csv", "x;noise\n1,125;0\n2,5;0\n")
+    assert numbers_of(read_new_rows(path, columns).table, "x").tolist() == [1.125, 2.5]
+
+
+def test_a_stray_cell_in_new_rows_is_missing_and_named():
+    columns = read_columns({"x": WHOLE})[0].columns
+    new = read_new_rows({"x": [5, "3 - 4", 7], "noise": [0] * 3}, columns)
+    np.testing.assert_array_equal(numbers_of(new.table, "x"), [5, np.nan, 7])
+    assert new.misread.tolist() == [False, True, False]
+    assert new.notices == ["the input: in 'x', '3 - 4' counts as missing (row 3)."]
+
+
+def test_a_used_column_that_is_empty_in_new_rows_is_named():
+    columns = read_columns({"x": WHOLE})[0].columns
+    (notice,) = read_new_rows({"x": [None] * 3, "noise": [0] * 3}, columns).notices
+    assert "has nothing in 'x'" in notice
+
+
+@pytest.mark.parametrize("encodings", both_ways([("utf-8", "cp1252")]))
+def test_a_unit_is_the_same_in_a_code_page_that_was_guessed_wrongly(tmp_path, encodings):
+    prices = RANDOM.uniform(100, 900, 150).round(2)
+    rows = [["Revenue", "Churn"], *([f"£{price:.2f}", n % 2] for n, price in enumerate(prices))]
+    one, other = (saved(tmp_path, f"{e}.csv", as_text(rows).encode(e)) for e in encodings)
+    columns = read_tables(one, label="Churn")[0].columns
+    assert read_new_rows(other, columns).table.numbers[:, 0].tolist() == prices.tolist()
+
+
+@pytest.mark.parametrize(
+    ("values", "codes"),
+    [
+        ([*WHOLE, -999, -999], [-999]),
+        ([*(n * 1000 for n in WHOLE), -99], [-99]),
+        ([*(n - 30 for n in WHOLE), -200, -200], [-200]),
+        ([*WHOLE, *[999] * 400], [999]),
+        ([*WHOLE, 998, 999, 999, -9999, -9999], [-9999, 998, 999]),
+        ([*WHOLE, 99, 99], []),
+        ([*WHOLE, 999], []),
+        ([*WHOLE, -1, -1, 0], []),
+        ([*WHOLE, 5000, 5000], []),
+        ([*(n + 500 for n in WHOLE), 0, 0, 0], []),
+        ([9, 19, 29, 99] * 10, []),
+    ],
+)
+def test_a_code_that_recurs_far_outside_is_missing(values, codes):
+    layout, table, _ = read_columns({"x": values})
+    expected = np.where(np.isin(values, codes), np.nan, values)
+    np.testing.assert_array_equal(numbers_of(table, "x"), expected)
+    new = read_new_rows({"x": values[-1], "noise": 0}, layout.columns).table
+    np.testing.assert_array_equal(numbers_of(new, "x"), expected[-1])
+
+
+@pytest.mark.parametrize("frequency", ["D", "W", "M", "Q"])
+def test_periods_are_dates_however_they_are_saved(tmp_path, frequency):
+    periods = pd.period_range("2021-01-01", periods=20, freq=frequency)
+    frame = pd.DataFrame({"when": periods, "team": ["a", "b"] * 10})
+    frame.to_parquet(tmp_path / "t.parquet")
+    frame.to_csv(tmp_path / "t.csv", index=False)
+    days = (periods.start_time - pd.Timestamp(0)).days.tolist()
+    for given in (frame, tmp_path / "t.parquet", tmp_path / "t.csv"):
+        assert read_tables(given, label="team")[1].numbers[:, 0].tolist() == days
+
+
+def test_letters_before_whole_numbers_are_a_code_unless_the_label_follows_them():
+    amounts = RANDOM.permutation(900)[:60] + 100
+    for label, numbers in ((amounts + RANDOM.normal(0, 50, 60), ["x"]), (RANDOM.random(60), [])):
+        layout, table, _ = read_columns({"x": [f"Q{n}" for n in amounts], "y": label}, "y")
+        assert layout.columns.numbers == ["noise", *numbers]
+        assert not numbers or numbers_of(table, "x").tolist() == amounts.tolist()
+
+
+def test_many_codes_are_classes_under_such_a_name():
+    codes = RANDOM.integers(1000, 1045, 60)
+    assert read_columns({"category": codes}, "category")[0].task == "classification"
+    assert read_columns({"category": codes})[0].columns.categories == ["category"]
+    assert read_columns({"label": RANDOM.integers(9000, size=60)}, "label")[0].task == "regression"
+
+
+@pytest.mark.parametrize("last", ["#4512 my card is gone", "Note: it broke", "* help", "???"])
+def test_a_last_row_that_could_be_a_text_is_predicted(tmp_path, last):
+    rows = [["text", "team"], *([f"the order {n} is very late", "ab"[n % 2]] for n in range(9))]
+    columns = read_tables(saved(tmp_path, "t.csv", as_text(rows)), label="team")[0].columns
+    path = saved(tmp_path, "new.csv", as_text([*rows, [last, ""]]))
+    assert read_new_rows(path, columns).table.texts[-1] == last
+    assert read_tables(tmp_path / "t.csv", unlabelled=path, label="team")[1].texts[-1] == last
