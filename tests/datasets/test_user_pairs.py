@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from tests.support.user_files import as_text, beside_noise, numbers_of, read_columns, saved
+from transferlab.datasets.user_files.layout import Columns
 from transferlab.datasets.user_files.new_rows import read_new_rows
 from transferlab.datasets.user_files.tables import read_tables
 from transferlab.errors import TransferlabError
@@ -149,6 +150,9 @@ def test_a_unit_is_the_same_in_a_code_page_that_was_guessed_wrongly(tmp_path, en
         ([*WHOLE, 5000, 5000], []),
         ([*(n + 500 for n in WHOLE), 0, 0, 0], []),
         ([9, 19, 29, 99] * 10, []),
+        ([*(n * 100 - 300 for n in WHOLE), -999, -999], [-999]),
+        ([0, 1] * 20 + [-9, -9], [-9]),
+        ([*(np.log(n) for n in WHOLE), *[np.log(1e-10)] * 5], []),
     ],
 )
 def test_a_code_that_recurs_far_outside_is_missing(values, codes):
@@ -192,3 +196,54 @@ def test_a_last_row_that_could_be_a_text_is_predicted(tmp_path, last):
     path = saved(tmp_path, "new.csv", as_text([*rows, [last, ""]]))
     assert read_new_rows(path, columns).table.texts[-1] == last
     assert read_tables(tmp_path / "t.csv", unlabelled=path, label="team")[1].texts[-1] == last
+
+
+def test_a_code_that_one_column_shows_is_missing_in_the_others():
+    columns = {
+        "small": [*WHOLE, -200, -200],
+        "large": [*(n * 40 for n in WHOLE), -200, -200],
+        "signed": [*(n * 7 - 200 for n in WHOLE), -200, -200],
+    }
+    _, table, examples = read_columns(columns, "large")
+    assert examples.has_label.tolist() == [True] * 40 + [False] * 2
+    assert numbers_of(table, "signed")[-1] == -200
+
+
+def test_a_code_that_only_new_rows_have_is_missing():
+    columns = read_columns({"x": WHOLE, "debt": [-50 * n for n in WHOLE]})[0].columns
+    new = read_new_rows({"x": -999, "debt": -999, "noise": 0}, columns)
+    assert np.isnan(numbers_of(new.table, "x"))
+    assert numbers_of(new.table, "debt") == -999
+    assert "'-999' counts as missing" in new.notices[0]
+
+
+def test_a_code_is_no_class_and_has_no_say_in_the_task():
+    examples = read_columns({"y": [*WRITTEN["ones"], -999, -999]}, "y")[2]
+    assert (examples.class_names, examples.has_label.sum()) == (["0", "1"], 40)
+    assert "'-999' counts as missing" in examples.notices[0]
+    grades = [3, 4, 5, 6, 7, 8] * 7
+    assert read_columns({"quality": [*grades, -999, -999]}, "quality")[0].task == "regression"
+
+
+def test_a_label_is_not_cut_off_where_its_unit_changes():
+    prices = [*(f"{n} Lac" for n in WHOLE), "1.2 Cr", "1.1 Cr", "1.5 Cr"]
+    with pytest.raises(TransferlabError, match=r"'1\.2 Cr' is in another unit"):
+        read_columns({"price": prices}, "price")
+    assert read_columns({"price": prices[:-2]}, "price")[2].has_label.sum() == 40
+
+
+@pytest.mark.parametrize("odd", ["900 - 1100", "2 acres"])
+def test_a_lone_row_may_be_as_odd_as_training_rows_were(odd):
+    columns = read_columns({"x": [*WHOLE, "30 - 40"]})[0].columns
+    new = read_new_rows({"x": odd, "noise": 0}, columns)
+    assert np.isnan(numbers_of(new.table, "x"))
+    assert new.misread.tolist() == [True]
+    for training, count in ((columns, 3), (read_columns({"x": WHOLE})[0].columns, 1)):
+        with pytest.raises(TransferlabError, match=odd):
+            read_new_rows({"x": [odd] * count, "noise": [0] * count}, training)
+
+
+@pytest.mark.parametrize(("cell", "value"), [("40%", 0.4), ("55.7 kg", 55.7), ("9:30", 9.5)])
+def test_a_model_of_the_last_release_reads_a_unit_as_it_did(cell, value):
+    columns = Columns.model_validate_json('{"numbers": ["x"], "notations": {}}')
+    assert read_new_rows([cell], columns).table.numbers.tolist() == [[value]]

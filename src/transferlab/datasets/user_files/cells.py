@@ -100,6 +100,10 @@ class Cells:
         indices = [index_of.setdefault(name_key(value), len(index_of)) for value in values]
         return list(index_of), np.array(indices, np.int32)[codes]
 
+    def keys_at(self, rows: np.ndarray) -> list[str]:
+        keys, codes = self.take(rows).keys if len(rows) else ([], rows)
+        return [keys[code] for code in codes.tolist()]
+
     @cached_property
     def readings(self) -> Readings:
         """As numbers, in the unit and with the decimal mark that the cells themselves show."""

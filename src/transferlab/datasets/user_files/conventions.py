@@ -1,6 +1,5 @@
 """Deciding, from the training rows, how a column's numbers or dates are written."""
 
-import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
@@ -8,36 +7,34 @@ import numpy as np
 
 from transferlab.datasets.user_files import words
 from transferlab.datasets.user_files.dates import read_dates
-from transferlab.datasets.user_files.kinds import stray_keys
 from transferlab.datasets.user_files.layout import Dates, Notation
+from transferlab.datasets.user_files.missing_codes import missing_codes
 from transferlab.datasets.user_files.numbers import code_prefix
 from transferlab.datasets.user_files.sheet import Sheet
 from transferlab.datasets.user_files.values import (
-    PLAIN,
+    but_words,
     date_order,
     decimal_mark,
+    in_other_units,
     readings_of,
     usual_unit,
 )
-
-# 99, 999.9 or −9999; surveys also have 997 and 998.
-_NINES = re.compile(r"-?99+(\.9+)?|-?99+[6-8]|-9")
-MOST_CODES = 4
 
 
 def notations_of(
     sheets: Sequence[Sheet], names: Sequence[str], given: Mapping[str, Notation]
 ) -> dict[str, Notation]:
-    """For the columns of numbers that are not plain. Those that are `given` stand."""
-    found = {}
-    for name in names:
-        holders = [sheet for sheet in sheets if name in sheet]
-        notation = given.get(name) or _notation_of(holders, name)
-        largest = notation.largest or _largest_share(holders[0], name, notation)
-        found[name] = notation.model_copy(update={"largest": largest})
-    return {
-        name: notation for name, notation in found.items() if notation != PLAIN or name in given
-    }
+    """For each of these columns of numbers. The decisions that are `given` stand."""
+    holders = {name: [sheet for sheet in sheets if name in sheet] for name in names}
+    found = {name: given.get(name) or _notation_of(holders[name], name) for name in names}
+    # A table has one code for all its columns, though only those of small values show it.
+    known = {code for notation in found.values() for code in notation.missing if code <= -9}
+    for name, notation in found.items():
+        if known and name not in given:
+            missing = missing_codes(_values(holders[name], name, notation), known)
+            notation = notation.model_copy(update={"missing": missing})
+        found[name] = _measured(holders[name], name, notation)
+    return found
 
 
 def dates_of(sheets: Sequence[Sheet], name: str) -> Dates:
@@ -57,71 +54,37 @@ def _notation_of(sheets: Sequence[Sheet], name: str) -> Notation:
     first = sheets[0][name]
     prefix = None if first.readings.count or not first.text else code_prefix(first.sample.text)
     unit = prefix or usual_unit(first.readings)
-    readings = [readings_of(sheet, name, Notation(unit=unit)) for sheet in sheets]
-    marks = [
-        decimal_mark(sheet, found, None) for sheet, found in zip(sheets, readings, strict=True)
-    ]
-    mark = next(filter(None, marks), None)
-    strays = Counter(
-        key
-        for sheet, found in zip(sheets, readings, strict=True)
-        for key in stray_keys(sheet[name], found)
-    )
-    values = [found.under(own or mark) for found, own in zip(readings, marks, strict=True)]
-    return Notation(
-        decimal="," if mark == "," else "." if mark and readings[0].grouped else None,
+    readings = [(sheet, readings_of(sheet, name, Notation(unit=unit))) for sheet in sheets]
+    mark = next(filter(None, (decimal_mark(*pair, None) for pair in readings)), None)
+    strays = Counter(key for sheet, found in readings for key in sheet[name].keys_at(found.strays))
+    notation = Notation(
+        decimal="," if mark == "," else "." if mark and readings[0][1].grouped else None,
         unit=unit,
         words=any(count > 1 and words.is_word(key) for key, count in strays.items()),
-        missing=missing_codes(np.concatenate(values)),
+    )
+    return notation.model_copy(update={"missing": missing_codes(_values(sheets, name, notation))})
+
+
+def _values(sheets: Sequence[Sheet], name: str, notation: Notation) -> np.ndarray:
+    readings = [(sheet, readings_of(sheet, name, notation)) for sheet in sheets]
+    return np.concatenate(
+        [found.under(decimal_mark(sheet, found, notation.decimal)) for sheet, found in readings]
     )
 
 
-def missing_codes(values: np.ndarray) -> list[float]:
-    """The numbers at either end that recur far outside the others, as −999 does."""
-    values = values[np.isfinite(values)]
-    ends = [_outermost(values, sign) for sign in (-1, 1)]
-    for own, other in (ends, ends[::-1]):
-        while own and not _are_codes(own, values[~np.isin(values, other)]):
-            own.pop()
-    return sorted({*ends[0], *ends[1]})
-
-
-def _outermost(values: np.ndarray, sign: int) -> list[float]:
-    """From one end inward, the numbers that could be codes: nines, or the least if negative."""
-    found: list[float] = []
-    while len(values) and len(found) < MOST_CODES:
-        end = float(values.min() if sign < 0 else values.max())
-        if not (_NINES.fullmatch(f"{end:.12g}") or (max(sign, end) < 0 and not found)):
-            break
-        found.append(end)
-        values = values[values != end]
-    return found
-
-
-def _are_codes(outermost: list[float], values: np.ndarray) -> bool:
-    is_code, nearest = np.isin(values, outermost), outermost[-1]
-    others = values[~is_code]
-    if not len(others) or not (span := np.ptp(others)):
-        return False
-    gap, is_nines = np.abs(others - nearest).min(), _NINES.fullmatch(f"{nearest:.12g}")
-    if is_nines and nearest <= -99 and others.min() >= 0:
-        return True
-    if gap <= span or is_code.sum() < 2:
-        return False
-    # 99 is no code among prices such as 19 and 29, nor is −1 among zeros and ones.
-    distinct = np.unique(others)
-    if is_nines:
-        in_nine = [f"{number:g}".endswith("9") for number in distinct[:100]]
-        return len(distinct) > 2 and sum(in_nine) < len(in_nine) / 2
-    return len(distinct) > 10
-
-
-def _largest_share(sheet: Sheet, name: str, notation: Notation) -> float | None:
-    if notation.unit not in (None, "%"):
-        return None
-    found = readings_of(sheet, name, notation)
-    values = found.under(notation.decimal)[found.units.get(notation.unit or "", slice(None))]
-    largest = np.fmax.reduce(np.abs(values[~np.isin(values, notation.missing)]), initial=0)
-    if not largest or (largest > 1 and not notation.unit):
-        return None
-    return float(10 ** np.ceil(np.log10(largest)))
+def _measured(sheets: Sequence[Sheet], name: str, notation: Notation) -> Notation:
+    """With what new rows are checked against."""
+    readings = [readings_of(sheet, name, notation) for sheet in sheets]
+    first = readings[0]
+    values = _values(sheets[:1], name, notation)[first.units.get(notation.unit or "", slice(None))]
+    values = values[np.isfinite(values) & ~np.isin(values, notation.missing)]
+    bounds = [
+        float(np.sign(end) * 10 ** np.ceil(np.log10(abs(end) or 1)))
+        for end in (values.min(initial=0), values.max(initial=0))
+    ]
+    strays = any(
+        len(but_words(sheet, name, found.strays) if notation.words else found.strays)
+        or len(in_other_units(found, usual_unit(found), name))
+        for sheet, found in zip(sheets, readings, strict=True)
+    )
+    return notation.model_copy(update={"bounds": bounds, "strays": strays})

@@ -111,5 +111,5 @@ def _vectors(sheet: Sheet, name: str, length: int) -> np.ndarray:
     problem = f"is not a vector of {length} numbers"
     sheet.allow_few(name, strays, (fits.sum() + len(strays)) / 2, problem)
     sheet.note_missing(name, strays)
-    sheet.is_misread[strays], vectors[strays] = True, np.nan
+    vectors[strays] = np.nan
     return vectors

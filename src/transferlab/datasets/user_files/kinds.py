@@ -11,7 +11,7 @@ from transferlab.datasets.user_files import words
 from transferlab.datasets.user_files.cells import Cells
 from transferlab.datasets.user_files.dates import read_dates
 from transferlab.datasets.user_files.names import tidy, word_count
-from transferlab.datasets.user_files.readings import NEARLY_ALL, NO_ROWS, Readings
+from transferlab.datasets.user_files.readings import NEARLY_ALL
 from transferlab.datasets.user_files.values import in_other_units, usual_unit
 from transferlab.datasets.user_files.vectors import vector_length
 
@@ -37,7 +37,7 @@ def are_numbers(samples: Sequence[Cells]) -> bool:
     """Whether nearly all the cells are."""
     readings, is_varied = [cells.readings for cells in samples], are_varied(samples)
     count = sum(found.count for found in readings)
-    strays = Counter(key for cells in samples for key in stray_keys(cells, cells.readings))
+    strays = Counter(key for cells in samples for key in cells.keys_at(cells.readings.strays))
     for found in readings:
         others = len(in_other_units(found, usual_unit(found)))
         # Two or three units are a fault to be named; 12A and 12B, or 3 Mill Lane, are no amounts.
@@ -63,14 +63,8 @@ def are_slips(count: int, cells: int) -> bool:
     return count <= max(1, SLIPS * cells)
 
 
-def stray_keys(cells: Cells, found: Readings) -> list[str]:
-    keys, codes = cells.take(found.strays).keys if len(found.strays) else ([], NO_ROWS)
-    return [keys[code] for code in codes.tolist()]
-
-
 def _distinct(samples: Sequence[Cells]) -> np.ndarray:
-    values = np.concatenate([cells.readings.values for cells in samples])
-    return np.unique(values[np.isfinite(values)])
+    return np.unique(np.concatenate([cells.readings.present for cells in samples]))
 
 
 def _nearly_all(count: int, strays: Counter[str]) -> bool:
@@ -153,7 +147,7 @@ def _are_dates(name: str, samples: Sequence[Cells]) -> bool:
     def reads(cells: Cells) -> bool:
         found = read_dates(cells)
         is_enough = found.count > 2 or found.share == 1
-        return is_enough and _nearly_all(found.count, Counter(stray_keys(cells, found)))
+        return is_enough and _nearly_all(found.count, Counter(cells.keys_at(found.strays)))
 
     written = (cells for cells in samples if cells.readings.share <= 0.5)
     return reads(samples[0]) and (says_so or any(map(reads, written)))

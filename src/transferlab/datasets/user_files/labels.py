@@ -9,8 +9,15 @@ import numpy as np
 
 from transferlab.datasets.user_files import words
 from transferlab.datasets.user_files.examples import MOST_CLASSES
-from transferlab.datasets.user_files.kinds import FEW_VALUES, are_numbers, are_varied, is_text
+from transferlab.datasets.user_files.kinds import (
+    FEW_VALUES,
+    SLIPS,
+    are_numbers,
+    are_varied,
+    is_text,
+)
 from transferlab.datasets.user_files.layout import Notation, Task
+from transferlab.datasets.user_files.missing_codes import ALWAYS_CODES, missing_codes
 from transferlab.datasets.user_files.names import listed, match_keys, name_key, tidy
 from transferlab.datasets.user_files.sheet import Sheet
 from transferlab.datasets.user_files.units import CLOCK
@@ -58,7 +65,8 @@ def find_task(sheet: Sheet, label: str) -> Task:
     has_levels = len(cells.readings.strays) > 0 and not are_varied([cells])  # 1, 2, 3 and 4+
     if are_slots or has_levels or not are_numbers([cells]):
         return "classification"
-    values = cells.readings.values[np.isfinite(cells.readings.values)]
+    values = cells.readings.present
+    values = values[~np.isin(values, missing_codes(values))]
     distinct, sizes = np.unique(values, return_counts=True)
     by_name, count = _task_by_name(label), len(distinct)
     if set(distinct) <= {0, 1} or (count <= 2 and by_name != "regression"):
@@ -145,7 +153,7 @@ def class_names_of(sheet: Sheet, label: str, meanings: Mapping[str, str]) -> lis
 def read_classes(
     sheet: Sheet, label: str, class_names: Sequence[str], meanings: Mapping[str, str]
 ) -> Labels:
-    """Only an empty cell is no label: NA and None are classes like any other."""
+    """An empty cell or −999 is no label, but NA and None are classes like any other."""
     cells, codes = _meant(sheet, label, meanings)
     known = list(map(class_key, class_names))
     loose, exact = (
@@ -159,12 +167,17 @@ def read_classes(
 
 
 def read_quantities(sheet: Sheet, label: str, notation: Notation) -> Labels:
-    numbers = read_numbers(sheet, label, notation)
+    # To drop the prices in millions from those in thousands would cut off one end of the label.
+    numbers = read_numbers(sheet, label, notation, most_in_other_units=SLIPS)
     return Labels(np.nan_to_num(numbers), ~np.isnan(numbers))
 
 
 def _meant(sheet: Sheet, label: str, meanings: Mapping[str, str]) -> tuple[list[str], np.ndarray]:
+    """The different labels, renamed by `meanings`, and each row's index among them."""
     sheet.refuse_errors(label, words.SPREADSHEET_ERRORS | words.FAILED_LOOKUPS)
     meaning_of = {class_key(spelling): name for spelling, name in meanings.items()}
     cells, codes = sheet[label].distinct
-    return [tidy(meaning_of.get(class_key(cell), cell)) for cell in cells], codes
+    meant = [tidy(meaning_of.get(class_key(cell), cell)) for cell in cells]
+    if absent := [n for n, cell in enumerate(meant) if name_key(cell) in map(str, ALWAYS_CODES)]:
+        sheet.note_missing(label, np.flatnonzero(np.isin(codes, absent)))
+    return ["" if n in absent else cell for n, cell in enumerate(meant)], codes

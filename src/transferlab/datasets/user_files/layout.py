@@ -28,10 +28,11 @@ class Notation(Settings):
     unit: str | None = Field(None, description="New rows in another unit are refused.")
     words: bool = Field(False, description="Whether any word among the numbers means missing.")
     missing: list[float] = Field([], description="Codes for a missing value, such as -999.")
-    largest: float | None = Field(
-        None,
-        description="For shares, the power of ten that bounds them, by which 0.4 and 40% are "
-        "known to agree. By default it is told from the training rows.",
+    bounds: list[float] = Field(
+        [], description="Measured in each run: the powers of ten around the training values."
+    )
+    strays: bool = Field(
+        False, description="Measured in each run: whether some training cells were unreadable."
     )
 
 
@@ -63,10 +64,9 @@ class Layout(Settings):
     )
 
     def for_people(self) -> dict[str, Any]:
-        """For params.yaml. The sizes of shares are no choice, and are told anew in each run."""
-        entries = self.model_dump(
-            exclude_defaults=True, exclude={"columns": {"notations": {"__all__": {"largest"}}}}
-        )
+        """For params.yaml, which holds the decisions and not what is measured in each run."""
+        measured = {"columns": {"notations": {"__all__": {"bounds", "strays"}}}}
+        entries = self.model_dump(exclude_defaults=True, exclude=measured)
         notations = {k: v for k, v in entries["columns"].pop("notations", {}).items() if v}
         entries["columns"] |= {"notations": notations} if notations else {}
         return entries

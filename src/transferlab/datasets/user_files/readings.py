@@ -50,6 +50,11 @@ class Readings:
         return self.under(self.shown)
 
     @property
+    def present(self) -> np.ndarray:
+        """The values that are not missing."""
+        return np.asarray(self.values[np.isfinite(self.values)])
+
+    @property
     def count(self) -> int:
         return int(np.isfinite(self.values).sum())
 

@@ -91,11 +91,12 @@ class Sheet:
         return TransferlabError(f"{place}: {cell[:60] + '…' * (len(cell) > 60)!r} {problem}")
 
     def allow_few(self, name: str, rows: np.ndarray, limit: float, problem: str) -> None:
-        """Refuse these cells if there are as many as `limit`, or if a spreadsheet's error is."""
+        """Mark these rows as misread, or refuse the table if there are as many as `limit`."""
         if len(rows):
             self.refuse_errors(name)
             if len(rows) >= limit:
                 raise self.fault(rows[0], name, problem)
+            self.is_misread[rows] = True
 
     def note_missing(self, name: str, rows: np.ndarray) -> None:
         if len(rows):

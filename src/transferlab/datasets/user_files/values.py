@@ -12,6 +12,7 @@ import numpy as np
 from transferlab.datasets.user_files import words
 from transferlab.datasets.user_files.dates import date_features, read_dates
 from transferlab.datasets.user_files.layout import Dates, Notation
+from transferlab.datasets.user_files.missing_codes import ALWAYS_CODES
 from transferlab.datasets.user_files.readings import NEARLY_ALL, NO_ROWS, Readings
 from transferlab.datasets.user_files.sheet import Sheet
 from transferlab.datasets.user_files.units import (
@@ -23,6 +24,7 @@ from transferlab.datasets.user_files.units import (
 )
 
 PLAIN = Notation()
+FEW_CELLS = 3
 # Written with a decimal point wherever they are used.
 POINT_CURRENCIES = ("$", "£", "¥", "₹", "円", "元", "₩", "kwd", "bhd", "omr", "jod")
 ALSO_MEASURES = re.compile(r"(?!kr|rp|rs)[a-z]{1,2}|cup|lbs|min")  # km is also Bosnia's mark
@@ -30,48 +32,67 @@ RESCALED = ("%", CLOCK, STOPWATCH)
 """The units whose numbers are not read as they are written."""
 
 
-def read_numbers(sheet: Sheet, name: str, notation: Notation = PLAIN) -> np.ndarray:
-    """With NaN where a value is missing."""
+def read_numbers(
+    sheet: Sheet, name: str, notation: Notation = PLAIN, most_in_other_units: float = 1 - NEARLY_ALL
+) -> np.ndarray:
+    """With NaN where a value is missing. A few cells that do not fit are; many are refused."""
     found = readings_of(sheet, name, notation)
     mark = decimal_mark(sheet, found, notation.decimal)
-    if len(found.ambiguous) and not mark:
+    if not mark and len(found.ambiguous):
         raise sheet.fault(
             found.ambiguous[0],
             name,
             "could have decimals or thousands. Save every file with the same decimal mark and "
             "without thousands separators, or as .xlsx.",
         )
-    values, strays, filled = found.under(mark), found.strays, found.count + len(found.strays)
-    if len(strays) and notation.largest == 1 and not notation.unit:  # True, where training had 1
-        keys, codes = sheet[name].keys
-        flags = np.array([words.FLAGS.get(key, np.nan) for key in keys])[codes]
-        values = np.where(np.isnan(values), flags, values)
+    values, strays = found.under(mark), found.strays
+    if len(strays) and notation.bounds == [0, 1] and not notation.unit:  # True, where 1 was
+        values = values.copy()
+        values[strays] = [words.FLAGS.get(key, np.nan) for key in sheet[name].keys_at(strays)]
         strays = strays[np.isnan(values[strays])]
-    unexpected = _but_words(sheet, name, strays) if notation.words else strays
-    sheet.allow_few(name, unexpected, filled / 2, "is not a number")
-    # A source may have a unit of its own, as a price in another currency has.
-    unit = notation.unit if sheet.is_new else usual_unit(found)
-    foreign = np.union1d(
-        in_other_units(found, unit, name, sheet.has_other_code_page),
-        _on_another_scale(found, values, notation),
-    )
-    problem = f"is in another unit than the training rows ({notation.unit or 'none'}). Convert it."
-    sheet.allow_few(name, foreign, (1 - NEARLY_ALL) * filled, problem)
-    coded = np.flatnonzero(np.isin(values, notation.missing)) if notation.missing else NO_ROWS
-    if len(missing := np.unique(np.r_[strays, foreign, coded])):
+    missing = _coded_rows(values, notation, sheet.is_new)
+    if len(strays) or found.units or notation.unit in RESCALED:
+        filled = found.count + len(found.strays)
+        many = (1 - NEARLY_ALL) * filled
+        # A lone row may be as odd as some training rows were.
+        least = FEW_CELLS if sheet.is_new and notation.strays else 0
+        unread = but_words(sheet, name, strays) if notation.words else strays
+        rescaled = np.setdiff1d(_on_another_scale(found, values, notation), missing)
+        # A source may have a unit of its own, as a price in another currency has. So may new rows
+        # for a model of version 0.2, which has no bounds, and took any unit where it knew of none.
+        is_held = sheet.is_new and (notation.unit or notation.bounds)
+        unit = notation.unit if is_held else usual_unit(found)
+        foreign = in_other_units(found, unit, name, sheet.has_other_code_page)
+        other = (
+            f"is in another unit than the training rows ({notation.unit or 'none'}). Convert it."
+        )
+        for rows, limit, problem in (
+            (unread, max(least, filled / 2), "is not a number"),
+            (rescaled, many, other),
+            (foreign, max(least, min(many, max(FEW_CELLS, most_in_other_units * filled))), other),
+        ):
+            sheet.allow_few(name, rows, limit, problem)
+        missing = np.unique(np.concatenate([missing, strays, rescaled, foreign]))
+    if len(missing):
         sheet.note_missing(name, missing)
-        sheet.is_misread[np.r_[unexpected, foreign]] = True
         values = values.copy()
         values[missing] = np.nan
     return values
 
 
+def _coded_rows(values: np.ndarray, notation: Notation, is_new: bool) -> np.ndarray:
+    """In new rows, −999 is a code also if the training rows had none, and nothing as low."""
+    codes = notation.missing
+    if is_new and notation.bounds and (values < notation.bounds[0]).any():
+        codes = [*codes, *(code for code in ALWAYS_CODES if code < notation.bounds[0])]
+    return np.flatnonzero(np.isin(values, codes)) if codes else NO_ROWS
+
+
 def date_numbers(sheet: Sheet, name: str, settings: Dates) -> list[np.ndarray]:
     found = read_dates(sheet[name])
-    unexpected = _but_words(sheet, name, found.strays)
-    sheet.allow_few(name, unexpected, (found.count + len(found.strays)) / 2, "is not a date")
+    unread = but_words(sheet, name, found.strays)
+    sheet.allow_few(name, unread, (found.count + len(found.strays)) / 2, "is not a date")
     sheet.note_missing(name, found.strays)
-    sheet.is_misread[unexpected] = True
     order = date_order(sheet, found, settings.order) if len(found.ambiguous) else found.shown
     if len(found.ambiguous) and not order:
         cause = f", and other rows are not {settings.order}, as in training" * bool(settings.order)
@@ -167,17 +188,22 @@ def _on_another_scale(found: Readings, values: np.ndarray, notation: Notation) -
 
     A workbook stores 40% as 0.4, so those two agree if they are of the training rows' size.
     """
-    if not {notation.unit, *found.units} & set(RESCALED):
+    if not {notation.unit, *found.units} & set(RESCALED) or not (notation.unit or notation.bounds):
         return NO_ROWS
     is_rescaled, sizes = np.zeros(len(values), bool), np.abs(values)
     for unit in set(found.units) & set(RESCALED):
         is_rescaled[found.units[unit]] = True
-    largest = notation.largest or float(notation.unit == "%")
-    are_shares = notation.unit == "%" or ("%" in found.units and np.nanmax(sizes) > largest / 100)
+    largest = np.abs(notation.bounds or 1).max()
+    are_shares = notation.unit == "%" or (
+        "%" in found.units
+        and not notation.unit
+        and largest <= 1
+        and 100 * np.nanmax(sizes) > largest
+    )
     differs = is_rescaled != (notation.unit in RESCALED)
     return np.flatnonzero(differs & (sizes > largest * are_shares))
 
 
-def _but_words(sheet: Sheet, name: str, rows: np.ndarray) -> np.ndarray:
-    keys, codes = sheet[name].take(rows).keys if len(rows) else ([], NO_ROWS)
-    return rows.compress(~np.array(list(map(words.is_word, keys)), bool)[codes])
+def but_words(sheet: Sheet, name: str, rows: np.ndarray) -> np.ndarray:
+    """Without the rows whose word, such as `pending`, may stand for a missing value."""
+    return rows.compress([not words.is_word(key) for key in sheet[name].keys_at(rows)])
