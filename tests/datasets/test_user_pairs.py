@@ -185,7 +185,7 @@ def test_letters_before_whole_numbers_are_a_code_unless_the_label_follows_them()
 def test_many_codes_are_classes_under_such_a_name():
     codes = RANDOM.integers(1000, 1045, 60)
     assert read_columns({"category": codes}, "category")[0].task == "classification"
-    assert read_columns({"category": codes})[0].columns.categories == ["category"]
+    assert read_columns({"category": [*codes] * 2})[0].columns.categories == ["category"]
     assert read_columns({"label": RANDOM.integers(9000, size=60)}, "label")[0].task == "regression"
 
 
@@ -247,3 +247,35 @@ def test_a_lone_row_may_be_as_odd_as_training_rows_were(odd):
 def test_a_model_of_the_last_release_reads_a_unit_as_it_did(cell, value):
     columns = Columns.model_validate_json('{"numbers": ["x"], "notations": {}}')
     assert read_new_rows([cell], columns).table.numbers.tolist() == [[value]]
+
+
+@pytest.mark.parametrize(
+    "name", ["students_per_class", "days_in_queue", "num_in_group", "red_channel", "age_group"]
+)
+def test_a_quantity_stays_one_though_its_name_ends_like_a_class(name):
+    assert name in read_columns({name: WHOLE * 3})[0].columns.numbers
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "kind"),
+    [
+        ("branch", RANDOM.integers(900, size=60).tolist(), "numbers"),
+        ("dependents", [*"0012" * 24, *["3+"] * 4], "categories"),
+        ("disk", [*["128GB", "256GB", "512GB"] * 30, *["1TB"] * 3], "categories"),
+        ("rooms", [*"1234" * 24, "3o"], "numbers"),
+        ("stock_code", [*(str(n + 20_000) for n in WHOLE * 3), "85123A", "POST"], "categories"),
+    ],
+)
+def test_what_recurs_among_codes_or_a_few_numbers_is_a_level(name, cells, kind):
+    assert name in getattr(read_columns({name: cells})[0].columns, kind)
+
+
+@pytest.mark.parametrize(("name", "form"), [("image", "{}_left"), ("x", "{}-A"), ("id", "{}.jpg")])
+def test_a_suffix_does_not_make_an_identifier_a_quantity(name, form):
+    sorted_by_class = {name: [form.format(n) for n in range(1000, 1060)], "team": sorted("ab" * 30)}
+    assert [entry.column for entry in read_columns(sorted_by_class)[0].columns.left_out] == [name]
+
+
+def test_numbers_that_are_many_in_a_column_of_words_are_levels():
+    table = read_columns({"x": ["*"] * 76 + ["0", "1"] * 10 + ["7", "1.5"]})[1]
+    assert table.levels(97) == ["x=1.5"]

@@ -6,7 +6,6 @@ import numpy as np
 
 from transferlab.datasets.table import ABSENT, Table, sorted_levels
 from transferlab.datasets.user_files import words
-from transferlab.datasets.user_files.cells import Cells
 from transferlab.datasets.user_files.kinds import FEW_VALUES, are_slips
 from transferlab.datasets.user_files.layout import Columns
 from transferlab.datasets.user_files.names import BARE_NUMBER, match_keys, name_key, tidy
@@ -54,9 +53,10 @@ def _categories(sheets: Sequence[Sheet], names: Sequence[str]) -> tuple[list[str
                 keys, codes = sheet[name].keys
                 known = known or _one_for_each_meaning(keys)
                 found[start : start + len(sheet), index] = len(levels) + codes
-                levels += [f"{name_key(name)}={key}" for key in match_keys(keys, known)]
+                keys = match_keys(keys, known)
+                levels += [f"{name_key(name)}={key}" for key in keys]
                 if not sheet.is_new:  # there, they are levels that the model does not know
-                    sheet.note_missing(name, strays := _stray_numbers(sheet[name]))
+                    sheet.note_missing(name, strays := _stray_numbers(keys, codes))
                     found[start + strays, index] = ABSENT
             start += len(sheet)
     used = np.flatnonzero(np.bincount(found.ravel("K") + 1, minlength=len(levels) + 1)[1:])
@@ -74,16 +74,13 @@ def _one_for_each_meaning(keys: list[str]) -> list[str]:
     return keys
 
 
-def _stray_numbers(cells: Cells) -> np.ndarray:
+def _stray_numbers(keys: list[str], codes: np.ndarray) -> np.ndarray:
     """The rows of the few numbers that have slipped into a column of a few words."""
-    keys, codes = cells.keys
-    numbers = [
-        n for n, key in enumerate(keys) if BARE_NUMBER.fullmatch(key) and key not in words.FLAGS
-    ]
+    numbers = [n for n, key in enumerate(keys) if BARE_NUMBER.fullmatch(key)]
     if not numbers or not 0 < len(keys) - len(numbers) <= FEW_VALUES:
         return NO_ROWS
     rows = np.flatnonzero(np.isin(codes, numbers))
-    are_rare = len(rows) < 2 * len(numbers) and are_slips(len(rows), len(cells))
+    are_rare = len(rows) < 2 * len(numbers) and are_slips(len(rows), len(codes))
     return rows if are_rare else NO_ROWS
 
 

@@ -12,8 +12,8 @@ from transferlab.datasets.user_files.shapes import cut
 from transferlab.datasets.user_files.units import HOURS_IN
 
 _CLOCK = re.compile(
-    r" *(?:(?P<days>-?\d{1,6}) days?,? \+?)?(?P<hours>\d{1,4}):(?P<minutes>\d\d)"
-    r"(?::(?P<seconds>\d\d(?:[.,]\d+)?))? ?(?P<half>[ap]m)? *",
+    r" *(?:(?P<days>-?\d{1,6}) days?,? \+?)?(?P<hours>\d{1,4}):(?P<minutes>\d\d(?:[.,]\d+)?)"
+    r"(?::(?P<seconds>\d\d(?:[.,]\d+)?))? ?(?:(?P<half>[ap]m)|h|hrs?|uhr)? *",
     re.IGNORECASE,
 )
 _PART = re.compile(r"(\d+(?:[.,]\d+)?) ?([a-z]*)")

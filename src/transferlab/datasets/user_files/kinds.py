@@ -12,7 +12,7 @@ from transferlab.datasets.user_files.cells import Cells
 from transferlab.datasets.user_files.dates import read_dates
 from transferlab.datasets.user_files.names import tidy, word_count
 from transferlab.datasets.user_files.readings import NEARLY_ALL
-from transferlab.datasets.user_files.values import in_other_units, usual_unit
+from transferlab.datasets.user_files.values import FEW_CELLS, in_other_units, usual_unit
 from transferlab.datasets.user_files.vectors import vector_length
 
 Kind = Literal["numbers", "dates", "vectors", "categories", "text"]
@@ -34,7 +34,7 @@ def kind_of(name: str, columns: Sequence[Cells]) -> Kind:
 
 
 def are_numbers(samples: Sequence[Cells]) -> bool:
-    """Whether nearly all the cells are."""
+    """Whether nearly all the cells are numbers, and in one unit or a few plausible ones."""
     readings, is_varied = [cells.readings for cells in samples], are_varied(samples)
     count = sum(found.count for found in readings)
     strays = Counter(key for cells in samples for key in cells.keys_at(cells.readings.strays))
@@ -50,11 +50,15 @@ def are_numbers(samples: Sequence[Cells]) -> bool:
         return bool(count)
     if is_varied:
         return _nearly_all(count, strays)
-    # Among a few different numbers, "4+" is a level unless it is as rare as a slip.
-    return len(_distinct(samples)) > 1 and are_slips(strays.total(), count + strays.total())
+    # Among a few different numbers, a cell that recurs, such as 4+, is one more level.
+    are_rare = max(strays.values()) < FEW_CELLS and are_slips(
+        strays.total(), count + strays.total()
+    )
+    return are_rare and len(_distinct(samples)) > 1
 
 
 def are_varied(samples: Sequence[Cells]) -> bool:
+    """Whether the numbers are too many different ones to be levels, such as 1, 2 and 3."""
     count = sum(cells.readings.count for cells in samples)
     return len(_distinct(samples)) > max(2, min(FEW_VALUES, count / 2))
 
@@ -75,25 +79,30 @@ def _nearly_all(count: int, strays: Counter[str]) -> bool:
 
 def are_codes(name: str, samples: Sequence[Cells]) -> bool:
     """Whether these numbers name things, as postcodes do, rather than measure them."""
-    keys = [key for cells in samples for key in cells.keys[0] if key not in words.MISSING]
+    keys = {key for cells in samples for key in cells.keys[0]} - words.MISSING
     if is_postcode(name):
         return all(re.fullmatch(r"[\d -]{3,10}(?:[a-z]{2})?", key) for key in keys)
-    if not all(key.isdecimal() for key in keys):
+    digits = set(filter(str.isdecimal, keys))
+    # A few codes may have letters, as 85123A has; but 2.5 or −3 is none.
+    if len(digits) < NEARLY_ALL * len(keys) or not all(map(str.isalnum, keys)):
         return False
-    distinct, widths = set(keys), set(map(len, keys))
-    if min(widths) >= 3 and any(key.startswith("0") for key in keys):
+    widths, last = set(map(len, digits)), "".join(words.words_of(name)[-1:])
+    if min(widths) >= 3 and any(key.startswith("0") for key in digits):
         return True
-    rows = sum(len(cells) for cells in samples)
-    if set(words.words_of(name)[-1:]) & {"code", *words.IDENTIFIERS}:
-        return 2 < len(distinct) <= rows / 2
-    if set(words.words_of(name)[-1:]) & words.CLASSES and len(distinct) > FEW_VALUES:
-        return True
-    numbers = np.array(list(map(float, distinct)))
-    are_scattered = np.ptp(numbers) > 20 * len(distinct) and np.mean(numbers % 10 == 0) < 0.5
-    is_amount = any(words.is_among(word, words.AMOUNTS) for word in words.words_of(name))
-    return bool(
-        widths in ({5}, {6}) and len(distinct) <= rows / 3 and are_scattered and not is_amount
-    )
+    rows = sum(int((~cells.empty).sum()) for cells in samples)
+    if last in {"code", *words.IDENTIFIERS}:
+        return 2 < len(keys) <= rows / 2
+    says_so = last in words.CLASSES - words.RANKS and words.meaning_of(name) == "class"
+    are_many = says_so and FEW_VALUES < len(keys) <= rows / 2
+    return not words.mentions_amount(name) and (are_many or _are_scattered(digits, rows))
+
+
+def _are_scattered(digits: set[str], rows: int) -> bool:
+    """As postcodes are under any name: long, recurring, far apart and not round."""
+    if set(map(len, digits)) not in ({5}, {6}) or len(digits) > rows / 3:
+        return False
+    numbers = np.array(list(map(float, digits)))
+    return bool(np.ptp(numbers) > 20 * len(digits) and np.mean(numbers % 10 == 0) < 0.5)
 
 
 def is_postcode(name: str) -> bool:

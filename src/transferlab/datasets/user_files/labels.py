@@ -68,15 +68,15 @@ def find_task(sheet: Sheet, label: str) -> Task:
     values = cells.readings.present
     values = values[~np.isin(values, missing_codes(values))]
     distinct, sizes = np.unique(values, return_counts=True)
-    by_name, count = _task_by_name(label), len(distinct)
-    if set(distinct) <= {0, 1} or (count <= 2 and by_name != "regression"):
+    by_name, count = words.meaning_of(label), len(distinct)
+    if set(distinct) <= {0, 1} or (count <= 2 and by_name != "amount"):
         return "classification"
     are_whole, are_many = not (distinct % 1).any(), count > min(MOST_CLASSES, len(values) / 2)
     # `label` is also what any column to predict is called, so its many values must look numbered.
     is_open = are_many and name_key(label) == "label" and np.ptp(distinct) > 1.3 * count
-    if by_name == "classification" and (are_whole or count <= FEW_VALUES) and not is_open:
+    if by_name == "class" and (are_whole or count <= FEW_VALUES) and not is_open:
         return "classification"
-    if by_name == "regression" or are_many:
+    if by_name == "amount" or are_many:
         return "regression"
     if len(cells.readings.strays) > len(values):
         return "classification"
@@ -93,25 +93,6 @@ def find_task(sheet: Sheet, label: str) -> Task:
         f"column {label!r} of {sheet.title} has the values {listed(map(int, distinct))}, "
         "which could be classes or quantities. Give --task classification or --task regression."
     )
-
-
-def _task_by_name(label: str) -> Task | None:
-    """The last word that tells decides: a price class is a class, and a class size a quantity.
-
-    What follows a preposition, as in `days in queue`, only qualifies the rest.
-    """
-    named = words.words_of(label)
-    if "".join(named) in words.CLASSES:
-        return "classification"
-    if len(named) > 1 and named[0] in words.COUNTING:
-        return "regression"
-    end = next((i for i, word in enumerate(named) if i and word in words.PREPOSITIONS), None)
-    for word in reversed(named[:end]):
-        if words.is_among(word, words.CLASSES):
-            return "classification"
-        if words.is_among(word, words.AMOUNTS):
-            return "regression"
-    return None
 
 
 def _task_by_values(distinct: np.ndarray, sizes: np.ndarray, is_outcome: bool) -> Task | None:

@@ -38,7 +38,7 @@ def identifies(
         or _UNNAMED.fullmatch(name)
     )
     if kind == "numbers":
-        return _numbers_rows(columns[0], named, says_so, answers, is_alone)
+        return _numbers_rows(columns[0], name, says_so, answers, is_alone)
     if kind != "categories" or is_postcode(name):
         return False
     # Surnames or towns may all differ in a small target, and yet recur in the source.
@@ -81,7 +81,7 @@ def copies_label(name: str, kind: Kind, cells: Cells, answers: Answers, is_alone
 
 def _has_repeats_and_gaps(cells: Cells) -> bool:
     """Row numbers have gaps if rows were picked, and repeats if files were joined."""
-    distinct = np.unique(values := cells.readings.values[np.isfinite(cells.readings.values)])
+    distinct = np.unique(values := cells.readings.present)
     return len(distinct) < len(values) and 2 * (np.diff(distinct) > 1).sum() > len(distinct)
 
 
@@ -93,20 +93,23 @@ def _share_different(cells: Cells) -> float | None:
     return (len(values) - len(gaps)) / count if count >= 6 else None
 
 
-def _numbers_rows(
-    cells: Cells, named: list[str], says_so: bool, answers: Answers, is_alone: bool
-) -> bool:
-    values = cells.readings.values
-    present = values[np.isfinite(values)]
-    if len(present) < 6 or cells.readings.units or (present % 1).any() or present.min() < 0:
+def _numbers_rows(cells: Cells, name: str, says_so: bool, answers: Answers, is_alone: bool) -> bool:
+    """Whether these numbers only count or name the rows. `says_so` that their name is like `id`."""
+    values, present = cells.readings.values, cells.readings.present
+    if len(present) < 6 or (present % 1).any() or present.min() < 0:
         return False
     distinct = np.unique(present)
     if says_so:
         return len(distinct) > 0.5 * len(present)
-    if is_alone or len(present) < 10 or len(distinct) <= 0.95 * len(present):
+    if (
+        is_alone
+        or cells.readings.units
+        or len(present) < 10
+        or len(distinct) <= 0.95 * len(present)
+    ):
         return False
-    steps, is_numbering = np.diff(distinct), bool(set(named[-1:]) & words.NUMBERINGS)
-    if not is_numbering and any(words.is_among(word, words.AMOUNTS) for word in named):
+    steps, is_numbering = np.diff(distinct), bool(set(words.words_of(name)[-1:]) & words.NUMBERINGS)
+    if not is_numbering and words.mentions_amount(name):
         return False
     if np.mean(steps == 1) > 0.8:  # from 20, or from 1990, it is a setting or a year
         suspect = is_numbering or not 1 < distinct[0] < 2100

@@ -39,7 +39,7 @@ _SPELLINGS = {
         (",", r"\d{1,3}(?:[. ']\d{3})+"),
     )
 }
-_OUT_OF = re.compile(r" ?(?:/|out of) ?\d{1,3} *")
+_OUT_OF = re.compile(r" ?(?:/|out of) ?\d{1,3}(?: [a-z]+)? *")
 _ROUGHLY = re.compile(r"^(?:[~≈]|(?:ca\.|approx\.?|about)(?!\w))", re.IGNORECASE)
 _ONLY_A_POINT = re.compile(r"\.(?!\d{3}$)|^[+-]?(0|\d{4,})?\.")
 _SAME_CURRENCY = {"usd": "$", "us$": "$", "eur": "€", "euro": "€", "euros": "€", "gbp": "£"}
@@ -59,7 +59,7 @@ class _Spelling:
     is_known: bool
     """Whether the unit is none, a currency or a measure. Others count only if a column agrees."""
     is_code_like: bool
-    """As R12 or #4512 are, whose digits may be only a name."""
+    """As R12, #4512 and 12_left are, whose digits may be only a name."""
     out_of: tuple[int, int] | None
     """Where the /5 of 4.1/5 is. A shape does not show its digits."""
 
@@ -96,7 +96,7 @@ def read_text(text: pa.Array, unit: str | None = None, decimal: str | None = Non
 
 
 def code_prefix(text: pa.Array) -> str | None:
-    """The letters that stand before a whole number in nearly every cell, as in R12."""
+    """The letters that are joined to a whole number in nearly every cell, as in R12."""
     counts = Counter[str]()
     for shape, rows in shapes_of(text):
         if len(shape) <= LONGEST and (spelling := _spelling(shape)) and spelling.is_code_like:
@@ -157,11 +157,12 @@ def _spelling(shape: str) -> _Spelling | None:
     is_known = is_money and bool(not after or MEASURE.fullmatch(after) or is_currency(after))
     out_of = parts.span("after") if _OUT_OF.fullmatch(parts["after"]) else None
     affix = before or after if is_known else f"{before} {after}".strip()
-    if not is_known and (len(affix) > LONGEST_AFFIX or (re.search(r"\d", affix) and not out_of)):
+    if not is_known and not out_of and (len(affix) > LONGEST_AFFIX or re.search(r"\d", affix)):
         return None
     # The 2 of m2 is a digit like any other, and so is not known here.
     unit = re.sub(r"\^?\d", "ⁿ", affix.casefold().rstrip("."))
-    is_code_like = not is_money and digits.isdecimal() and _are_letters(before.rstrip("-_./:"))
+    has_letters = not is_money and _are_letters(before.rstrip("-_./:"))
+    is_code_like = digits.isdecimal() and (has_letters or bool(re.match(r"[-_]\w", parts["after"])))
     span, unit = parts.span("digits"), _SAME_CURRENCY.get(unit, unit)
     return _Spelling(span, digits, marks, factor, unit, is_known, is_code_like, out_of)
 

@@ -21,7 +21,7 @@ HOURS_IN = {
         (1, f"h hr hrs hour hours std {CLOCK} {STOPWATCH}"),
         (24, "d day days"),
         (24 * 7, "w wk wks week weeks"),
-        (24 * 365.25 / 12, "mo month months"),
+        (24 * 365.25 / 12, "mo mos mon month months"),
         (24 * 365.25, "yr yrs year years"),
     )
     for name in names.split()

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from typing import Literal
 
 
 def _words(text: str) -> frozenset[str]:
@@ -54,13 +55,15 @@ NOTES = _words(
 # What a column's name may say about it.
 LABELS = ("label", "class", "category", "target", "y")
 OUTCOMES = _words("target y outcome result rating stars")
-CLASSES = _words(
+RANKS = _words("tier priority severity stage band bracket bucket channel")
+"""Classes whose numbers may well be in order, or a measure."""
+CLASSES = RANKS | _words(
     """label labels class category cat team type kind code id status state group segment cluster
-    species department dept queue topic intent tier priority severity stage diagnosis digit genre
-    band bracket bucket costcenter costcentre kostenstelle
-    region zone sentiment variety cultivar reason channel branch store klasse kategorie typ gruppe
-    abteilung classe catégorie équipe groupe clase categoría categoria tipo equipo grupo código
-    codice klasa kod класс категория тип код группа отдел 类别 分类 类型 分類 種類 区分 분류 유형"""
+    species department dept queue topic intent diagnosis digit genre costcenter costcentre
+    kostenstelle region zone sentiment variety cultivar reason branch store klasse kategorie typ
+    gruppe abteilung classe catégorie équipe groupe clase categoría categoria tipo equipo grupo
+    código codice klasa kod класс категория тип код группа отдел 类别 分类 类型 分類 種類 区分
+    분류 유형"""
 )
 AMOUNTS = _words(
     """price cost amount count cnt quantity qty total sum rent salary wage income revenue sales
@@ -136,6 +139,30 @@ def words_of(name: str) -> list[str]:
 def is_among(word: str, words: frozenset[str]) -> bool:
     """Also as the end of a compound, such as Kaufpreis or 销售价格."""
     return word in words or any(word.endswith(end) for end in _ENDINGS & words)
+
+
+def meaning_of(name: str) -> Literal["class", "amount"] | None:
+    """What a column's name says that it holds.
+
+    The last word that tells decides: a price class is a class, and a class size an amount. What
+    follows a preposition, as in `days in queue`, only qualifies the rest.
+    """
+    named = words_of(name)
+    if "".join(named) in CLASSES:
+        return "class"
+    if len(named) > 1 and named[0] in COUNTING:
+        return "amount"
+    end = next((i for i, word in enumerate(named) if i and word in PREPOSITIONS), None)
+    for word in reversed(named[:end]):
+        if is_among(word, CLASSES):
+            return "class"
+        if is_among(word, AMOUNTS):
+            return "amount"
+    return None
+
+
+def mentions_amount(name: str) -> bool:
+    return any(is_among(word, AMOUNTS) for word in words_of(name))
 
 
 def is_word(key: str) -> bool:
