@@ -279,3 +279,17 @@ def test_a_suffix_does_not_make_an_identifier_a_quantity(name, form):
 def test_numbers_that_are_many_in_a_column_of_words_are_levels():
     table = read_columns({"x": ["*"] * 76 + ["0", "1"] * 10 + ["7", "1.5"]})[1]
     assert table.levels(97) == ["x=1.5"]
+
+
+def test_texts_are_not_taken_for_units_or_titles(tmp_path):
+    header, texts = ["text", "team"], ["(no subject)", *(f"order {n} is late" for n in range(8))]
+    rows = [[text, ""] for text in texts]
+    joined = [header, *rows[:3], [], *rows[3:6], header, *rows[6:]]
+    new = read_new_rows(saved(tmp_path, "t.csv", as_text(joined)), Columns(text=["text"]))
+    assert np.array(new.table.texts)[~new.blank].tolist() == texts
+
+
+def test_a_rule_below_new_rows_is_no_category(tmp_path):
+    path = saved(tmp_path, "t.csv", "city,area\n" + "Nice,5\nLyon,7\n" * 3 + "=====,\n")
+    new = read_new_rows(path, Columns(categories=["city"], numbers=["area"]))
+    assert new.blank.tolist() == [False] * 6 + [True]

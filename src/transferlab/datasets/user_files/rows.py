@@ -35,17 +35,14 @@ def find_cases(
         row
         for header in headers
         for row in _titles(header, [*by_key.values()], is_filled, title_rows)
+        if not _could_be_data(by_key, row, to_predict)
     ]
     units = [0] * _opens_with_units([*by_key.values()], is_filled)
     rows = np.setdiff1d(np.flatnonzero(is_filled), np.array([*headers, *titles, *units], int), True)
     columns = [cells.take(rows) for cells in by_key.values()]
     end = len(rows) - count_footnotes(columns, is_named)
     summaries = summary_rows(outermost(columns), end, only_certain=bool(to_predict))
-    notes = [
-        row
-        for row in range(end, len(rows))
-        if not (to_predict and _could_be_data(by_key, rows[row], to_predict))
-    ]
+    notes = [n for n in range(end, len(rows)) if not _could_be_data(by_key, rows[n], to_predict)]
     cases = np.delete(np.arange(len(rows)), [*summaries, *notes])
     skipped = {
         "blank": np.flatnonzero(~is_filled).tolist(),
@@ -77,15 +74,16 @@ def _opens_with_units(columns: list[Cells], is_filled: np.ndarray) -> bool:
     if len(is_filled) < FEWEST_ROWS_UNDER_UNITS or len(columns) < 2 or not is_filled[0]:
         return False
     filled = [(cells, name_key(cells[0])) for cells in outermost(columns) if not cells.empty[0]]
-    return bool(filled) and all(
-        re.fullmatch(r"[-–—]|\(\D+\)|\[\D+\]", key)
-        or (
-            cells.text
-            and is_numbers(cells)
-            and key not in MISSING
-            and np.isnan(cells.readings.values[0])
-        )
+    words_over_numbers = [
+        key not in MISSING
+        and cells.text
+        and is_numbers(cells)
+        and np.isnan(cells.readings.values[0])
         for cells, key in filled
+    ]
+    return any(words_over_numbers) and all(
+        is_word or re.fullmatch(r"[-–—]|\(\D+\)|\[\D+\]", key)
+        for is_word, (_, key) in zip(words_over_numbers, filled, strict=True)
     )
 
 
@@ -103,13 +101,16 @@ def _titles(header: int, columns: list[Cells], is_filled: np.ndarray, most: int)
     return lone[: max(most, after_blank)][::-1]
 
 
-def _could_be_data(by_key: dict[str, Cells], row: int, columns: Columns) -> bool:
-    """Of a row that looks like a note. Anything could be a text, and most things a category."""
+def _could_be_data(by_key: dict[str, Cells], row: int, to_predict: Columns | None) -> bool:
+    """For a row like a title or a note. Anything could be a text, and most words a category."""
 
     def held(names: list[str]) -> list[str]:
         keys = (name_key(by_key[key][row]) for key in map(name_key, names) if key in by_key)
         return list(filter(None, keys))
 
-    return bool(held(columns.text)) or any(
-        len(columns.used) == 1 or not announces_itself(key) for key in held(columns.categories)
+    if not to_predict:
+        return False
+    return bool(held(to_predict.text)) or any(
+        len(to_predict.used) == 1 or (re.search(r"\w", key) and not announces_itself(key))
+        for key in held(to_predict.categories)
     )
