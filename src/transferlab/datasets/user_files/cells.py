@@ -66,10 +66,8 @@ class Cells:
         return self if len(self) <= SAMPLE else self._sample
 
     @cached_property
-    def _sample(self) -> "Cells":
-        # At random, since even steps could fall in with a pattern of the rows.
-        rows = np.random.default_rng(0).choice(len(self), SAMPLE, replace=False)
-        return self.take(np.sort(rows))
+    def _sample(self) -> "Cells":  # at random, since even steps could follow a pattern of the rows
+        return self.take(np.sort(np.random.default_rng(0).choice(len(self), SAMPLE, replace=False)))
 
     @cached_property
     def empty(self) -> np.ndarray:
@@ -100,6 +98,10 @@ class Cells:
         indices = [index_of.setdefault(name_key(value), len(index_of)) for value in values]
         return list(index_of), np.array(indices, np.int32)[codes]
 
+    def equals(self, key: str) -> np.ndarray:
+        keys, codes = self.keys
+        return np.asarray(codes == (keys.index(key) if key in keys else -1))
+
     def keys_at(self, rows: np.ndarray) -> list[str]:
         keys, codes = self.take(rows).keys if len(rows) else ([], rows)
         return [keys[code] for code in codes.tolist()]
@@ -109,6 +111,10 @@ class Cells:
         """As numbers, in the unit and with the decimal mark that the cells themselves show."""
         return self._read(None, None)
 
+    @property
+    def are_mostly_numbers(self) -> bool:
+        return self.sample.readings.share > 0.5
+
     def readings_as(self, unit: str | None, decimal: str | None) -> Readings:
         """As numbers, given the unit and the decimal mark of the training rows."""
         own = self.readings
@@ -117,15 +123,11 @@ class Cells:
 
     def _read(self, unit: str | None, decimal: str | None) -> Readings:
         if self.text is None:
-            assert self.stored is not None
-            return Readings.certain(self.stored)
+            return Readings.certain(np.asarray(self.stored))
         found, stored = read_text(self.text, unit, decimal), self.stored
         if stored is None:
             return found
-        by_mark = {
-            mark: np.where(np.isnan(stored), values, stored)
-            for mark, values in found.by_convention.items()
-        }
+        by_mark = {k: np.where(np.isnan(stored), v, stored) for k, v in found.by_convention.items()}
         return replace(found, by_convention=by_mark)
 
 

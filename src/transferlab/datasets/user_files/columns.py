@@ -1,23 +1,16 @@
 """Deciding what each column of a user's table is. The decisions are then written to params.yaml."""
 
 from collections.abc import Mapping, Sequence
+from typing import get_args
 
 import numpy as np
 
-from transferlab.datasets.user_files import left_out
+from transferlab.datasets.user_files import labels, left_out
 from transferlab.datasets.user_files.conventions import dates_of, has_open_order, notations_of
 from transferlab.datasets.user_files.kinds import Kind, could_be_text, kind_of
-from transferlab.datasets.user_files.labels import (
-    Answers,
-    class_names_of,
-    read_classes,
-    read_quantities,
-)
 from transferlab.datasets.user_files.layout import Columns, LeftOut, Task
 from transferlab.datasets.user_files.names import name_key
 from transferlab.datasets.user_files.sheet import Sheet
-from transferlab.datasets.user_files.tags import combined_label
-from transferlab.datasets.user_files.values import PLAIN
 from transferlab.datasets.user_files.vectors import SHORTENED, vector_length
 from transferlab.errors import TransferlabError
 
@@ -29,17 +22,21 @@ def describe_columns(
     reasons: Mapping[str, str],
     absent: Mapping[str, str],
 ) -> Columns:
-    """From the training files, of which the first leads.
+    """Each column's kind, or why it is left out. `sheets` are the training files, target first.
 
-    `reasons` are for the keys of its columns that are already left out, and `absent` has the
-    names that only other files have, each with its reason.
+    `reasons` says, by key, why some of the target's columns are left out whatever they hold, and
+    `absent` says the same, by name, for the columns that only other files have.
     """
     names = [name for key, name in sorted(sheets[0].names.items()) if key != name_key(label)]
     why = {name: reasons[name_key(name)] for name in names if name_key(name) in reasons}
     sheets = [sheet.only([label, *(n for n in names if n not in why)]) for sheet in sheets]
     target, answers = sheets[0], _answers(sheets, label, task)
     for name in (name for name in names if name not in why):
-        _refuse_broken_cells(target, name)
+        target.refuse_errors(name)  # before they can make the column look constant, or like text
+        if SHORTENED.fullmatch(str(target[name][0])):
+            raise target.fault(
+                0, name, "is a vector that was cut short. Save the table as Parquet."
+            )
         if reason := left_out.says_nothing(name, target[name]):
             why[name] = reason
     holders = {name: [s[name] for s in sheets if name in s] for name in names if name not in why}
@@ -71,52 +68,38 @@ def describe_columns(
         raise TransferlabError(
             f"{target.title} has no column to learn from besides {label!r}. {told}"
         )
-    why = {name: why[name] for name in names if name in why}
-    why |= absent
-    return _columns(sheets, used, why, [label] if task == "regression" else [])
-
-
-def _columns(
-    sheets: Sequence[Sheet], kinds: Mapping[str, Kind], why: Mapping[str, str], quantity: list[str]
-) -> Columns:
-    def named(wanted: Kind) -> list[str]:
-        return [name for name, kind in kinds.items() if kind == wanted]
-
-    sheets = [sheet.only([*kinds, *quantity]) for sheet in sheets]
+    why = {name: why[name] for name in names if name in why} | dict(absent)
+    quantity = [label] * (task == "regression")
+    sheets = [sheet.only([*used, *quantity]) for sheet in sheets]
+    named = {wanted: [name for name in used if used[name] == wanted] for wanted in get_args(Kind)}
     return Columns(
-        text=named("text"),
-        numbers=named("numbers"),
-        categories=named("categories"),
-        vectors={name: vector_length(sheets[0][name].sample) or 0 for name in named("vectors")},
-        dates={name: dates_of(sheets, name) for name in named("dates")},
-        notations=notations_of(sheets, named("numbers") + quantity, {}),
-        code_page=sheets[0].code_page,
+        text=named["text"],
+        numbers=named["numbers"],
+        categories=named["categories"],
+        vectors={name: vector_length(target[name].sample) or 0 for name in named["vectors"]},
+        dates={name: dates_of(sheets, name) for name in named["dates"]},
+        notations=notations_of(sheets, named["numbers"] + quantity, {}),
+        code_page=target.code_page,
         left_out=[LeftOut(column=name, reason=reason) for name, reason in why.items()],
     )
 
 
-def _answers(sheets: Sequence[Sheet], label: str, task: Task) -> Answers:
+def _answers(sheets: Sequence[Sheet], label: str, task: Task) -> labels.Answers:
     target, keys = sheets[0], None
     if task == "regression":
         if not target[label].readings.count and len(words := target[label].readings.strays):
             raise target.fault(words[0], label, "is not a number, so the task is no regression")
-        labels = read_quantities(target, label, notations_of(sheets, [label], {}).get(label, PLAIN))
+        found = labels.read_quantities(target, label, notations_of(sheets, [label], {})[label])
     else:
-        names = class_names_of(target, label, {})
-        if combined := combined_label(names):
+        names = labels.class_names_of(target, label, {})
+        if combined := labels.combined_label(names):
             raise TransferlabError(
                 f"column {label!r} of {target.title} combines several tags in one label, as in "
                 f"{combined!r}, and a row can have only one class. Make a yes-or-no column for "
                 "each tag, and compare on one at a time; or, if that is one class, rename it."
             )
-        labels, keys = read_classes(target, label, names, {}), list(map(name_key, names))
-    if not labels.has_label.any():
+        found, keys = labels.read_classes(target, label, names, {}), list(map(name_key, names))
+    if not found.has_label.any():
         raise TransferlabError(f"column {label!r} of {target.title} is empty")
-    return Answers(label, np.flatnonzero(labels.has_label), labels.values[labels.has_label], keys)
-
-
-def _refuse_broken_cells(sheet: Sheet, name: str) -> None:
-    """Before they can make their column look constant, or like text."""
-    sheet.refuse_errors(name)
-    if SHORTENED.fullmatch(str(sheet[name][0])):
-        raise sheet.fault(0, name, "is a vector that was cut short. Save the table as Parquet.")
+    rows = np.flatnonzero(found.has_label)
+    return labels.Answers(label, rows, found.values[rows], keys)

@@ -66,25 +66,21 @@ def _notation_of(sheets: Sequence[Sheet], name: str) -> Notation:
 
 
 def _values(sheets: Sequence[Sheet], name: str, notation: Notation) -> np.ndarray:
-    readings = [(sheet, readings_of(sheet, name, notation)) for sheet in sheets]
-    return np.concatenate(
-        [found.under(decimal_mark(sheet, found, notation.decimal)) for sheet, found in readings]
-    )
+    pairs = [(sheet, readings_of(sheet, name, notation)) for sheet in sheets]
+    return np.concatenate([r.under(decimal_mark(s, r, notation.decimal)) for s, r in pairs])
 
 
 def _measured(sheets: Sequence[Sheet], name: str, notation: Notation) -> Notation:
-    """With what new rows are checked against."""
-    readings = [readings_of(sheet, name, notation) for sheet in sheets]
-    first = readings[0]
-    values = _values(sheets[:1], name, notation)[first.units.get(notation.unit or "", slice(None))]
+    """With what new rows are checked against: the bounds, and whether strays are usual."""
+    pairs = [(sheet, readings_of(sheet, name, notation)) for sheet in sheets]
+    in_unit = pairs[0][1].units.get(notation.unit or "", slice(None))
+    values = _values(sheets[:1], name, notation)[in_unit]
     values = values[np.isfinite(values) & ~np.isin(values, notation.missing)]
-    bounds = [
-        float(np.sign(end) * 10 ** np.ceil(np.log10(abs(end) or 1)))
-        for end in (values.min(initial=0), values.max(initial=0))
-    ]
+    ends = values.min(initial=0), values.max(initial=0)
+    bounds = [float(np.sign(end) * 10 ** np.ceil(np.log10(abs(end) or 1))) for end in ends]
     strays = any(
         len(but_words(sheet, name, found.strays) if notation.words else found.strays)
         or len(in_other_units(found, usual_unit(found), name))
-        for sheet, found in zip(sheets, readings, strict=True)
+        for sheet, found in pairs
     )
     return notation.model_copy(update={"bounds": bounds, "strays": strays})

@@ -1,6 +1,7 @@
 """Times of day, and durations in several parts: 9:30, 2 days 03:00:00, 2h 50m, PT2H50M."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -9,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from transferlab.datasets.user_files.shapes import cut
-from transferlab.datasets.user_files.units import HOURS_IN
+from transferlab.datasets.user_files.units import CLOCK, HOURS_IN, STOPWATCH
 
 _CLOCK = re.compile(
     r" *(?:(?P<days>-?\d{1,6}) days?,? \+?)?(?P<hours>\d{1,4}):(?P<minutes>\d\d(?:[.,]\d+)?)"
@@ -55,3 +56,16 @@ def duration_of(shape: str) -> Duration | None:
     if not _IN_PARTS.fullmatch(text) or (np.diff([HOURS_IN[unit] for unit in units]) >= 0).any():
         return None
     return Duration([(part.span(1), unit) for part, unit in zip(found, units, strict=True)])
+
+
+def read_durations(
+    timed: list[tuple[Duration, np.ndarray]], text: pa.Array, unit: str | None
+) -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
+    """Each shape's unit, rows and hours. Beside 1:02:10, 59:30 is minutes and seconds."""
+    read = [(duration, rows, duration.hours(text.take(rows))) for duration, rows in timed]
+    short, long = ([h for d, _, h in read if d.colons == n and not d.half] for n in (1, 2))
+    if unit is None and short and long and np.median(np.hstack(short)) > np.hstack(long).max():
+        unit = STOPWATCH
+    for duration, rows, hours in read:
+        in_minutes = unit == STOPWATCH and duration.colons == 1
+        yield STOPWATCH if unit == STOPWATCH else CLOCK, rows, hours / (60 if in_minutes else 1)

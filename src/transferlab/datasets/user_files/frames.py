@@ -1,6 +1,7 @@
 """Tables whose columns have names and types: Parquet files, data frames, lists, dictionaries."""
 
 from collections.abc import Collection, Iterable, Mapping
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from transferlab.datasets.user_files.cells import Cells, cell_of
-from transferlab.datasets.user_files.grids import Grid, require_within_limit
+from transferlab.datasets.user_files.grids import Grid, matches, require_within_limit
 from transferlab.datasets.user_files.names import listed, name_key
 from transferlab.errors import TransferlabError
 
@@ -55,10 +56,9 @@ def grid_in_memory(
 def _named_columns(
     given: Any, title: str, expected: Collection[str], vectors: Collection[str]
 ) -> list[tuple[Any, Any]]:
+    keys = set(map(name_key, expected))
     if hasattr(given, "iloc") and given.ndim == 1:  # a series: one row, or one column
-        is_row = {name_key(name) for name in expected} <= {
-            name_key(str(k)) for k in given.index[:5000]
-        }
+        is_row = matches(map(str, given.index[:5000]), keys) == len(keys)
         given = given.to_dict() if is_row else given.tolist()
     if hasattr(given, "iloc"):
         if list(given.columns) == [0] and len(expected) == 1:
@@ -72,7 +72,8 @@ def _named_columns(
         ]
         if all(is_column):
             return list(given.items())
-        if not any(is_column) or not _lists_expected(given, is_column, expected):
+        # A list under a name that is not used, such as a row's tags, does not make a table.
+        if not matches(map(str, compress(given, is_column)), keys):
             return [(name, [value]) for name, value in given.items()]
         raise TransferlabError(
             f"{title} mixes lists with single values; give a list for each column"
@@ -94,16 +95,6 @@ def _named_columns(
     return [(*expected, rows)]
 
 
-def _lists_expected(
-    given: Mapping[Any, Any], is_column: list[bool], expected: Collection[str]
-) -> bool:
-    """A list under a name that is not used, such as a row's tags, does not make a table."""
-    keys = {name_key(name) for name in expected}
-    return any(
-        flag and name_key(str(name)) in keys for name, flag in zip(given, is_column, strict=True)
-    )
-
-
 def _is_sequence(value: Any) -> bool:
     return hasattr(value, "__len__") and not isinstance(value, str | bytes | Mapping)
 
@@ -116,9 +107,7 @@ def _cells(values: Iterable[Any]) -> Cells:
         return Cells.of(list(values))
     if isinstance(kind, np.dtype) and kind.kind in "iuf":
         return _from_numbers(np.asarray(values))
-    if getattr(kind, "kind", "") in "Mm" or getattr(kind, "name", "").startswith(
-        ("period", "interval")
-    ):
+    if getattr(kind, "kind", "") in "Mm" or str(kind).startswith(("period", "interval")):
         return Cells.of(list(values))
     try:
         return _from_arrow(pa.array(getattr(values, "array", values), from_pandas=True))
@@ -140,7 +129,10 @@ def _from_arrow(values: pa.Array | pa.ChunkedArray) -> Cells:
     kind = values.type
     if pa.types.is_dictionary(kind):
         return _from_arrow(values.cast(kind.value_type))
-    if pa.types.is_floating(kind) or (pa.types.is_integer(kind) and _fit_floats(values)):
+    if pa.types.is_floating(kind) or (
+        pa.types.is_integer(kind)  # a float cannot hold a long identifier
+        and all(abs(end or 0) < 2**53 for end in pc.min_max(values).as_py().values())
+    ):
         return _from_numbers(values.to_numpy(zero_copy_only=False))
     if pa.types.is_duration(kind):  # Arrow would write a bare count of some unit
         return Cells.of(values.to_pylist())
@@ -161,7 +153,3 @@ def _from_arrow(values: pa.Array | pa.ChunkedArray) -> Cells:
         return Cells.of(values.to_pylist())
     values = values.fill_null("") if values.null_count else values
     return Cells(values.combine_chunks() if isinstance(values, pa.ChunkedArray) else values)
-
-
-def _fit_floats(integers: pa.Array | pa.ChunkedArray) -> bool:
-    return all(abs(end or 0) < 2**53 for end in pc.min_max(integers).as_py().values())

@@ -1,4 +1,4 @@
-"""Which row names the columns. The names reach params.yaml, so a row of data must never pass."""
+"""Which row names the columns. A row of data must never pass: it would reach params.yaml."""
 
 import re
 from collections import Counter
@@ -54,6 +54,7 @@ def find_header(grid: Grid, title: str, keys: Collection[str], are_known: bool) 
 
 
 def _is_data(row: list[Cell], columns: list[Cells]) -> bool:
+    """Whether this row is like the cells below it, by the sum of its columns' signs."""
     if not len(columns[0]):
         return False
     heads, columns = Cells.of(row), [cells.sample for cells in columns]
@@ -64,7 +65,7 @@ def _is_data(row: list[Cell], columns: list[Cells]) -> bool:
         fractions = [np.mean(cells.readings.values % 1 > 0) for cells in columns]
         return not (are_places and is_number.sum() > 1 and max(fractions) > 0.9)
     # Files that were joined repeat their header, which is no sign that its names are values.
-    same = [_equals(cells, name_key(cell)) for cell, cells in zip(row, columns, strict=True)]
+    same = [cells.equals(name_key(cell)) for cell, cells in zip(row, columns, strict=True)]
     repeats = np.all(same, axis=0)
     score = LIKE_ITS_COLUMN * len(row) * (repeats.mean() > 0.2)
     recurring = sum((flags & ~repeats).any() for flags in np.array(same)[is_number])
@@ -82,11 +83,6 @@ def _is_number(cell: Cell) -> bool:
     return Cells.of([cell]).readings.share == 1
 
 
-def _equals(cells: Cells, key: str) -> np.ndarray:
-    keys, codes = cells.keys
-    return np.asarray(codes == (keys.index(key) if key in keys else -1))
-
-
 def _is_series(numbers: np.ndarray) -> bool:
     """Columns may be named by numbers: 0, 1, 2, or years, or wavelengths."""
     steps = np.diff(numbers[: ENOUGH_COLUMNS // 3])
@@ -98,6 +94,7 @@ def _is_series(numbers: np.ndarray) -> bool:
 
 
 def _sign(head: str, below: Cells) -> int:
+    """Positive if the top cell looks like its column's name, and negative if like a value."""
     key, (keys, codes), alone = name_key(head), below.keys, Cells.of([head])
     if below.readings.share > 0.6 or read_dates(below).share > 0.6 or vector_length(below):
         is_value = _is_number(head) or read_dates(alone).share or vector_length(alone)

@@ -54,21 +54,17 @@ def are_numbers(samples: Sequence[Cells]) -> bool:
     are_rare = max(strays.values()) < FEW_CELLS and are_slips(
         strays.total(), count + strays.total()
     )
-    return are_rare and len(_distinct(samples)) > 1
+    return are_rare and bool(np.ptp(np.concatenate([found.present for found in readings])))
 
 
 def are_varied(samples: Sequence[Cells]) -> bool:
     """Whether the numbers are too many different ones to be levels, such as 1, 2 and 3."""
-    count = sum(cells.readings.count for cells in samples)
-    return len(_distinct(samples)) > max(2, min(FEW_VALUES, count / 2))
+    values = np.concatenate([cells.readings.present for cells in samples])
+    return len(np.unique(values)) > max(2, min(FEW_VALUES, len(values) / 2))
 
 
 def are_slips(count: int, cells: int) -> bool:
     return count <= max(1, SLIPS * cells)
-
-
-def _distinct(samples: Sequence[Cells]) -> np.ndarray:
-    return np.unique(np.concatenate([cells.readings.present for cells in samples]))
 
 
 def _nearly_all(count: int, strays: Counter[str]) -> bool:

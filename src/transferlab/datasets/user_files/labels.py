@@ -1,7 +1,6 @@
 """The label: which column it is, whether it is a class or a quantity, and each row's value."""
 
 import re
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -18,13 +17,28 @@ from transferlab.datasets.user_files.kinds import (
 )
 from transferlab.datasets.user_files.layout import Notation, Task
 from transferlab.datasets.user_files.missing_codes import ALWAYS_CODES, missing_codes
-from transferlab.datasets.user_files.names import listed, match_keys, name_key, tidy
+from transferlab.datasets.user_files.names import (
+    listed,
+    match_keys,
+    name_key,
+    tidy,
+    usual_spellings,
+)
 from transferlab.datasets.user_files.sheet import Sheet
 from transferlab.datasets.user_files.units import CLOCK
 from transferlab.datasets.user_files.values import read_numbers
 from transferlab.errors import TransferlabError
 
 UNKNOWN_CLASS = -1
+# What may separate tags: from marks that only ever part a list, to those that names have too.
+_LIST_MARKS = r"[;|\t]"
+_PUNCTUATION = r"[;|,/\\+&、·•#:~^]| (?:and|und|et|y|-) "
+_ANY = r"[\W_]+"
+# North-east is one class, and so is low-medium.
+_POINTS = re.compile(
+    "north|south|east|west|nord|süd|sud|ost|est|ouest|[nsew]"
+    "|low|lower|mid|middle|medium|moderate|high|upper|mild|severe|small|large|rare|well"
+)
 
 
 @dataclass(frozen=True)
@@ -124,11 +138,8 @@ def class_key(cell: str | float) -> str:
 
 def class_names_of(sheet: Sheet, label: str, meanings: Mapping[str, str]) -> list[str]:
     """Each class in its most common spelling, in the order of their keys."""
-    spellings: dict[str, Counter[str]] = {}
     cells, codes = _meant(sheet, label, meanings)
-    for cell, count in zip(cells, np.bincount(codes).tolist(), strict=True):
-        spellings.setdefault(class_key(cell), Counter())[cell] += count
-    return [spellings[key].most_common(1)[0][0] for key in sorted(spellings) if key]
+    return list(usual_spellings(np.array(cells, object)[codes].tolist(), class_key).values())
 
 
 def read_classes(
@@ -137,9 +148,7 @@ def read_classes(
     """An empty cell or −999 is no label, but NA and None are classes like any other."""
     cells, codes = _meant(sheet, label, meanings)
     known = list(map(class_key, class_names))
-    loose, exact = (
-        {key: n for n, key in enumerate(keys)} for keys in (known, map(name_key, class_names))
-    )
+    loose, exact = ({k: n for n, k in enumerate(ks)} for ks in (known, map(name_key, class_names)))
     numbers = [
         exact.get(name_key(cell), loose.get(key, UNKNOWN_CLASS))
         for cell, key in zip(cells, match_keys(map(class_key, cells), known), strict=True)
@@ -162,3 +171,35 @@ def _meant(sheet: Sheet, label: str, meanings: Mapping[str, str]) -> tuple[list[
     if absent := [n for n, cell in enumerate(meant) if name_key(cell) in map(str, ALWAYS_CODES)]:
         sheet.note_missing(label, np.flatnonzero(np.isin(codes, absent)))
     return ["" if n in absent else cell for n, cell in enumerate(meant)], codes
+
+
+def combined_label(class_names: Sequence[str]) -> str | None:
+    """A label that combines tags, such as `urgent;billing`, if there is one."""
+    names = {re.sub(r"""^[\[({]|[\])}]$|['"]""", "", name_key(n)): n for n in class_names}
+    for separator in (_LIST_MARKS, _PUNCTUATION, " ", _ANY):
+        tags = {
+            key: [tag.strip() for tag in re.split(separator, key) if tag.strip()] for key in names
+        }
+        alone = {parts[0] for parts in tags.values() if len(parts) == 1}
+        combined = {key: parts for key, parts in tags.items() if len(set(parts)) > 1}
+        made = [
+            key
+            for key, parts in combined.items()
+            if alone.issuperset(parts) and not _is_one(key, parts)
+        ]
+        # Among many names of several words, one may be made of two others by chance.
+        if made and (separator in (_LIST_MARKS, _PUNCTUATION) or 3 * len(made) > len(combined)):
+            return names[made[0]]
+        if combined and separator in (_LIST_MARKS, _PUNCTUATION):
+            every = {tag for parts in tags.values() for tag in parts}
+            firsts = {parts[0] for parts in combined.values()}
+            later = {tag for parts in combined.values() for tag in parts[1:]}
+            # In `region/town`, a part keeps its place; a tag may come first, last or alone.
+            moves = later & (firsts | alone if separator == _LIST_MARKS else firsts)
+            if moves and len(every) <= len(tags):
+                return names[next(iter(combined))]
+    return None
+
+
+def _is_one(key: str, parts: list[str]) -> bool:
+    return bool(re.fullmatch(r"\d+[-–./:]\d+", key)) or all(map(_POINTS.fullmatch, parts))

@@ -18,6 +18,7 @@ _UNNAMED = re.compile(r"unnamed:? \d+|__index_level_\d+__|level_0", re.IGNORECAS
 
 
 def says_nothing(name: str, cells: Cells) -> str | None:
+    """The reason, if the column is empty or constant."""
     keys = cells.keys[0]
     if all(key in words.MISSING for key in keys):
         return "empty"
@@ -29,7 +30,7 @@ def says_nothing(name: str, cells: Cells) -> str | None:
 def identifies(
     name: str, kind: Kind, columns: list[Cells], answers: Answers, is_alone: bool
 ) -> bool:
-    """`columns` has the column of each file that holds it, and `is_alone` says it has no rival."""
+    """`columns` has the column from each file, and `is_alone` says that it is the only feature."""
     named = words.words_of(name)
     is_counter = len(named) == 1 and named[0] in words.ROW_COUNTERS
     says_so = bool(
@@ -38,7 +39,7 @@ def identifies(
         or _UNNAMED.fullmatch(name)
     )
     if kind == "numbers":
-        return _numbers_rows(columns[0], name, says_so, answers, is_alone)
+        return _only_number_rows(columns[0], name, says_so, answers, is_alone)
     if kind != "categories" or is_postcode(name):
         return False
     # Surnames or towns may all differ in a small target, and yet recur in the source.
@@ -93,8 +94,10 @@ def _share_different(cells: Cells) -> float | None:
     return (len(values) - len(gaps)) / count if count >= 6 else None
 
 
-def _numbers_rows(cells: Cells, name: str, says_so: bool, answers: Answers, is_alone: bool) -> bool:
-    """Whether these numbers only count or name the rows. `says_so` that their name is like `id`."""
+def _only_number_rows(
+    cells: Cells, name: str, says_so: bool, answers: Answers, is_alone: bool
+) -> bool:
+    """Whether these numbers only count or name the rows. `says_so` is for a name like `id`."""
     values, present = cells.readings.values, cells.readings.present
     if len(present) < 6 or (present % 1).any() or present.min() < 0:
         return False

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 
 from transferlab.datasets.user_files.words import FLAGS, MISSING
 from transferlab.errors import TransferlabError
@@ -69,11 +69,13 @@ def word_count(text: str) -> float:
     return count + len(_IDEOGRAPHS.findall(text)) / 2 + len(_UNSPACED.findall(text)) / 5
 
 
-def usual_spellings(cells: Iterable[str | float]) -> dict[str, str]:
+def usual_spellings(
+    cells: Iterable[str], key_of: Callable[[str], str] = name_key
+) -> dict[str, str]:
     """For each key, in order, its most common spelling."""
     spellings: dict[str, Counter[str]] = defaultdict(Counter)
     for cell, count in Counter(cells).items():
-        spellings[name_key(cell)][tidy(cell)] += count
+        spellings[key_of(cell)][tidy(cell)] += count
     return {key: spellings[key].most_common(1)[0][0] for key in sorted(spellings) if key}
 
 

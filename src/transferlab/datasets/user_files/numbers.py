@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -10,17 +9,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from transferlab.datasets.user_files.durations import Duration, duration_of
+from transferlab.datasets.user_files.durations import duration_of, read_durations
 from transferlab.datasets.user_files.readings import NEARLY_ALL, Readings
 from transferlab.datasets.user_files.shapes import cut, shapes_of
-from transferlab.datasets.user_files.units import (
-    CLOCK,
-    HOURS_IN,
-    MEASURE,
-    STOPWATCH,
-    is_currency,
-    same_unit,
-)
+from transferlab.datasets.user_files.units import MEASURE, is_currency, merged_units
 from transferlab.datasets.user_files.words import MISSING
 
 LONGEST, LONGEST_AFFIX = 48, 12
@@ -54,6 +46,7 @@ class _Spelling:
     span: tuple[int, int]
     digits: str
     marks: str
+    """The decimal marks under which these digits are a number."""
     factor: float
     unit: str
     is_known: bool
@@ -77,7 +70,8 @@ def read_text(text: pa.Array, unit: str | None = None, decimal: str | None = Non
             timed.append((duration, rows))
         elif len(shape) <= LONGEST and (spelling := _spelling(shape)):
             spelt += _with_literal_units(spelling, rows, text)
-    affix = _common_affix(spelt, int(is_filled.sum())) if unit is None else unit
+    unknown = [(s, rows) for s, rows in spelt if not (s.is_known or s.is_code_like)]
+    affix = _common_affix(unknown, int(is_filled.sum())) if unit is None else unit
     units: dict[str, list[np.ndarray]] = {}
     for spelling, rows in spelt:
         if spelling.is_known or spelling.unit == affix:
@@ -86,10 +80,10 @@ def read_text(text: pa.Array, unit: str | None = None, decimal: str | None = Non
                 by_mark[mark][rows] = _values(digits, spelling, mark)
             if spelling.unit:
                 units.setdefault(spelling.unit, []).append(rows)
-    for clock, rows, hours in _durations(timed, text, unit):
+    for clock, rows, hours in read_durations(timed, text, unit):
         by_mark["."][rows] = by_mark[","][rows] = hours
         units.setdefault(clock, []).append(rows)
-    merged = _merged(units, by_mark, unit)
+    merged = merged_units(units, by_mark, unit)
     grouped = any("," in spelling.digits for spelling, _ in spelt)
     found = replace(Readings.of(by_mark, is_filled), units=merged, grouped=grouped)
     return replace(found, shown=found.shown or _mark_by_size(found))
@@ -97,11 +91,8 @@ def read_text(text: pa.Array, unit: str | None = None, decimal: str | None = Non
 
 def code_prefix(text: pa.Array) -> str | None:
     """The letters that are joined to a whole number in nearly every cell, as in R12."""
-    counts = Counter[str]()
-    for shape, rows in shapes_of(text):
-        if len(shape) <= LONGEST and (spelling := _spelling(shape)) and spelling.is_code_like:
-            counts[spelling.unit] += len(rows)
-    return next((name for name, count in counts.items() if count >= NEARLY_ALL * len(text)), None)
+    spelt = ((_spelling(shape), rows) for shape, rows in shapes_of(text) if len(shape) <= LONGEST)
+    return _common_affix([(s, rows) for s, rows in spelt if s and s.is_code_like], len(text))
 
 
 def resolution(values: np.ndarray) -> float:
@@ -183,12 +174,11 @@ def _with_literal_units(
 
 
 def _common_affix(spelt: list[tuple[_Spelling, np.ndarray]], filled: int) -> str | None:
-    """Characters that are no known unit, but stand beside nearly every number of a column."""
+    """The characters that stand beside the number in nearly all of the `filled` cells."""
     counts = Counter[str]()
     for spelling, rows in spelt:
-        counts[spelling.unit] += len(rows) * (not spelling.is_known and not spelling.is_code_like)
-    least = max(3, NEARLY_ALL * filled)
-    return next((affix for affix, count in counts.items() if count >= least), None)
+        counts[spelling.unit] += len(rows)
+    return next((affix for affix, n in counts.items() if n >= max(3, NEARLY_ALL * filled)), None)
 
 
 def _values(digits: pa.Array, spelling: _Spelling, mark: str) -> np.ndarray:
@@ -206,43 +196,8 @@ def _values(digits: pa.Array, spelling: _Spelling, mark: str) -> np.ndarray:
     return np.where(unreadable, np.nan, scaled)
 
 
-def _durations(
-    timed: list[tuple[Duration, np.ndarray]], text: pa.Array, unit: str | None
-) -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
-    """Each shape's unit, rows and hours. Beside 1:02:10, 59:30 is minutes and seconds."""
-    read = [(duration, rows, duration.hours(text.take(rows))) for duration, rows in timed]
-    short, long = ([h for d, _, h in read if d.colons == n and not d.half] for n in (1, 2))
-    if unit is None and short and long and np.median(np.hstack(short)) > np.hstack(long).max():
-        unit = STOPWATCH
-    for duration, rows, hours in read:
-        in_minutes = unit == STOPWATCH and duration.colons == 1
-        yield STOPWATCH if unit == STOPWATCH else CLOCK, rows, hours / (60 if in_minutes else 1)
-
-
-def _merged(
-    units: dict[str, list[np.ndarray]], by_mark: dict[str, np.ndarray], wanted: str | None
-) -> dict[str, np.ndarray]:
-    """With each unit under one name. Times are converted, in `by_mark`, to one unit."""
-
-    def size(unit: str) -> int:
-        return sum(map(len, units[unit]))
-
-    times = [unit for unit in sorted(units, key=size, reverse=True) if unit in HOURS_IN]
-    preferred = [wanted or "", *sorted({CLOCK, STOPWATCH} & set(times)), *times]
-    merged: dict[str, list[np.ndarray]] = {}
-    for unit, parts in units.items():
-        name = next((known for known in list(merged)[:5] if same_unit(known, unit)), unit)
-        if unit in HOURS_IN:
-            name = next(filter(HOURS_IN.__contains__, preferred))
-            for values in by_mark.values():
-                values[np.concatenate(parts)] *= HOURS_IN[unit] / HOURS_IN[name]
-        merged.setdefault(name, []).extend(parts)
-    joined = {unit: np.concatenate(parts) for unit, parts in merged.items()}
-    return dict(sorted(joined.items(), key=lambda pair: -len(pair[1])))
-
-
 def _mark_by_size(readings: Readings) -> str | None:
-    """411 beside 1.593: only the numbers from a thousand up have the mark, so it groups."""
+    """The decimal mark, if sizes show it: beside 411 and 980, the dot of 1.593 marks thousands."""
     if not len(ambiguous := readings.ambiguous) or readings.is_mixed:
         return None
     point, comma = (np.abs(values) for values in readings.by_convention.values())

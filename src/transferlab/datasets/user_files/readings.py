@@ -69,11 +69,8 @@ class Readings:
         one, other = self.by_convention.values()
         return NO_ROWS if one is other else np.flatnonzero(np.abs(one - other) > 0)
 
-    def only_under(self, convention: str) -> np.ndarray:
-        """The rows that the other convention cannot read."""
-        (other,) = (values for name, values in self.by_convention.items() if name != convention)
-        return np.flatnonzero(np.isfinite(self.by_convention[convention]) & np.isnan(other))
-
     @property
     def is_mixed(self) -> bool:
-        return not self.shown and all(len(self.only_under(name)) for name in self.by_convention)
+        """Whether each convention has cells that only it can read, and neither prevails."""
+        one, other = map(np.isfinite, self.by_convention.values())
+        return bool(not self.shown and (one & ~other).any() and (other & ~one).any())

@@ -11,11 +11,7 @@ import numpy as np
 
 from transferlab.datasets.user_files import frames, words
 from transferlab.datasets.user_files.cells import Cells
-from transferlab.datasets.user_files.grids import (
-    Grid,
-    require_within_limit,
-    too_many_cells,
-)
+from transferlab.datasets.user_files.grids import Grid, require_within_limit, too_many_cells
 from transferlab.datasets.user_files.header import find_header
 from transferlab.datasets.user_files.layout import Columns
 from transferlab.datasets.user_files.names import listed, name_key, tidy
@@ -39,16 +35,16 @@ class Sheet:
     columns: dict[str, Cells]
     row_numbers: np.ndarray
     is_case: np.ndarray
-    """For every row below the header, to the last that holds anything."""
+    """For each row below the header, up to the last that holds anything."""
     every_row: dict[str, Cells]
-    """The columns that were asked for, with a cell for each of `is_case`."""
+    """The columns to `keep`, with a cell for each row, whether it is a case or not."""
     notices: list[str]
     separator: str
     code_page: str | None
     is_new: bool = False
     """Its rows are to be predicted, and have no say in how any cell is read."""
     has_other_code_page: bool = False
-    """Than the first training file."""
+    """Whether its code page differs from the first training file's."""
 
     @cached_property
     def is_misread(self) -> np.ndarray:
@@ -101,7 +97,7 @@ class Sheet:
     def note_missing(self, name: str, rows: np.ndarray) -> None:
         if len(rows):
             cells = dict.fromkeys(tidy(cell)[:40] for cell in self[name].take(rows).distinct[0])
-            places = f"row{'s' * (len(rows) > 1)} {listed(self.row_numbers[rows].tolist(), 5)}"
+            places = _rows(self.row_numbers[rows].tolist(), 5)
             verb = "count" if len(cells) > 1 else "counts"
             self.notices.append(
                 f"{self.title}: in {name!r}, {listed(cells, 5)} {verb} as missing ({places})."
@@ -126,9 +122,9 @@ def read_sheet(
     keep: Collection[str] = (),
     to_predict: Columns | None = None,
 ) -> Sheet:
-    """`expected` names the columns that it is likely to have, or that `are_known` to be there.
+    """The `expected` names help to find the header: as a guess, unless they `are_known`.
 
-    `vectors` names those whose cells are lists, and `keep` those that are wanted for every row.
+    `vectors` names the columns whose cells are lists, and `keep` those wanted for every row.
     With `to_predict`, a row that could be data under those columns is never skipped.
     """
     keys, title = {name_key(name) for name in expected}, title or title_of(given, "the table")
@@ -146,42 +142,26 @@ def read_sheet(
         body = [cells.take(slice(start + 1, None)) for cells in grid.columns]
     else:
         start, header, body = 0, list(map(tidy, grid.names)), grid.columns
-    names, columns = _named(header, body, title)
-    is_named = [
-        bool(name)
-        for name, cells in zip(header, body, strict=True)
-        if name or not cells.empty.all()
-    ]
+    names, columns, is_named = _named(header, body, title)
     is_filled = _is_filled(list(columns.values()))
     if not len(is_filled) or (grid.names is None and not is_filled.any()):
         raise TransferlabError(f"{title} has a header but no rows")
     if grid.names is None:
         is_filled = is_filled[: len(is_filled) - is_filled[::-1].argmax()]
-    kept = {
-        key: columns[key].take(slice(len(is_filled)))
-        for key in map(name_key, keep)
-        if key in columns
-    }
+    kept = {k: columns[k].take(slice(len(is_filled))) for k in map(name_key, keep) if k in columns}
     rows, cases, skipped = find_cases(columns, is_named, is_filled, title_rows, to_predict)
     for what, indices in skipped.items():
         if numbers := [index + start + 2 for index in indices]:
-            notices.append(
-                f"{title}: skipped as {what}: row{'s' * (len(numbers) > 1)} {listed(numbers)}."
-            )
+            notices.append(f"{title}: skipped as {what}: {_rows(numbers, 12)}.")
     is_case = np.zeros(len(is_filled), bool)
     is_case[rows] = True
     columns = dict(zip(names, cases, strict=True))
-    return Sheet(
-        title,
-        names,
-        columns,
-        rows + start + 2,
-        is_case,
-        kept,
-        notices,
-        grid.separator,
-        grid.code_page,
-    )
+    separator, page = grid.separator, grid.code_page
+    return Sheet(title, names, columns, rows + start + 2, is_case, kept, notices, separator, page)
+
+
+def _rows(numbers: list[int], most: int) -> str:
+    return f"row{'s' * (len(numbers) > 1)} {listed(numbers, most)}"
 
 
 def title_of(given: Given, otherwise: str) -> str:
@@ -220,17 +200,18 @@ def _refuse_cells_beyond_header(grid: Grid, title: str, start: int) -> None:
 
 def _named(
     header: list[str], body: list[Cells], title: str
-) -> tuple[dict[str, str], dict[str, Cells]]:
-    names, columns = dict[str, str](), {}
+) -> tuple[dict[str, str], dict[str, Cells], list[bool]]:
+    names, columns, is_named = dict[str, str](), {}, []
     for index, (name, cells) in enumerate(zip(header, body, strict=True)):
         if name or not cells.empty.all():
             key = name_key(name) or f"unnamed {index + 1}"
             if key in names:
                 raise TransferlabError(f"{title} has two columns called {names[key]!r}; rename one")
             names[key], columns[key] = name or key, cells
+            is_named.append(bool(name))
     if not names:
         raise TransferlabError(f"{title} is empty")
-    return names, columns
+    return names, columns, is_named
 
 
 def _is_filled(columns: list[Cells]) -> np.ndarray:

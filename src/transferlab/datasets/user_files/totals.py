@@ -5,16 +5,18 @@ the row has to stand out in other ways.
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from enum import IntEnum
 
 import numpy as np
 
 from transferlab.datasets.user_files import words
-from transferlab.datasets.user_files.captions import Look, is_numbers, look_of
 from transferlab.datasets.user_files.cells import SAMPLE, Cells
+from transferlab.datasets.user_files.names import name_key
 from transferlab.datasets.user_files.numbers import resolution
 
 LAST_ROWS = 8
+LONGEST_CAPTION = 4
 LONGEST_SECTION = 5000
 MOST_TRIES_IN_A_SECTION = 20
 MOST_SECTIONS_IN_ONE = 20
@@ -26,6 +28,8 @@ _STATISTICS: tuple[Statistic, ...] = (
 
 
 class Evidence(IntEnum):
+    """How surely a row is a summary. Strong evidence is enough anywhere in a table."""
+
     NONE = 0
     WEAK = 1
     """Enough only beside other summaries, in a table that ends in one."""
@@ -34,8 +38,45 @@ class Evidence(IntEnum):
     STRONG = 3
 
 
+@dataclass(frozen=True)
+class Look:
+    """How a row differs from the ordinary ones, apart from its numbers."""
+
+    stands_out: bool
+    """It has a caption, or a gap in a full column, and no cell that only a case would have."""
+    says_so: bool
+    """It stands out, and has a word such as Total."""
+    captions: list[tuple[Cells, str]]
+    """Its cells that no ordinary row has, each with its column."""
+
+
+def _look_of(columns: list[Cells], row: int, ordinary: np.ndarray) -> Look:
+    captions, has_gap, has_word, is_odd = [], False, False, False
+    for cells in columns:
+        is_numeric = cells.are_mostly_numbers
+        if is_numeric and np.isfinite(cells.readings.values[row]):
+            continue
+        key, others = name_key(cells[row]), cells.take(ordinary)
+        if key in words.MISSING or key in words.SPREADSHEET_ERRORS:
+            has_gap |= not key and bool(others.empty.mean() < 0.1)
+            continue
+        if row and key == name_key(cells[row - 1]):  # a subtotal may repeat its section's name
+            continue
+        named = [word for word in words.words_of(key) if word != "grand"]
+        if key in others.keys[0] or len(named) > LONGEST_CAPTION:
+            return Look(False, False, [])
+        flags = [words.is_among(word, words.SUMMARIES) for word in named]
+        # Where every cell differs, as texts do, only a cell of nothing but such words is odd.
+        is_orderly = is_numeric or len(cells.sample.distinct[0]) <= len(cells.sample) / 2
+        is_odd |= is_orderly or (any(flags) and all(flags))
+        has_word |= any(flags)
+        captions.append((cells, key))
+    stands_out = has_gap or is_odd
+    return Look(stands_out, stands_out and has_word, captions)
+
+
 def summary_rows(columns: list[Cells], count: int, only_certain: bool = False) -> list[int]:
-    """Among the first `count` rows, none of which is blank."""
+    """The summaries among the first `count` rows, none of which is blank."""
     if count < 3:
         return []
     search = _Search(columns, count)
@@ -43,9 +84,11 @@ def summary_rows(columns: list[Cells], count: int, only_certain: bool = False) -
 
 
 class _Search:
+    """Looks for subtotals from the top, then at the last rows, and failing that at the first."""
+
     def __init__(self, columns: list[Cells], count: int) -> None:
         self.columns, self.count = columns, count
-        self.numbers = [cells.readings.values for cells in columns if is_numbers(cells)]
+        self.numbers = [cells.readings.values for cells in columns if cells.are_mostly_numbers]
         head = slice(min(SAMPLE, count // 2))
         self.steps = np.array([resolution(values[head]) for values in self.numbers])
         self.found: dict[int, tuple[Evidence, Look]] = {}
@@ -85,18 +128,17 @@ class _Search:
 
     def _is_apart(self, look: Look) -> bool:
         """A caption that a case has too is a value, such as the rating `average`."""
-        for cells, key in look.captions:
-            keys, codes = cells.keys
-            if not self.found.keys() >= set(np.flatnonzero(codes == keys.index(key)).tolist()):
-                return False
-        return True
+        return all(
+            self.found.keys() >= set(np.flatnonzero(cells.equals(key)).tolist())
+            for cells, key in look.captions
+        )
 
     def _ordinary(self, start: int, end: int) -> np.ndarray:
         start = max(0, start)
         return np.delete(np.arange(start, end), [r - start for r in self.found if start <= r < end])
 
     def _look(self, row: int) -> Look:
-        return look_of(self.columns, row, self._ordinary(row - SAMPLE, row))
+        return _look_of(self.columns, row, self._ordinary(row - SAMPLE, row))
 
     def _tolerance(self, total: np.ndarray, terms: np.ndarray | int) -> np.ndarray:
         """A spreadsheet adds the numbers before it rounds them for show."""
@@ -149,7 +191,7 @@ class _Search:
 
     def _try_as_first(self) -> None:
         below = np.arange(1, self.count)
-        look = look_of(self.columns, 0, below[:SAMPLE])
+        look = _look_of(self.columns, 0, below[:SAMPLE])
         if self._as_sum(0, below, look) == Evidence.STRONG:
             self._note(0, Evidence.STRONG, look)
 

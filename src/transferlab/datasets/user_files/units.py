@@ -4,6 +4,8 @@ import re
 import unicodedata
 from functools import lru_cache
 
+import numpy as np
+
 CLOCK, STOPWATCH = "h:mm", "m:ss"
 """The units of times of day and of durations in several parts. Both are read as hours."""
 
@@ -50,3 +52,21 @@ def same_in_another_code_page(one: str, other: str) -> bool:
     """In a file whose code page was guessed, only a unit's ASCII characters can be trusted."""
     skeletons = {unit.encode("ascii", "replace") for unit in (one, other)}
     return len(skeletons) == 1 and not {one, other} <= set("€£¥")
+
+
+def merged_units(
+    units: dict[str, list[np.ndarray]], by_mark: dict[str, np.ndarray], wanted: str | None
+) -> dict[str, np.ndarray]:
+    """Each unit's rows under one spelling. Times are converted, in `by_mark`, to one unit."""
+    times = sorted(filter(HOURS_IN.__contains__, units), key=lambda u: -sum(map(len, units[u])))
+    preferred = [wanted or "", *sorted({CLOCK, STOPWATCH} & set(times)), *times]
+    merged: dict[str, list[np.ndarray]] = {}
+    for unit, parts in units.items():
+        name = next((known for known in list(merged)[:5] if same_unit(known, unit)), unit)
+        if unit in HOURS_IN:
+            name = next(filter(HOURS_IN.__contains__, preferred))
+            for values in by_mark.values():
+                values[np.concatenate(parts)] *= HOURS_IN[unit] / HOURS_IN[name]
+        merged.setdefault(name, []).extend(parts)
+    joined = {unit: np.concatenate(parts) for unit, parts in merged.items()}
+    return dict(sorted(joined.items(), key=lambda pair: -len(pair[1])))

@@ -9,26 +9,19 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from transferlab.datasets.user_files import words
+from transferlab.datasets.user_files import units, words
 from transferlab.datasets.user_files.dates import date_features, read_dates
 from transferlab.datasets.user_files.layout import Dates, Notation
 from transferlab.datasets.user_files.missing_codes import ALWAYS_CODES
 from transferlab.datasets.user_files.readings import NEARLY_ALL, NO_ROWS, Readings
 from transferlab.datasets.user_files.sheet import Sheet
-from transferlab.datasets.user_files.units import (
-    CLOCK,
-    STOPWATCH,
-    is_currency,
-    same_in_another_code_page,
-    same_unit,
-)
 
 PLAIN = Notation()
 FEW_CELLS = 3
 # Written with a decimal point wherever they are used.
 POINT_CURRENCIES = ("$", "£", "¥", "₹", "円", "元", "₩", "kwd", "bhd", "omr", "jod")
 ALSO_MEASURES = re.compile(r"(?!kr|rp|rs)[a-z]{1,2}|cup|lbs|min")  # km is also Bosnia's mark
-RESCALED = ("%", CLOCK, STOPWATCH)
+RESCALED = ("%", units.CLOCK, units.STOPWATCH)
 """The units whose numbers are not read as they are written."""
 
 
@@ -125,8 +118,8 @@ def in_other_units(
     def fits(other: str) -> bool:
         if not unit:  # a spreadsheet adds these as a format, and a name may give the unit
             return other == "%" or other in words.words_of(name) or _is_money(other)
-        return same_unit(other, unit) or (
-            has_other_code_page and same_in_another_code_page(other, unit)
+        return units.same_unit(other, unit) or (
+            has_other_code_page and units.same_in_another_code_page(other, unit)
         )
 
     return np.concatenate([NO_ROWS, *(rows for u, rows in found.units.items() if not fits(u))])
@@ -149,7 +142,10 @@ def date_order(sheet: Sheet, found: Readings, decided: str | None) -> str | None
 def _convention(
     found: Readings, others: Iterable[Readings], decided: str | None, is_firm: bool
 ) -> str | None:
-    """What the column shows, or else the sheet's other columns. None if they disagree."""
+    """The decimal mark or date order that the column shows, or else the sheet's `others`.
+
+    None if they disagree. If what was `decided` `is_firm`, they can only confirm it.
+    """
     if found.is_mixed:
         return None
     shown = {found.shown} if found.shown else {r.shown for r in others if r.shown and r.share > 0.9}
@@ -180,7 +176,7 @@ def _expected_mark(sheet: Sheet, found: Readings, decided: str | None) -> str | 
 
 
 def _is_money(unit: str) -> bool:
-    return bool(unit) and not ALSO_MEASURES.fullmatch(unit) and is_currency(unit)
+    return bool(unit) and not ALSO_MEASURES.fullmatch(unit) and units.is_currency(unit)
 
 
 def _on_another_scale(found: Readings, values: np.ndarray, notation: Notation) -> np.ndarray:
