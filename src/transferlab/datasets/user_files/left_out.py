@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from transferlab.datasets.user_files import words
-from transferlab.datasets.user_files.cells import Cells
+from transferlab.datasets.user_files.cells import SAMPLE, Cells
 from transferlab.datasets.user_files.kinds import Kind, is_postcode
 from transferlab.datasets.user_files.labels import Answers
 from transferlab.datasets.user_files.names import name_key
@@ -19,7 +19,8 @@ _UNNAMED = re.compile(r"unnamed:? \d+|__index_level_\d+__|level_0", re.IGNORECAS
 
 def says_nothing(name: str, cells: Cells) -> str | None:
     """The reason, if the column is empty or constant."""
-    keys = cells.keys[0]
+    is_varied = len(set(cells.sample.keys[0]) - words.MISSING) > 2  # which spares the whole column
+    keys = (cells.sample if is_varied else cells).keys[0]
     if all(key in words.MISSING for key in keys):
         return "empty"
     if _UNNAMED.fullmatch(name) and (~cells.empty).sum() <= 2 < len(cells) / 4:
@@ -66,6 +67,8 @@ def copies_label(name: str, kind: Kind, cells: Cells, answers: Answers, is_alone
         if kind != "numbers":
             return False
         return _is_converted(name, cells.readings.values, answers, is_alone)
+    if len(cells.sample.keys[0]) > len(answers.class_keys) + SAMPLE / 10:
+        return False
     (keys, codes), labels = cells.keys, answers.values.astype(int)
     # With a rare class, any rare flag agrees with the label in nearly every row.
     uncommon = len(labels) - np.bincount(labels).max()

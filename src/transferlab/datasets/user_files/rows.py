@@ -72,18 +72,15 @@ def _opens_with_units(columns: list[Cells], is_filled: np.ndarray) -> bool:
     """Whether the first row has only words above numbers, and elsewhere dashes or brackets."""
     if len(is_filled) < FEWEST_ROWS_UNDER_UNITS or len(columns) < 2 or not is_filled[0]:
         return False
-    filled = [(cells, name_key(cells[0])) for cells in outermost(columns) if not cells.empty[0]]
-    words_over_numbers = [
-        key not in words.MISSING
-        and cells.text
-        and cells.are_mostly_numbers
-        and np.isnan(cells.readings.values[0])
-        for cells, key in filled
-    ]
-    return any(words_over_numbers) and all(
-        is_word or re.fullmatch(r"[-–—]|\(\D+\)|\[\D+\]", key)
-        for is_word, (_, key) in zip(words_over_numbers, filled, strict=True)
-    )
+    has_unit = False
+    for cells in outermost(columns):
+        key = name_key(cells[0])
+        is_word = key not in words.MISSING and not cells.take(slice(1)).readings.count
+        if is_word and cells.are_mostly_numbers:
+            has_unit = True
+        elif not re.fullmatch(r"[-–—]?|\(\D+\)|\[\D+\]", key):
+            return False
+    return has_unit
 
 
 def _titles(header: int, columns: list[Cells], is_filled: np.ndarray, most: int) -> list[int]:

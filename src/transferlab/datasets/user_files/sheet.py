@@ -3,7 +3,7 @@
 import os
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +23,7 @@ Given = Any
 of one column's cells."""
 TEXT_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".dat", ".data")
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
+_key_of = lru_cache(10_000)(name_key)  # a lone row looks up each column many times
 
 
 @dataclass(frozen=True)
@@ -53,18 +54,19 @@ class Sheet:
 
     def only(self, names: Iterable[str]) -> "Sheet":
         """Without the other columns, which then cannot sway how these are read."""
-        kept = [key for key in map(name_key, names) if key in self.columns]
+        kept = [key for key in map(_key_of, names) if key in self.columns]
         return replace(self, columns={key: self.columns[key] for key in kept})
 
     def __len__(self) -> int:
         return len(self.row_numbers)
 
     def __contains__(self, name: str) -> bool:
-        return name_key(name) in self.columns
+        return _key_of(name) in self.columns
 
     def __getitem__(self, name: str) -> Cells:
-        self.require(name)
-        return self.columns[name_key(name)]
+        if name not in self:
+            self.require(name)
+        return self.columns[_key_of(name)]
 
     def require(self, *names: str) -> None:
         if absent := [name for name in names if name not in self]:
@@ -104,6 +106,9 @@ class Sheet:
             )
 
     def refuse_errors(self, name: str, errors: frozenset[str] = words.SPREADSHEET_ERRORS) -> None:
+        text = self[name].text
+        if text is None or b"#" not in bytes(text.buffers()[2] or b""):
+            return
         values, codes = self[name].distinct
         for code, cell in enumerate(values):
             if isinstance(cell, str) and "#" in cell[:3] and cell.strip().casefold() in errors:
@@ -127,7 +132,7 @@ def read_sheet(
     `vectors` names the columns whose cells are lists, and `keep` those wanted for every row.
     With `to_predict`, a row that could be data under those columns is never skipped.
     """
-    keys, title = {name_key(name) for name in expected}, title or title_of(given, "the table")
+    keys, title = set(map(_key_of, expected)), title or title_of(given, "the table")
     if isinstance(given, str | os.PathLike):
         grid = _read_file(Path(given), title, keys, encoding, code_page)
     else:
@@ -204,7 +209,7 @@ def _named(
     names, columns, is_named = dict[str, str](), {}, []
     for index, (name, cells) in enumerate(zip(header, body, strict=True)):
         if name or not cells.empty.all():
-            key = name_key(name) or f"unnamed {index + 1}"
+            key = _key_of(name) or f"unnamed {index + 1}"
             if key in names:
                 raise TransferlabError(f"{title} has two columns called {names[key]!r}; rename one")
             names[key], columns[key] = name or key, cells
