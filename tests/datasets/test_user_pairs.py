@@ -262,6 +262,7 @@ def test_a_quantity_stays_one_though_its_name_ends_like_a_class(name):
         ("branch", RANDOM.integers(900, size=60).tolist(), "numbers"),
         ("dependents", [*"0012" * 24, *["3+"] * 4], "categories"),
         ("disk", [*["128GB", "256GB", "512GB"] * 30, *["1TB"] * 3], "categories"),
+        ("plot", ["<= 1/4 acre", "> 1/4 acre"] * 9, "categories"),
         ("rooms", [*"1234" * 24, "3o"], "numbers"),
         ("stock_code", [*(str(n + 20_000) for n in WHOLE * 3), "85123A", "POST"], "categories"),
     ],

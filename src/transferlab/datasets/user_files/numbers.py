@@ -146,7 +146,7 @@ def _spelling(shape: str) -> _Spelling | None:
     is_rand = before == "R" and (parts["before"] != "R" or digits[-3:-2] in (".", ","))
     is_money = before in ("", "%", "S/", "S/.") or is_rand or is_currency(before)
     is_known = is_money and bool(not after or MEASURE.fullmatch(after) or is_currency(after))
-    out_of = parts.span("after") if _OUT_OF.fullmatch(parts["after"]) else None
+    out_of = parts.span("after") if not before and _OUT_OF.fullmatch(parts["after"]) else None
     affix = before or after if is_known else f"{before} {after}".strip()
     if not is_known and not out_of and (len(affix) > LONGEST_AFFIX or re.search(r"\d", affix)):
         return None
