@@ -49,8 +49,8 @@ def test_every_format_opens(tmp_path, version):
 
 
 def test_a_newer_format_is_refused(tmp_path):
-    with pytest.raises(TransferlabError, match="format 4, which needs a newer transferlab"):
-        transferlab.load(save(tmp_path, 4))
+    with pytest.raises(TransferlabError, match="format 5, which needs a newer transferlab"):
+        transferlab.load(save(tmp_path, 5))
 
 
 def test_classes_that_were_swapped_by_hand_are_refused(tmp_path):
@@ -60,12 +60,12 @@ def test_classes_that_were_swapped_by_hand_are_refused(tmp_path):
         transferlab.load(tmp_path)
 
 
-# Format 3 stores these names. To change one, add a format and migrate this one.
+# Format 4 stores these names. To change one, add a format and migrate this one.
 PARTS = """
 features.featuriser.Featuriser: words levels numbers factor encoding
 features.levels.Levels: names ranks closed
 features.numbers.Numbers: means spreads ranges gappy
-features.pretrained.Pretrained: name revision sha256 as_declared image_size
+features.pretrained.Pretrained: name revision sha256 as_declared image_size pools_patches
 features.words.Words: names columns weights
 methods.adaptation.class_shares.Shifted: model shifts
 methods.boosting.ensemble.Boosted: members votes vote record
@@ -95,7 +95,7 @@ model.recipe.Fitted: featuriser predictor source_model
 
 
 @pytest.mark.parametrize("line", PARTS.strip().splitlines(), ids=lambda line: line.split(":")[0])
-def test_the_parts_of_format_3_keep_their_names_and_fields(line):
+def test_the_parts_of_format_4_keep_their_names_and_fields(line):
     name, stored = line.split(": ")
     assert [field.name for field in fields(resolve_name(f"transferlab.{name}"))] == stored.split()
 

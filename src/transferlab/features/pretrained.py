@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 
@@ -26,6 +26,12 @@ class Pretrained(Part):
     as_declared: bool = True
     """Not so in saved models of formats 1 and 2, which keep the vectors they were fitted on."""
     image_size: int | None = None
+    pools_patches: bool = True
+    """Not so in saved models before format 4, which took a first token even if it was a patch."""
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any]) -> Self:
+        return super().from_state({"pools_patches": False} | state)
 
     @classmethod
     def of(cls, backbone: Backbone) -> "Pretrained":
@@ -83,4 +89,4 @@ def _encoder(backbone: Pretrained, folder: Path, takes: Takes, device: str) -> A
             raise ValueError("it is given texts, which have no image_size")
         return (TextEncoder if backbone.as_declared else FirstTokensEncoder)(folder, device)
     kind = ImageEncoder if backbone.as_declared else CroppingEncoder
-    return kind(folder, device, backbone.image_size)
+    return kind(folder, device, backbone.image_size, backbone.pools_patches)

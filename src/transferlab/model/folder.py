@@ -9,7 +9,7 @@ from typing import Any
 from transferlab.errors import TransferlabError
 from transferlab.storage import read_json, sealed, write_bytes, write_json
 
-MODEL_FORMAT = 3
+MODEL_FORMAT = 4
 DESCRIPTION = "model.json"
 STAGING = ".incoming"
 

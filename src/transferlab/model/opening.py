@@ -42,7 +42,7 @@ def _from_formats_1_and_2(
     """They hold one linear model, or in regression several whose median is taken."""
     weights, scaling = (np.load(io.BytesIO(files[f"{n}.npz"])) for n in ("weights", "scaling"))
     backbone = (used := about["backbone"]) and Pretrained(
-        used["name"], used["revision"], used.get("sha256"), as_declared=False
+        used["name"], used["revision"], used.get("sha256"), as_declared=False, pools_patches=False
     )
     inputs: TableInputs | ImageInputs
     if (features := about["features"]) == "table":

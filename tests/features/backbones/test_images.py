@@ -1,9 +1,12 @@
+import json
 from dataclasses import replace
+from importlib.util import find_spec
 
 import numpy as np
 import pytest
 import torch
 from PIL import Image
+from safetensors.torch import save_file
 
 from tests.support.backbones import (
     LAYERS,
@@ -13,6 +16,8 @@ from tests.support.backbones import (
     save_image_model,
     save_noise,
 )
+from transferlab.errors import TransferlabError
+from transferlab.parts import STRUCTURE, pack, unpack
 
 STAGES = {"hidden_sizes": [4, 8], "depths": [1, 1]}
 SWIN = {"image_size": 32, "embed_dim": 4, "depths": [1, 1], "num_heads": [1, 2], "window_size": 2}
@@ -35,6 +40,12 @@ FAMILIES = {
     "BeitForImageClassification": (VISION, given_to_the_classifier),
     "ResNetForImageClassification": (STAGES | {"embedding_size": 4}, given_to_the_classifier),
     "ConvNextForImageClassification": (STAGES | {"num_stages": 2}, given_to_the_classifier),
+    "IJepaForImageClassification": (VISION, given_to_the_classifier),
+    "Data2VecVisionForImageClassification": (VISION, given_to_the_classifier),
+    "Aimv2VisionModel": (
+        VISION | {"use_head": False},
+        lambda network, pixels: network(pixels).last_hidden_state.mean(dim=1),
+    ),
     "Dinov2Model": (VISION, lambda network, pixels: network(pixels).last_hidden_state[:, 0]),
     "CLIPModel": (TOWERS, compared_with_texts),
     "SiglipModel": (TOWERS, compared_with_texts),
@@ -52,7 +63,9 @@ def test_each_family_is_pooled_in_its_own_way(tmp_path, kind):
     assert_same_direction(found, own_vector(network, pixels[None]).flatten())
 
 
-@pytest.mark.parametrize("kind", [kind for kind in FAMILIES if "Swin" not in kind])
+@pytest.mark.parametrize(
+    "kind", [kind for kind in FAMILIES if not kind.startswith(("Swin", "Aim"))]
+)
 def test_each_family_takes_another_image_size(tmp_path, kind):
     save_image_model(tmp_path / "model", kind, **FAMILIES[kind][0])
     save_noise(tmp_path / "a.png", 32, 32)
@@ -88,3 +101,46 @@ def test_an_image_s_vector_does_not_depend_on_the_others(tmp_path):
     alone = [backbone.embed_images([path])[0] for path in paths]
     np.testing.assert_allclose(backbone.embed_images(paths), alone, atol=1e-5)
     assert backbone.embed_images([]).shape == (0, 8)
+
+
+@pytest.mark.parametrize("kind", ["IJepaModel", "Data2VecVisionModel"])
+def test_a_model_of_format_3_keeps_its_first_token(tmp_path, kind):
+    network = save_image_model(tmp_path / "model", kind, **VISION)
+    pixels = torch.tensor(save_noise(tmp_path / "a.png", 32, 32)).permute(2, 0, 1) / 127.5 - 1
+    files = pack(backbone := pretrained(tmp_path / "model"))
+    assert unpack(files) == backbone
+    structure = json.loads(files[STRUCTURE])
+    del structure["state"]["pools_patches"]
+    older = unpack(pack(unpack(files | {STRUCTURE: json.dumps(structure).encode()})))
+    first = network(pixels[None]).last_hidden_state[0, 0]
+    assert_same_direction(older.embed_images([tmp_path / "a.png"])[0], first)
+
+
+def test_dinov3_needs_no_torchvision(tmp_path):
+    network = save_image_model(tmp_path / "model", "DINOv3ViTModel", **VISION)
+    declared = {"image_processor_type": "DINOv3ViTImageProcessorFast", "crop_size": None}
+    declared |= {"size": {"height": 32, "width": 32}, "image_mean": [0.2] * 3, "image_std": [2] * 3}
+    (tmp_path / "model/preprocessor_config.json").write_text(json.dumps(declared))
+    pixels = torch.tensor(save_noise(tmp_path / "a.png", 32, 32)).permute(2, 0, 1) / 510 - 0.1
+    found = pretrained(tmp_path / "model").embed_images([tmp_path / "a.png"])[0]
+    assert_same_direction(found, network(pixels[None]).pooler_output[0])
+
+
+def test_a_timm_model_is_used_or_else_says_what_to_install(tmp_path):
+    declared = {"input_size": [3, 32, 32], "interpolation": "bicubic"}
+    declared |= {"mean": [0.5] * 3, "std": [0.5] * 3}
+    config = {"architecture": "test_resnet", "num_classes": 3, "pretrained_cfg": declared}
+    (tmp_path / "config.json").write_text(json.dumps(config))
+    if not find_spec("timm"):
+        (tmp_path / "model.safetensors").touch()
+        with pytest.raises(TransferlabError, match="pip install timm"):
+            pretrained(tmp_path).embed_images([])
+        return
+    import timm
+
+    network = timm.create_model("test_resnet", num_classes=3).eval().requires_grad_(False)
+    save_file(network.state_dict(), tmp_path / "model.safetensors")
+    pixels = torch.tensor(save_noise(tmp_path / "a.png", 32, 32)).permute(2, 0, 1) / 127.5 - 1
+    network.reset_classifier(0)
+    found = pretrained(tmp_path).embed_images([tmp_path / "a.png"])[0]
+    assert_same_direction(found, network(pixels[None])[0])

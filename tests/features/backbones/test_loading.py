@@ -4,8 +4,10 @@ from dataclasses import replace
 import pytest
 import torch
 import transformers
+from PIL import Image
 
 from tests.support.backbones import VISION, pretrained, save_image_model, save_text_model
+from tests.support.study_folder import StudyFolder
 from transferlab.errors import TransferlabError
 
 
@@ -100,3 +102,22 @@ def test_too_little_memory_gives_one_line(tmp_path, monkeypatch):
     monkeypatch.setattr(transformers.BertModel, "forward", lambda *_, **__: torch.empty(2**60))
     with pytest.raises(TransferlabError, match="too little memory"):
         pretrained(tmp_path).embed_texts(["card"])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("takes", ["texts", "images"])
+def test_the_refusal_of_a_pickle_gives_a_command_that_converts_it(tmp_path, takes):
+    folder = tmp_path / "it's mine"
+    network = (
+        save_text_model(folder)
+        if takes == "texts"
+        else save_image_model(folder, "ViTModel", **VISION)
+    )
+    items = ["card"] if takes == "texts" else [Image.new("RGB", (9, 9), "red")]
+    expected = pretrained(folder).embed(items)
+    torch.save(network.state_dict(), folder / "pytorch_model.bin")
+    (folder / "model.safetensors").unlink()
+    with pytest.raises(TransferlabError) as refusal:
+        pretrained(folder)
+    StudyFolder(tmp_path).run("sh", "-c", str(refusal.value).split("`")[1])
+    assert (pretrained(folder).embed(items) == expected).all()

@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import shlex
 from functools import partialmethod
 from pathlib import Path
 
@@ -16,6 +17,12 @@ NETWORK = ["config.json", *WEIGHTS, "model-*.safetensors"]
 # Neither code nor pickles are fetched.
 WANTED = [*NETWORK, "*.json", "*_Dense/model.safetensors", "vocab.txt", "merges.txt", "*.model"]
 OTHER_RUNTIMES = ["onnx/*", "openvino/*", "coreml/*"]
+CONVERSION = (
+    "import pathlib, sys, torch; from safetensors.torch import save_file; "
+    "[save_file({k: v.clone().contiguous() for k, v in torch.load(p, 'cpu').items()}, "
+    "p.with_name('model.safetensors')) "
+    "for p in pathlib.Path(sys.argv[1]).rglob('pytorch_model.bin')]"
+)
 
 
 def pin_backbone(name: str) -> Backbone:
@@ -36,14 +43,31 @@ def model_folder(name: str, revision: str | None, as_declared: bool = True) -> P
     if not (folder := Path(name)).is_absolute():
         return _cached(name, revision, as_declared) or _download(name, revision)
     if lack := _lack([path.name for path in folder.glob("*")]):
-        raise TransferlabError(f"{folder} is not a saved model: it has no {lack}")
+        advice = _advice(str(folder), lack)
+        raise TransferlabError(f"{folder} is not a saved model: it has no {lack}{advice}")
     return folder
 
 
 def _lack(files: list[str]) -> str | None:
     if "config.json" not in files:
         return "config.json"
-    return None if set(WEIGHTS) & set(files) else "model.safetensors (pickles are never loaded)"
+    return None if set(WEIGHTS) & set(files) else WEIGHTS[0]
+
+
+def _advice(name: str, lack: str) -> str:
+    return f", {how_to_convert(name)}" if lack == WEIGHTS[0] else ""
+
+
+def how_to_convert(name: str) -> str:
+    """Only the weights' format changes, so a sentence model keeps its settings."""
+    is_local = Path(name).is_absolute()
+    folder = shlex.quote(name if is_local else name.rpartition("/")[2])
+    download = "" if is_local else f"hf download {shlex.quote(name)} --local-dir {folder} && "
+    return (
+        "and pickles are never loaded. If you trust its weights, convert them with "
+        f'`{download}python -c "{CONVERSION}" {folder}`, '
+        f"and give the folder {folder} as the backbone."
+    )
 
 
 def _cached(name: str, revision: str | None, as_declared: bool = True) -> Path | None:
@@ -74,7 +98,9 @@ def _download(name: str, revision: str | None) -> Path:
         raise TransferlabError(
             f"the backbone {name} is not a local folder, and {_cause(error)}"
         ) from error
-    raise TransferlabError(f"the backbone {name} cannot be used: it has no {lack}")
+    raise TransferlabError(
+        f"the backbone {name} cannot be used: it has no {lack}{_advice(name, lack)}"
+    )
 
 
 def _snapshot(name: str, revision: str | None, wanted: list[str], offline: bool) -> Path:

@@ -1,7 +1,9 @@
 """Embeddings of images, each of which is seen whole."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Container, Sequence
 from functools import cached_property
+from importlib.util import find_spec
 from inspect import signature
 from pathlib import Path
 from typing import Any
@@ -16,24 +18,32 @@ from transferlab.features.backbones.loading import load, load_network, quick_inf
 from transferlab.progress import track
 
 BATCH_ON_CPU, BATCH_ELSEWHERE = 4, 32
+CLASS_TOKEN = re.compile(r"(cls|class)_(token|embed)")
+POOLER = "add_pooling_layer"
 
 
 class ImageEncoder:
     strict = True
     """Whether the checkpoint must match its class."""
 
-    def __init__(self, folder: Path, device: str, side: int | None = None) -> None:
+    def __init__(
+        self, folder: Path, device: str, side: int | None = None, pools_patches: bool = True
+    ) -> None:
         config = load("AutoConfig", folder)
         if config.model_type == "vit_mae":
             config.mask_ratio = 0.0  # it would hide most of each image, at random
         projected = "CLIPVisionModelWithProjection"  # AutoModel would drop the projection
         kind = projected if projected in (config.architectures or ()) else "AutoModel"
-        self.network = load_network(kind, folder, config, device, self.strict)
+        # Some leave out by default the pooling that their classifier is given.
+        extra = {POOLER: True} if pools_patches and POOLER in _arguments(config) else {}
+        self.network = load_network(kind, folder, config, device, self.strict, **extra)
         self.device, self.side = device, side
+        names = [name for name, _ in self.network.named_parameters()]
+        self.takes_first_token = not pools_patches or any(map(CLASS_TOKEN.search, names))
         self.has_two_towers = hasattr(self.network, "get_image_features")
         if self.network.main_input_name != "pixel_values" and not self.has_two_towers:
             raise ValueError("it is not an encoder of images")
-        self.processor = load("AutoImageProcessor", folder)
+        self.processor = _processor(folder, config)
 
     def embed(self, images: Sequence[Image.Image]) -> np.ndarray:
         if not len(images):
@@ -83,8 +93,35 @@ class ImageEncoder:
         pooled = outputs.get("image_embeds", outputs.get("pooler_output"))
         # ViT's pooler is a dense layer that its classifier skips, and is often untrained.
         if pooled is None or hasattr(getattr(self.network, "pooler", None), "dense"):
-            return first_token_or_mean(outputs.last_hidden_state)
+            hidden: Tensor = outputs.last_hidden_state
+            if hidden.ndim == 3 and not self.takes_first_token:
+                return hidden.mean(dim=1)
+            return first_token_or_mean(hidden)
         return torch.flatten(pooled, 1)
+
+
+def _arguments(config: Any) -> Container[str]:
+    """Of the class that AutoModel makes."""
+    from transformers import MODEL_MAPPING
+
+    kind = MODEL_MAPPING.get(type(config), None)
+    return signature(kind).parameters if isinstance(kind, type) else ()
+
+
+def _processor(folder: Path, config: Any) -> Any:
+    """ViT's stands in for timm's, which must crop, and for DINOv3's, which needs torchvision."""
+    from transformers import ViTImageProcessorPil
+
+    if timm := getattr(config, "pretrained_cfg", None):
+        return ViTImageProcessorPil(
+            size=dict(zip(("height", "width"), timm["input_size"][1:], strict=True)),
+            resample=Image.Resampling[timm["interpolation"].upper()],
+            image_mean=timm["mean"],
+            image_std=timm["std"],
+        )
+    if config.model_type.startswith("dinov3") and not find_spec("torchvision"):
+        return load("ViTImageProcessorPil", folder)
+    return load("AutoImageProcessor", folder)
 
 
 def first_token_or_mean(hidden: Tensor) -> Tensor:

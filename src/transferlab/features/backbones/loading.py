@@ -10,10 +10,15 @@ from typing import Any
 import torch
 
 from transferlab.errors import TransferlabError, first_line
+from transferlab.features.backbones.hub import how_to_convert
 from transferlab.process_state import keep_forks_working
 
 # Weights that a sound checkpoint may lack, since no embedding depends on them.
 UNUSED = re.compile(r"(^|\.)pooler\.|mask_token$")
+
+
+class NoSafetensors(ValueError):
+    """A part of a model has only pickled weights."""
 
 
 @contextmanager
@@ -31,9 +36,13 @@ def explained(name: str) -> Iterator[None]:
             raise TransferlabError(
                 f"there is too little memory for the backbone {name}; choose a smaller one"
             ) from error
-        raise TransferlabError(
-            f"the backbone {name} cannot be used: {first_line(error)}"
-        ) from error
+        # transformers says over several lines which library is missing, and how to install it.
+        cause = (
+            " ".join(str(error).split()) if isinstance(error, ImportError) else first_line(error)
+        )
+        if isinstance(error, NoSafetensors):
+            cause += f", {how_to_convert(name)}"
+        raise TransferlabError(f"the backbone {name} cannot be used: {cause}") from error
 
 
 def load(kind: str, folder: Path, **extra: Any) -> Any:
@@ -69,7 +78,9 @@ def _quiet() -> Iterator[None]:
         logging.set_tqdm_hook(hook)
 
 
-def load_network(kind: str, folder: Path, config: Any, device: str, strict: bool) -> Any:
+def load_network(
+    kind: str, folder: Path, config: Any, device: str, strict: bool, **extra: Any
+) -> Any:
     network, report = load(
         kind,
         folder,
@@ -78,6 +89,7 @@ def load_network(kind: str, folder: Path, config: Any, device: str, strict: bool
         dtype=torch.float32,
         output_loading_info=True,
         ignore_mismatched_sizes=True,
+        **extra,
     )
     wrong = {key for key in report["missing_keys"] if not UNUSED.search(key)}
     wrong |= {key for key, *_ in report["mismatched_keys"]}

@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from transferlab.errors import unknown
+from transferlab.features.backbones.loading import NoSafetensors
 from transferlab.features.backbones.sentence_settings import POOLING_SWITCHES, SentenceSettings
 from transferlab.storage import read_json
 
@@ -55,7 +56,7 @@ def _dense(folder: Path, device: str) -> Callable[[Tensor], Tensor]:
     if activation not in ACTIVATIONS:
         raise ValueError(unknown("activation", activation, ACTIVATIONS))
     if not (folder / "model.safetensors").exists():
-        raise ValueError(f"{folder.name} has no model.safetensors (pickles are never loaded)")
+        raise NoSafetensors(f"{folder.name} has no model.safetensors")
     if config.get("use_residual"):
         raise ValueError(f"{folder.name} has a residual connection, which is not supported")
     linear = nn.Linear(config["in_features"], config["out_features"], config.get("bias", True))
