@@ -66,7 +66,7 @@ def finished(tmp_path_factory):
         if not path.with_suffix(".done").exists():
             shutil.rmtree(path, ignore_errors=True)
             folder = lay_out(path)
-            assert len(folder.jobs_run_by("snakemake", "--cores", "2")) == 14
+            assert len(folder.jobs_run_by("snakemake", "--cores", "2")) == 15
             assert folder.jobs_run_by("dvc", "repro") == []
             folder.commit()
             path.with_suffix(".done").touch()

@@ -60,13 +60,14 @@ def test_adding_runs_only_the_new_work_and_removing_unpublishes(folder):
     folder.edit(lambda studies: studies["posts"]["seeds"].append(1))
     assert folder.jobs_run_by(*SNAKEMAKE) == [
         "posts/fit/rec-vs-talk.pooled.seed1",
+        "posts/fit/rec-vs-talk.target-only-linear.seed1",
         "posts/fit/rec-vs-talk.target-only.seed1",
         POSTS_SUMMARY,
     ]
     after = folder.rows("posts")
-    assert {row["method"] for row in after} == {"target-only", "pooled"}
+    assert {row["method"] for row in after} == {"target-only", "target-only-linear", "pooled"}
     assert all(row in after for row in before if row["method"] == "target-only")
-    assert len(after) == 12
+    assert len(after) == 18
     assert "tradaboost" not in (folder.path / "reports/README.md").read_text()
 
 
@@ -92,6 +93,7 @@ def test_a_helper_module_or_a_data_file_reruns_what_depends_on_it(folder):
         "posts/data/rec-vs-talk",
         "posts/features/rec-vs-talk",
         "posts/fit/rec-vs-talk.distance",
+        "posts/fit/rec-vs-talk.target-only-linear.seed0",
         "posts/fit/rec-vs-talk.target-only.seed0",
         POSTS_SUMMARY,
         boosting,
@@ -100,5 +102,5 @@ def test_a_helper_module_or_a_data_file_reruns_what_depends_on_it(folder):
 
 
 def test_one_core_gives_the_results_of_two(fresh, finished):
-    assert len(fresh.jobs_run_by(*SNAKEMAKE, "--cores", "1")) == 14
+    assert len(fresh.jobs_run_by(*SNAKEMAKE, "--cores", "1")) == 15
     assert fresh.scores() == finished.scores()
