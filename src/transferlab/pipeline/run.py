@@ -13,6 +13,7 @@ from transferlab.pipeline.planned import PLAN_FILE, PlannedJob
 from transferlab.pipeline.publish import publish_report, publish_study
 from transferlab.pipeline.source_code import recall_analyses, save_analyses
 from transferlab.pipeline.store import Store
+from transferlab.pipeline.unlisted import require_same_data
 from transferlab.pipeline.verified import VerifiedFiles
 from transferlab.pipeline.versioning import declare_to_git_and_dvc
 from transferlab.storage import write_bytes
@@ -50,6 +51,7 @@ class Run:
         self.is_idle = all(map(store.is_finished, jobs))
         write_bytes(store.plan_file, PLAN_FILE.dump_json(jobs))
         save_analyses(store.analyses)
+        require_same_data(jobs.values(), self._folder)
 
     def publish(self, study: str | None = None) -> None:
         """One study, or all of them and the report's pages."""

@@ -22,21 +22,28 @@ from transferlab.pipeline.job_fields import from_json
 from transferlab.pipeline.planned import PlannedJob
 from transferlab.pipeline.provenance import job_record
 from transferlab.pipeline.store import RECORD, Store, move_folder
+from transferlab.pipeline.unlisted import change_times, plug_in_of, remember
 from transferlab.progress import logger
 from transferlab.storage import sealed, write_json
 from transferlab.studies.jobs import Context, Job
 from transferlab.studies.plug_ins import importable
 
 
-def run_job(job: PlannedJob, plan: Mapping[str, PlannedJob], folder: Path) -> None:
+def run_job(
+    job: PlannedJob, plan: Mapping[str, PlannedJob], folder: Path, again: bool = False
+) -> None:
+    """`again` repeats a finished job, only to check that it writes the same."""
     store = Store(folder)
     work = store.work / job.path
     work.mkdir(parents=True, exist_ok=True)
     # A job left over from a killed run may still be going; wait for it and keep its result.
     with FileLock(work / "lock"):
-        if not store.is_finished(job.path):
+        if again or not store.is_finished(job.path):
+            times = change_times(folder) if plug_in_of(job) else None
             with importable(folder), reserved(job.device or "cpu", store.gpu_locks):
                 _execute(job, plan, folder, work)
+            if times is not None:
+                remember(job, store, times)
     shutil.rmtree(work, ignore_errors=True)
 
 
@@ -64,8 +71,11 @@ def _execute(job: PlannedJob, plan: Mapping[str, PlannedJob], folder: Path, work
     job_at(job.path).run(context)
     _require_planned_code(job, folder)
     record = job_record(job, context, store, time.monotonic() - started)
-    write_json(context.output / RECORD, sealed(record))
-    move_folder(context.output, store.results / job.path)
+    if not store.is_finished(job.path):
+        write_json(context.output / RECORD, sealed(record))
+        move_folder(context.output, store.results / job.path)
+    elif record["files"] != store.record(job.path)["files"]:
+        raise TransferlabError("its rows or images differ")
 
 
 def _require_planned_code(job: PlannedJob, folder: Path) -> None:
@@ -99,13 +109,15 @@ def _redirect_output(log: Path, title: str) -> TextIO:
     return terminal
 
 
-def run_and_report(path: str, plan: Mapping[str, PlannedJob], folder: Path) -> int:
+def run_and_report(
+    path: str, plan: Mapping[str, PlannedJob], folder: Path, again: bool = False
+) -> int:
     """Takes over the process's output. Returns its exit status."""
     job = plan[path]
     terminal = _redirect_output(folder / job.log, job.title)
     try:
         print(f"{job.title}: started with {job.fields}", flush=True)
-        run_job(job, plan, folder)
+        run_job(job, plan, folder, again)
     except Exception as error:
         plain = isinstance(error, TransferlabError)
         cause = str(error) if plain else f"{type(error).__name__}: {error}"
