@@ -4,7 +4,7 @@ stages:
   # It runs last. It stands first because `dvc exp show` never hides the first metric.
   report:
     cmd: snakemake report
-    deps: [params.yaml, results, src]
+    deps: [params.yaml, results, src, .transferlab/keys/report]
     outs:
       - reports/index.html: &in-git {persist: true, cache: false}
       - reports/README.md: *in-git
@@ -15,7 +15,7 @@ stages:
     foreach: ${studies}
     do:
       cmd: snakemake ${key}
-      deps: [Snakefile, data, methods, src, workflow, constraints.txt]
+      deps: [Snakefile, data, methods, src, workflow, constraints.txt, ".transferlab/keys/${key}"]
       params:
         - device
         - studies.${key}
@@ -31,3 +31,9 @@ stages:
       plots:
         - reports/${key}/means.csv:
             {persist: true, cache: false, template: bar_horizontal, x: mean, y: case}
+  # It runs first, every time. The keys change with all that a job depends on, libraries too.
+  job-keys:
+    cmd: env PYTHONPATH=src:$PYTHONPATH transferlab plan # this copy's code, as in the Snakefile
+    always_changed: true
+    outs:
+      - .transferlab/keys: {cache: false}

@@ -105,7 +105,7 @@ def test_the_examples_in_the_manual_run(folder):
     assert errors["agreeing"] < errors["target-only"]
     assert means(folder, "shapes", "accuracy")["centre-loss+centred", 1] > 0.9
     assert not (folder / "reports/shapes/figures/episode.svg").exists()
-    assert "methods, datasets]" in (folder / "dvc.yaml").read_text()
+    assert ", datasets]" in (folder / "dvc.yaml").read_text()
     before = make_plan(folder).jobs.keys()
     (folder / "datasets/rings.py").write_text(
         dict(files)["datasets/rings.py"].replace("0.75", "0.7")

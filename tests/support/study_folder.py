@@ -1,6 +1,7 @@
 """A study folder that is driven with the real `snakemake`, `dvc` and `git`."""
 
 import csv
+import json
 import os
 import re
 import shutil
@@ -81,4 +82,4 @@ class StudyFolder:
         return list(csv.DictReader(self.scores()[study].splitlines()))
 
     def is_clean_for_dvc(self):
-        return self.run("dvc", "status", "--json").strip() == "{}"
+        return json.loads(self.run("dvc", "status", "--json")) == {"job-keys": ["always changed"]}

@@ -47,7 +47,7 @@ def push_clone_and_pull(folder, destination, **variables):
     folder.run("git", "clone", "--quiet", ".", destination)
     clone = StudyFolder(destination, **variables)
     clone.run("dvc", "pull")
-    assert clone.is_clean_for_dvc()
+    assert "snakemake" not in clone.run("dvc", "repro")
     assert clone.jobs_run_by("snakemake") == []
     return clone
 

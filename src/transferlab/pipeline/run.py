@@ -15,7 +15,7 @@ from transferlab.pipeline.source_code import recall_analyses, save_analyses
 from transferlab.pipeline.store import Store
 from transferlab.pipeline.unlisted import require_same_data
 from transferlab.pipeline.verified import VerifiedFiles
-from transferlab.pipeline.versioning import declare_to_git_and_dvc
+from transferlab.pipeline.versioning import declare_to_git_and_dvc, write_keys
 from transferlab.storage import write_bytes
 
 
@@ -50,6 +50,7 @@ class Run:
         verified.save()
         self.is_idle = all(map(store.is_finished, jobs))
         write_bytes(store.plan_file, PLAN_FILE.dump_json(jobs))
+        write_keys(self._folder, self.plan)
         save_analyses(store.analyses)
         require_same_data(jobs.values(), self._folder)
 

@@ -1,5 +1,6 @@
 """Telling git and DVC what a plan needs of them. What a user has set there is left as it is."""
 
+import hashlib
 import io
 import re
 from pathlib import Path
@@ -10,8 +11,9 @@ from ruamel.yaml.error import YAMLError
 
 from transferlab.errors import TransferlabError
 from transferlab.git_ignore import ignore, is_declared
+from transferlab.pipeline.bundled import DEMO
 from transferlab.pipeline.plan import Plan
-from transferlab.storage import write_bytes
+from transferlab.storage import write_bytes, write_json
 
 # DVC takes a plain `/data/*` for the folder itself, and then overlooks the .dvc files in it.
 IGNORED_DATA = "# Your data stays out of git.", "/data/?*", "!/data/README.md", "!/data/*.dvc"
@@ -25,6 +27,8 @@ IGNORED_REPORTS = (
     "!/reports/main-scores.json",
 )
 DATASETS = "datasets"
+KEYS, KEYS_STAGE = ".transferlab/keys", "job-keys"
+_PACKAGE = Path(__file__).parents[1]
 _MODEL_OUTPUT = re.compile(r"reports/[\w-]+/(model|verdict\.json)")
 
 
@@ -39,6 +43,18 @@ def declare_to_git_and_dvc(folder: Path, plan: Plan) -> None:
         keep_from_git(folder, bool(models))
     if (folder / "dvc.yaml").is_file():
         _update_stages(folder / "dvc.yaml", models, is_private, has_datasets)
+
+
+def write_keys(folder: Path, plan: Plan) -> None:
+    """DVC sees only files. Through these it sees all that is in a key, such as a library."""
+    for name, study in plan.studies.items():
+        write_json(folder / KEYS / name, sorted(job.path for job in study.jobs))
+    # The pages are made by no job, so all of our files count.
+    ours = sorted(
+        file for file in _PACKAGE.rglob("*.*") if file.suffix in (".py", ".jinja", ".css")
+    )
+    digest = hashlib.sha256(b"".join(map(Path.read_bytes, ours))).hexdigest()
+    write_json(folder / KEYS / "report", digest)
 
 
 def keep_from_git(folder: Path, has_models: bool) -> None:
@@ -62,6 +78,11 @@ def _update_stages(path: Path, models: list[str], is_private: bool, has_datasets
     watched = stages.get("study", {}).get("deps")
     if watched is not None and has_datasets and DATASETS not in watched:
         watched.append(DATASETS)
+        changes.append(True)
+    if watched is not None and KEYS_STAGE not in stages:  # as in the folders of release 0.2
+        document["stages"][KEYS_STAGE] = yaml.load(DEMO / "dvc.yaml")["stages"][KEYS_STAGE]
+        watched.append(f"{KEYS}/${{key}}")
+        stages.get("report", {}).get("deps", []).append(f"{KEYS}/report")
         changes.append(True)
     if "outs" in stages.get("report", ()):
         changes.append(_watch_models(stages["report"]["outs"], models))
