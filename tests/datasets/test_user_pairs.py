@@ -134,6 +134,8 @@ def test_a_unit_is_the_same_in_a_code_page_that_was_guessed_wrongly(tmp_path, en
     one, other = (saved(tmp_path, f"{e}.csv", as_text(rows).encode(e)) for e in encodings)
     columns = read_tables(one, label="Churn")[0].columns
     assert read_new_rows(other, columns).table.numbers[:, 0].tolist() == prices.tolist()
+    lone = saved(tmp_path, "lone.csv", as_text(rows[:2]).encode(encodings[1]))
+    assert read_new_rows(lone, columns).table.numbers.tolist() == [[prices[0]]]
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,12 @@ import pyarrow.compute as pc
 from transferlab.datasets.user_files.durations import duration_of, read_durations
 from transferlab.datasets.user_files.readings import NEARLY_ALL, Readings
 from transferlab.datasets.user_files.shapes import cut, shapes_of
-from transferlab.datasets.user_files.units import MEASURE, is_currency, merged_units
+from transferlab.datasets.user_files.units import (
+    MEASURE,
+    is_currency,
+    merged_units,
+    same_in_another_code_page,
+)
 from transferlab.datasets.user_files.words import MISSING
 
 LONGEST, LONGEST_AFFIX = 48, 12
@@ -71,10 +76,10 @@ def read_text(text: pa.Array, unit: str | None = None, decimal: str | None = Non
         elif len(shape) <= LONGEST and (spelling := _spelling(shape)):
             spelt += _with_literal_units(spelling, rows, text)
     unknown = [(s, rows) for s, rows in spelt if not (s.is_known or s.is_code_like)]
-    affix = _common_affix(unknown, int(is_filled.sum())) if unit is None else unit
+    affixes = [*filter(None, (unit, _common_affix(unknown, int(is_filled.sum()))))]
     units: dict[str, list[np.ndarray]] = {}
     for spelling, rows in spelt:
-        if spelling.is_known or spelling.unit == affix:
+        if spelling.is_known or any(same_in_another_code_page(spelling.unit, a) for a in affixes):
             digits = cut(text.take(rows), *spelling.span)
             for mark in spelling.marks:
                 by_mark[mark][rows] = _values(digits, spelling, mark)

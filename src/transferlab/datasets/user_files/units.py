@@ -51,7 +51,7 @@ def same_unit(one: str, other: str) -> bool:
 def same_in_another_code_page(one: str, other: str) -> bool:
     """In a file whose code page was guessed, only a unit's ASCII characters can be trusted."""
     skeletons = {unit.encode("ascii", "replace") for unit in (one, other)}
-    return len(skeletons) == 1 and not {one, other} <= set("€£¥")
+    return one == other or (len(skeletons) == 1 and not {one, other} <= set("€£¥"))
 
 
 def merged_units(

@@ -99,9 +99,9 @@ def date_numbers(sheet: Sheet, name: str, settings: Dates) -> list[np.ndarray]:
 
 
 def readings_of(sheet: Sheet, name: str, notation: Notation) -> Readings:
-    unit = notation.unit or ("" if sheet.is_new else None)
-    is_comparable = not (sheet.has_other_code_page and unit and not unit.isascii())
-    return sheet[name].readings_as(unit if is_comparable else None, notation.decimal)
+    return sheet[name].readings_as(
+        notation.unit or ("" if sheet.is_new else None), notation.decimal
+    )
 
 
 def usual_unit(found: Readings) -> str | None:
