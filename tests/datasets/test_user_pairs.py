@@ -296,3 +296,10 @@ def test_a_rule_below_new_rows_is_no_category(tmp_path):
     path = saved(tmp_path, "t.csv", "city,area\n" + "Nice,5\nLyon,7\n" * 3 + "=====,\n")
     new = read_new_rows(path, Columns(categories=["city"], numbers=["area"]))
     assert new.blank.tolist() == [False] * 6 + [True]
+
+
+@pytest.mark.parametrize("units", [["kg", ""], ["[kg]", "-"], ["-", "-"]])
+def test_a_first_row_of_units_is_skipped(tmp_path, units):
+    rows = [["mass", "team"], units, *([n, "ab"[n % 2]] for n in WHOLE)]
+    _, table, examples = read_tables(saved(tmp_path, "t.csv", as_text(rows)), label="team")
+    assert (len(table), examples.class_names) == (40, ["a", "b"])

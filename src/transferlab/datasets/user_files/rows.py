@@ -72,15 +72,14 @@ def _opens_with_units(columns: list[Cells], is_filled: np.ndarray) -> bool:
     """Whether the first row has only words above numbers, and elsewhere dashes or brackets."""
     if len(is_filled) < FEWEST_ROWS_UNDER_UNITS or len(columns) < 2 or not is_filled[0]:
         return False
-    has_unit = False
-    for cells in outermost(columns):
-        key = name_key(cells[0])
-        is_word = key not in words.MISSING and not cells.take(slice(1)).readings.count
-        if is_word and cells.are_mostly_numbers:
-            has_unit = True
-        elif not re.fullmatch(r"[-–—]?|\(\D+\)|\[\D+\]", key):
-            return False
-    return has_unit
+    filled = [(cells, name_key(cells[0])) for cells in outermost(columns) if not cells.empty[0]]
+    return all(
+        re.fullmatch(r"[-–—]|\(\D+\)|\[\D+\]", key)
+        or (
+            key not in words.MISSING and not Cells.of([key]).readings.count and c.are_mostly_numbers
+        )
+        for c, key in filled
+    ) and any(cells.are_mostly_numbers for cells, _ in filled)
 
 
 def _titles(header: int, columns: list[Cells], is_filled: np.ndarray, most: int) -> list[int]:
