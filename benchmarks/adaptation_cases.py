@@ -12,11 +12,11 @@ from transferlab.datasets import cifar_files
 from transferlab.datasets.domains import digits, newsgroups, reuters, tables
 from transferlab.datasets.download import fetch
 from transferlab.datasets.objects import caltech101
+from transferlab.datasets.sampling import generator
 from transferlab.datasets.sources import Sources
 from transferlab.datasets.table import Table
-from transferlab.evaluation.splits import generator
 from transferlab.features.backbones.settings import Backbone
-from transferlab.features.counts import Counts
+from transferlab.features.blocks import FeatureBlocks
 from transferlab.features.pretrained import Pretrained
 from transferlab.model.recipe import Training
 
@@ -62,7 +62,7 @@ TARGETS = (
 
 @dataclass(frozen=True)
 class Case:
-    counts: Counts
+    counts: FeatureBlocks
     labels: np.ndarray
     source: np.ndarray
     """Like `seen` and `tested`, numbers of rows."""
@@ -120,7 +120,7 @@ def _whole(task, folder):
         table = pair.table.rows(np.concatenate(kept))
         labels = np.unique(pair.labels[np.concatenate(kept)], return_inverse=True)[1]
         sides = np.split(np.arange(len(labels)), [len(kept[0])])
-    return Case(Counts.of(table), labels, sides[0], sides[1], sides[1])
+    return Case(FeatureBlocks.of(table), labels, sides[0], sides[1], sides[1])
 
 
 def _embed(name, path):

@@ -16,8 +16,8 @@ import pandas as pd
 import yaml
 from adaptation_cases import KINDS, TARGETS, case
 
+from transferlab.model.catalog import METHOD_PACKAGES, packaged_methods
 from transferlab.model.recipe import Recipe
-from transferlab.studies.catalog import METHOD_PACKAGES, packaged_methods
 
 METHODS = "centring coral-unlabelled importance-weighting class-shares clustering adapt"
 # The best for `source-only` on average; elsewhere that is its default. Every method gets the same.

@@ -17,9 +17,9 @@ from transferlab.datasets.objects.caltech101 import ARCHIVE
 from transferlab.datasets.sources import Sources
 from transferlab.datasets.table import Table
 from transferlab.features.backbones.hub import pin_backbone
-from transferlab.features.counts import Counts
-from transferlab.features.originals import Originals
+from transferlab.features.blocks import FeatureBlocks
 from transferlab.features.pretrained import Pretrained
+from transferlab.features.raw_inputs import RawInputs
 from transferlab.methods.instance import target_only
 from transferlab.model.recipe import Recipe, Training
 
@@ -28,7 +28,7 @@ PHOTOS = tempfile.TemporaryDirectory()
 
 @dataclass(frozen=True)
 class Case:
-    counts: Counts
+    counts: FeatureBlocks
     labels: np.ndarray
     labelled: int
     """The first so many rows train, and the others test."""
@@ -36,8 +36,8 @@ class Case:
     @classmethod
     def of(cls, items, names, labelled, model, image_size=None):
         backbone = Pretrained.of(pin_backbone(model).model_copy(update={"image_size": image_size}))
-        counts = Counts.of(Table.of(len(items), vectors=backbone.embed(items)))
-        counts = replace(counts, originals=Originals.of(items, backbone))
+        counts = FeatureBlocks.of(Table.of(len(items), vectors=backbone.embed(items)))
+        counts = replace(counts, originals=RawInputs.of(items, backbone))
         return cls(counts, pd.factorize(pd.Series(names))[0], labelled)
 
     def fit(self, learner):

@@ -15,10 +15,10 @@ from torch.nn import functional
 
 from transferlab.datasets.named import Dataset
 from transferlab.features.gabor import SIZES, filter_bank, filter_image, pool_bands
+from transferlab.jobs import Context
 from transferlab.pipeline.provenance import peak_memory_mb
 from transferlab.storage import write_arrays
 from transferlab.studies.array_file import write_rows
-from transferlab.studies.jobs import Context
 from transferlab.studies.pseudo.filter import FilterImages
 from transferlab.studies.pseudo.prepare import ReadPictures
 

@@ -11,9 +11,9 @@ from peer_process import run_peer
 from transferlab.datasets import table_files
 from transferlab.datasets.domains import wine
 from transferlab.datasets.download import fetch
+from transferlab.datasets.sampling import generator, stratified_order
 from transferlab.datasets.sources import Sources
 from transferlab.datasets.table_pairs import PAIRS
-from transferlab.evaluation.splits import generator, stratified_order
 
 MOST_TEST_ROWS = 3000
 

@@ -19,8 +19,8 @@ import pandas as pd
 from pairs import autogluon, draw, gradient_boosting
 
 import transferlab
+from transferlab.datasets.sampling import generator
 from transferlab.datasets.table_pairs import DEVELOPMENT, PAIRS
-from transferlab.evaluation.splits import generator
 
 BUDGETS = (60, 200)
 MOST_USELESS_ROWS = 3000

@@ -9,8 +9,8 @@ import pandas as pd
 from transferlab.datasets.domains import reviews
 from transferlab.datasets.download import fetch
 from transferlab.datasets.files import Download
+from transferlab.datasets.sampling import generator, stratified_order
 from transferlab.datasets.sources import Sources
-from transferlab.evaluation.splits import generator, stratified_order
 
 BANKING = "https://raw.githubusercontent.com/PolyAI-LDN/task-specific-datasets/master/banking_data"
 QUESTIONS = {

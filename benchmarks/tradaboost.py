@@ -19,7 +19,7 @@ from scipy import sparse
 from transferlab.datasets.domains import mushroom, newsgroups
 from transferlab.datasets.download import fetch
 from transferlab.datasets.sources import Sources
-from transferlab.features.counts import Counts
+from transferlab.features.blocks import FeatureBlocks
 from transferlab.methods.instance import pooled
 from transferlab.model.recipe import Recipe
 from transferlab.studies.domains.protocol import Rows
@@ -31,7 +31,7 @@ REPEATS = 3
 def save_splits(dataset, task, folder, copies=1):
     """With `copies`, the source is that many times as long: each copy keeps 80% of the entries."""
     pair = dataset.load({f.name: fetch(Sources(Path()).locate(f)) for f in dataset.FILES}, task)
-    rows = Rows(Counts.of(pair.table), pair.labels, pair.is_target, pair.table.groups())
+    rows = Rows(FeatureBlocks.of(pair.table), pair.labels, pair.is_target, pair.table.groups())
     for repeat in range(REPEATS):
         split = rows.draw(task, repeat, 0.01, None)
         recipe = Recipe(pooled.__name__, pooled.Options())

@@ -8,10 +8,10 @@ from typing import Literal, get_args, get_origin
 
 from pydantic import BaseModel
 
+from transferlab.model.catalog import PACKAGE, packaged_methods
 from transferlab.pipeline.parameter_file import Parameters
 from transferlab.pipeline.parameters import KINDS
 from transferlab.studies.base import Study
-from transferlab.studies.catalog import PACKAGE, packaged_methods
 
 PAGE = Path(__file__).with_name("parameters.md")
 INTRODUCTION = """\

@@ -8,17 +8,17 @@ from typing import Any, get_args
 
 import numpy as np
 
+from transferlab.comparison.request import Request, propose
 from transferlab.comparison.result import Result
 from transferlab.datasets.user_files.layout import Task
 from transferlab.datasets.user_files.names import column_name, column_names
 from transferlab.errors import TransferlabError, unknown
+from transferlab.plug_ins import importable
 from transferlab.process_state import caller_state_kept
 from transferlab.progress import shown
 from transferlab.studies.compare.in_process import run_in_process
-from transferlab.studies.compare.propose import Request, propose
 from transferlab.studies.compare.settings import ImageComparison, TableComparison
-from transferlab.studies.plug_ins import importable
-from transferlab.studies.validation import validate
+from transferlab.validation import validate
 
 Name = str | os.PathLike[str]
 

@@ -16,6 +16,7 @@ import transferlab
 from tests.support.problems import COLUMN, TEAMS, tickets
 from tests.support.study_folder import ROOT, StudyFolder
 from transferlab.cli.main import app
+from transferlab.comparison.request import Request, propose
 from transferlab.errors import TransferlabError
 from transferlab.pipeline.compare_folder import (
     Inputs,
@@ -23,7 +24,6 @@ from transferlab.pipeline.compare_folder import (
     claim_destination,
     write_study,
 )
-from transferlab.studies.compare.propose import Request, propose
 
 # Unlike in brightness too, since the source encoder sees grey.
 COLOURS = {"red é": (200, 0, 0), "green": (0, 200, 200), "blue": (0, 0, 60)}

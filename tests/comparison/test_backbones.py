@@ -15,7 +15,7 @@ from transferlab.datasets.table import Table
 from transferlab.datasets.user_files.examples import Examples
 from transferlab.errors import TransferlabError
 from transferlab.evaluation.logme import logme_of_labels
-from transferlab.features.counts import Counts
+from transferlab.features.blocks import FeatureBlocks
 
 LINEAR = {"target-only": {}}
 
@@ -57,7 +57,7 @@ def test_each_fold_chooses_by_its_own_training_rows():
     labels, table = random.normal(size=20), Table.of(20)
     examples = Examples(labels, rows >= 0, 0 * rows, rows, [], [], rows[:0], [])
     ranking = rank_backbones(embeddings, table, examples, folding, [0], None)
-    overall = Counts.of_kind(table, "backbone", embeddings[ranking.chosen])
+    overall = FeatureBlocks.of_kind(table, "backbone", embeddings[ranking.chosen])
     fitter, chosen = ranking.in_folds(Fitter(examples, overall)), []
     for fold in folding.deal(examples, 0):
         known = fold.labelled

@@ -6,17 +6,17 @@ import pytest
 
 import transferlab
 from transferlab.comparison.curve import learning_curves
+from transferlab.comparison.defaults import linear_methods
 from transferlab.comparison.explaining import column_shifts, disagreeing_rows
 from transferlab.comparison.outcome import weigh
 from transferlab.comparison.prepared import PreparedData
 from transferlab.comparison.refit import refit
+from transferlab.comparison.request import Request, propose
 from transferlab.comparison.scorer import Scorer
 from transferlab.comparison.trial import Fitter
-from transferlab.features.counts import Counts
+from transferlab.features.blocks import FeatureBlocks
 from transferlab.methods.instance import target_only
 from transferlab.methods.problem import Declined
-from transferlab.studies.compare.defaults import linear_methods
-from transferlab.studies.compare.propose import Request, propose
 from transferlab.studies.compare.settings import TableComparison
 
 
@@ -80,7 +80,7 @@ def steps(target, source, methods):
     settings = proposal.settings | {"target": "new", "sources": ["old"], "methods": methods}
     study, examples = TableComparison(**settings), proposal.examples
     prepared = PreparedData(
-        proposal.table, examples, {"words": Fitter(examples, Counts.of(proposal.table))}
+        proposal.table, examples, {"words": Fitter(examples, FeatureBlocks.of(proposal.table))}
     )
     candidates = [entry.candidate for entry in study.lineup("", None)]
     trials = prepared.cross_validate(candidates, study.question.folding, 0)

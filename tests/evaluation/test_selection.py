@@ -1,7 +1,7 @@
 import numpy as np
 
-from transferlab.evaluation.selection import agreement_p_value, further_labels
-from transferlab.evaluation.verdicts import Verdict
+from transferlab.evaluation.verdicts import Verdict, further_labels
+from transferlab.methods.agreement import agreement_p_value
 
 
 def test_a_source_of_noise_beats_chance_no_more_often_for_having_several_models():

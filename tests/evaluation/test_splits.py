@@ -3,8 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from transferlab.datasets.sampling import generator
 from transferlab.errors import TransferlabError
-from transferlab.evaluation.splits import draw_split, generator, repeat_numbers, shuffle_share
+from transferlab.evaluation.splits import draw_split, repeat_numbers, shuffle_share
 
 
 @given(st.integers(0, 10**6), st.integers(2, 6), st.floats(0.06, 0.3))

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from transferlab.evaluation.folds import deal_folds
+from transferlab.datasets.sampling import stratified_folds
 from transferlab.evaluation.verdicts import jackknife, judge
 from transferlab.methods.distance import proxy_a_distance
 
@@ -42,7 +42,9 @@ def test_overlapping_folds_need_the_correction():
     labels = np.arange(60) % 2
     for _ in range(300):
         features, gains = random.normal(size=(60, 2)) + labels[:, None], []
-        for fold in [f for _ in range(4) for f in deal_folds(labels, np.arange(60), 5, random)]:
+        for fold in [
+            f for _ in range(4) for f in stratified_folds(labels, np.arange(60), 5, random)
+        ]:
             threshold = np.delete(features, fold, axis=0).mean(axis=0)
             right = ((features[fold] > threshold) == labels[fold, None]).mean(axis=0)
             gains.append(right[0] - right[1])

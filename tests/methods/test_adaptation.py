@@ -10,7 +10,7 @@ from scipy.special import softmax
 
 from tests.support.problems import as_problem
 from transferlab.datasets.table import Table
-from transferlab.features.counts import Counts
+from transferlab.features.blocks import FeatureBlocks
 from transferlab.methods.adaptation import (
     adapt,
     centring,
@@ -191,7 +191,7 @@ def test_a_column_that_hardly_varies_in_the_target_keeps_the_sources_scale():
     numbers = np.random.default_rng(0).normal(size=(400, 2))
     labels, rows = (numbers[:200, 0] > 0.5).astype(int), np.arange(200)
     numbers[200:, 0] *= 0.01
-    counts, found = Counts.of(Table.of(400, numbers=numbers)), []
+    counts, found = FeatureBlocks.of(Table.of(400, numbers=numbers)), []
     for method, seen in ((adapt, counts), (source_only, counts.rows(rows))):
         training = Training(seen, labels, rows < 0, rows, 2, 0)
         found.append(Recipe(method.__name__, method.Options()).fit(training)[0].scores(counts))

@@ -23,7 +23,7 @@ from transferlab.methods.fewshot.head import Head, adam
 from transferlab.methods.fewshot.network import Encoder
 from transferlab.methods.fewshot.solving import looks_at_other_queries
 from transferlab.methods.problem import Declined
-from transferlab.studies.catalog import packaged_methods
+from transferlab.model.catalog import packaged_methods
 
 # Enough to learn from a random start.
 LONGER = {"steps": 60, "learning_rate": 0.01}

@@ -6,12 +6,12 @@ import torch
 
 from transferlab.errors import TransferlabError
 from transferlab.methods import training
+from transferlab.methods.checkpoints import CheckpointFile
 from transferlab.methods.fewshot.batches import Batches
 from transferlab.methods.fewshot.encoders import prototypical, triplet
 from transferlab.methods.fewshot.pretraining import pretrain
 from transferlab.methods.muon import Muon
-from transferlab.studies.catalog import packaged_methods
-from transferlab.studies.weights import CheckpointFile
+from transferlab.model.catalog import packaged_methods
 
 ENCODERS = {name: found[0] for name, found in packaged_methods("fewshot.encoders").items()}
 SMALL = {"widths": [8, 8], "dimensions": 16, "batch_classes": 8, "orientations": 1, "jitter": 0.3}

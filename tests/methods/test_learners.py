@@ -9,15 +9,15 @@ from scipy import sparse
 
 from tests.support.problems import as_problem, domains, numeric_domains
 from transferlab.datasets.table import Table
-from transferlab.features.counts import Counts
+from transferlab.features.blocks import FeatureBlocks
 from transferlab.methods.foreign import as_predictor
 from transferlab.methods.instance import target_only, tradaboost, weighted_pooled
 from transferlab.methods.linear.design import LinearModel
 from transferlab.methods.parameter import corrected_source, shrink_to_source
 from transferlab.methods.problem import Declined
+from transferlab.model.catalog import METHOD_PACKAGES, packaged_methods
 from transferlab.model.recipe import Recipe, Training
 from transferlab.parts import CannotBeSaved, pack, unpack
-from transferlab.studies.catalog import METHOD_PACKAGES, packaged_methods
 
 METHODS = [import_module(found[0]) for found in packaged_methods(*METHOD_PACKAGES).values()]
 QUICK = {"rounds": 2, "folds": 2, "blocks": 0, "head_steps": 50}
@@ -40,7 +40,7 @@ def test_a_saved_model_predicts_as_the_fitted_one_did(method, kind, classes):
     if kind != "linear" and "blocks" in method.Options.model_fields:
         pytest.skip("it has a network, and no learner")
     settings = QUICK | {"learner": learner_of(kind, classes)}
-    rows = Counts.of(Table.of(len(labels) + 1000, vectors=np.vstack([features, test])))
+    rows = FeatureBlocks.of(Table.of(len(labels) + 1000, vectors=np.vstack([features, test])))
     known, test = np.arange(len(labels)), rows.rows(np.arange(-1000, 0))
     counts = rows if method.Options().transductive else rows.rows(known)
     training = Training(counts, labels, is_target, known, classes or None, 0)
@@ -63,7 +63,7 @@ def test_a_saved_model_predicts_as_the_fitted_one_did(method, kind, classes):
 @pytest.mark.parametrize("kind", ["linear", "trees", "kernel"])
 def test_raising_every_label_raises_the_predictions_alike(method, kind):
     features, labels, is_target, *_ = numeric_domains(source=100, target=30, width=3)
-    counts, found = Counts.of(Table.of(130, vectors=features)), []
+    counts, found = FeatureBlocks.of(Table.of(130, vectors=features)), []
     recipe = Recipe(method.__name__, method.Options(learner=learner_of(kind, None)))
     for level in (0, 1000):
         training = Training(counts, labels + level, is_target, np.arange(130), None, 0)

@@ -8,8 +8,8 @@ from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV, KFold
 
 from transferlab.methods.multitask.linear import splitting
+from transferlab.model.catalog import packaged_methods, resolve_methods
 from transferlab.options import MethodOptions
-from transferlab.studies.catalog import packaged_methods, resolve_methods
 from transferlab.studies.linear.evaluate import cross_validate, penalty_grid, training_mask
 
 METHODS = {n: import_module(found[0]) for n, found in packaged_methods("multitask.linear").items()}

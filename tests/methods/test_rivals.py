@@ -14,7 +14,7 @@ from transferlab.methods.linear import solver
 from transferlab.methods.parameter import shrink_to_source
 from transferlab.methods.problem import Declined
 from transferlab.methods.selection import auto
-from transferlab.studies.catalog import METHOD_PACKAGES, packaged_methods
+from transferlab.model.catalog import METHOD_PACKAGES, packaged_methods
 from transferlab.studies.domains.protocol import with_shuffled_source
 
 METHODS = {name: found[0] for name, found in packaged_methods(*METHOD_PACKAGES).items()}

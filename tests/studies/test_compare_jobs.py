@@ -9,13 +9,13 @@ import pytest
 import transferlab
 from tests.support.pictures import colour, noise, paint, stand_in_backbones
 from transferlab.comparison.folds import Folding
+from transferlab.comparison.request import Request, propose
 from transferlab.comparison.trial import Fitter
 from transferlab.errors import TransferlabError
-from transferlab.features.counts import Counts
+from transferlab.features.blocks import FeatureBlocks
 from transferlab.pipeline.compare_folder import Inputs, write_study
 from transferlab.pipeline.run import run_study_folder
 from transferlab.storage import read_json
-from transferlab.studies.compare.propose import Request, propose
 from transferlab.studies.compare.settings import TableComparison
 
 SWEEP = {"target-only": {"cost": {"sweep": [1e-6, 100]}}}
@@ -27,7 +27,7 @@ def test_a_sweep_is_chosen_without_the_rows_that_its_fold_tests():
     proposal = propose(Request(target=ROWS))
     study = TableComparison(**proposal.settings | {"target": "new", "methods": SWEEP})
     (candidate,) = (entry.candidate for entry in study.lineup("", None))
-    examples, counts = proposal.examples, Counts.of(proposal.table)
+    examples, counts = proposal.examples, FeatureBlocks.of(proposal.table)
     folds = list(Folding(3, 1, 100).deal(examples, 0))
     before = Fitter(examples, counts).cross_validate(candidate, folds)
     examples.labels[folds[0].test] += 100
@@ -64,7 +64,7 @@ def test_too_little_memory_loses_no_piece_and_the_rerun_gives_pythons_answer(tmp
 
     kinds = {"blind": partial(logged, noise), "seeing": partial(logged, colour)}
     backbones = list(map(str, stand_in_backbones(tmp_path, monkeypatch, **kinds)))
-    monkeypatch.setattr("transferlab.studies.backbones.IMAGES_IN_A_PIECE", 2)
+    monkeypatch.setattr("transferlab.features.embedding.IMAGES_IN_A_PIECE", 2)
     photos, new = (
         paint(tmp_path / "photos", {"red": 6, "blue": 6}),
         paint(tmp_path / "new", {"red": 4}),

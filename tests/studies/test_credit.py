@@ -11,12 +11,12 @@ from tests.support.scores import results_of
 from transferlab.errors import TransferlabError
 from transferlab.methods.external import estimator
 from transferlab.methods.instance import pooled, self_training, source_only, target_only
+from transferlab.model.catalog import METHOD_PACKAGES, resolve_methods
+from transferlab.model.lineup import with_baselines
+from transferlab.model.method import Method
 from transferlab.options import MethodOptions
 from transferlab.report.score_tables import gain_table
-from transferlab.studies.baselines import with_baselines
-from transferlab.studies.catalog import METHOD_PACKAGES, resolve_methods
 from transferlab.studies.domains.credit import add_credit, with_uncredited
-from transferlab.studies.named import Method
 
 
 class Undeclared(MethodOptions):

@@ -14,17 +14,17 @@ from tests.support.backbones import VISION, pretrained, save_image_model, save_t
 from transferlab.datasets.domains import office31, reviews
 from transferlab.datasets.table import Table
 from transferlab.errors import ParameterError, TransferlabError
+from transferlab.features import embedding as backbones
 from transferlab.features.backbones.settings import Backbone
-from transferlab.features.counts import Counts
+from transferlab.features.blocks import FeatureBlocks
+from transferlab.features.embedding import EmbedPart, FetchBackbone, embedding_parts, joined_vectors
 from transferlab.features.pretrained import Pretrained
+from transferlab.jobs import Context
 from transferlab.pipeline.plan import make_plan
 from transferlab.pipeline.runner import run_job
 from transferlab.storage import read_arrays, read_json, write_json
-from transferlab.studies import backbones
-from transferlab.studies.backbones import EmbedPart, FetchBackbone, embedding_parts, joined_vectors
 from transferlab.studies.domains.imbalance import thinned
 from transferlab.studies.domains.protocol import BudgetUnmet, Rows
-from transferlab.studies.jobs import Context
 
 COLOURS = {"mug": (200, 40, 40), "pen": (40, 200, 40), "ruler": (40, 40, 200)}
 OFFICE = {"kind": "domains", "dataset": "office31", "backbone": "network", "parts": 2}
@@ -211,7 +211,7 @@ def test_parts_give_the_whole_and_a_failure_loses_no_finished_piece(tmp_path, mo
 def rows_with_repeats():
     numbers = np.arange(60)
     groups = np.where(numbers >= 54, numbers - 6, np.where(numbers == 30, 0, numbers))
-    counts = Counts.of(Table.of(60, vectors=np.eye(60)))
+    counts = FeatureBlocks.of(Table.of(60, vectors=np.eye(60)))
     return Rows(counts, numbers % 3, numbers >= 30, groups)
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from transferlab.datasets.domains import newsgroups
 from transferlab.datasets.table import Table
-from transferlab.features.counts import Counts
+from transferlab.features.blocks import FeatureBlocks
 from transferlab.methods.instance import target_only, tradaboost
 from transferlab.methods.selection import auto
 from transferlab.model.recipe import Recipe
@@ -15,7 +15,7 @@ BASELINE = Recipe(target_only.__name__, target_only.Options())
 
 def rows_of(texts):
     numbers = np.arange(len(texts))
-    return Rows(Counts.of(Table.of(len(texts), texts)), numbers % 2, numbers >= 20, numbers)
+    return Rows(FeatureBlocks.of(Table.of(len(texts), texts)), numbers % 2, numbers >= 20, numbers)
 
 
 def test_test_rows_reach_only_a_transductive_method_and_their_labels_reach_none():
@@ -39,7 +39,7 @@ def test_the_defaults_hold_on_a_real_split_that_was_used_for_nothing_else(real_f
     )
     monkeypatch.setitem(newsgroups.TASKS, "comp-vs-opinion", split)
     pair = newsgroups.load(real_files, "comp-vs-opinion")
-    rows = Rows(Counts.of(pair.table), pair.labels, pair.is_target, pair.table.groups())
+    rows = Rows(FeatureBlocks.of(pair.table), pair.labels, pair.is_target, pair.table.groups())
 
     def error(method, ratio, shuffled=0):
         errors = []

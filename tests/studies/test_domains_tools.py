@@ -14,6 +14,7 @@ import transferlab
 from tests.support.jobs import Runner
 from tests.support.study_folder import ROOT
 from transferlab.cli.export import export
+from transferlab.jobs import Job
 from transferlab.pipeline.job_fields import contents
 from transferlab.pipeline.parameters import read_parameters
 from transferlab.pipeline.plan import make_plan
@@ -21,7 +22,6 @@ from transferlab.pipeline.publish import publish_study
 from transferlab.pipeline.runner import run_job
 from transferlab.storage import read_arrays, read_json, write_arrays
 from transferlab.studies.domains.protocol import Rows
-from transferlab.studies.jobs import Job
 
 STUDY = {
     "kind": "domains",

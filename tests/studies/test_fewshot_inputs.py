@@ -12,12 +12,12 @@ import transferlab
 from tests.support.backbones import VISION, pretrained, save_image_model, save_text_model
 from transferlab.datasets.image_set import ImageSet
 from transferlab.errors import TransferlabError
+from transferlab.evaluation.kept_predictions import PREDICTIONS_FILE, read_blocks
 from transferlab.pipeline.plan import make_plan
 from transferlab.pipeline.publish import publish_study
 from transferlab.pipeline.runner import run_job
 from transferlab.storage import read_json
 from transferlab.studies.fewshot.plan import FewShotStudy
-from transferlab.studies.kept_predictions import PREDICTIONS_FILE, read_blocks
 
 # Nearly all the same in grey.
 COLOURS = [(200, 50, 50), (20, 150, 20), (60, 80, 255), (190, 20, 220), (110, 105, 10)]

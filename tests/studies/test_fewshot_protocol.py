@@ -13,12 +13,12 @@ from transferlab.evaluation.episodes import draw_episodes, published_trials
 from transferlab.methods.fewshot.classifiers import hausdorff
 from transferlab.methods.fewshot.encoders import prototypical
 from transferlab.methods.fewshot.episode import Episodes
+from transferlab.model.method import Method
 from transferlab.pipeline.plan import make_plan
 from transferlab.storage import read_arrays
 from transferlab.studies.fewshot import draw
 from transferlab.studies.fewshot.prepare import ReadImageSet
 from transferlab.studies.fewshot.pretrain import Pretrain
-from transferlab.studies.named import Method
 
 
 def image_set(groups="abc", classes=4, each=6, seed=0):

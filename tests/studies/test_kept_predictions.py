@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from transferlab.errors import TransferlabError
+from transferlab.evaluation.kept_predictions import PREDICTIONS_FILE, read_blocks
+from transferlab.evaluation.loop import Scores
+from transferlab.model.method import Method
 from transferlab.options import MethodOptions
-from transferlab.studies.evaluation import Scores
-from transferlab.studies.kept_predictions import PREDICTIONS_FILE, read_blocks
-from transferlab.studies.named import Method
 
 HEADER = {
     "method": "m",

@@ -4,10 +4,10 @@ import pytest
 from tests.support.jobs import Runner
 from transferlab.datasets.annotated.faces import CLASSES
 from transferlab.errors import ParameterError
+from transferlab.evaluation.kept_predictions import PREDICTIONS_FILE, read_blocks
 from transferlab.storage import read_json, write_arrays, write_json
-from transferlab.studies.kept_predictions import PREDICTIONS_FILE, read_blocks
 from transferlab.studies.multitask.plan import MultiTaskStudy
-from transferlab.studies.validation import validate
+from transferlab.validation import validate
 
 TRAINING = {"steps": 3, "batch_size": 4, "precision": "float32"}
 TASKS = {"tasks": ["landmarks", "gender"]}

@@ -14,7 +14,8 @@ from tests.support.study_folder import ROOT
 from transferlab.datasets.files import Local
 from transferlab.datasets.table import Table
 from transferlab.errors import TransferlabError
-from transferlab.features.counts import Counts
+from transferlab.features.blocks import FeatureBlocks
+from transferlab.jobs import Context
 from transferlab.methods.instance import pooled
 from transferlab.model.recipe import Recipe
 from transferlab.pipeline.plan import make_plan
@@ -24,7 +25,6 @@ from transferlab.storage import read_json
 from transferlab.studies.domains.features import CountWords
 from transferlab.studies.domains.protocol import Rows
 from transferlab.studies.domains.user_tables import ReadUserTables, UserTables
-from transferlab.studies.jobs import Context
 
 SECRET = "zzsecretzz"
 TABLES = {"target": "data/new.csv", "sources": ["data/old.csv"], "label": "side"}
@@ -142,7 +142,7 @@ def test_tasks_may_differ_in_their_metric_and_in_the_budgets_that_they_meet(fold
 
 def test_with_a_group_the_test_rows_share_none_with_any_training_row():
     rows = np.arange(300)
-    grouped = Rows(Counts.of(Table.of(300)), rows // 10 % 2, rows < 200, rows % 10, True)
+    grouped = Rows(FeatureBlocks.of(Table.of(300)), rows // 10 % 2, rows < 200, rows % 10, True)
     few, many = (grouped.draw_count("task", 0, count, None) for count in (10, 100))
     assert set(few.labelled) < set(many.labelled)
     assert (len(few.labelled), len(few.test), len(few.source)) == (10, 100, 50)

@@ -6,13 +6,13 @@ import torch
 
 from tests.support.jobs import Runner
 from transferlab.errors import TransferlabError
+from transferlab.evaluation.kept_predictions import PREDICTIONS_FILE, read_blocks
+from transferlab.methods.checkpoints import read_tensors
 from transferlab.methods.multitask.pseudo.classifier import network_input
 from transferlab.storage import read_json, write_arrays
 from transferlab.studies.array_file import read_rows, write_rows
-from transferlab.studies.kept_predictions import PREDICTIONS_FILE, read_blocks
 from transferlab.studies.pseudo.plan import PseudoTaskStudy
 from transferlab.studies.pseudo.protocol import SplitRule, held_out_places, split_images
-from transferlab.studies.weights import read_tensors
 
 DATA = {"labels": np.r_[np.arange(16) % 2, -1, -1], "class_names": np.array(["a", "b"])}
 DATA["groups"] = np.arange(18)

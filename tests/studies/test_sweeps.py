@@ -6,16 +6,16 @@ import pytest
 
 from transferlab.datasets.table import Table
 from transferlab.errors import ParameterError
+from transferlab.evaluation.selection import validation_curve
 from transferlab.evaluation.validation_curve import ValidationCurve
-from transferlab.features.counts import Counts
+from transferlab.features.blocks import FeatureBlocks
 from transferlab.methods.problem import Declined
+from transferlab.model.catalog import METHOD_PACKAGES, resolve_methods
+from transferlab.model.lineup import with_baselines
 from transferlab.model.recipe import Recipe, Training
-from transferlab.model.sweeping import validation_curve
 from transferlab.options import MethodOptions
 from transferlab.pipeline.parameters import KINDS
-from transferlab.studies.baselines import with_baselines
-from transferlab.studies.catalog import METHOD_PACKAGES, resolve_methods
-from transferlab.studies.validation import validate
+from transferlab.validation import validate
 
 
 def resolve(**entries):
@@ -92,7 +92,7 @@ def training_of(source=60, target=30, unlabelled=0, flipped=False):
     numbers = np.random.default_rng(0).normal(size=(source + target + unlabelled, 2))
     is_target = np.arange(source + target) >= source
     labels = (numbers[: source + target, 0] > 0) ^ (~is_target & flipped)
-    counts = Counts.of(Table.of(len(numbers), numbers=numbers))
+    counts = FeatureBlocks.of(Table.of(len(numbers), numbers=numbers))
     return Training(counts, labels.astype(int), is_target, np.arange(len(labels)), 2, 0)
 
 
@@ -122,7 +122,7 @@ def test_no_row_of_a_held_out_group_is_trained_on():
     numbers = np.tile(np.random.default_rng(0).normal(size=(30, 2)), (3, 1))
     groups, is_target = np.tile(np.arange(30), 3), np.arange(90) >= 30
     training = Training(
-        Counts.of(Table.of(90, numbers=numbers)), groups % 2, is_target, groups, 2, 0
+        FeatureBlocks.of(Table.of(90, numbers=numbers)), groups % 2, is_target, groups, 2, 0
     )
     nearest = {"use": "sklearn.neighbors.KNeighborsClassifier", "n_neighbors": sweep(1, 2)}
     assert curve_of({"use": "pooled", "learner": nearest}, training).scores[0] > 0.2

@@ -1,7 +1,7 @@
 """Running a job in this process, on folders that the test has prepared."""
 
+from transferlab.jobs import Context, Job
 from transferlab.pipeline.job_fields import contents
-from transferlab.studies.jobs import Context, Job
 
 
 class Runner:

@@ -16,8 +16,8 @@ from tests.support.backbones import (
 )
 from transferlab.datasets.image_files import ImageFiles
 from transferlab.datasets.table import Table
-from transferlab.features.counts import Counts
-from transferlab.features.originals import Originals
+from transferlab.features.blocks import FeatureBlocks
+from transferlab.features.raw_inputs import RawInputs
 from transferlab.model.recipe import Training
 
 THREE = {"num_hidden_layers": 3}
@@ -80,7 +80,7 @@ def made_up_images(folder, count, seed=0):
 
 def counts_of(items, backbone, reused=True, **columns):
     table = Table.of(len(items), vectors=backbone.embed(items).astype(float), **columns)
-    return replace(Counts.of(table), originals=Originals.of(items, backbone, reused=reused))
+    return replace(FeatureBlocks.of(table), originals=RawInputs.of(items, backbone, reused=reused))
 
 
 def training_of(counts, source=0, labelled=None, labels=None):

@@ -22,9 +22,9 @@ from tests.support.study_folder import StudyFolder
 from tests.support.waiting import wait_for
 from transferlab.datasets.checksums import content_checksum
 from transferlab.errors import TransferlabError
+from transferlab.features.embedding import TEXTS_IN_A_PIECE
 from transferlab.pipeline.compare_folder import Inputs, write_study
 from transferlab.pipeline.run import run_study_folder
-from transferlab.studies.backbones import TEXTS_IN_A_PIECE
 
 SEEDS = os.environ.get("FAULT_SEEDS", "0").split()
 ROUNDS = int(os.environ.get("FAULT_ROUNDS", "4"))

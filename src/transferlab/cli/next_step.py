@@ -6,8 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from transferlab.comparison.request import Request
 from transferlab.comparison.unlabelled.sentences import HARDER_THAN_MOST
-from transferlab.studies.compare.propose import Request
 
 MOST_PATHS = 10
 

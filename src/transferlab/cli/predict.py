@@ -24,7 +24,7 @@ def predict(
 ) -> None:
     """Label new data with the recommended model, as CSV on standard output."""
     from transferlab.pipeline.current_model import load
-    from transferlab.report.answers import write_answers
+    from transferlab.report.predictions import write_predictions
 
     model = load(folder)
     answers = model.describe(rows, keep=keep or (), probabilities=probabilities, encoding=encoding)
@@ -32,4 +32,4 @@ def predict(
         print(notice, file=sys.stderr)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
-    write_answers(answers, sys.stdout, bool(model.class_names))
+    write_predictions(answers, sys.stdout, bool(model.class_names))

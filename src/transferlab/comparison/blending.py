@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from transferlab.datasets.sampling import generator
 from transferlab.evaluation.metrics import misses
-from transferlab.evaluation.splits import generator
 
 DRAWS = 40
 # The weights that are expected beforehand count as this many rows. A class says less than a number.

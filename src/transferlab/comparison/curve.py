@@ -11,7 +11,7 @@ from transferlab.comparison.folds import Fold, Folding, in_class_order
 from transferlab.comparison.outcome import Outcome
 from transferlab.comparison.scorer import Scorer
 from transferlab.comparison.trial import Fitter
-from transferlab.evaluation.splits import generator
+from transferlab.datasets.sampling import generator
 
 SHARES = (0.3, 0.6)
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from transferlab.comparison.folds import in_class_order
 from transferlab.datasets.image_files import ImageFiles
+from transferlab.datasets.sampling import generator
 from transferlab.datasets.user_files.examples import Examples
-from transferlab.evaluation.splits import generator
 
 
 def embedded_rows(items: Sequence[Any], examples: Examples, characters: int) -> np.ndarray:

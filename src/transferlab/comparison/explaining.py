@@ -11,10 +11,10 @@ from transferlab.comparison.folds import in_class_order
 from transferlab.comparison.prepared import PreparedData
 from transferlab.comparison.scorer import Scorer
 from transferlab.comparison.wording import plain
+from transferlab.datasets.sampling import generator
 from transferlab.datasets.table import ABSENT, Table
 from transferlab.evaluation.metrics import misses
-from transferlab.evaluation.rescaling import rescale
-from transferlab.evaluation.splits import generator
+from transferlab.methods.rescaling import rescale
 from transferlab.model.inputs import Cases
 from transferlab.model.model import Model
 

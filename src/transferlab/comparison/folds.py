@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from transferlab.datasets.sampling import generator, stratified_folds, stratified_order
 from transferlab.datasets.user_files.examples import Examples
-from transferlab.evaluation.folds import deal_folds
-from transferlab.evaluation.splits import generator, repeat_numbers, stratified_order
+from transferlab.evaluation.splits import repeat_numbers
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Folding:
         source = np.sort(source[: self.source_rows(examples)])
         for repeat in range(self.repeats):
             random = generator("folds", seed, repeat)
-            dealt = deal_folds(examples.labels[scored], groups[scored], self.folds, random)
+            dealt = stratified_folds(examples.labels[scored], groups[scored], self.folds, random)
             numbers = repeat_numbers(seed, self.repeats * len(dealt))
             for index, fold in enumerate(dealt, repeat * len(dealt)):
                 every, tested = (labelled, source, examples.unlabelled), groups[scored[fold]]

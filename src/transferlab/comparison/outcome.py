@@ -11,10 +11,10 @@ from transferlab.comparison.calibrating import calibrate
 from transferlab.comparison.candidate import Candidate
 from transferlab.comparison.contrast import contrast
 from transferlab.comparison.trial import Trial
+from transferlab.datasets.sampling import generator
 from transferlab.datasets.user_files.examples import Examples
 from transferlab.errors import TransferlabError
-from transferlab.evaluation.selection import agreement_p_value
-from transferlab.evaluation.splits import generator
+from transferlab.methods.agreement import agreement_p_value
 from transferlab.model.blend import Calibration
 from transferlab.options import BASELINE
 

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from transferlab.datasets.image_files import ImageFiles
+from transferlab.datasets.sampling import generator
 from transferlab.datasets.user_files.examples import Examples
 from transferlab.datasets.user_files.images import read_examples
 from transferlab.errors import TransferlabError
-from transferlab.evaluation.splits import generator
 from transferlab.features.pixels import by_thumbnails, grey
 from transferlab.model.inputs import SourceEncoder
 from transferlab.parts import File

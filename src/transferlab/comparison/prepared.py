@@ -12,9 +12,9 @@ from transferlab.comparison.trial import Fitter, Trial
 from transferlab.datasets.table import Table
 from transferlab.datasets.user_files.examples import Examples
 from transferlab.features.backbones.settings import Backbone
-from transferlab.features.counts import Counts
+from transferlab.features.blocks import FeatureBlocks
 from transferlab.features.kinds import FEATURES, Vectors
-from transferlab.features.originals import Originals
+from transferlab.features.raw_inputs import RawInputs
 from transferlab.model.inputs import Cases
 from transferlab.progress import track
 
@@ -36,13 +36,13 @@ class PreparedData:
         candidates: Sequence[Candidate],
         vectors: Mapping[Vectors, np.ndarray],
         ranking: Ranking | None = None,
-        originals: Sequence[Originals] = (),
+        originals: Sequence[RawInputs] = (),
     ) -> "PreparedData":
         kinds = {
             candidate.features: FEATURES[candidate.features].vectors for candidate in candidates
         }
         counts = {
-            name: Counts.of_kind(table, name, vectors[kind] if kind else None)
+            name: FeatureBlocks.of_kind(table, name, vectors[kind] if kind else None)
             for name, kind in kinds.items()
         }
         return cls.of_counts(table, examples, counts, ranking, originals)
@@ -52,9 +52,9 @@ class PreparedData:
         cls,
         table: Table,
         examples: Examples,
-        counts: Mapping[str, Counts],
+        counts: Mapping[str, FeatureBlocks],
         ranking: Ranking | None,
-        originals: Sequence[Originals] = (),
+        originals: Sequence[RawInputs] = (),
     ) -> "PreparedData":
         fitters = {name: Fitter(examples, found) for name, found in counts.items()}
         for name in fitters:
@@ -93,7 +93,7 @@ class PreparedData:
 
 
 def with_backbones(
-    fitter: Fitter, ranking: Ranking | None, originals: Sequence[Originals]
+    fitter: Fitter, ranking: Ranking | None, originals: Sequence[RawInputs]
 ) -> Fitter:
     """For pretrained features. If a method fine-tunes, there are `originals` for each backbone."""
     if originals:

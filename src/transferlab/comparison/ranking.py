@@ -15,13 +15,13 @@ from transferlab.comparison.contrast import contrast
 from transferlab.comparison.folds import Fold, Folding, in_class_order
 from transferlab.comparison.scorer import Scorer
 from transferlab.comparison.trial import Fitter
+from transferlab.datasets.sampling import generator
 from transferlab.datasets.table import Table
 from transferlab.datasets.user_files.examples import Examples
 from transferlab.evaluation.logme import logme_of_labels
 from transferlab.evaluation.metrics import MetricName
-from transferlab.evaluation.splits import generator
-from transferlab.features.counts import Counts
-from transferlab.features.originals import Originals
+from transferlab.features.blocks import FeatureBlocks
+from transferlab.features.raw_inputs import RawInputs
 from transferlab.methods.instance import source_only, target_only
 from transferlab.model.recipe import Recipe
 
@@ -46,10 +46,10 @@ class Ranking:
     def chosen(self) -> int:
         return int(np.argmax(self.logmes))
 
-    def in_folds(self, fitter: Fitter, originals: Sequence[Originals] = ()) -> Fitter:
+    def in_folds(self, fitter: Fitter, originals: Sequence[RawInputs] = ()) -> Fitter:
         """`fitter` has the chosen backbone's vectors. `originals` has none, or each backbone's."""
 
-        def counts(other: int, vectors: np.ndarray) -> Counts:
+        def counts(other: int, vectors: np.ndarray) -> FeatureBlocks:
             own = originals[other] if originals else None
             return replace(fitter.counts, vectors=vectors.astype(float), originals=own)
 
@@ -107,7 +107,7 @@ def _without_repeats(rows: np.ndarray, table: Table, examples: Examples) -> np.n
 def _held_out(vectors: np.ndarray, examples: Examples, folds: Sequence[Fold]) -> np.ndarray:
     method = target_only if len(examples.labelled) else source_only
     probe = Candidate("a linear model", "backbone", Recipe(method.__name__, method.Options()))
-    counts = Counts.of_kind(Table.of(len(vectors)), probe.features, vectors)
+    counts = FeatureBlocks.of_kind(Table.of(len(vectors)), probe.features, vectors)
     trial = Fitter(examples, counts).cross_validate(probe, folds)
     calibration = calibrate(trial.scores, examples.labels[examples.scored], trial.is_calibrated)
     return calibration.answers(trial.scores)

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from transferlab.datasets.sampling import generator
 from transferlab.datasets.user_files.examples import Examples
 from transferlab.evaluation.metrics import METRICS, Answered, Metric, MetricName, usual_metric
-from transferlab.evaluation.splits import generator
 
 DRAWS = 300
 

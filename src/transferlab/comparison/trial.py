@@ -10,11 +10,11 @@ from transferlab.comparison.candidate import Candidate
 from transferlab.comparison.folds import Fold
 from transferlab.datasets.user_files.examples import Examples
 from transferlab.errors import TransferlabError
+from transferlab.evaluation.selection import validation_curve
 from transferlab.evaluation.validation_curve import ValidationCurve
-from transferlab.features.counts import Counts
+from transferlab.features.blocks import FeatureBlocks
 from transferlab.methods.problem import Declined
 from transferlab.model.recipe import Fitted, Training, fit_source_alone
-from transferlab.model.sweeping import validation_curve
 from transferlab.parts import CannotBeSaved, pack
 from transferlab.progress import track
 
@@ -41,7 +41,7 @@ class Fitter:
     """The examples with one kind of features, on which any candidate can be fitted."""
 
     examples: Examples
-    counts: Counts
+    counts: FeatureBlocks
     by_fold: Mapping[int, "Fitter"] = field(default_factory=dict)
     """For the folds whose training rows choose another backbone, by their numbers."""
     _source_models: dict[bytes, dict[str, Fitted]] = field(default_factory=dict)

@@ -14,8 +14,7 @@ from transferlab.comparison.scorer import Scorer, interval
 from transferlab.datasets.user_files.examples import Examples
 from transferlab.evaluation import verdicts
 from transferlab.evaluation.metrics import MetricName
-from transferlab.evaluation.selection import further_labels
-from transferlab.evaluation.verdicts import Verdict
+from transferlab.evaluation.verdicts import Verdict, further_labels
 
 VERDICT_FORMAT = 1
 # A gain of this share of the baseline's loss is not hidden by any margin.

@@ -1,10 +1,10 @@
 """Which target rows get a label. The protocol draws these; no method does."""
 
-import zlib
 from dataclasses import dataclass
 
 import numpy as np
 
+from transferlab.datasets.sampling import stratified_order
 from transferlab.errors import TransferlabError
 
 REPEATS_PER_SEED = 1000
@@ -21,25 +21,10 @@ class Split:
         return np.concatenate([self.source, self.labelled])
 
 
-def generator(*names: str | int) -> np.random.Generator:
-    """A random stream that depends on these names and numbers alone."""
-    return np.random.default_rng([zlib.crc32(str(name).encode()) for name in names])
-
-
 def repeat_numbers(seed: int, count: int) -> range:
     """1000 × seed + 0, 1, 2, ..., so that adding a seed renumbers nothing."""
     first = seed * max(REPEATS_PER_SEED, count)
     return range(first, first + count)
-
-
-def stratified_order(strata: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    """A random order that starts with one row of each stratum and then keeps their proportions."""
-    position = np.empty(len(strata))
-    for stratum in np.unique(strata):
-        rows = random.permutation(np.flatnonzero(strata == stratum))
-        position[rows] = (np.arange(len(rows)) + random.random()) / len(rows)
-        position[rows[0]] -= 1
-    return np.argsort(position, kind="stable")
 
 
 def draw_split(

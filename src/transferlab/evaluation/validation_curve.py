@@ -1,7 +1,7 @@
 """How the settings of a sweep did on validation data, and which of them that chooses."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypedDict
 
@@ -45,8 +45,3 @@ class Choice(TypedDict):
     settings: list[dict[str, str]]
     scores: list[float | None]
     chosen: int
-
-
-def describe(values: Mapping[str, str]) -> str:
-    """One setting, from its swept values by their dotted keys."""
-    return ", ".join(f"{key} = {value}" for key, value in values.items())

@@ -1,5 +1,6 @@
 """Does a method beat the baseline? A paired gain, its interval and one of four words."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -107,3 +108,17 @@ def outcome(interval: tuple[float, float], margin: float) -> Outcome:
     if -margin < low and high < margin:
         return "equivalent"
     return "helps" if low > 0 else "hurts" if high < 0 else "inconclusive"
+
+
+def further_labels(verdict: Verdict, margin: float, labels: int) -> int | None:
+    """Roughly how many more would settle an inconclusive verdict, if the gain stayed as it is.
+
+    An interval narrows with the square root of the number of labels.
+    """
+    if verdict.outcome != "inconclusive" or verdict.interval is None:
+        return None
+    reach = (verdict.interval[1] - verdict.interval[0]) / 2
+    enough = max(abs(verdict.gain), margin - abs(verdict.gain))
+    more = max(1.0, labels * ((reach / enough) ** 2 - 1))
+    step = 10 ** max(1, math.floor(math.log10(more)) - 1)
+    return int(math.ceil(more / step) * step)

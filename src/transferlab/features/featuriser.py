@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from transferlab.datasets.table import Table
-from transferlab.features.counts import Counts
+from transferlab.features.blocks import FeatureBlocks
 from transferlab.features.kinds import Tokens
 from transferlab.features.levels import Levels
 from transferlab.features.matrix import Matrix, side_by_side
@@ -32,7 +32,7 @@ class Featuriser(Part):
     @classmethod
     def fit(
         cls,
-        counts: Counts,
+        counts: FeatureBlocks,
         is_target: np.ndarray,
         encoding: Encoding = "scaled",
         labelled: int | None = None,
@@ -49,7 +49,7 @@ class Featuriser(Part):
             encoding,
         )
 
-    def transform(self, counts: Counts) -> Matrix:
+    def transform(self, counts: FeatureBlocks) -> Matrix:
         """Sparse if there are words, or levels that each have a column; else dense."""
         words = [self.words.weigh(counts.words)] if len(self.words.columns) else []
         if self.encoding == "raw":
@@ -67,7 +67,7 @@ class Featuriser(Part):
         # If no word occurs twice, the learner still needs a column.
         return side_by_side(*blocks) if blocks else np.zeros((len(counts), 1))
 
-    def categorical(self, counts: Counts) -> tuple[int, ...]:
+    def categorical(self, counts: FeatureBlocks) -> tuple[int, ...]:
         """The features that are codes of levels."""
         return tuple(range(counts.categories.shape[1])) if self.encoding == "raw" else ()
 
@@ -75,11 +75,11 @@ class Featuriser(Part):
         """With only the words and levels in use. It then takes the counts that `count` makes."""
         return replace(self, words=self.words.portable(), levels=self.levels.portable())
 
-    def count(self, table: Table, tokens: Tokens) -> Counts:
-        counts = Counts.of(table, tokens, self.words.names)
+    def count(self, table: Table, tokens: Tokens) -> FeatureBlocks:
+        counts = FeatureBlocks.of(table, tokens, self.words.names)
         return replace(counts, categories=self.levels.find(table), level_names=self.levels.names)
 
-    def unfamiliar(self, counts: Counts) -> np.ndarray:
+    def unfamiliar(self, counts: FeatureBlocks) -> np.ndarray:
         """Rows with a number far outside the training range, or with little that is known."""
         far = self.numbers.far_out(counts.numbers)
         if len(self.words.columns):

@@ -13,8 +13,8 @@ from transferlab.datasets.table import Table
 from transferlab.datasets.user_files.layout import Columns
 from transferlab.errors import TransferlabError
 from transferlab.features.kinds import Vectors
-from transferlab.features.originals import Originals
 from transferlab.features.pretrained import Pretrained
+from transferlab.features.raw_inputs import RawInputs
 from transferlab.features.tokens import count_tokens
 from transferlab.parts import File, Part
 from transferlab.process_state import keep_forks_working
@@ -30,7 +30,7 @@ class Cases:
     shown: dict[str, list[str]] = field(default_factory=dict)
     """Columns to carry into the answer."""
     make_vectors: Callable[[Vectors], np.ndarray] | None = None
-    originals: Originals | None = None
+    originals: RawInputs | None = None
     """For a model that has trained its backbone."""
     misread: np.ndarray | bool = False
     """The rows with a cell that could not be read as the training rows were."""
@@ -44,8 +44,8 @@ class Cases:
         return replace(self.table, vectors=self._made[kind])
 
 
-def _seen_once(items: Sequence[Any], backbone: Pretrained | None) -> Originals | None:
-    return Originals.of(items, backbone, reused=False) if backbone else None
+def _seen_once(items: Sequence[Any], backbone: Pretrained | None) -> RawInputs | None:
+    return RawInputs.of(items, backbone, reused=False) if backbone else None
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,10 @@ from importlib import import_module
 
 import numpy as np
 
-from transferlab.features.counts import Counts
+from transferlab.features.blocks import FeatureBlocks
 from transferlab.features.featuriser import Featuriser
 from transferlab.features.matrix import Matrix, side_by_side
-from transferlab.features.originals import NO_BACKBONE, WithOriginals
+from transferlab.features.raw_inputs import NO_BACKBONE, WithRawInputs
 from transferlab.methods.foreign import as_predictor
 from transferlab.methods.instance import source_only
 from transferlab.methods.learning import Learner
@@ -24,21 +24,21 @@ class Fitted(Part):
     predictor: Predictor
     source_model: "Fitted | None" = None
 
-    def scores(self, counts: Counts, source_scores: np.ndarray | None = None) -> np.ndarray:
+    def scores(self, counts: FeatureBlocks, source_scores: np.ndarray | None = None) -> np.ndarray:
         return self.predictor.scores(self.features(counts, source_scores))
 
-    def predict(self, counts: Counts) -> np.ndarray:
+    def predict(self, counts: FeatureBlocks) -> np.ndarray:
         return self.predictor.predict(self.features(counts))
 
     def portable(self) -> "Fitted":
         return replace(self, featuriser=self.featuriser.portable())
 
-    def features(self, counts: Counts, source_scores: np.ndarray | None = None) -> Matrix:
+    def features(self, counts: FeatureBlocks, source_scores: np.ndarray | None = None) -> Matrix:
         features = self.featuriser.transform(counts)
         if self.featuriser.encoding == "originals":
             if counts.originals is None:
                 raise Declined(NO_BACKBONE)
-            return WithOriginals(features, counts.originals)
+            return WithRawInputs(features, counts.originals)
         if self.source_model is None:
             return features
         known = self.source_model.scores(counts) if source_scores is None else source_scores
@@ -49,7 +49,7 @@ class Fitted(Part):
 class Training:
     """All that a protocol lets a method see. It holds no test label."""
 
-    counts: Counts
+    counts: FeatureBlocks
     """The labelled rows, and after them any unlabelled target rows."""
     labels: np.ndarray
     is_target: np.ndarray

@@ -10,7 +10,7 @@ from pathlib import Path
 import transferlab
 from transferlab.pipeline import libraries
 from transferlab.pipeline.source_code import SourceCode, analyse
-from transferlab.studies.plug_ins import DATASETS
+from transferlab.plug_ins import DATASETS
 
 PACKAGE_PARENT = Path(__file__).parents[2]
 # It only checks a method's options, and the values that it gives them are in the key.

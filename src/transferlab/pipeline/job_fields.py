@@ -7,7 +7,7 @@ from pkgutil import resolve_name
 
 from pydantic import BaseModel, JsonValue
 
-from transferlab.studies.jobs import Job
+from transferlab.jobs import Job
 
 TYPE, INPUT = "$type", "$job"
 # Most values are of these types, which are the quickest to test for.

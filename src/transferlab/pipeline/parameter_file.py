@@ -11,7 +11,7 @@ from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from transferlab.errors import ParameterError, TransferlabError
 from transferlab.settings import Settings
-from transferlab.studies.validation import Name, validate
+from transferlab.validation import Name, validate
 
 
 class Parameters(Settings):

@@ -11,7 +11,7 @@ from transferlab.studies.fewshot.plan import FewShotStudy
 from transferlab.studies.linear.plan import LinearStudy
 from transferlab.studies.multitask.plan import MultiTaskStudy
 from transferlab.studies.pseudo.plan import PseudoTaskStudy
-from transferlab.studies.validation import validate
+from transferlab.validation import validate
 
 KINDS: dict[str, type[Study]] = {
     "domains": DomainsStudy,

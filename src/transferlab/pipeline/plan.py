@@ -11,17 +11,17 @@ from pydantic import JsonValue
 from transferlab.datasets.files import DataFile, Local
 from transferlab.datasets.named import Dataset
 from transferlab.datasets.sources import Source, Sources
+from transferlab.evaluation.loop import Evaluation
+from transferlab.jobs import Job
+from transferlab.model.method import Method
 from transferlab.pipeline.devices import settled
 from transferlab.pipeline.fingerprint import Fingerprinter
 from transferlab.pipeline.job_fields import contents, to_json
 from transferlab.pipeline.parameter_file import as_written
 from transferlab.pipeline.parameters import read_parameters
 from transferlab.pipeline.planned import PlannedJob
+from transferlab.plug_ins import importable
 from transferlab.studies.base import Study
-from transferlab.studies.evaluation import Evaluation
-from transferlab.studies.jobs import Job
-from transferlab.studies.named import Method
-from transferlab.studies.plug_ins import importable
 
 KEY_LENGTH = 16
 

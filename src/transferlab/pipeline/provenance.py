@@ -7,10 +7,10 @@ from importlib import metadata
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from transferlab.jobs import Context
 from transferlab.pipeline.planned import PlannedJob
 from transferlab.pipeline.store import MODEL, RECORD_FORMAT, JobRecord, Store
 from transferlab.storage import checksum
-from transferlab.studies.jobs import Context
 
 if TYPE_CHECKING:  # a job's process need not load every kind of study
     from transferlab.pipeline.plan import PlannedStudy

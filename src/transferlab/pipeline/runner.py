@@ -15,6 +15,7 @@ from typing import TextIO, cast
 from filelock import FileLock
 
 from transferlab.errors import TransferlabError
+from transferlab.jobs import Context, Job
 from transferlab.pipeline.devices import reserved
 from transferlab.pipeline.failures import failure_lines
 from transferlab.pipeline.fingerprint import Fingerprinter
@@ -23,10 +24,9 @@ from transferlab.pipeline.planned import PlannedJob
 from transferlab.pipeline.provenance import job_record
 from transferlab.pipeline.store import RECORD, Store, move_folder
 from transferlab.pipeline.unlisted import change_times, plug_in_of, remember
+from transferlab.plug_ins import importable
 from transferlab.progress import logger
 from transferlab.storage import sealed, write_json
-from transferlab.studies.jobs import Context, Job
-from transferlab.studies.plug_ins import importable
 
 
 def run_job(

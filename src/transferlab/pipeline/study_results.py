@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 
 from transferlab.errors import TransferlabError, unknown
-from transferlab.pipeline.store import PROVENANCE, RECORD, UNREADABLE, JobRecord, Store
-from transferlab.storage import checksum, read_json
-from transferlab.studies.kept_predictions import (
+from transferlab.evaluation.kept_predictions import (
     PREDICTIONS_FILE,
     ROW_NAMES_FILE,
     BlockHeader,
     read_blocks,
 )
+from transferlab.pipeline.store import PROVENANCE, RECORD, UNREADABLE, JobRecord, Store
+from transferlab.storage import checksum, read_json
 
 CASE = ["task", "budget", "repeat"]
 NAMES = dict.fromkeys(["study", "task", "method", "metric"], str)

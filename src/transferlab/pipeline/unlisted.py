@@ -16,8 +16,8 @@ from pathlib import Path
 from transferlab.errors import TransferlabError
 from transferlab.pipeline.planned import PlannedJob
 from transferlab.pipeline.store import RECORD, UNREADABLE, Store
+from transferlab.plug_ins import DATASETS
 from transferlab.storage import read_json, write_json
-from transferlab.studies.plug_ins import DATASETS
 
 # What transferlab, Snakemake and DVC write or read.
 OURS = {"results", "reports", "logs", "export", "dvc_plots", "dvc.lock", "dvc.yaml", "params.yaml"}

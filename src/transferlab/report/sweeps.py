@@ -9,7 +9,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from transferlab.evaluation.validation_curve import Choice, describe
+from transferlab.evaluation.validation_curve import Choice
+from transferlab.model.sweeps import describe
 from transferlab.report.digits import figure_text
 from transferlab.report.results import Results
 from transferlab.report.style import COLOURS, MARKERS, legend_below, panels

@@ -9,11 +9,11 @@ from typing import Annotated, ClassVar, Self
 from pydantic import Field
 
 from transferlab.errors import ParameterError, unknown
+from transferlab.jobs import Job
 from transferlab.options import BASELINE
 from transferlab.settings import Settings
-from transferlab.studies.jobs import Job
 from transferlab.studies.summary import Summary
-from transferlab.studies.validation import Distinct
+from transferlab.validation import Distinct
 
 
 class Study(Settings):

@@ -7,15 +7,15 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from transferlab.datasets.files import Local
-from transferlab.features.originals import Originals
+from transferlab.features.raw_inputs import RawInputs
+from transferlab.jobs import Context, Job
+from transferlab.model.method import Method
 from transferlab.model.recipe import Recipe
 from transferlab.options import MethodOptions
-from transferlab.studies.jobs import Context, Job
-from transferlab.studies.named import Method
 from transferlab.studies.stored_items import stored_items
 
 if TYPE_CHECKING:  # their code reaches a job's key through its input, if it has one
-    from transferlab.studies.backbones import EmbedPart, FetchBackbone
+    from transferlab.features.embedding import EmbedPart, FetchBackbone
 
 
 @dataclass(frozen=True)
@@ -30,9 +30,9 @@ class StoredOriginals:
     def of(cls, part: EmbedPart) -> StoredOriginals:
         return cls(part.data, part.files, part.backbone)
 
-    def read(self, context: Context) -> Originals:
+    def read(self, context: Context) -> RawInputs:
         items = stored_items(context.folders[self.data], context.files)
-        return Originals.of(items, self.backbone.pretrained(context), context.device)
+        return RawInputs.of(items, self.backbone.pretrained(context), context.device)
 
 
 def tunes_backbone(method: Method[MethodOptions]) -> bool:

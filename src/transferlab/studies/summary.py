@@ -8,9 +8,9 @@ from operator import itemgetter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from transferlab.evaluation.loop import SCORES_FILE, Evaluation
+from transferlab.jobs import Context, Job
 from transferlab.storage import read_json
-from transferlab.studies.evaluation import SCORES_FILE, Evaluation
-from transferlab.studies.jobs import Context, Job
 
 if TYPE_CHECKING:
     from transferlab.report.results import Results

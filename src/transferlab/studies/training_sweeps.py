@@ -7,11 +7,11 @@ from typing import Annotated, Generic, TypeAlias, TypeVar
 from pydantic import Discriminator, Tag
 
 from transferlab.errors import ParameterError
+from transferlab.model.method import Method, Options
+from transferlab.model.sweeps import MOST_SETTINGS, is_sweep, method_of
 from transferlab.options import MethodOptions
 from transferlab.settings import Settings
-from transferlab.studies.named import Method, Options
-from transferlab.studies.sweeps import MOST_SETTINGS, is_sweep, method_of
-from transferlab.studies.validation import validate
+from transferlab.validation import validate
 
 Training = TypeVar("Training", bound=Settings)
 

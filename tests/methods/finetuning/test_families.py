@@ -17,7 +17,7 @@ from tests.support.tuning import (
     save_backbone,
     training_of,
 )
-from transferlab.features.originals import Originals
+from transferlab.features.raw_inputs import RawInputs
 from transferlab.methods.finetuning import backbone as tuned
 from transferlab.methods.finetuning.cut import find_cut
 from transferlab.methods.instance import target_only
@@ -77,7 +77,7 @@ def test_only_what_changed_is_saved_and_the_shared_backbone_stays(counts, blocks
     assert any(name.startswith(cut.trained_blocks[0]) for name in names)
     assert any(name.startswith(cut.frozen_blocks[-1]) for name in names) == (blocks == "all")
     assert not any(name.startswith(("text_model", "pooler.dense")) for name in names)
-    new = replace(counts, originals=Originals.of(originals.items, originals.backbone, reused=False))
+    new = replace(counts, originals=RawInputs.of(originals.items, originals.backbone, reused=False))
     np.testing.assert_allclose(unpack(pack(fitted)).scores(new), fitted.scores(counts), atol=1e-4)
 
 

@@ -16,9 +16,9 @@ from transferlab.methods.finetuning.cut import Cut
 from transferlab.methods.instance import pooled, source_only, target_only, weighted_pooled
 from transferlab.methods.parameter import fine_tune
 from transferlab.methods.problem import Declined
+from transferlab.model.lineup import with_baselines
+from transferlab.model.method import Method
 from transferlab.model.recipe import Recipe
-from transferlab.studies.baselines import with_baselines
-from transferlab.studies.named import Method
 
 QUICK = {"blocks": 1, "head_steps": 20, "epochs": 1, "learning_rate": 0.01}
 

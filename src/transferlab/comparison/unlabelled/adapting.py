@@ -14,10 +14,10 @@ from transferlab.comparison.question import Question
 from transferlab.comparison.refit import finished_model
 from transferlab.comparison.scorer import Scorer
 from transferlab.comparison.trial import Trial, why_not_saved
+from transferlab.datasets.sampling import generator
 from transferlab.datasets.user_files.examples import Examples
 from transferlab.errors import TransferlabError
 from transferlab.evaluation.metrics import row_losses
-from transferlab.evaluation.splits import generator
 from transferlab.methods.adaptation.shares import estimate_shares
 from transferlab.methods.problem import Declined
 from transferlab.model.blend import Blend, Calibration, Member

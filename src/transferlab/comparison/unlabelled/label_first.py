@@ -4,7 +4,7 @@ import numpy as np
 
 from transferlab.comparison.prepared import PreparedData
 from transferlab.comparison.unlabelled.space import MOST_ROWS, Space, distinct
-from transferlab.evaluation.splits import generator
+from transferlab.datasets.sampling import generator
 
 FEWEST, FOR_EACH_CLASS, MOST = 30, 3, 200
 

@@ -8,7 +8,7 @@ import numpy as np
 from transferlab.comparison.explaining import MOST_SOURCE_ROWS, Shift, column_shifts
 from transferlab.comparison.prepared import PreparedData
 from transferlab.comparison.unlabelled.space import Space
-from transferlab.evaluation.splits import generator
+from transferlab.datasets.sampling import generator
 from transferlab.features.tokens import count_tokens
 from transferlab.methods.distance import proxy_a_distance
 

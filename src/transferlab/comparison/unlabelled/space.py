@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from transferlab.comparison.prepared import PreparedData
-from transferlab.evaluation.splits import generator
-from transferlab.features.counts import Counts
+from transferlab.datasets.sampling import generator
+from transferlab.features.blocks import FeatureBlocks
 from transferlab.features.featuriser import Featuriser
 from transferlab.features.matrix import Matrix
 
@@ -16,7 +16,7 @@ MOST_ROWS = 1000
 
 @dataclass(frozen=True)
 class Space:
-    counts: Counts
+    counts: FeatureBlocks
     featuriser: Featuriser
     known: np.ndarray
     """A sample of the rows that have labels, with no repeats."""

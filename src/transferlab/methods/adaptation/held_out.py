@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import log_softmax
 
-from transferlab.evaluation.folds import deal_folds
+from transferlab.datasets.sampling import stratified_folds
 from transferlab.methods.learning import LearningOptions
 from transferlab.methods.problem import Problem
 
@@ -19,7 +19,7 @@ def held_out_scores(
     """Some rows, and their scores by models of the other groups. With one group, there are none."""
     rows, scores = np.empty(0, int), np.empty((0, problem.classes or 1))
     random = np.random.default_rng(problem.seed)
-    for fold in deal_folds(problem.labels, problem.groups, folds, random):
+    for fold in stratified_folds(problem.labels, problem.groups, folds, random):
         others = problem.rows(~np.isin(np.arange(len(problem.labels)), fold))
         if len(rows) < enough and len(np.unique(others.labels)) > 1:
             model = options.learn(others, others.even_weights())

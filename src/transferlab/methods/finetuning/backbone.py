@@ -9,7 +9,7 @@ from torch.nn import functional
 from torch.utils.checkpoint import checkpoint
 
 from transferlab.errors import TransferlabError
-from transferlab.features.originals import Originals
+from transferlab.features.raw_inputs import RawInputs
 from transferlab.methods.finetuning.activations import ActivationFile
 from transferlab.methods.finetuning.cut import find_cut
 from transferlab.methods.finetuning.options import Blocks
@@ -21,7 +21,7 @@ MOST_PIECES_A_ROW = 2
 
 
 class TunedBackbone(nn.Module):
-    def __init__(self, originals: Originals, blocks: Blocks, lora: int) -> None:
+    def __init__(self, originals: RawInputs, blocks: Blocks, lora: int) -> None:
         super().__init__()
         which = originals.backbone, originals.takes, originals.device
         self.name, self.device = originals.backbone.name, originals.device
@@ -43,7 +43,7 @@ class TunedBackbone(nn.Module):
         """There is no dropout, and batch statistics stay: a few rows would only spoil them."""
         return super().train(False)
 
-    def forward(self, originals: Originals) -> Tensor | None:
+    def forward(self, originals: RawInputs) -> Tensor | None:
         """Each row's vector, of unit length or zero. None if every row is an empty text."""
         batches = self.reader.batches(originals)
         if not (pieces := [piece for batch in batches for piece in batch]):
@@ -96,7 +96,7 @@ class TunedBackbone(nn.Module):
         config = LoraConfig(r=rank, lora_alpha=rank, target_modules=layers)
         inject_adapter_in_model(config, self.network).eval()
 
-    def _file(self, originals: Originals) -> ActivationFile | None:
+    def _file(self, originals: RawInputs) -> ActivationFile | None:
         """Every fit with the same frozen part shares it."""
         if originals.kept is None or not self.cut.can_resume:
             return None

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from transferlab.features.backbones.loading import explained
 from transferlab.features.matrix import Matrix, as_dense
-from transferlab.features.originals import NO_BACKBONE, WithOriginals
+from transferlab.features.raw_inputs import NO_BACKBONE, WithRawInputs
 from transferlab.methods.finetuning.backbone import TunedBackbone
 from transferlab.methods.finetuning.options import Blocks
 from transferlab.methods.problem import MOST_DENSE_CELLS, Declined
@@ -69,7 +69,7 @@ class Network(nn.Module):
     ) -> None:
         """`rows` show how many features there are, and which backbone made them."""
         super().__init__()
-        if blocks and not isinstance(rows, WithOriginals):
+        if blocks and not isinstance(rows, WithRawInputs):
             raise Declined(NO_BACKBONE)
         self.blocks, self.lora, self.bottleneck = blocks, lora, bottleneck
         self.level, self.unit = 0.0, 1.0
@@ -79,7 +79,7 @@ class Network(nn.Module):
             self.backbone = TunedBackbone(rows.originals, blocks, lora) if blocks else None
 
     def frozen_features(self, rows: Matrix) -> Tensor:
-        features = rows.features if isinstance(rows, WithOriginals) else rows
+        features = rows.features if isinstance(rows, WithRawInputs) else rows
         if sparse.issparse(features) and np.prod(features.shape) > MOST_DENSE_CELLS:
             raise Declined("the sparse features are too many to fill out")
         return torch.tensor(as_dense(features), dtype=torch.float32, device=self.device)

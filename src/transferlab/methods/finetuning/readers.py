@@ -13,8 +13,8 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
 from transferlab.features.backbones import images, texts
-from transferlab.features.originals import Originals
 from transferlab.features.pretrained import Pretrained, Takes
+from transferlab.features.raw_inputs import RawInputs
 
 # On a processor, a further batch is quicker than padding a window to more than this many times.
 MOST_PADDING = 1.5
@@ -47,7 +47,7 @@ class Reader(ABC):
         """A small batch, to see how the network runs."""
 
     @abstractmethod
-    def batches(self, originals: Originals) -> list[list[Piece]]: ...
+    def batches(self, originals: RawInputs) -> list[list[Piece]]: ...
 
     @abstractmethod
     def vectors(self, batch: Sequence[Piece]) -> Tensor: ...
@@ -67,7 +67,7 @@ class TextReader(Reader):
     def samples(self) -> list[Piece]:
         return self._pieces(["a card came late : refund", "late"])
 
-    def batches(self, originals: Originals) -> list[list[Piece]]:
+    def batches(self, originals: RawInputs) -> list[list[Piece]]:
         pieces = self._pieces([originals.items[n].strip() for n in originals.numbers])
         on_cpu = self.encoder.device == "cpu"
         budget = texts.BATCH_TOKENS_ON_CPU if on_cpu else texts.BATCH_TOKENS_ELSEWHERE
@@ -101,7 +101,7 @@ class ImageReader(Reader):
         pictures = [Image.linear_gradient("L"), Image.radial_gradient("L")]
         return [Piece(row, 1, row, (pictures, row)) for row in range(len(pictures))]
 
-    def batches(self, originals: Originals) -> list[list[Piece]]:
+    def batches(self, originals: RawInputs) -> list[list[Piece]]:
         size = images.BATCH_ON_CPU if self.encoder.device == "cpu" else images.BATCH_ELSEWHERE
         numbers = np.asarray(originals.numbers).tolist()
         pieces = [Piece(row, 1, n, (originals.items, n)) for row, n in enumerate(numbers)]

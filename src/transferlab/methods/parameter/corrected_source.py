@@ -6,11 +6,11 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field, field_validator
 
-from transferlab.evaluation.rescaling import rescale
 from transferlab.features.matrix import Matrix, as_dense
 from transferlab.methods.learning import Learner, LearningOptions
 from transferlab.methods.predictor import Predictor
 from transferlab.methods.problem import Declined, Problem
+from transferlab.methods.rescaling import rescale
 from transferlab.options import LearnerEntry
 
 

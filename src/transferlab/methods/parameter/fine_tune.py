@@ -5,7 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from transferlab.features.originals import WithOriginals
+from transferlab.features.raw_inputs import WithRawInputs
 from transferlab.methods.finetuning.fitted import FittedNetwork
 from transferlab.methods.finetuning.options import NetworkMethodOptions
 from transferlab.methods.problem import Declined, Problem
@@ -31,7 +31,7 @@ def _of_source(source: Problem, options: Options) -> FittedNetwork:
     from transferlab.methods.finetuning.fitting import learn_labels
 
     rows = source.features
-    kept = rows.originals.kept if isinstance(rows, WithOriginals) else None
+    kept = rows.originals.kept if isinstance(rows, WithRawInputs) else None
     kept, key = {} if kept is None else kept, (__name__, options)
     if key not in kept or not _are_the_same(kept[key][0], source):
         kept[key] = source, FittedNetwork.of(learn_labels(source, source.even_weights(), options))

@@ -13,9 +13,9 @@ from typing import ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
-from transferlab.evaluation.folds import deal_folds
+from transferlab.datasets.sampling import stratified_folds
 from transferlab.evaluation.metrics import smooth_losses
-from transferlab.evaluation.selection import agreement_p_value
+from transferlab.methods.agreement import agreement_p_value
 from transferlab.methods.choice import Choice
 from transferlab.methods.feature import coral, feature_augmentation
 from transferlab.methods.instance import (
@@ -104,7 +104,7 @@ def _source_earns_its_place(
 def _own_p_value(problem: Problem, options: Options) -> float:
     """Of a model of two thirds of the source, on the other third."""
     source, random = problem.rows(~problem.is_target), np.random.default_rng(problem.seed)
-    fold = deal_folds(source.labels, source.groups, 3, random)[0]
+    fold = stratified_folds(source.labels, source.groups, 3, random)[0]
     rest = source.rows(np.delete(np.arange(len(source.labels)), fold))
     if len(np.unique(rest.labels)) < 2:
         return 1
@@ -126,7 +126,9 @@ def _cross_validate(problem: Problem, options: Options, random: np.random.Genera
     target = np.flatnonzero(problem.is_target)
     held_out: list[int] = []
     scores: dict[str, list[np.ndarray]] = {name: [] for name in names}
-    for fold in deal_folds(problem.labels[target], problem.groups[target], options.folds, random):
+    for fold in stratified_folds(
+        problem.labels[target], problem.groups[target], options.folds, random
+    ):
         training = problem.rows(~np.isin(problem.groups, problem.groups[target[fold]]))
         learnable = len(np.unique(training.labels[training.is_target])) > 1
         if len(held_out) < ENOUGH_ROWS and learnable and not training.is_target.all():

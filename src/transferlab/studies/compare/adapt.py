@@ -4,10 +4,10 @@ from pathlib import Path
 
 from transferlab.comparison.question import Question
 from transferlab.comparison.unlabelled.adapting import Adaptation, adapt
+from transferlab.jobs import Context, Job
 from transferlab.storage import read_arrays, write_arrays
 from transferlab.studies.compare.read import stored_white
 from transferlab.studies.compare.trials import SourceTrials
-from transferlab.studies.jobs import Context, Job
 
 
 class Adapt(Job):

@@ -3,8 +3,8 @@
 import numpy as np
 
 from transferlab.datasets.table import Table
-from transferlab.features.counts import Counts
-from transferlab.studies.jobs import Context, Job
+from transferlab.features.blocks import FeatureBlocks
+from transferlab.jobs import Context, Job
 
 VECTORS = "vectors.npy"
 
@@ -19,6 +19,6 @@ class CountFeatures(Job):
 
     def run(self, context: Context) -> None:
         vectors = np.load(context.folders[self.vectors] / VECTORS) if self.vectors else None
-        Counts.of_kind(Table.read(context.folders[self.data]), self.name, vectors).write(
+        FeatureBlocks.of_kind(Table.read(context.folders[self.data]), self.name, vectors).write(
             context.output
         )

@@ -11,15 +11,15 @@ from transferlab.comparison.folds import Fold, Folding
 from transferlab.comparison.prepared import with_backbones
 from transferlab.comparison.trial import Fitter, Trial
 from transferlab.datasets.user_files.examples import Examples
+from transferlab.evaluation.loop import Evaluation, Scores
 from transferlab.evaluation.metrics import error_rate, root_mean_squared_error
-from transferlab.features.counts import Counts
+from transferlab.features.blocks import FeatureBlocks
+from transferlab.jobs import Context, Job
 from transferlab.storage import read_json, write_json
 from transferlab.studies.compare.count import CountFeatures
 from transferlab.studies.compare.example_files import stored_examples
 from transferlab.studies.compare.lineup import ListedMethod
 from transferlab.studies.compare.rank import RankBackbones, stored_ranking
-from transferlab.studies.evaluation import Evaluation, Scores
-from transferlab.studies.jobs import Context, Job
 from transferlab.studies.originals import StoredOriginals
 
 
@@ -40,7 +40,7 @@ class CrossValidate(Evaluation):
 
     def run(self, context: Context) -> None:
         examples = stored_examples(context.folders[self.data])
-        fitter = Fitter(examples, Counts.read(context.folders[self.features]))
+        fitter = Fitter(examples, FeatureBlocks.read(context.folders[self.features]))
         originals = [one.read(context) for one in self.originals]
         fitter = with_backbones(fitter, stored_ranking(context, self.ranking), originals)
         folds = list(self.folding.deal(examples, self.seed))

@@ -5,9 +5,9 @@ from dataclasses import asdict
 from transferlab.comparison.curve import learning_curves
 from transferlab.comparison.question import Question
 from transferlab.comparison.scorer import Scorer
+from transferlab.jobs import Context, Job
 from transferlab.storage import write_json
 from transferlab.studies.compare.trials import Trials
-from transferlab.studies.jobs import Context, Job
 
 
 class DrawCurves(Job):

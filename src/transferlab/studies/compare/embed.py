@@ -8,11 +8,11 @@ import numpy as np
 
 from transferlab.comparison.embedded import embedded_rows, picked, scattered
 from transferlab.datasets.files import Local
+from transferlab.features.embedding import EmbedPart, joined_vectors
+from transferlab.jobs import Context, Job
 from transferlab.storage import read_arrays, write_arrays
-from transferlab.studies.backbones import EmbedPart, joined_vectors
 from transferlab.studies.compare.count import VECTORS
 from transferlab.studies.compare.example_files import stored_examples
-from transferlab.studies.jobs import Context, Job
 from transferlab.studies.stored_items import stored_items
 
 ROWS = "rows.npz"

@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 
 from transferlab.datasets.user_files.examples import Examples
+from transferlab.evaluation.kept_predictions import ROW_NAMES_FILE
 from transferlab.storage import read_arrays, read_json, write_arrays, write_json
-from transferlab.studies.kept_predictions import ROW_NAMES_FILE
 
 
 def write_examples(folder: Path, examples: Examples) -> None:

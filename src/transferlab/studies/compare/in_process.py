@@ -16,6 +16,7 @@ from transferlab.comparison.outcome import weigh
 from transferlab.comparison.prepared import PreparedData
 from transferlab.comparison.ranking import rank_backbones
 from transferlab.comparison.refit import refit
+from transferlab.comparison.request import Proposal, Request
 from transferlab.comparison.result import Result
 from transferlab.comparison.scorer import Scorer
 from transferlab.comparison.tabulating import method_columns, row_columns, source_columns
@@ -25,12 +26,11 @@ from transferlab.comparison.unlabelled.new_rows import NewRows
 from transferlab.datasets.user_files.examples import Examples
 from transferlab.datasets.user_files.names import name_key
 from transferlab.features.kinds import FEATURES, Vectors
-from transferlab.features.originals import Originals
 from transferlab.features.pixels import by_thumbnails, pixel_vectors
 from transferlab.features.pretrained import Pretrained
+from transferlab.features.raw_inputs import RawInputs
 from transferlab.model.inputs import SourceEncoder
 from transferlab.model.model import ClassType, Model
-from transferlab.studies.compare.propose import Proposal, Request
 from transferlab.studies.compare.settings import Comparison, ImageComparison
 
 
@@ -90,10 +90,10 @@ def _prepare(
     kinds = {FEATURES[candidate.features] for candidate in candidates}
     items, rows = pictures.images if pictures else table.texts, None
     embeddings: list[np.ndarray] = []
-    originals: list[Originals] = []
+    originals: list[RawInputs] = []
     if any(kind.is_pretrained for kind in kinds):
         rows = embedded_rows(items, examples, study.characters)
-        originals = [Originals.of(items, Pretrained.of(one)) for one in question.backbones]
+        originals = [RawInputs.of(items, Pretrained.of(one)) for one in question.backbones]
         found = (one.backbone.embed(picked(items, rows)) for one in originals)
         embeddings = [scattered(vectors, rows, len(table)) for vectors in found]
     scored = examples if study.target else source_sample(examples, question.folding, rows)

@@ -10,12 +10,12 @@ from transferlab.errors import ParameterError, unknown
 from transferlab.methods.fewshot import adapter
 from transferlab.methods.fewshot.options import ClassifierOptions
 from transferlab.methods.instance import source_only
+from transferlab.model.catalog import MethodEntry, resolve_methods
+from transferlab.model.lineup import with_baselines
+from transferlab.model.method import Method
 from transferlab.model.recipe import Recipe
+from transferlab.model.sweeps import is_sweep
 from transferlab.options import BASELINE, MethodOptions
-from transferlab.studies.baselines import with_baselines
-from transferlab.studies.catalog import MethodEntry, resolve_methods
-from transferlab.studies.named import Method
-from transferlab.studies.sweeps import is_sweep
 
 
 @dataclass(frozen=True)

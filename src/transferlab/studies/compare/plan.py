@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING
 
 from transferlab.datasets.files import Local
 from transferlab.features.backbones.settings import Backbone
+from transferlab.features.embedding import FetchBackbone, embedding_parts
 from transferlab.features.kinds import FEATURES, Vectors
-from transferlab.studies.backbones import FetchBackbone, embedding_parts
+from transferlab.jobs import Job
 from transferlab.studies.compare.adapt import Adapt
 from transferlab.studies.compare.count import CountFeatures
 from transferlab.studies.compare.cross_validate import CrossValidate
@@ -25,7 +26,6 @@ from transferlab.studies.compare.summary import ComparisonSummary
 from transferlab.studies.compare.trials import Preparation, SourceTrials, Trials
 from transferlab.studies.compare.unlabelled_summary import UnlabelledSummary
 from transferlab.studies.compare.vectors import Pixels, PretrainOnSource
-from transferlab.studies.jobs import Job
 from transferlab.studies.originals import StoredOriginals, tunes_backbone
 
 if TYPE_CHECKING:

@@ -9,10 +9,10 @@ from transferlab.comparison.folds import Folding
 from transferlab.comparison.ranking import Ranking, rank_backbones
 from transferlab.datasets.table import Table
 from transferlab.evaluation.metrics import MetricName
+from transferlab.jobs import Context, Job
 from transferlab.storage import read_json, write_json
 from transferlab.studies.compare.count import VECTORS
 from transferlab.studies.compare.example_files import stored_examples
-from transferlab.studies.jobs import Context, Job
 
 
 class RankBackbones(Job):

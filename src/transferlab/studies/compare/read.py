@@ -8,9 +8,9 @@ from transferlab.datasets.files import Local
 from transferlab.datasets.image_files import ImageFiles, store_images
 from transferlab.datasets.table import Table
 from transferlab.datasets.user_files.layout import Layout
+from transferlab.jobs import Context, Job
 from transferlab.storage import read_arrays, read_json, write_arrays, write_json
 from transferlab.studies.compare.example_files import stored_examples, write_examples, write_places
-from transferlab.studies.jobs import Context, Job
 
 WHITE = "white.json"
 

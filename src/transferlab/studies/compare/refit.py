@@ -2,10 +2,10 @@
 
 from transferlab.comparison.question import Question
 from transferlab.comparison.refit import refit
+from transferlab.jobs import Context, Job
 from transferlab.model.inputs import SourceEncoder
 from transferlab.studies.compare.read import stored_white
 from transferlab.studies.compare.trials import Trials
-from transferlab.studies.jobs import Context, Job
 
 
 class Refit(Job):

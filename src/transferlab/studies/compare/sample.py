@@ -2,9 +2,9 @@
 
 from transferlab.comparison.folds import Folding
 from transferlab.comparison.unlabelled.adapting import source_sample
+from transferlab.jobs import Context, Job
 from transferlab.studies.compare.embed import PickRows, stored_rows
 from transferlab.studies.compare.example_files import stored_examples, write_examples, write_places
-from transferlab.studies.jobs import Context, Job
 
 
 class SampleSource(Job):

@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from transferlab.comparison.defaults import EMBEDDED_CHARACTERS, FOLDS, SOURCE_LIMIT
 from transferlab.comparison.folds import Folding
 from transferlab.comparison.question import Question
 from transferlab.datasets.user_files.layout import Layout
@@ -15,10 +16,10 @@ from transferlab.errors import ParameterError
 from transferlab.evaluation.metrics import METRICS, MetricName
 from transferlab.features.backbones.settings import Backbone
 from transferlab.features.kinds import FEATURES, IMAGE_FEATURES, TABLE_FEATURES
+from transferlab.jobs import Job
+from transferlab.model.catalog import METHOD_PACKAGES, MethodEntry
 from transferlab.options import BASELINE
 from transferlab.studies.base import Study
-from transferlab.studies.catalog import METHOD_PACKAGES, MethodEntry
-from transferlab.studies.compare.defaults import EMBEDDED_CHARACTERS, FOLDS, SOURCE_LIMIT
 from transferlab.studies.compare.lineup import (
     ListedMethod,
     resolve,
@@ -26,7 +27,6 @@ from transferlab.studies.compare.lineup import (
     with_their_baselines,
     with_unadapted,
 )
-from transferlab.studies.jobs import Job
 
 
 class Comparison(Study):

@@ -10,11 +10,11 @@ from transferlab.comparison.unlabelled.new_rows import NewRows
 from transferlab.comparison.wording import about_more_labels
 from transferlab.datasets.files import Local
 from transferlab.evaluation.metrics import METRICS
+from transferlab.jobs import Context, Job
 from transferlab.model.opening import open_model
 from transferlab.storage import read_json, write_json
 from transferlab.studies.compare.cross_validate import fold_case
 from transferlab.studies.compare.trials import Trials
-from transferlab.studies.jobs import Context, Job
 from transferlab.studies.summary import Summary
 
 

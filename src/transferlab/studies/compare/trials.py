@@ -10,15 +10,15 @@ from transferlab.comparison.trial import Trial
 from transferlab.comparison.unlabelled.adapting import SourceScores
 from transferlab.datasets.table import Table
 from transferlab.evaluation.metrics import MetricName
-from transferlab.features.counts import Counts
+from transferlab.features.blocks import FeatureBlocks
+from transferlab.jobs import Context, Job
+from transferlab.model.method import Method
 from transferlab.options import MethodOptions
 from transferlab.studies.compare.count import CountFeatures
 from transferlab.studies.compare.cross_validate import CrossValidate, stored_trial
 from transferlab.studies.compare.example_files import stored_examples
 from transferlab.studies.compare.lineup import ListedMethod
 from transferlab.studies.compare.rank import RankBackbones, stored_ranking
-from transferlab.studies.jobs import Context, Job
-from transferlab.studies.named import Method
 from transferlab.studies.originals import StoredOriginals
 
 
@@ -32,7 +32,9 @@ class Preparation:
 
     def read(self, context: Context) -> PreparedData:
         data, ranking = context.folders[self.data], stored_ranking(context, self.ranking)
-        counts = {name: Counts.read(context.folders[job]) for name, job in self.features.items()}
+        counts = {
+            name: FeatureBlocks.read(context.folders[job]) for name, job in self.features.items()
+        }
         table, originals = Table.read(data), [one.read(context) for one in self.originals]
         return PreparedData.of_counts(table, stored_examples(data), counts, ranking, originals)
 

@@ -10,7 +10,7 @@ from transferlab.comparison.unlabelled.sentences import HARDER_THAN_MOST
 from transferlab.comparison.unlabelled.shift import DomainShift
 from transferlab.comparison.wording import plain
 from transferlab.model.model import Model
-from transferlab.report.answers import write_answers
+from transferlab.report.predictions import write_predictions
 from transferlab.report.section import Section
 from transferlab.report.tables import TextTable
 
@@ -20,7 +20,7 @@ def add_new_rows(
 ) -> None:
     (folder / PREDICTIONS).parent.mkdir(exist_ok=True)
     with (folder / PREDICTIONS).open("w", encoding="utf-8", newline="") as stream:
-        write_answers(new.predictions, stream, bool(model.class_names))
+        write_predictions(new.predictions, stream, bool(model.class_names))
     chosen, unit = new.predictions.loc[new.label_first], prepared.examples.unit
     answers = (found if model.class_names else plain(found, 4) for found in chosen.prediction)
     rows = [

@@ -7,12 +7,12 @@ from transferlab.comparison.question import Question
 from transferlab.comparison.unlabelled.findings import conclude_without_labels
 from transferlab.comparison.unlabelled.new_rows import NewRows
 from transferlab.datasets.files import Local
+from transferlab.jobs import Context, Job
 from transferlab.model.opening import open_model
 from transferlab.storage import write_json
 from transferlab.studies.compare.adapt import stored_adaptation
 from transferlab.studies.compare.cross_validate import fold_case
 from transferlab.studies.compare.trials import SourceTrials
-from transferlab.studies.jobs import Context, Job
 from transferlab.studies.summary import Summary
 
 

@@ -6,9 +6,9 @@ import numpy as np
 
 from transferlab.datasets.files import Local
 from transferlab.features.pixels import by_thumbnails, pixel_vectors
+from transferlab.jobs import Context, Job
 from transferlab.studies.compare.count import VECTORS
 from transferlab.studies.compare.read import stored_pictures
-from transferlab.studies.jobs import Context, Job
 
 
 class Pixels(Job):
@@ -31,7 +31,7 @@ class PretrainOnSource(Job):
     steps: int
 
     def run(self, context: Context) -> None:
-        from transferlab.studies.weights import CheckpointFile
+        from transferlab.methods.checkpoints import CheckpointFile
 
         pictures = stored_pictures(context.folders[self.data], context.files)
         encoder = pictures.pretrain(self.steps, context.device, CheckpointFile(context.checkpoints))

@@ -9,8 +9,8 @@ from transferlab.datasets.domain_set import DomainSet
 from transferlab.datasets.image_files import ImageFiles, store_images
 from transferlab.datasets.named import Dataset
 from transferlab.errors import TransferlabError
+from transferlab.jobs import Context, Job
 from transferlab.storage import write_arrays
-from transferlab.studies.jobs import Context, Job
 
 DOMAINS_FILE = "domains.npz"
 

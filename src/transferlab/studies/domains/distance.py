@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from transferlab.evaluation.splits import generator
+from transferlab.datasets.sampling import generator
+from transferlab.jobs import Context, Job
 from transferlab.methods.distance import proxy_a_distance
 from transferlab.storage import write_json
 from transferlab.studies.domains.features import Features
 from transferlab.studies.domains.prepare import ReadDomains
-from transferlab.studies.jobs import Context, Job
 
 
 class MeasureDistance(Job):

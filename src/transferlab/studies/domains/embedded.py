@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from transferlab.datasets.table import Table
+from transferlab.features.embedding import EmbedPart, FetchBackbone, joined_vectors
+from transferlab.jobs import Context
 from transferlab.storage import write_json
-from transferlab.studies.backbones import EmbedPart, FetchBackbone, joined_vectors
 from transferlab.studies.domains.features import BACKBONE_FILE, Features
 from transferlab.studies.domains.prepare import ORIGIN_ROWS
-from transferlab.studies.jobs import Context
 
 
 class JoinEmbeddings(Features):
@@ -21,13 +21,13 @@ class JoinEmbeddings(Features):
     parts: Sequence[EmbedPart]
 
     def run(self, context: Context) -> None:
-        from transferlab.features.counts import Counts
+        from transferlab.features.blocks import FeatureBlocks
 
         folder = context.folders[self.data]
         vectors = joined_vectors(self.parts, context)[np.load(folder / ORIGIN_ROWS)]
         table = Table.read(folder)
         table = replace(table, vectors=np.hstack([table.vectors, vectors.astype(float)]))
-        Counts.of(table, "none").write(context.output)
+        FeatureBlocks.of(table, "none").write(context.output)
         used = self.backbone.backbone
         # A folder's path may name its owner, and the report goes into git.
         name = Path(used.name).name if self.backbone.weights else used.name

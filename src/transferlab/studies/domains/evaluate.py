@@ -6,16 +6,20 @@ from functools import partial
 
 import numpy as np
 
+from transferlab.datasets.sampling import generator
+from transferlab.evaluation.loop import Evaluation, Scores
 from transferlab.evaluation.metrics import error_rate, root_mean_squared_error
-from transferlab.evaluation.splits import Split, generator, repeat_numbers
+from transferlab.evaluation.selection import validation_curve
+from transferlab.evaluation.splits import Split, repeat_numbers
 from transferlab.evaluation.verdicts import jackknife
-from transferlab.features.counts import Counts
+from transferlab.features.blocks import FeatureBlocks
+from transferlab.jobs import Context
 from transferlab.methods.boosting.ensemble import Boosted
 from transferlab.methods.choice import Choice
 from transferlab.methods.problem import Declined, Problem
 from transferlab.methods.trust import source_trust
+from transferlab.model.method import Method
 from transferlab.model.recipe import Recipe, Training
-from transferlab.model.sweeping import validation_curve
 from transferlab.options import MethodOptions
 from transferlab.progress import track
 from transferlab.storage import read_json, write_arrays, write_json
@@ -30,9 +34,6 @@ from transferlab.studies.domains.protocol import (
     shuffled_metric,
     with_shuffled_source,
 )
-from transferlab.studies.evaluation import Evaluation, Scores
-from transferlab.studies.jobs import Context
-from transferlab.studies.named import Method
 from transferlab.studies.originals import StoredOriginals
 
 EFFECTS_FILE = "unit_effects.npz"
@@ -141,7 +142,9 @@ class FitAndScore(Evaluation):
         curve = validation_curve([Recipe(one.module, one.options) for one in sweep], training)
         return scores.choose(self.data.name, budget, training.seed, sweep, curve)
 
-    def attempt(self, context: Context, training: Training, split: Split, test: Counts) -> Attempt:
+    def attempt(
+        self, context: Context, training: Training, split: Split, test: FeatureBlocks
+    ) -> Attempt:
         fitted, problem = Recipe(self.method.module, self.method.options).fit(training)
         model = fitted.predictor
         return Attempt(

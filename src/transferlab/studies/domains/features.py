@@ -2,15 +2,15 @@
 
 from transferlab.datasets.table import Table
 from transferlab.errors import TransferlabError
+from transferlab.jobs import Context, Job
 from transferlab.studies.domains.prepare import ReadDomains
-from transferlab.studies.jobs import Context, Job
 
 BACKBONE_FILE = "backbone.json"
 """What the report calls the backbone, if there is one."""
 
 
 class Features(Job):
-    """It writes `Counts`."""
+    """It writes `FeatureBlocks`."""
 
     stage = "features"
 
@@ -22,8 +22,8 @@ class CountWords(Features):
 
     def run(self, context: Context) -> None:
         from transferlab.datasets.image_files import has_images
-        from transferlab.features.counts import Counts
+        from transferlab.features.blocks import FeatureBlocks
 
         if has_images(context.folders[self.data]):
             raise TransferlabError("images need a `backbone`, such as facebook/dinov2-small")
-        Counts.of(Table.read(context.folders[self.data])).write(context.output)
+        FeatureBlocks.of(Table.read(context.folders[self.data])).write(context.output)

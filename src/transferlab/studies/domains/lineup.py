@@ -8,12 +8,12 @@ from pydantic import RootModel
 
 from transferlab.errors import ParameterError, unknown
 from transferlab.methods.instance import source_only
+from transferlab.model.catalog import METHOD_PACKAGES, MethodEntry, resolve_methods
+from transferlab.model.lineup import Methods, with_baselines
+from transferlab.model.method import Method
 from transferlab.options import BASELINE, SOURCE_BASELINE, MethodOptions
-from transferlab.studies.baselines import Methods, with_baselines
-from transferlab.studies.catalog import METHOD_PACKAGES, MethodEntry, resolve_methods
 from transferlab.studies.domains import whole_comparison
-from transferlab.studies.named import Method
-from transferlab.studies.validation import Name, validate
+from transferlab.validation import Name, validate
 
 COMPARE = {"compare": (whole_comparison.__name__, whole_comparison.Options)}
 USUAL, WORDS = "", "words"

@@ -9,6 +9,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from transferlab.evaluation.verdicts import Verdict
+from transferlab.model.method import Method
 from transferlab.options import SOURCE_BASELINE, MethodOptions
 from transferlab.report.digits import decimals_for, figure_text
 from transferlab.report.headline import headline
@@ -21,7 +22,6 @@ from transferlab.report.style import BLUE, GREY, panels
 from transferlab.report.tables import TextTable
 from transferlab.studies.domains.imbalance import Imbalance, imbalanced_metric
 from transferlab.studies.domains.published_adaptation import PUBLISHED
-from transferlab.studies.named import Method
 
 TARGETS: dict[Imbalance | None, str] = {
     None: "the target as it is",

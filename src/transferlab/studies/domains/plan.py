@@ -10,11 +10,12 @@ from typing import Annotated
 from pydantic import Discriminator, Field, Tag
 
 from transferlab.errors import ParameterError, unknown
+from transferlab.features.embedding import BackboneEntry, EmbedPart, FetchBackbone, embedding_parts
+from transferlab.jobs import Job
+from transferlab.model.catalog import MethodEntry
 from transferlab.options import BASELINE, MethodOptions
 from transferlab.settings import Settings
-from transferlab.studies.backbones import BackboneEntry, EmbedPart, FetchBackbone, embedding_parts
 from transferlab.studies.base import Study
-from transferlab.studies.catalog import MethodEntry
 from transferlab.studies.domains import whole_comparison
 from transferlab.studies.domains.distance import MeasureDistance
 from transferlab.studies.domains.embedded import JoinEmbeddings
@@ -27,9 +28,8 @@ from transferlab.studies.domains.protocol import BudgetKind
 from transferlab.studies.domains.summary import DomainsSummary
 from transferlab.studies.domains.tasks import task_jobs
 from transferlab.studies.domains.user_tables import UserTables
-from transferlab.studies.jobs import Job
 from transferlab.studies.originals import StoredOriginals, tunes_backbone
-from transferlab.studies.validation import Distinct, Name
+from transferlab.validation import Distinct, Name
 
 Counts = Annotated[list[Annotated[int, Field(ge=0)]], Distinct]
 

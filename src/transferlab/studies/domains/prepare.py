@@ -10,10 +10,10 @@ from transferlab.datasets.image_files import store_images
 from transferlab.datasets.named import Dataset
 from transferlab.datasets.table import Table
 from transferlab.errors import TransferlabError
+from transferlab.evaluation.kept_predictions import ROW_NAMES_FILE
+from transferlab.jobs import Context, Job
 from transferlab.storage import read_arrays, write_arrays, write_json
 from transferlab.studies.domains.all_domains import DOMAINS_FILE, ReadAllDomains, groups_of
-from transferlab.studies.jobs import Context, Job
-from transferlab.studies.kept_predictions import ROW_NAMES_FILE
 
 ORIGIN_ROWS = "origin_rows.npy"
 CLASSES_FILE = "classes.json"

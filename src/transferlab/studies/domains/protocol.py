@@ -6,15 +6,10 @@ from typing import Literal
 
 import numpy as np
 
+from transferlab.datasets.sampling import generator, stratified_order
 from transferlab.errors import TransferlabError
-from transferlab.evaluation.splits import (
-    Split,
-    draw_split,
-    generator,
-    shuffle_share,
-    stratified_order,
-)
-from transferlab.features.counts import Counts
+from transferlab.evaluation.splits import Split, draw_split, shuffle_share
+from transferlab.features.blocks import FeatureBlocks
 from transferlab.model.recipe import Training
 from transferlab.storage import read_arrays
 
@@ -28,7 +23,7 @@ class BudgetUnmet(TransferlabError):
 
 @dataclass(frozen=True)
 class Rows:
-    counts: Counts
+    counts: FeatureBlocks
     labels: np.ndarray
     is_target: np.ndarray
     groups: np.ndarray
@@ -38,7 +33,7 @@ class Rows:
 
     @classmethod
     def read(cls, data: Path, features: Path) -> "Rows":
-        return cls(Counts.read(features), **read_arrays(data / "rows.npz"))
+        return cls(FeatureBlocks.read(features), **read_arrays(data / "rows.npz"))
 
     @property
     def classes(self) -> int | None:

@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 
 from transferlab.errors import TransferlabError
+from transferlab.evaluation.kept_predictions import ROW_NAMES_FILE
+from transferlab.jobs import Context, Job
 from transferlab.options import BASELINE
 from transferlab.report.published import published_table
 from transferlab.report.results import Results
@@ -25,8 +27,6 @@ from transferlab.studies.domains.no_labels import NoLabels
 from transferlab.studies.domains.protocol import shuffled_metric
 from transferlab.studies.domains.published import PAPER_CROSSOVER, PUBLISHED
 from transferlab.studies.domains.summary import DomainsSummary
-from transferlab.studies.jobs import Context, Job
-from transferlab.studies.kept_predictions import ROW_NAMES_FILE
 
 # More lines than these would hide one another. The tables have every method.
 MOST_LINES = 7

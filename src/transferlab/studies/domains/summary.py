@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 
+from transferlab.jobs import Context
 from transferlab.studies.domains.distance import MeasureDistance
 from transferlab.studies.domains.evaluate import FitAndScore
 from transferlab.studies.domains.features import Features
 from transferlab.studies.domains.prepare import ReadDomains
-from transferlab.studies.jobs import Context
 from transferlab.studies.summary import Summary
 
 

@@ -9,11 +9,11 @@ from pydantic import RootModel
 from transferlab.datasets.files import Local
 from transferlab.datasets.user_files.names import name_key
 from transferlab.errors import ParameterError, unknown
-from transferlab.studies.catalog import resolve_dataset
+from transferlab.model.catalog import resolve_dataset
 from transferlab.studies.domains.all_domains import ReadAllDomains
 from transferlab.studies.domains.prepare import PickDomains, ReadDataset, ReadDomains
 from transferlab.studies.domains.user_tables import ReadUserImages, ReadUserTables, UserTables
-from transferlab.studies.validation import Name, validate
+from transferlab.validation import Name, validate
 
 ONLY_TASK = "target"
 

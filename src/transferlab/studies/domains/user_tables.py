@@ -10,10 +10,10 @@ from transferlab.datasets.files import Local
 from transferlab.datasets.table import Table
 from transferlab.datasets.user_files.layout import Columns, Layout, Task
 from transferlab.errors import TransferlabError
+from transferlab.jobs import Context
 from transferlab.progress import logger
 from transferlab.settings import Settings
 from transferlab.studies.domains.prepare import ReadDomains
-from transferlab.studies.jobs import Context
 
 
 class UserTables(Settings):

@@ -5,6 +5,7 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field
 
+from transferlab.comparison import defaults
 from transferlab.comparison.folds import Folding
 from transferlab.comparison.outcome import weigh
 from transferlab.comparison.prepared import PreparedData
@@ -12,17 +13,16 @@ from transferlab.comparison.refit import refit_blend
 from transferlab.datasets.table import Table
 from transferlab.datasets.user_files.examples import Examples
 from transferlab.evaluation.splits import Split
-from transferlab.features.counts import Counts
+from transferlab.features.blocks import FeatureBlocks
 from transferlab.features.kinds import TABLE_FEATURES
+from transferlab.jobs import Context
 from transferlab.model.blend import Blend
+from transferlab.model.catalog import METHOD_PACKAGES
 from transferlab.model.inputs import Cases
 from transferlab.model.recipe import Training
 from transferlab.options import MethodOptions
-from transferlab.studies.catalog import METHOD_PACKAGES
-from transferlab.studies.compare import defaults
 from transferlab.studies.compare.lineup import resolve, with_their_baselines
 from transferlab.studies.domains.evaluate import Attempt, FitAndScore
-from transferlab.studies.jobs import Context
 
 
 class Options(MethodOptions):
@@ -40,7 +40,9 @@ class Options(MethodOptions):
 
 
 class CompareAndScore(FitAndScore):
-    def attempt(self, context: Context, training: Training, split: Split, test: Counts) -> Attempt:
+    def attempt(
+        self, context: Context, training: Training, split: Split, test: FeatureBlocks
+    ) -> Attempt:
         table, rows = Table.read(context.folders[self.data]), split.training
         if not self.method.options.uses_source:
             rows, training = split.labelled, training.rows(training.is_target)

@@ -8,7 +8,8 @@ from zlib import crc32
 
 from transferlab.datasets.files import Local
 from transferlab.errors import ParameterError
-from transferlab.studies.catalog import resolve_dataset
+from transferlab.jobs import Job
+from transferlab.model.catalog import resolve_dataset
 from transferlab.studies.fewshot.draw import Classes, DrawEpisodes
 from transferlab.studies.fewshot.originals import StoreOriginals
 from transferlab.studies.fewshot.prepare import ReadExamples, ReadImages, ReadImageSet
@@ -16,7 +17,6 @@ from transferlab.studies.fewshot.sets import Examples, FewShotTask
 from transferlab.studies.fewshot.settings import FewShotSettings
 from transferlab.studies.fewshot.user_images import ListImageFolder, ReadImageFolder
 from transferlab.studies.fewshot.user_texts import ReadTexts
-from transferlab.studies.jobs import Job
 
 # For a backbone, from a data set that does not declare the `SIDE` of its images.
 USUAL_SIDE = 224

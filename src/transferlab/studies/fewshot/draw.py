@@ -7,13 +7,13 @@ import numpy as np
 
 from transferlab.datasets.image_set import ImageSet
 from transferlab.datasets.labelled_set import LabelledSet
+from transferlab.datasets.sampling import generator
 from transferlab.errors import TransferlabError, unknown
 from transferlab.evaluation.episodes import EpisodeList, draw_episodes, published_trials
-from transferlab.evaluation.splits import generator
+from transferlab.jobs import Context, Job
 from transferlab.storage import read_arrays, write_arrays
 from transferlab.studies.fewshot.prepare import ReadExamples, in_mode
 from transferlab.studies.fewshot.sets import FewShotTask
-from transferlab.studies.jobs import Context, Job
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from transferlab.jobs import Context, Job
 from transferlab.studies.fewshot.prepare import ReadExamples, ReadImages, in_mode
 from transferlab.studies.fewshot.pretrain import Pretrain
-from transferlab.studies.jobs import Context, Job
 
 
 class Embed(Job):

@@ -4,11 +4,11 @@ from pathlib import Path
 
 from torch import Tensor
 
+from transferlab.methods.checkpoints import read_tensors, write_tensors
 from transferlab.methods.fewshot.network import Encoder
 from transferlab.methods.fewshot.pretraining import LearnedSimilarity, Objective
 from transferlab.methods.networks import channels_last
 from transferlab.storage import read_json, write_json
-from transferlab.studies.weights import read_tensors, write_tensors
 
 
 def write_encoder(folder: Path, encoder: Encoder, objective: Objective) -> None:

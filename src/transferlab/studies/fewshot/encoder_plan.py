@@ -5,17 +5,17 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from transferlab.errors import ParameterError, unknown
+from transferlab.features.embedding import EmbedPart, FetchBackbone, embedding_parts
 from transferlab.methods.fewshot.options import EncoderOptions
+from transferlab.model.catalog import MethodEntry, packaged_methods, resolve_methods
+from transferlab.model.method import Method
+from transferlab.model.sweeps import MOST_SETTINGS
 from transferlab.options import MethodOptions
-from transferlab.studies.backbones import EmbedPart, FetchBackbone, embedding_parts
-from transferlab.studies.catalog import MethodEntry, packaged_methods, resolve_methods
 from transferlab.studies.fewshot.data_plan import DataJobs
 from transferlab.studies.fewshot.embed import Embed, NetworkVectors
 from transferlab.studies.fewshot.prepare import ReadExamples, ReadImages
 from transferlab.studies.fewshot.pretrain import Pretrain
 from transferlab.studies.fewshot.pretrained import PRETRAINED, BackboneOptions, BackboneVectors
-from transferlab.studies.named import Method
-from transferlab.studies.sweeps import MOST_SETTINGS
 
 
 @dataclass(frozen=True)

@@ -8,17 +8,17 @@ import numpy as np
 
 from transferlab.datasets.labelled_set import LabelledSet
 from transferlab.evaluation.episodes import EpisodeList
+from transferlab.evaluation.loop import Evaluation, Scores
 from transferlab.evaluation.metrics import smooth_losses
 from transferlab.evaluation.validation_curve import ValidationCurve
+from transferlab.jobs import Context
 from transferlab.methods.fewshot.episode import Episodes
 from transferlab.methods.fewshot.options import ClassifierOptions
+from transferlab.model.method import Method
 from transferlab.storage import read_arrays, write_arrays
-from transferlab.studies.evaluation import Evaluation, Scores
 from transferlab.studies.fewshot.draw import DrawEpisodes
 from transferlab.studies.fewshot.prepare import ReadExamples
 from transferlab.studies.fewshot.solver import Diverged, Solver
-from transferlab.studies.jobs import Context
-from transferlab.studies.named import Method
 
 EPISODES_FILE = "episodes.npz"
 

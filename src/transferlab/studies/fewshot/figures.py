@@ -8,8 +8,8 @@ from sklearn.manifold import TSNE
 
 from transferlab.datasets.image_set import ImageSet
 from transferlab.datasets.labelled_set import LabelledSet
+from transferlab.datasets.sampling import generator
 from transferlab.evaluation.episodes import EpisodeList, draw_episodes
-from transferlab.evaluation.splits import generator
 from transferlab.report.style import (
     COLOURS,
     MARKERS,

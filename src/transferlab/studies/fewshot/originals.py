@@ -7,7 +7,7 @@ import numpy as np
 
 from transferlab.datasets.image_set import ImageSet
 from transferlab.datasets.named import Dataset
-from transferlab.studies.jobs import Context, Job
+from transferlab.jobs import Context, Job
 
 CLASSES_FILE = "classes.npy"
 """Each image's class name, to check its order against the copies that episodes are drawn from."""

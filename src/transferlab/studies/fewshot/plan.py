@@ -6,9 +6,11 @@ from itertools import product
 from pathlib import Path
 
 from transferlab.errors import ParameterError, unknown
+from transferlab.jobs import Job
 from transferlab.methods.fewshot.options import ClassifierOptions
+from transferlab.model.catalog import MethodEntry, packaged_methods, resolve_methods
+from transferlab.model.method import Method
 from transferlab.studies.base import require_baseline
-from transferlab.studies.catalog import MethodEntry, packaged_methods, resolve_methods
 from transferlab.studies.fewshot.data_plan import DataJobs
 from transferlab.studies.fewshot.draw import DrawEpisodes
 from transferlab.studies.fewshot.encoder_plan import (
@@ -22,8 +24,6 @@ from transferlab.studies.fewshot.prepare import ReadExamples
 from transferlab.studies.fewshot.settings import FewShotSettings
 from transferlab.studies.fewshot.solver import Pool, Solver
 from transferlab.studies.fewshot.summary import FewShotSummary
-from transferlab.studies.jobs import Job
-from transferlab.studies.named import Method
 
 
 class FewShotStudy(FewShotSettings):

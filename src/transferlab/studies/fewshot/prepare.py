@@ -8,7 +8,7 @@ import numpy as np
 from transferlab.datasets.image_set import ImageSet
 from transferlab.datasets.labelled_set import LabelledSet
 from transferlab.datasets.named import Dataset
-from transferlab.studies.jobs import Context, Job
+from transferlab.jobs import Context, Job
 
 # In levels of 255. A grey image's channels may differ by this much through a scanner's tint.
 FAINTEST_COLOUR = 8

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from transferlab.datasets.image_set import ImageSet
 from transferlab.evaluation.episodes import require_examples
+from transferlab.jobs import Context, Job
 from transferlab.methods.fewshot.options import EncoderOptions
+from transferlab.model.method import Method
 from transferlab.storage import write_arrays
 from transferlab.studies.fewshot.prepare import ReadImages
-from transferlab.studies.jobs import Context, Job
-from transferlab.studies.named import Method
 
 
 class Pretrain(Job):
@@ -24,9 +24,9 @@ class Pretrain(Job):
     def run(self, context: Context) -> None:
         import torch
 
+        from transferlab.methods.checkpoints import CheckpointFile
         from transferlab.methods.fewshot.pretraining import pretrain
         from transferlab.studies.fewshot.encoder_files import read_encoder, write_encoder
-        from transferlab.studies.weights import CheckpointFile
 
         options = self.encoder.options
         source = ImageSet.read(context.folders[self.data])

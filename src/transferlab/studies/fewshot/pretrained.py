@@ -8,11 +8,11 @@ import numpy as np
 from pydantic import Field
 
 from transferlab.errors import TransferlabError
+from transferlab.features.embedding import BackboneEntry, EmbedPart, joined_vectors
+from transferlab.jobs import Context, Job
 from transferlab.options import MethodOptions
-from transferlab.studies.backbones import BackboneEntry, EmbedPart, joined_vectors
 from transferlab.studies.fewshot.originals import CLASSES_FILE
 from transferlab.studies.fewshot.prepare import ReadExamples
-from transferlab.studies.jobs import Context, Job
 
 PRETRAINED = "pretrained"
 

@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 
 from transferlab.datasets.image_set import ImageSet
+from transferlab.jobs import Context
 from transferlab.options import BASELINE
 from transferlab.report.published import published_table
 from transferlab.report.results import Results
@@ -18,7 +19,6 @@ from transferlab.studies.fewshot.evaluate import EPISODES_FILE, SolveEpisodes
 from transferlab.studies.fewshot.published import published
 from transferlab.studies.fewshot.summary import FewShotSummary
 from transferlab.studies.fewshot.wording import backbone_of, protocol
-from transferlab.studies.jobs import Context
 
 SHOWN_EPISODES = 20
 

@@ -4,10 +4,10 @@ from typing import Annotated
 
 from pydantic import Field
 
+from transferlab.model.catalog import MethodEntry
 from transferlab.studies.base import Study
-from transferlab.studies.catalog import MethodEntry
 from transferlab.studies.fewshot.sets import ExamplesEntry, FewShotTask, ValidationTask
-from transferlab.studies.validation import Distinct, Name
+from transferlab.validation import Distinct, Name
 
 
 class FewShotSettings(Study):

@@ -12,14 +12,14 @@ from transferlab.datasets.image_set import ImageSet
 from transferlab.datasets.text_set import TextSet
 from transferlab.errors import TransferlabError
 from transferlab.evaluation.episodes import EpisodeList
+from transferlab.features.embedding import FetchBackbone
+from transferlab.jobs import Context
 from transferlab.methods.fewshot.episode import Episodes
 from transferlab.methods.fewshot.options import ClassifierOptions
-from transferlab.studies.backbones import FetchBackbone
+from transferlab.model.method import Method
 from transferlab.studies.fewshot.draw import Classes
 from transferlab.studies.fewshot.prepare import ReadExamples, in_mode
 from transferlab.studies.fewshot.pretrained import BackboneVectors
-from transferlab.studies.jobs import Context
-from transferlab.studies.named import Method
 
 if TYPE_CHECKING:
     from transferlab.studies.fewshot.embed import NetworkVectors

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
+from transferlab.jobs import Context
 from transferlab.studies.fewshot.draw import DrawEpisodes
 from transferlab.studies.fewshot.evaluate import SolveEpisodes
 from transferlab.studies.fewshot.prepare import ReadExamples
 from transferlab.studies.fewshot.solver import Solver
-from transferlab.studies.jobs import Context
 from transferlab.studies.summary import Summary
 
 

@@ -13,12 +13,12 @@ from transferlab.datasets.files import Local
 from transferlab.datasets.image_set import ImageSet
 from transferlab.datasets.labelled_set import sample_of_each_class
 from transferlab.errors import TransferlabError
+from transferlab.evaluation.kept_predictions import ROW_NAMES_FILE
+from transferlab.jobs import Context, Job
 from transferlab.progress import logger, track
 from transferlab.storage import write_json
 from transferlab.studies.fewshot.originals import CLASSES_FILE
 from transferlab.studies.fewshot.prepare import ReadImages
-from transferlab.studies.jobs import Context, Job
-from transferlab.studies.kept_predictions import ROW_NAMES_FILE
 
 if TYPE_CHECKING:
     from PIL import Image

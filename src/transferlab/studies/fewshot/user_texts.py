@@ -8,11 +8,11 @@ from transferlab.datasets.files import Local
 from transferlab.datasets.labelled_set import sample_of_each_class
 from transferlab.datasets.text_set import TextSet
 from transferlab.errors import TransferlabError
+from transferlab.evaluation.kept_predictions import ROW_NAMES_FILE
+from transferlab.jobs import Context
 from transferlab.progress import logger
 from transferlab.storage import write_json
 from transferlab.studies.fewshot.prepare import ReadExamples
-from transferlab.studies.jobs import Context
-from transferlab.studies.kept_predictions import ROW_NAMES_FILE
 
 
 class ReadTexts(ReadExamples):

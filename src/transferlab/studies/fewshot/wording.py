@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from transferlab.features.embedding import FetchBackbone
+from transferlab.jobs import Context
 from transferlab.storage import read_json
-from transferlab.studies.backbones import FetchBackbone
 from transferlab.studies.fewshot.draw import DrawEpisodes
 from transferlab.studies.fewshot.evaluate import SolveEpisodes
 from transferlab.studies.fewshot.prepare import ReadImages
 from transferlab.studies.fewshot.solver import Solver
 from transferlab.studies.fewshot.summary import FewShotSummary
-from transferlab.studies.jobs import Context
 
 
 def backbone_of(solved: SolveEpisodes) -> str:

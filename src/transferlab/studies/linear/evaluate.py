@@ -9,18 +9,18 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from transferlab.datasets.sampling import generator, stratified_folds
 from transferlab.errors import TransferlabError
-from transferlab.evaluation.folds import deal_folds
-from transferlab.evaluation.splits import generator, repeat_numbers
+from transferlab.evaluation.loop import Evaluation, Scores
+from transferlab.evaluation.splits import repeat_numbers
 from transferlab.evaluation.validation_curve import ValidationCurve
+from transferlab.jobs import Context
+from transferlab.model.method import Method
+from transferlab.model.sweeps import value_text
 from transferlab.options import MethodOptions
 from transferlab.progress import track
 from transferlab.storage import read_arrays, write_arrays
-from transferlab.studies.evaluation import Evaluation, Scores
-from transferlab.studies.jobs import Context
 from transferlab.studies.linear.prepare import ReadTasks
-from transferlab.studies.named import Method
-from transferlab.studies.sweeps import value_text
 
 if TYPE_CHECKING:
     from transferlab.methods.multitask.linear.base import MultiTaskRegressor
@@ -73,7 +73,7 @@ def cross_validate(
 ) -> ValidationCurve:
     """`data` holds the training rows alone."""
     rows, labels = np.arange(len(data["tasks"])), data["labels"]
-    folds = deal_folds(data["tasks"], rows, count, generator("folds"))
+    folds = stratified_folds(data["tasks"], rows, count, generator("folds"))
 
     def error(estimator: MultiTaskRegressor) -> float:
         misses = [predict(estimator, data, np.delete(rows, f), f) - labels[f] for f in folds]

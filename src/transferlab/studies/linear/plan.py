@@ -6,15 +6,15 @@ from typing import Annotated
 
 from pydantic import Field
 
+from transferlab.jobs import Job
+from transferlab.model.catalog import MethodEntry, resolve_dataset, resolve_methods
+from transferlab.model.sweeps import require_small
 from transferlab.options import MethodOptions
 from transferlab.studies.base import Study, require_baseline
-from transferlab.studies.catalog import MethodEntry, resolve_dataset, resolve_methods
-from transferlab.studies.jobs import Job
 from transferlab.studies.linear.evaluate import TuneAndScore
 from transferlab.studies.linear.prepare import ReadTasks
 from transferlab.studies.linear.summary import LinearSummary
-from transferlab.studies.sweeps import require_small
-from transferlab.studies.validation import SWEEP, Distinct, Name
+from transferlab.validation import SWEEP, Distinct, Name
 
 
 class LinearStudy(Study):

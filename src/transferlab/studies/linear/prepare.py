@@ -1,8 +1,8 @@
 """The job that reads a table of tasks."""
 
 from transferlab.datasets.named import Dataset
+from transferlab.jobs import Context, Job
 from transferlab.storage import write_arrays
-from transferlab.studies.jobs import Context, Job
 
 
 class ReadTasks(Job):

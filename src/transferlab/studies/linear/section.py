@@ -5,13 +5,13 @@ from typing import get_args
 import numpy as np
 
 from transferlab.evaluation.verdicts import Outcome, judge
+from transferlab.jobs import Context
 from transferlab.options import BASELINE
 from transferlab.report.results import Results
 from transferlab.report.score_figures import scores_by_budget
 from transferlab.report.section import Section
 from transferlab.report.tables import TextTable
 from transferlab.storage import read_arrays
-from transferlab.studies.jobs import Context
 from transferlab.studies.linear.summary import LinearSummary
 
 OUTCOMES = get_args(Outcome)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from transferlab.studies.jobs import Context
+from transferlab.jobs import Context
 from transferlab.studies.linear.evaluate import TuneAndScore
 from transferlab.studies.linear.prepare import ReadTasks
 from transferlab.studies.summary import Summary

@@ -8,16 +8,16 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from transferlab.datasets.sampling import generator
 from transferlab.errors import TransferlabError
-from transferlab.evaluation.splits import generator
+from transferlab.evaluation.loop import Evaluation, Scores
 from transferlab.evaluation.validation_curve import ValidationCurve
+from transferlab.jobs import Context
 from transferlab.methods.multitask.options import NetworkOptions, Training
+from transferlab.model.method import Method
 from transferlab.storage import read_arrays, write_arrays, write_json
-from transferlab.studies.evaluation import Evaluation, Scores
-from transferlab.studies.jobs import Context
 from transferlab.studies.multitask.prepare import ReadAnnotated
 from transferlab.studies.multitask.scored import METRICS, Scored
-from transferlab.studies.named import Method
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -60,7 +60,7 @@ class TrainNetworks(AnnotatedEvaluation):
     def run(self, context: Context) -> None:
         import torch
 
-        from transferlab.studies.weights import write_tensors
+        from transferlab.methods.checkpoints import write_tensors
 
         (training, test), scores, stops = self.parts(context), Scores(self.method), []
         data = {name: torch.from_numpy(part).to(context.device) for name, part in training.items()}
@@ -152,8 +152,8 @@ class TrainNetworks(AnnotatedEvaluation):
         """`number` is that of the method's setting."""
         import torch
 
+        from transferlab.methods.checkpoints import CheckpointFile
         from transferlab.methods.multitask.trainer import Network, train_tasks
-        from transferlab.studies.weights import CheckpointFile
 
         model, options = self.method.code.model, self.method.settings[number].options
         settings, seed = _at_share(self.trainings[number], share), self.seed

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from transferlab.evaluation.loop import Scores
+from transferlab.jobs import Context
 from transferlab.options import MethodOptions
-from transferlab.studies.evaluation import Scores
-from transferlab.studies.jobs import Context
 from transferlab.studies.multitask.evaluate import AnnotatedEvaluation, draw_rows
 
 MAJORITY = "majority-class"

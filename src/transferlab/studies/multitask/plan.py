@@ -8,22 +8,22 @@ from typing import Annotated, get_args
 from pydantic import Field
 
 from transferlab.errors import ParameterError, unknown
+from transferlab.jobs import Job
 from transferlab.methods.multitask.options import WEIGHTING, NetworkOptions, Training, Weighting
+from transferlab.model.catalog import resolve_dataset
+from transferlab.model.method import Method
+from transferlab.model.sweeps import method_of
 from transferlab.options import BASELINE
+from transferlab.plug_ins import plug_in_files
 from transferlab.settings import Settings
 from transferlab.studies.base import Study, require_baseline
-from transferlab.studies.catalog import resolve_dataset
-from transferlab.studies.jobs import Job
 from transferlab.studies.multitask.evaluate import AnnotatedEvaluation, TrainNetworks
 from transferlab.studies.multitask.majority import MAJORITY, MajorityOptions, PredictMajority
 from transferlab.studies.multitask.prepare import ReadAnnotated
 from transferlab.studies.multitask.scored import METRICS
 from transferlab.studies.multitask.summary import MultiTaskSummary
-from transferlab.studies.named import Method
-from transferlab.studies.plug_ins import plug_in_files
-from transferlab.studies.sweeps import method_of
 from transferlab.studies.training_sweeps import Sweepable, with_training
-from transferlab.studies.validation import Distinct, Name, validate
+from transferlab.validation import Distinct, Name, validate
 
 ALL_TASKS = {"faces": "tcdcn", "scenes": "boxes-and-masks"}
 """Each data set's name for one network that learns all of its tasks, with fixed weights."""

@@ -1,8 +1,8 @@
 """The job that makes the training and test arrays of an annotated image set."""
 
 from transferlab.datasets.named import Dataset
+from transferlab.jobs import Context, Job
 from transferlab.storage import write_arrays, write_json
-from transferlab.studies.jobs import Context, Job
 
 
 class ReadAnnotated(Job):

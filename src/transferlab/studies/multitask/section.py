@@ -8,6 +8,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
+from transferlab.jobs import Context
 from transferlab.methods.multitask.options import NetworkOptions
 from transferlab.options import BASELINE
 from transferlab.report.results import Results
@@ -15,7 +16,6 @@ from transferlab.report.score_tables import gain_table, score_tables
 from transferlab.report.section import Section
 from transferlab.report.style import BLUE, GREY, ORANGE, panels
 from transferlab.storage import read_arrays, read_json
-from transferlab.studies.jobs import Context
 from transferlab.studies.multitask.majority import MAJORITY
 from transferlab.studies.multitask.scored import METRICS
 from transferlab.studies.multitask.summary import MultiTaskSummary

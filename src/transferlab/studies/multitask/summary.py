@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from transferlab.studies.jobs import Context
+from transferlab.jobs import Context
 from transferlab.studies.multitask.evaluate import AnnotatedEvaluation
 from transferlab.studies.multitask.prepare import ReadAnnotated
 from transferlab.studies.summary import Summary

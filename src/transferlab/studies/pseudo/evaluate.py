@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from transferlab.evaluation.loop import Evaluation, Scores
 from transferlab.evaluation.metrics import smooth_losses
 from transferlab.evaluation.validation_curve import ValidationCurve
+from transferlab.jobs import Context
 from transferlab.methods.multitask.options import ClassifierTraining, PseudoOptions
+from transferlab.model.method import Method
 from transferlab.storage import read_arrays
 from transferlab.studies.array_file import read_rows
-from transferlab.studies.evaluation import Evaluation, Scores
-from transferlab.studies.jobs import Context
-from transferlab.studies.named import Method
 from transferlab.studies.pseudo.protocol import ImageSplit, SplitRule, held_out_places, split_images
 
 if TYPE_CHECKING:
@@ -78,8 +78,8 @@ class TrainAndScore(Evaluation):
         import torch
         from torch.nn import functional
 
+        from transferlab.methods.checkpoints import CheckpointFile, read_tensors, write_tensors
         from transferlab.methods.multitask.pseudo.classifier import INPUT_SIDES, ImageProblem
-        from transferlab.studies.weights import CheckpointFile, read_tensors, write_tensors
 
         options, setup = self.method.settings[number].options, self.setups[number]
         device, side = context.device, INPUT_SIDES[setup.training.network]

@@ -1,9 +1,9 @@
 """The job that filters and pools every image. Nothing is fitted, so all splits share it."""
 
+from transferlab.jobs import Context, Job
 from transferlab.progress import track
 from transferlab.storage import read_arrays
 from transferlab.studies.array_file import read_rows, write_rows
-from transferlab.studies.jobs import Context, Job
 from transferlab.studies.pseudo.prepare import ReadPictures
 
 

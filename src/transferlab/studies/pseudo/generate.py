@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 from pydantic import Field
 
-from transferlab.evaluation.splits import generator
+from transferlab.datasets.sampling import generator
+from transferlab.jobs import Context, Job
 from transferlab.progress import track
 from transferlab.settings import Settings
 from transferlab.storage import read_arrays
 from transferlab.studies.array_file import read_rows
-from transferlab.studies.jobs import Context, Job
 from transferlab.studies.pseudo.protocol import SplitRule, split_images
 
 if TYPE_CHECKING:
@@ -51,7 +51,7 @@ class GenerateTasks(Job):
             pool_matches,
             sample_template,
         )
-        from transferlab.studies.weights import write_tensors
+        from transferlab.methods.checkpoints import write_tensors
 
         settings, random = self.settings, generator("templates", self.seed)
         split = split_images(read_arrays(context.folders[self.data] / "labels.npz"), self.split)

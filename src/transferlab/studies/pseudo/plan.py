@@ -7,14 +7,14 @@ from typing import Annotated
 from pydantic import Field
 
 from transferlab.errors import ParameterError
+from transferlab.jobs import Job
 from transferlab.methods.multitask.options import (
     ClassifierTraining,
     GeneratorOptions,
     PseudoOptions,
 )
+from transferlab.model.catalog import MethodEntry, resolve_dataset, resolve_methods
 from transferlab.studies.base import Study, require_baseline
-from transferlab.studies.catalog import MethodEntry, resolve_dataset, resolve_methods
-from transferlab.studies.jobs import Job
 from transferlab.studies.pseudo.evaluate import Setup, TrainAndScore
 from transferlab.studies.pseudo.filter import FilterImages
 from transferlab.studies.pseudo.generate import GenerateTasks, Generator
@@ -22,7 +22,7 @@ from transferlab.studies.pseudo.prepare import ReadPictures
 from transferlab.studies.pseudo.protocol import SplitRule
 from transferlab.studies.pseudo.summary import PseudoTaskSummary
 from transferlab.studies.training_sweeps import Sweepable, with_training
-from transferlab.studies.validation import Distinct, Name
+from transferlab.validation import Distinct, Name
 
 
 class PseudoTaskStudy(Study):

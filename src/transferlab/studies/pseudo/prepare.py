@@ -5,9 +5,9 @@ from hashlib import sha256
 import numpy as np
 
 from transferlab.datasets.named import Dataset
+from transferlab.jobs import Context, Job
 from transferlab.storage import write_arrays
 from transferlab.studies.array_file import read_rows, write_rows
-from transferlab.studies.jobs import Context, Job
 
 
 class ReadPictures(Job):

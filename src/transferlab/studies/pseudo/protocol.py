@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from transferlab.datasets.sampling import generator
 from transferlab.errors import TransferlabError
-from transferlab.evaluation.splits import generator
 
 HELD_OUT_EVERY = 5
 

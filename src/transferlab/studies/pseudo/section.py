@@ -10,14 +10,14 @@ from torch import Tensor
 from torch.nn import functional
 
 from transferlab.features import gabor, pseudo_tasks
+from transferlab.jobs import Context
+from transferlab.methods.checkpoints import read_tensors
 from transferlab.report.published import Published, published_table
 from transferlab.report.section import Section
 from transferlab.report.style import panels
 from transferlab.storage import read_arrays
 from transferlab.studies.array_file import read_rows
-from transferlab.studies.jobs import Context
 from transferlab.studies.pseudo.summary import PseudoTaskSummary
-from transferlab.studies.weights import read_tensors
 
 _MUTCH = (
     "A hand-built hierarchy with an SVM, on full-size images and with the background as a class. "

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from transferlab.studies.jobs import Context
+from transferlab.jobs import Context
 from transferlab.studies.pseudo.evaluate import TrainAndScore
 from transferlab.studies.pseudo.generate import Generator
 from transferlab.studies.pseudo.prepare import ReadPictures

@@ -12,40 +12,40 @@ from scipy import sparse
 
 from transferlab.datasets.table import Table
 from transferlab.features.kinds import FEATURES, Tokens
-from transferlab.features.originals import Originals
+from transferlab.features.raw_inputs import RawInputs
 from transferlab.features.tokens import count_tokens
 from transferlab.storage import read_arrays, read_json, write_json
 
 
 @dataclass(frozen=True)
-class Counts:
+class FeatureBlocks:
     words: sparse.csr_array
     categories: np.ndarray
     numbers: np.ndarray
     vectors: np.ndarray
     word_names: list[str]
     level_names: list[str]
-    originals: Originals | None = None
+    originals: RawInputs | None = None
     """If a backbone made the vectors, what it made them of. They are not written."""
 
     @classmethod
     def of(
         cls, table: Table, tokens: Tokens = "words", word_names: list[str] | None = None
-    ) -> "Counts":
+    ) -> "FeatureBlocks":
         """Count the given words, or else all that occur."""
         words, word_names = count_tokens(table.texts, tokens, word_names)
         arrays = table.categories, table.numbers, table.vectors
         return cls(words, *arrays, word_names, table.level_names)
 
     @classmethod
-    def of_kind(cls, table: Table, features: str, vectors: np.ndarray | None) -> "Counts":
+    def of_kind(cls, table: Table, features: str, vectors: np.ndarray | None) -> "FeatureBlocks":
         table = table if vectors is None else replace(table, vectors=vectors.astype(float))
         return cls.of(table, FEATURES[features].tokens)
 
     def __len__(self) -> int:
         return len(self.numbers)
 
-    def rows(self, index: np.ndarray) -> "Counts":
+    def rows(self, index: np.ndarray) -> "FeatureBlocks":
         return replace(
             self,
             words=self.words[index],
@@ -64,6 +64,6 @@ class Counts:
         np.savez(folder / "dense.npz", allow_pickle=False, **arrays)
 
     @classmethod
-    def read(cls, folder: Path) -> "Counts":
+    def read(cls, folder: Path) -> "FeatureBlocks":
         dense, names = read_arrays(folder / "dense.npz"), read_json(folder / "names.json")
         return cls(sparse.load_npz(folder / "words.npz"), originals=None, **dense, **names)

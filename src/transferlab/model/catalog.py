@@ -10,11 +10,11 @@ from typing import TypeVar
 from transferlab.datasets.files import DataFile, Local
 from transferlab.datasets.named import Dataset
 from transferlab.errors import ParameterError, TransferlabError, unknown
+from transferlab.model.method import Method
+from transferlab.model.sweeps import is_sweep, method_of
 from transferlab.options import BASELINE, MethodOptions
-from transferlab.studies.named import Method
-from transferlab.studies.plug_ins import DATASETS, import_plug_in, plug_in_files
-from transferlab.studies.sweeps import is_sweep, method_of
-from transferlab.studies.validation import validate
+from transferlab.plug_ins import DATASETS, import_plug_in, plug_in_files
+from transferlab.validation import validate
 
 PACKAGE = Path(__file__).parents[1]
 METHOD_PACKAGES = ("instance", "feature", "parameter", "selection", "adaptation", "external")

@@ -7,9 +7,8 @@ from math import prod
 from typing import TypeAlias
 
 from transferlab.errors import ParameterError
-from transferlab.evaluation.validation_curve import describe
-from transferlab.studies.named import Method, Options
-from transferlab.studies.validation import SWEEP
+from transferlab.model.method import Method, Options
+from transferlab.validation import SWEEP
 
 MOST_SETTINGS = 64
 # The report files a method under each of these, so they cannot change from split to split.
@@ -49,6 +48,11 @@ def method_of(
         return Method(name, module, sweep[0].options)
     _require_choosable(sweep, place)
     return Method(name, module, sweep[0].options, sweep)
+
+
+def describe(values: Mapping[str, str]) -> str:
+    """One setting, from its swept values by their dotted keys."""
+    return ", ".join(f"{key} = {value}" for key, value in values.items())
 
 
 def value_text(value: object) -> str:

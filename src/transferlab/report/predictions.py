@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def write_answers(answers: pd.DataFrame, stream: TextIO, are_classes: bool) -> None:
+def write_predictions(answers: pd.DataFrame, stream: TextIO, are_classes: bool) -> None:
     """Takes what `Model.describe` gives."""
     answers = answers.copy(deep=False)
     for name, column in answers.items():

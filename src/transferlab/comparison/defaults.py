@@ -8,8 +8,8 @@ from transferlab.comparison.embedded import embedded_rows
 from transferlab.comparison.pictures import Pictures
 from transferlab.datasets.table import Table
 from transferlab.datasets.user_files.examples import Examples
+from transferlab.features.embedding import IMAGES_IN_A_PIECE, TEXTS_IN_A_PIECE
 from transferlab.options import BASELINE
-from transferlab.studies.backbones import IMAGES_IN_A_PIECE, TEXTS_IN_A_PIECE
 
 Methods = dict[str, dict[str, object]]
 

@@ -9,19 +9,19 @@ from numpy.typing import ArrayLike
 from pydantic import JsonValue
 
 from transferlab.errors import TransferlabError
-from transferlab.evaluation.validation_curve import Choice, ValidationCurve
-from transferlab.evaluation.verdicts import stored_score
-from transferlab.options import MethodOptions
-from transferlab.storage import write_json
-from transferlab.studies.jobs import Job
-from transferlab.studies.kept_predictions import (
+from transferlab.evaluation.kept_predictions import (
     PREDICTIONS_FILE,
     Block,
     BlockHeader,
     narrowed,
     write_blocks,
 )
-from transferlab.studies.named import Method, Options
+from transferlab.evaluation.validation_curve import Choice, ValidationCurve
+from transferlab.evaluation.verdicts import stored_score
+from transferlab.jobs import Job
+from transferlab.model.method import Method, Options
+from transferlab.options import MethodOptions
+from transferlab.storage import write_json
 
 SCORES_FILE = "scores.json"
 

@@ -7,10 +7,10 @@ from types import ModuleType
 
 from transferlab.errors import TransferlabError
 from transferlab.methods.instance import source_only, target_only
+from transferlab.model.method import Method
+from transferlab.model.sweeps import method_of
 from transferlab.options import BASELINE, LearnerEntry, MethodOptions
-from transferlab.studies.named import Method
-from transferlab.studies.sweeps import method_of
-from transferlab.studies.validation import SWEEP
+from transferlab.validation import SWEEP
 
 Methods = Mapping[str, Method[MethodOptions]]
 

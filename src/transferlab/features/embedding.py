@@ -14,9 +14,9 @@ from transferlab.errors import ParameterError
 from transferlab.features.backbones.hub import model_folder, pin_backbone
 from transferlab.features.backbones.settings import Backbone
 from transferlab.features.pretrained import Pretrained
+from transferlab.jobs import Context, Job
 from transferlab.progress import track
 from transferlab.storage import read_json, write_bytes, write_json
-from transferlab.studies.jobs import Context, Job
 from transferlab.studies.stored_items import stored_items
 
 BackboneEntry = Annotated[

@@ -17,7 +17,7 @@ NO_BACKBONE = "these features come from no backbone, so its network needs `block
 
 
 @dataclass(frozen=True, eq=False)
-class Originals:
+class RawInputs:
     items: Sequence[Any]
     """Texts, or `ImageFiles`. Every selection of rows refers to the same ones."""
     numbers: np.ndarray
@@ -30,7 +30,7 @@ class Originals:
     @classmethod
     def of(
         cls, items: Sequence[Any], backbone: Pretrained, device: str = "cpu", reused: bool = True
-    ) -> Originals:
+    ) -> RawInputs:
         return cls(items, np.arange(len(items)), backbone, device, {} if reused else None)
 
     def __len__(self) -> int:
@@ -40,20 +40,20 @@ class Originals:
     def takes(self) -> Takes:
         return "texts" if isinstance(self.items, list | tuple) else "images"
 
-    def rows(self, index: np.ndarray | slice) -> Originals:
+    def rows(self, index: np.ndarray | slice) -> RawInputs:
         return replace(self, numbers=self.numbers[index])
 
 
 @dataclass(frozen=True, eq=False)
-class WithOriginals:
+class WithRawInputs:
     """Features that end in a backbone's vectors. Rows can be picked, but no column changed."""
 
     features: Matrix
-    originals: Originals
+    originals: RawInputs
 
     @property
     def shape(self) -> tuple[int, ...]:
         return tuple(self.features.shape)
 
-    def __getitem__(self, index: np.ndarray | slice) -> WithOriginals:
-        return WithOriginals(self.features[index], self.originals.rows(index))
+    def __getitem__(self, index: np.ndarray | slice) -> WithRawInputs:
+        return WithRawInputs(self.features[index], self.originals.rows(index))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from transferlab.comparison import defaults
 from transferlab.comparison.pictures import Pictures
 from transferlab.comparison.testing import read_test_labels
 from transferlab.datasets.table import Table
@@ -15,7 +16,6 @@ from transferlab.errors import TransferlabError, unknown
 from transferlab.evaluation.metrics import METRICS, MetricName, usual_metric
 from transferlab.features.backbones.hub import pin_backbone
 from transferlab.progress import logger
-from transferlab.studies.compare import defaults
 
 MARGIN = 0.02
 
