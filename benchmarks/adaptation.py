@@ -16,6 +16,7 @@ import scipy.optimize  # noqa: F401  (so that no method is timed importing it)
 from adaptation_cases import case
 from peer_process import run_peer
 
+from transferlab.datasets.targets.classes import ClassTarget
 from transferlab.methods.adaptation import adapt, clustering, coral_unlabelled, importance_weighting
 from transferlab.methods.instance import source_only
 from transferlab.methods.problem import Problem
@@ -45,9 +46,9 @@ def real(task, folder=None):
 
 
 def ours(source, labels, target, answers):
-    rows = np.arange(len(labels))
+    rows, classes = np.arange(len(labels)), ClassTarget.numbered(labels.max() + 1)
     for method in METHODS:
-        problem = Problem(source, labels, rows < 0, int(labels.max()) + 1, rows, 0, target)
+        problem = Problem(source, labels, rows < 0, classes, rows, 0, target)
         started = time.process_time()
         found = method.fit(problem, method.Options(cost=COST)).predict(target)
         name = method.__name__.rpartition(".")[2].replace("_", "-")

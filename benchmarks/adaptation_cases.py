@@ -15,6 +15,7 @@ from transferlab.datasets.objects import caltech101
 from transferlab.datasets.sampling import generator
 from transferlab.datasets.sources import Sources
 from transferlab.datasets.table import Table
+from transferlab.datasets.targets.classes import ClassTarget
 from transferlab.features.backbones.settings import Backbone
 from transferlab.features.blocks import FeatureBlocks
 from transferlab.features.pretrained import Pretrained
@@ -72,11 +73,14 @@ class Case:
     def training(self, transductive):
         rows = np.r_[self.source, self.seen] if transductive else self.source
         known = self.labels[self.source], np.zeros(len(self.source), bool), self.source
-        return Training(self.counts.rows(rows), *known, int(self.labels.max()) + 1, 0)
+        return Training(
+            self.counts.rows(rows), *known, ClassTarget.numbered(self.labels.max() + 1), 0
+        )
 
     def accuracy(self, recipe):
         model, _ = recipe.fit(self.training(recipe.options.transductive))
-        return np.mean(model.predict(self.counts.rows(self.tested)) == self.labels[self.tested])
+        scores = model.scores(self.counts.rows(self.tested))
+        return np.mean(scores.argmax(axis=1) == self.labels[self.tested])
 
 
 def case(task, target, draw, folder):

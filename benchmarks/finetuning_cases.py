@@ -16,6 +16,7 @@ from transferlab.datasets.image_files import ImageFiles
 from transferlab.datasets.objects.caltech101 import ARCHIVE
 from transferlab.datasets.sources import Sources
 from transferlab.datasets.table import Table
+from transferlab.datasets.targets.classes import ClassTarget
 from transferlab.features.backbones.hub import pin_backbone
 from transferlab.features.blocks import FeatureBlocks
 from transferlab.features.pretrained import Pretrained
@@ -37,18 +38,18 @@ class Case:
     def of(cls, items, names, labelled, model, image_size=None):
         backbone = Pretrained.of(pin_backbone(model).model_copy(update={"image_size": image_size}))
         counts = FeatureBlocks.of(Table.of(len(items), vectors=backbone.embed(items)))
-        counts = replace(counts, originals=RawInputs.of(items, backbone))
+        counts = replace(counts, raw_inputs=RawInputs.of(items, backbone))
         return cls(counts, pd.factorize(pd.Series(names))[0], labelled)
 
     def fit(self, learner):
-        rows, classes = np.arange(self.labelled), int(self.labels.max()) + 1
+        rows, classes = np.arange(self.labelled), ClassTarget.numbered(self.labels.max() + 1)
         training = Training(self.counts.rows(rows), self.labels[rows], rows >= 0, rows, classes, 0)
         return Recipe(target_only.__name__, target_only.Options(learner=learner)).fit(training)[0]
 
     def right(self, learner):
         """For each test row."""
         test = np.arange(self.labelled, len(self.labels))
-        return self.fit(learner).predict(self.counts.rows(test)) == self.labels[test]
+        return self.fit(learner).scores(self.counts.rows(test)).argmax(axis=1) == self.labels[test]
 
 
 def questions(model, labels=200, tested=None, development=False):

@@ -13,7 +13,7 @@ import torch
 from threadpoolctl import threadpool_limits
 from torch.nn import functional
 
-from transferlab.datasets.named import Dataset
+from transferlab.datasets.reading import DatasetModule
 from transferlab.features.gabor import SIZES, filter_bank, filter_image, pool_bands
 from transferlab.jobs import Context
 from transferlab.pipeline.provenance import peak_memory_mb
@@ -53,6 +53,6 @@ if __name__ == "__main__":
                 folder / "images.npy", count, repeat((255 * images[0]).byte().numpy(), count)
             )
             write_arrays(folder / "labels.npz", labels=np.zeros(count))
-            data = ReadPictures(name="noise", dataset=Dataset("", ()))
+            data = ReadPictures(name="noise", dataset=DatasetModule("", ()))
             FilterImages(name="gabor", data=data).run(Context({data: folder}, {}, folder, folder))
         print(f"peak memory after {count} images: {peak_memory_mb():.0f} MB")

@@ -19,10 +19,11 @@ from scipy import sparse
 from transferlab.datasets.domains import mushroom, newsgroups
 from transferlab.datasets.download import fetch
 from transferlab.datasets.sources import Sources
+from transferlab.evaluation.budgets import Budgets
+from transferlab.evaluation.recipes import Features
 from transferlab.features.blocks import FeatureBlocks
 from transferlab.methods.instance import pooled
 from transferlab.model.recipe import Recipe
-from transferlab.studies.domains.protocol import Rows
 
 CONTESTANTS = Path(__file__).with_name("tradaboost_contestants.py")
 REPEATS = 3
@@ -31,18 +32,17 @@ REPEATS = 3
 def save_splits(dataset, task, folder, copies=1):
     """With `copies`, the source is that many times as long: each copy keeps 80% of the entries."""
     pair = dataset.load({f.name: fetch(Sources(Path()).locate(f)) for f in dataset.FILES}, task)
-    rows = Rows(FeatureBlocks.of(pair.table), pair.labels, pair.is_target, pair.table.groups())
-    for repeat in range(REPEATS):
-        split = rows.draw(task, repeat, 0.01, None)
+    rows = Features(FeatureBlocks.of(pair.table))
+    for repeat, split in enumerate(Budgets(task, "ratio", [0.01], REPEATS).splits(pair, 0)):
         recipe = Recipe(pooled.__name__, pooled.Options())
-        featurising, problem = recipe.problem(rows.training(split, repeat))
-        test = featurising.features(rows.counts.rows(split.test))
+        featurising, problem = recipe.problem(rows.training(pair, split, transductive=False))
+        test = featurising.features(rows.blocks.rows(split.test))
         chosen = np.r_[
             np.tile(np.flatnonzero(~problem.is_target), copies), np.flatnonzero(problem.is_target)
         ]
         features = problem.features[chosen]
         if copies > 1:
-            source_entries = features.indptr[len(split.source) * copies]
+            source_entries = features.indptr[(~problem.is_target).sum() * copies]
             features.data[:source_entries] *= np.random.default_rng(0).random(source_entries) < 0.8
             features.eliminate_zeros()
         sparse.save_npz(folder / f"{repeat}.train.npz", features)
@@ -51,7 +51,7 @@ def save_splits(dataset, task, folder, copies=1):
             folder / f"{repeat}.labels.npz",
             labels=problem.labels[chosen],
             is_target=problem.is_target[chosen],
-            answers=rows.labels[split.test],
+            answers=pair.labels[split.test],
         )
 
 

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from transferlab.model.catalog import PACKAGE, packaged_methods
 from transferlab.pipeline.parameter_file import Parameters
-from transferlab.pipeline.parameters import KINDS
+from transferlab.pipeline.parameters import KINDS, settings_of
 from transferlab.studies.base import Study
 
 PAGE = Path(__file__).with_name("parameters.md")
@@ -73,7 +73,7 @@ def method_sections():
 
 def page():
     parts = [INTRODUCTION, table(Parameters), "## Every study\n", table(Study)]
-    for kind, model in KINDS.items():
+    for kind, model in zip(KINDS, map(settings_of, KINDS), strict=True):
         parts += [f"## `kind: {kind}`\n", table(model, Study.model_fields)]
         for name, field in model.model_fields.items():
             nested = nested_models(field.annotation, name)

@@ -1,6 +1,6 @@
-"""Imports point one way, so that any layer can be read without those above it."""
+"""Imports point one way, so that any module can be read without those above it."""
 
-import re
+import ast
 
 import pytest
 
@@ -9,20 +9,36 @@ from tests.support.study_folder import ROOT
 LAYERS = [
     "cli",
     "pipeline",
-    "studies",
     "report",
+    "studies",
     "comparison",
+    "evaluation",
     "model",
     "methods",
-    "evaluation",
     "features",
     "datasets",
 ]
+FILES = {
+    ".".join(file.relative_to(ROOT / "src").with_suffix("").parts): file
+    for file in (ROOT / "src/transferlab").rglob("*.py")
+}
+
+
+def imported_by(module):
+    """Also inside functions, and for type checking only."""
+    names = set()
+    for node in ast.walk(ast.parse(FILES[module].read_bytes())):
+        if isinstance(node, ast.ImportFrom):
+            names |= {node.module, *(f"{node.module}.{alias.name}" for alias in node.names)}
+        elif isinstance(node, ast.Import):
+            names |= {alias.name for alias in node.names}
+    return names & FILES.keys()
 
 
 @pytest.mark.parametrize("layer", LAYERS[1:])
 def test_no_layer_imports_one_above_it(layer):
-    above = "|".join(LAYERS[: LAYERS.index(layer)])
-    files = list((ROOT / "src/transferlab" / layer).rglob("*.py"))
-    assert files
-    assert [f for f in files if re.search(rf"transferlab\.({above})\b", f.read_text())] == []
+    above = LAYERS[: LAYERS.index(layer)]
+    modules = [module for module in FILES if module.split(".")[1] == layer]
+    assert modules
+    pairs = [(module, other) for module in modules for other in imported_by(module)]
+    assert [pair for pair in pairs if pair[1].split(".")[1] in above] == []

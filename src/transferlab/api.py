@@ -3,21 +3,27 @@
 import os
 from collections.abc import Iterable, Mapping
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, get_args
 
 import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from transferlab.comparison.request import Request, propose
-from transferlab.comparison.result import Result
+from transferlab.datasets.dataset import Dataset
+from transferlab.datasets.targets.classes import ClassTarget
 from transferlab.datasets.user_files.layout import Task
-from transferlab.datasets.user_files.names import column_name, column_names
+from transferlab.datasets.user_files.names import column_name, column_names, name_key
 from transferlab.errors import TransferlabError, unknown
+from transferlab.jobs import run_in_memory
 from transferlab.plug_ins import importable
 from transferlab.process_state import caller_state_kept
 from transferlab.progress import shown
-from transferlab.studies.compare.in_process import run_in_process
-from transferlab.studies.compare.settings import ImageComparison, TableComparison
+from transferlab.report.compare.conclusion import conclude
+from transferlab.report.compare.result import Result
+from transferlab.studies.compare import BlendSummary, Comparison, ImageComparison, TableComparison
 from transferlab.validation import validate
 
 Name = str | os.PathLike[str]
@@ -44,11 +50,31 @@ def compare(
     """Say whether `source` helps to predict `label` in `target`, and fit the best model.
 
     With no `target`, adapt a model of `source` to `unlabelled`; its score there is then unknown.
+    `transferlab compare` gives the same answer. Data is a data frame, a dictionary of lists, or the
+    path of a table or of a folder with a folder of images for each class.
 
-    `target`, `source`, `unlabelled` and `test` are data frames, or the paths of tables or image
-    folders. `source` and `backbone` may be lists. `methods` replaces the default ones, written as
-    in params.yaml. The other arguments are the options of `transferlab compare`, which gives the
-    same answer.
+    Args:
+        target: The new data that has labels.
+        source: The old data, or a list of several sources.
+        unlabelled: New data with no labels, to adapt to and to predict.
+        label: The column to predict, if its name does not tell.
+        task: `classification` or `regression`. By default, told from the labels.
+        group: A column. Rows that agree in it stay on one side of every split.
+        ignore: Columns not to use.
+        metric: `accuracy`, `balanced_accuracy`, `f1`, `auc`, `log_loss`, `rmse` or `mae`.
+        test: Labelled data to score the finished model on, once.
+        backbone: A pretrained model's name or folder; a list of them, to be ranked; or `none`.
+        encoding: Of text files, if it is not detected rightly.
+        methods: In place of the default ones, written as in params.yaml.
+        seed: Draws other folds.
+        progress: Whether long steps are reported on standard error.
+
+    Example:
+        >>> old = {"size": list(range(200)), "price": [3 * size + 5 for size in range(200)]}
+        >>> new = {"size": list(range(3, 99, 8)), "price": [3 * n + n % 5 for n in range(3, 99, 8)]}
+        >>> result = compare(new, old, label="price")
+        >>> result.findings.metric, round(result.model.predict({"size": [50]})[0], -1).item()
+        ('rmse', 150.0)
     """
     if not isinstance(seed, int | np.integer) or not 0 <= seed < 2**31:
         raise TransferlabError(f"seed must be a whole number from 0 to 2**31 - 1, not {seed!r}")
@@ -77,8 +103,66 @@ def compare(
         settings |= {n: n for n in ("target", "unlabelled") if getattr(request, n) is not None}
         if methods is not None:
             settings["methods"] = {name: dict(entry or {}) for name, entry in methods.items()}
-        study = validate(ImageComparison if proposal.pictures else TableComparison, settings, "")
-        return run_in_process(study, proposal, request)
+        kind = TableComparison if proposal.dataset.columns else ImageComparison
+        return _run(validate(kind, settings, ""), _with_dtype(proposal.dataset, request), request)
+
+
+def _run(study: Comparison, dataset: Dataset, request: Request) -> Result:
+    summary = study.plan("compare", Path.cwd(), "compare")
+    last = summary.model if isinstance(summary, BlendSummary) else summary.adaptation
+    context = run_in_memory(last, {summary.preparation.data: dataset})
+    with threadpool_limits(1):  # as in a job, so that the last digits are the same
+        found = conclude(summary, context, request.test)
+    every = first = None
+    if new := found.new:
+        every = new.frame.reset_index(drop=True)
+        if isinstance(request.unlabelled, pd.DataFrame):
+            every = every.drop(columns="row").set_index(
+                _index(request.unlabelled, dataset, dataset.to_predict)
+            )
+        first = every.iloc[new.label_first - dataset.to_predict[0]]
+    predictions = every
+    if isinstance(summary, BlendSummary):
+        tested, target = found.scorer.first, found.model.target
+        rows, held_out = (
+            found.scorer.rows[tested],
+            context.result(summary.outcome).recommended.held_out[tested],
+        )
+        columns = {
+            "where": [dataset.places[row] for row in rows],
+            "label": target.named(dataset.labels[rows]),
+            "prediction": target.named(target.decode(held_out)),
+            **found.model.probability_columns(held_out),
+        }
+        predictions = pd.DataFrame(columns, _index(request.target, dataset, rows))
+    return Result(found.findings, found.methods, predictions, found.model, every, first)
+
+
+def _index(given: Any, dataset: Dataset, rows: np.ndarray) -> Any:
+    """A data frame's first row is row 2, below the header."""
+    numbers = dataset.places.numbers
+    return (
+        given.index[numbers[rows] - 2]
+        if isinstance(given, pd.DataFrame) and numbers is not None
+        else rows
+    )
+
+
+def _with_dtype(dataset: Dataset, request: Request) -> Dataset:
+    """So that predictions can be set beside the caller's own column of labels."""
+    given, target = request.sources[0] if request.target is None else request.target, dataset.target
+    if not isinstance(target, ClassTarget) or isinstance(given, Path):
+        return dataset
+    frame = pd.DataFrame(given)
+    column = next(name for name in frame if name_key(str(name)) == name_key(target.name))
+    kind = pd.api.types.infer_dtype(frame[column].dropna().tolist())
+    if kind in ("integer", "floating") and all(
+        n.removeprefix("-").isdecimal() for n in target.classes
+    ):
+        target = replace(target, dtype="integer")
+    return replace(
+        dataset, targets=[replace(target, dtype="boolean") if kind == "boolean" else target]
+    )
 
 
 def _as_given(given: Any) -> Any:

@@ -9,9 +9,9 @@ BASELINE = "target-only"
 SOURCE_BASELINE = "source-only"
 """What takes its place where there are no target labels."""
 
-Encoding: TypeAlias = Literal["scaled", "raw", "originals"]
+Encoding: TypeAlias = Literal["scaled", "raw", "backbone"]
 """`scaled`: standardised numbers, and a column for each level. `raw`: as they are, and codes.
-`originals`: scaled, with the texts or images, for a learner that trains their backbone."""
+`backbone`: scaled, with the texts or images, for a learner that trains their backbone."""
 LearnerEntry: TypeAlias = str | dict[str, Any]
 """A learner as params.yaml has it: a name, or settings with the name under `use`."""
 
@@ -25,6 +25,8 @@ class MethodOptions(Settings):
     """Its place in the report's guide to the methods."""
     settled: ClassVar[str] = ""
     """How its default settings were chosen, for the table of methods with no target labels."""
+    name_without_source: ClassVar[str] = ""
+    """What its `without_source` is called, if not `target-only-<name>`."""
     not_swept: ClassVar[tuple[str, ...]] = ()
     """Options that validation cannot choose, such as those that say where it is scored."""
 

@@ -24,6 +24,8 @@ from transferlab.pipeline.compare_folder import (
     claim_destination,
     write_study,
 )
+from transferlab.pipeline.run import run_study_folder
+from transferlab.storage import read_json
 
 # Unlike in brightness too, since the source encoder sees grey.
 COLOURS = {"red é": (200, 0, 0), "green": (0, 200, 200), "blue": (0, 0, 60)}
@@ -225,3 +227,17 @@ def test_out_never_overwrites_what_it_did_not_make(tmp_path):
 def test_a_second_value_for_one_option_is_refused(option):
     result = CliRunner().invoke(app, ["compare", "--out", "study", option, "a", f"{option}=b"])
     assert f"{option} is given 2 times" in str(result.exception)
+
+
+def test_a_code_for_missing_that_only_the_test_file_has_is_not_scored(tmp_path):
+    sizes = np.random.default_rng(0).uniform(1, 9, 80).round(2)
+    rows = pd.DataFrame({"size": sizes, "level": (3 * sizes + np.sin(9 * sizes)).round(2)})
+    rows[:40].to_csv(tmp_path / "new.csv", index=False)
+    rows.loc[[50, 60, 70], "level"] = -999
+    rows[40:].to_csv(tmp_path / "test.csv", index=False)
+    files = Inputs(tmp_path / "new.csv", test=tmp_path / "test.csv")
+    settings = propose(Request(target=files.target, test=files.test, label="level")).settings
+    write_study(tmp_path / "out", files, settings | {"methods": {"target-only": {}}})
+    run_study_folder(tmp_path / "out", 1)
+    found = read_json(tmp_path / "out/reports/own/verdict.json")["test"]
+    assert found["rows"] == 37 and found["score"] < 2

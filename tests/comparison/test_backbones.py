@@ -1,21 +1,22 @@
 """Several backbones: their ranking, and that choosing among them flatters no score."""
 
 from functools import partial
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import transferlab
+from tests.support.datasets import dataset_of
 from tests.support.pictures import colour, noise, paint, stand_in_backbones
-from transferlab.comparison.folds import Folding
-from transferlab.comparison.ranking import rank_backbones
-from transferlab.comparison.trial import Fitter
-from transferlab.datasets.table import Table
-from transferlab.datasets.user_files.examples import Examples
+from transferlab.comparison.ranking import RankBackbones, RankedFeatureJobs
+from transferlab.datasets.reading import ReadDataset
 from transferlab.errors import TransferlabError
 from transferlab.evaluation.logme import logme_of_labels
-from transferlab.features.blocks import FeatureBlocks
+from transferlab.evaluation.splitters import KFold
+from transferlab.features.blocks import Encode
+from transferlab.jobs import run_in_memory
 
 LINEAR = {"target-only": {}}
 
@@ -33,7 +34,7 @@ def test_the_telling_backbone_leads_and_is_the_one_in_the_model(tmp_path, monkey
         assert first["cross_validated_score"] == 1 > second["cross_validated_score"]
         assert found["cross_validation_agrees"]
         assert result.findings.summary[-1] == "The first is used, and cross-validation agrees."
-        assert result.model.inputs.backbone.name == first["name"]
+        assert result.model.reader.backbone.name == first["name"]
         assert list(result.model.predict(unseen)) == ["blue", "red"]
     alone = transferlab.compare(photos, backbone=[given[1]] * 2, methods=LINEAR, progress=False)
     assert alone.findings.backbones is None
@@ -52,20 +53,20 @@ def test_the_best_of_many_useless_backbones_is_not_reported_as_useful(tmp_path, 
 
 
 def test_each_fold_chooses_by_its_own_training_rows():
-    random, rows, folding = np.random.default_rng(0), np.arange(20), Folding(4, 1, 100)
-    embeddings = list(random.normal(size=(6, 20, 3)))
-    labels, table = random.normal(size=20), Table.of(20)
-    examples = Examples(labels, rows >= 0, 0 * rows, rows, [], [], rows[:0], [])
-    ranking = rank_backbones(embeddings, table, examples, folding, [0], None)
-    overall = FeatureBlocks.of_kind(table, "backbone", embeddings[ranking.chosen])
-    fitter, chosen = ranking.in_folds(Fitter(examples, overall)), []
-    for fold in folding.deal(examples, 0):
-        known = fold.labelled
-        chosen.append(
-            np.argmax([logme_of_labels(e[known], labels[known], None) for e in embeddings])
+    random, splitter = np.random.default_rng(0), KFold(4, 1, 100)
+    embeddings, dataset = random.normal(size=(6, 20, 3)), dataset_of(random.normal(size=20))
+    data = ReadDataset(name="data", loader=None)
+    given = [SimpleNamespace(vectors=lambda _, found=found: found) for found in embeddings]
+    settings = {"data": data, "sample": None, "splitter": splitter, "seeds": [0], "metric": None}
+    ranking = RankBackbones(name="rank", embeddings=given, **settings)
+    jobs = RankedFeatureJobs(Encode(name="encode", data=data, vectors=ranking), ranking=ranking)
+    features, chosen = jobs.read(run_in_memory(jobs, {data: dataset})), []
+    for fold in splitter.splits(dataset, 0):
+        known = dataset.labels[fold.train], dataset.target
+        chosen.append(np.argmax([logme_of_labels(one[fold.train], *known) for one in embeddings]))
+        np.testing.assert_array_equal(
+            features.of_split(fold).blocks.vectors, embeddings[chosen[-1]]
         )
-        used = fitter.by_fold.get(fold.number, fitter).counts.vectors
-        np.testing.assert_array_equal(used, embeddings[chosen[-1]])
     assert len(set(chosen)) > 1
 
 

@@ -54,7 +54,7 @@ def test_images_in_a_study_folder(tmp_path, capsys):
     fits = [job for path, job in jobs.items() if "seed" in path or "refit" in path]
     assert [job.device for job in fits] == ["cpu", "cpu"]
 
-    saved = tmp_path / "out/results" / fits[1].path
+    saved = tmp_path / "out/results" / list(jobs)[-1] / "model"
     predict(saved, tmp_path / "new", probabilities=True)
     printed = pd.read_csv(io.StringIO(capsys.readouterr().out)).set_index("path")
     model = transferlab.load(saved)

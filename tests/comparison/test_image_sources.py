@@ -5,16 +5,16 @@ import pytest
 
 import transferlab
 from tests.support.pictures import COLOURS, colour, noise, paint, stand_in_backbones
-from transferlab.comparison.pictures import Pictures
+from transferlab.comparison.images import PretrainOnSource
+from transferlab.datasets.user_files.images import read_images
 from transferlab.features import pixels
-from transferlab.studies.compare.settings import ImageComparison
+from transferlab.studies.compare import ImageComparison
 
 CLASSES = ("red", "green", "blue")
 
 
-class UselessEncoder:
-    def embed(self, thumbnails):
-        return np.array(list(map(noise, thumbnails)))
+def useless_vectors(job, context):
+    return None, np.array(list(map(noise, context.result(job.data).table.images)))
 
 
 @pytest.fixture
@@ -25,7 +25,7 @@ def compare(tmp_path, monkeypatch):
         return np.r_[colour(image), 45 * noise(image)]
 
     (backbone,) = stand_in_backbones(tmp_path, monkeypatch, backbone=features)
-    monkeypatch.setattr(Pictures, "pretrain", lambda *_: UselessEncoder())
+    monkeypatch.setattr(PretrainOnSource, "run", useless_vectors)
     target = paint(tmp_path / "new", dict.fromkeys(CLASSES, 6), noise=25)
 
     def run(counts, **painting):
@@ -74,17 +74,18 @@ def test_of_partly_the_same_classes_only_those_are_pooled(compare):
     assert list(result.model.classes_) == sorted(CLASSES)
 
 
-def test_the_report_sets_the_small_network_against_pixels():
+def test_the_report_sets_the_small_network_against_pixels(tmp_path):
     methods = {"target-only": {"use": "backbone+prototypes"}}
     methods |= {f"{features}+prototypes": {} for features in ("pixels", "source")}
-    files = {"target": "new", "sources": ["old"], "backbone": {"name": "/backbone"}}
-    lineup = ImageComparison(kind="own-images", methods=methods, **files).lineup("", None)
-    baselines = {entry.method.name: entry.baseline for entry in lineup}
+    files = {"target": "new", "sources": ["old"], "backbone": {"name": str(tmp_path)}}
+    baselines = (
+        ImageComparison(kind="own-images", methods=methods, **files).plan("", tmp_path).baselines
+    )
     assert baselines["source+prototypes"] == "pixels+prototypes"
 
 
 def test_thumbnails_are_made_a_block_at_a_time(tmp_path, monkeypatch):
-    images = Pictures.read(paint(tmp_path, {"red": 4, "blue": 3}), [], None).images
+    images = read_images(paint(tmp_path, {"red": 4, "blue": 3})).table.images
     whole, sizes = pixels.by_thumbnails(images, pixels.pixel_vectors), []
 
     def convert(block):

@@ -91,7 +91,7 @@ def test_long_work_shows_its_progress(monkeypatch, capsys):
     monkeypatch.setattr(progress, "SECONDS_BETWEEN_LINES", 0)
     for wanted in (True, False):
         transferlab.compare(circle(30, 0), label="side", methods=LINEAR, progress=wanted)
-        assert ("folds" in capsys.readouterr().err) == wanted
+        assert ("splits" in capsys.readouterr().err) == wanted
 
 
 def test_every_input_row_has_an_answer_and_a_dictionary_of_lists_is_a_table(result):

@@ -9,7 +9,7 @@ import pytest
 
 import transferlab
 from tests.support.pictures import colour, paint, stand_in_backbones
-from transferlab.comparison.unlabelled.label_first import spread_out
+from transferlab.comparison.label_first import spread_out
 from transferlab.errors import TransferlabError
 
 

@@ -5,19 +5,11 @@ import pandas as pd
 import pytest
 
 import transferlab
-from transferlab.comparison.curve import learning_curves
+from tests.support.datasets import planned
 from transferlab.comparison.defaults import linear_methods
 from transferlab.comparison.explaining import column_shifts, disagreeing_rows
-from transferlab.comparison.outcome import weigh
-from transferlab.comparison.prepared import PreparedData
-from transferlab.comparison.refit import refit
-from transferlab.comparison.request import Request, propose
-from transferlab.comparison.scorer import Scorer
-from transferlab.comparison.trial import Fitter
-from transferlab.features.blocks import FeatureBlocks
 from transferlab.methods.instance import target_only
 from transferlab.methods.problem import Declined
-from transferlab.studies.compare.settings import TableComparison
 
 
 def table(random, count, slopes, noise=1.0):
@@ -75,18 +67,6 @@ def test_six_labels_or_a_copy_of_the_target_give_no_verdict():
     assert transferlab.compare(target, target, **settings).verdict in ("inconclusive", "equivalent")
 
 
-def steps(target, source, methods):
-    proposal = propose(Request(target=target, sources=[source]))
-    settings = proposal.settings | {"target": "new", "sources": ["old"], "methods": methods}
-    study, examples = TableComparison(**settings), proposal.examples
-    prepared = PreparedData(
-        proposal.table, examples, {"words": Fitter(examples, FeatureBlocks.of(proposal.table))}
-    )
-    candidates = [entry.candidate for entry in study.lineup("", None)]
-    trials = prepared.cross_validate(candidates, study.question.folding, 0)
-    return study.question, prepared, weigh(candidates, trials, examples, {})
-
-
 def test_the_rows_that_disagree_are_the_mislabelled_ones_and_not_the_rare_class():
     random = np.random.default_rng(0)
     target, source = (table(random, count, np.array([3, 0]), 0.1) for count in (100, 600))
@@ -95,18 +75,18 @@ def test_the_rows_that_disagree_are_the_mislabelled_ones_and_not_the_rare_class(
     source["x1"] += 4
     wrong = [*source.x0.nlargest(5).index, *source.x0.nsmallest(5).index]
     source.loc[wrong, "y"] = ["common"] * 5 + ["rare"] * 5
-    question, prepared, outcome = steps(target, source, {"weighted-pooled": {"domain_flag": True}})
-    model, scorer = refit(question, prepared, outcome, None, 0), Scorer.of(prepared.examples, None)
-    assert {row - 100 for row, _ in disagreeing_rows(prepared, model, scorer, 10)} == set(wrong)
-    moved, same = column_shifts(prepared)
+    summary, run = planned(target, [source], {"weighted-pooled": {"domain_flag": True}})
+    context = run(summary.model)
+    prepared, model = summary.preparation.read(context), context.result(summary.model)
+    assert {row - 100 for row, _ in disagreeing_rows(prepared, model, 10)} == set(wrong)
+    moved, same = column_shifts(prepared.dataset)
     assert moved.column == "x1"
     assert moved.size > 0.8 > 0.2 > same.size
 
 
 def test_a_curve_starts_later_for_a_method_that_declines_few_labels(monkeypatch):
     random = np.random.default_rng(0)
-    tables = (table(random, count, np.ones(2)) for count in (50, 50))
-    question, prepared, outcome = steps(*tables, {"target-only": {}})
+    summary, run = planned(table(random, 50, np.ones(2)), [], {"target-only": {}})
     fit = target_only.fit
 
     def choosy(problem, options):
@@ -115,6 +95,5 @@ def test_a_curve_starts_later_for_a_method_that_declines_few_labels(monkeypatch)
         return fit(problem, options)
 
     monkeypatch.setattr(target_only, "fit", choosy)
-    scorer = Scorer.of(prepared.examples, None)
-    (curve,) = learning_curves(outcome, prepared.fitters, scorer, question.folding, 0)
+    (curve,) = run(summary.curves).result(summary.curves)
     assert curve.labels == [24, 40]

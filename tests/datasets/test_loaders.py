@@ -41,7 +41,7 @@ def test_newsgroups_lose_headers_and_group_names_and_ignore_extras(tmp_path, mon
     assert [path.name for path in tmp_path.iterdir()] == ["deep"]
     assert all("." not in text and "Newsgroups" not in text for text in plain.table.texts)
     assert plain.table.texts[0].endswith("é\n")
-    hockey = plain.row_names.index("rec.sport.hockey/0")
+    hockey = plain.places.names.index("rec.sport.hockey/0")
     assert (plain.labels[hockey], plain.is_target[hockey]) == (0, True)
 
 
@@ -105,7 +105,13 @@ def test_reuters_keeps_each_sub_category_in_one_domain(tmp_path):
     markup = "".join(story(n, *tag) for n, tag in enumerate(tags)) + story(9, "ORGS", "un", "")
     archive = tar_bytes(with_extras({"reut2-000.sgm": markup.encode()}))
     pair = reuters.load(written(tmp_path, reuters.ARCHIVE, archive), "orgs-vs-places")
-    assert pair.row_names == ["orgs/ec/0", "orgs/ec/1", "orgs/un/2", "places/uk/3", "places/peru/5"]
+    assert pair.places.names == [
+        "orgs/ec/0",
+        "orgs/ec/1",
+        "orgs/un/2",
+        "places/uk/3",
+        "places/peru/5",
+    ]
     assert pair.is_target.tolist() == [False, False, True, True, False]
     assert pair.table.texts[0] == "\na <b>"
 

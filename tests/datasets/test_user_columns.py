@@ -184,19 +184,19 @@ def test_labels_that_combine_tags_are_refused(labels):
     ids=str,
 )
 def test_a_class_may_have_a_separator_in_its_name(labels):
-    assert set(read_columns({"team": labels * 10})[2].class_names) == set(labels)
+    assert set(read_columns({"team": labels * 10})[1].target.class_names) == set(labels)
 
 
 def test_classes_that_are_spelt_differently_in_the_source_are_the_target_s():
     target = beside_noise({"team": [">50K", "Billing", "07"] * 4})
     source = beside_noise({"team": [">50K.", "billing.", 7, "Invoices", "Legal"]})
-    layout, _, examples = read_tables(target, [source], label="team")
-    assert examples.class_names == ["07", ">50K", "Billing"]
-    assert examples.labels[12:].tolist() == [1, 2, 0, -1, -1]
+    layout, dataset = read_tables(target, [source], label="team")
+    assert dataset.target.class_names == ["07", ">50K", "Billing"]
+    assert dataset.labels[12:].tolist() == [1, 2, 0, -1, -1]
     mapped = layout.model_copy(update={"classes": {"invoices": "Billing"}})
-    assert read_with_layout(target, [source], mapped)[1].labels[12:].tolist() == [1, 2, 0, 2, -1]
+    assert read_with_layout(target, [source], mapped).labels[12:].tolist() == [1, 2, 0, 2, -1]
     test = read_labels(
-        beside_noise({"team": ["Invoices", "", "Legal"]}), mapped, examples.class_names
+        beside_noise({"team": ["Invoices", "", "Legal"]}), mapped, dataset.target.class_names
     )
     assert (test.values[[0, 2]].tolist(), test.has_label.tolist()) == ([2, -1], [True, False, True])
 
@@ -204,14 +204,15 @@ def test_classes_that_are_spelt_differently_in_the_source_are_the_target_s():
 def test_columns_that_only_one_file_has():
     target = beside_noise({"new": ["x", "y"] * 5, "zone": ["01", "02"] * 5, "site": ["A"] * 10})
     source = beside_noise({"old": range(4), "zone": [1, 2] * 2, "site": list("ABCD")})
-    layout, table, examples = read_tables(target, [source, source], label="team")
+    layout, dataset = read_tables(target, [source, source], label="team")
+    table = dataset.table
     assert {entry.column: entry.reason for entry in layout.columns.left_out} == {
         "site": "the same in every row",
         "old": "not in the target",
     }
     assert (table.levels(0), table.levels(10)) == (["new=x"], [])
-    assert examples.domains.tolist() == [0] * 10 + [1] * 4 + [2] * 4
-    assert examples.place(15) == "source 2, row 3"
+    assert dataset.domains.tolist() == [0] * 10 + [1] * 4 + [2] * 4
+    assert dataset.places[15] == "source 2, row 3"
 
 
 def test_a_shared_surname_or_town_does_not_relate_rows():
@@ -223,4 +224,4 @@ def test_a_shared_surname_or_town_does_not_relate_rows():
         task="classification",
         columns=Columns(numbers=["noise"], categories=["town", "who"]),
     )
-    assert len(set(read_with_layout(target, [source], layout)[1].groups)) == 800
+    assert len(set(read_with_layout(target, [source], layout).groups)) == 800

@@ -121,7 +121,8 @@ def test_formulas_that_are_stored_ignored_or_totals_do_no_harm(tmp_path):
     ):
         for name in old.namelist():
             new.writestr(name, old.read(name).replace(b"2+3</f><v />", b"2+3</f><v>5</v>"))
-    _, table, _ = read_tables(tmp_path / "t.xlsx", ignore=["z"])
+    _, dataset = read_tables(tmp_path / "t.xlsx", ignore=["z"])
+    table = dataset.table
     assert table.numbers[:, 0].tolist() == pytest.approx([5, *(row[0] for row in ROWS[2:])])
 
 
@@ -139,7 +140,8 @@ def test_a_far_cell_is_named_before_its_rectangle_is_filled(tmp_path, place):
 @pytest.mark.parametrize("place", ["H5", "H40", "A2000"])
 def test_a_stray_cell_near_the_table_is_not_learnt_from(tmp_path, place):
     path = saved(tmp_path, "t.xlsx", as_workbook(ROWS, **{place: "check"}))
-    layout, table, _ = read_tables(path)
+    layout, dataset = read_tables(path)
+    table = dataset.table
     assert (layout.columns.used, len(table)) == (["x"], 12)
 
 
@@ -152,4 +154,4 @@ def test_two_parquet_columns_with_one_name_are_refused(tmp_path):
 
 
 def test_a_research_archive_s_suffix_is_text(tmp_path):
-    assert len(read_tables(saved(tmp_path, "voices.data", as_text(ROWS)))[1]) == len(ROWS) - 1
+    assert len(read_tables(saved(tmp_path, "voices.data", as_text(ROWS)))[1].table) == len(ROWS) - 1

@@ -38,24 +38,24 @@ def test_strays_are_named_and_copies_are_grouped(tmp_path):
     (target / "dog/notes.txt").write_text("stray")
     (target / "dog/._0.PNG").write_text("litter")
     source = folder_of(tmp_path / "old", {"dog": 1, "yak": 2})
-    *_, examples = images.read_examples(target, [source])
-    assert examples.class_names == ["Chat noir é", "dog"]
-    assert examples.labels.tolist() == [0, 0, 0, 1, 1, 1, -1, -1]
-    assert examples.groups[3] == examples.groups[5]
+    dataset = images.read_images(target, [source])
+    assert dataset.target.class_names == ["Chat noir é", "dog"]
+    assert dataset.labels.tolist() == [0, 0, 0, 1, 1, 1, -1, -1]
+    assert dataset.groups[3] == dataset.groups[5]
     for part in ("'dog/notes.txt'", "no images in 'empty'", "pretraining alone: 'yak'"):
-        assert part in " ".join(examples.notices)
+        assert part in " ".join(dataset.notices)
 
 
 def test_broken_and_huge_images_are_named(tmp_path, monkeypatch):
     target = folder_of(tmp_path, {"a": 2, "b": 2})
     with pytest.raises(TransferlabError, match="needs a folder for each class"):
-        images.read_examples(target / "a")
+        images.read_images(target / "a")
     (target / "b/cut.jpg").write_bytes((target / "a/0.PNG").read_bytes()[:45])
     with pytest.raises(TransferlabError, match=r"cut\.jpg is not a readable image"):
-        images.read_examples(target)
+        images.read_images(target)
     monkeypatch.setattr("transferlab.datasets.decoding.MOST_PIXELS", 80)
     with pytest.raises(TransferlabError, match=r"0\.PNG has more than 80 pixels"):
-        images.read_examples(target)
+        images.read_images(target)
 
 
 def colour_png(values):
@@ -82,7 +82,7 @@ def test_deep_images_fill_the_range_and_dark_ones_stay_dark(tmp_path, bits, suff
             path.write_bytes(colour_png(np.dstack([values] * 3)))
         else:
             Image.fromarray(values.astype(np.uint16)).save(path)
-    found, *_ = images.read_examples(tmp_path)
+    found = images.read_images(tmp_path).table.images
     assert [image.getpixel((0, 0))[0] for image in found] == list(greys.values())
     assert set(found.whites) == {2**bits - 1}
 
@@ -90,9 +90,12 @@ def test_deep_images_fill_the_range_and_dark_ones_stay_dark(tmp_path, bits, suff
 def test_train_and_test_folders_are_pooled_by_class(tmp_path):
     sizes = {"train/cat": 3, "train/dog": 2, "val/cat": 1, "Test/dog": 1, "Test": 0}
     target = folder_of(tmp_path / "split", dict(reversed(sizes.items())))
-    examples = images.read_examples(target)[2]
-    assert (examples.class_names, np.bincount(examples.labels).tolist()) == (["cat", "dog"], [4, 3])
+    dataset = images.read_images(target)
+    assert (dataset.target.class_names, np.bincount(dataset.labels).tolist()) == (
+        ["cat", "dog"],
+        [4, 3],
+    )
     vehicles = folder_of(tmp_path / "vehicles", {"train": 2, "car": 2})
-    assert images.read_examples(vehicles)[2].class_names == ["car", "train"]
+    assert images.read_images(vehicles).target.class_names == ["car", "train"]
     with pytest.raises(TransferlabError, match="'test', 'train' are not classes"):
-        images.read_examples(folder_of(tmp_path / "flat", {"train": 2, "test": 2}))
+        images.read_images(folder_of(tmp_path / "flat", {"train": 2, "test": 2}))

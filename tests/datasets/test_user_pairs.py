@@ -44,7 +44,7 @@ def read_as(role, first, second):
     """The rows of the column `x` in two files, the second of which has this role."""
     target, other = (beside_noise({"x": WRITTEN[form]}) for form in (first, second))
     given = {"sources": [other]} if role == "source" else {"unlabelled": other}
-    table = read_tables(target, label="team", **given)[1]
+    table = read_tables(target, label="team", **given)[1].table
     rows = [(table.levels(row), table.numbers[row].round(9).tolist()) for row in range(len(table))]
     return rows[:40], rows[40:]
 
@@ -78,13 +78,13 @@ def test_a_percentage_that_could_be_either_scale_is_refused():
 
 def test_a_class_may_be_true_in_one_file_and_1_in_another():
     target, source = (beside_noise({"team": WRITTEN[form]}) for form in ("booleans", "ones"))
-    labels = read_tables(target, [source], label="team")[2].labels
+    labels = read_tables(target, [source], label="team")[1].labels
     assert labels[:40].tolist() == labels[40:].tolist() == WRITTEN["ones"]
 
 
 def test_letters_that_only_resemble_flags_stay_apart():
     target = beside_noise({"x": ["n", "s", "t"] * 4})
-    table = read_tables(target, [beside_noise({"x": [0, 1] * 2})], label="team")[1]
+    table = read_tables(target, [beside_noise({"x": [0, 1] * 2})], label="team")[1].table
     assert table.levels(12) == ["x=0"]
 
 
@@ -158,7 +158,8 @@ def test_a_unit_is_the_same_in_a_code_page_that_was_guessed_wrongly(tmp_path, en
     ],
 )
 def test_a_code_that_recurs_far_outside_is_missing(values, codes):
-    layout, table, _ = read_columns({"x": values})
+    layout, dataset = read_columns({"x": values})
+    table = dataset.table
     expected = np.where(np.isin(values, codes), np.nan, values)
     np.testing.assert_array_equal(numbers_of(table, "x"), expected)
     new = read_new_rows({"x": values[-1], "noise": 0}, layout.columns).table
@@ -173,13 +174,14 @@ def test_periods_are_dates_however_they_are_saved(tmp_path, frequency):
     frame.to_csv(tmp_path / "t.csv", index=False)
     days = (periods.start_time - pd.Timestamp(0)).days.tolist()
     for given in (frame, tmp_path / "t.parquet", tmp_path / "t.csv"):
-        assert read_tables(given, label="team")[1].numbers[:, 0].tolist() == days
+        assert read_tables(given, label="team")[1].table.numbers[:, 0].tolist() == days
 
 
 def test_letters_before_whole_numbers_are_a_code_unless_the_label_follows_them():
     amounts = RANDOM.permutation(900)[:60] + 100
     for label, numbers in ((amounts + RANDOM.normal(0, 50, 60), ["x"]), (RANDOM.random(60), [])):
-        layout, table, _ = read_columns({"x": [f"Q{n}" for n in amounts], "y": label}, "y")
+        layout, dataset = read_columns({"x": [f"Q{n}" for n in amounts], "y": label}, "y")
+        table = dataset.table
         assert layout.columns.numbers == ["noise", *numbers]
         assert not numbers or numbers_of(table, "x").tolist() == amounts.tolist()
 
@@ -197,7 +199,7 @@ def test_a_last_row_that_could_be_a_text_is_predicted(tmp_path, last):
     columns = read_tables(saved(tmp_path, "t.csv", as_text(rows)), label="team")[0].columns
     path = saved(tmp_path, "new.csv", as_text([*rows, [last, ""]]))
     assert read_new_rows(path, columns).table.texts[-1] == last
-    assert read_tables(tmp_path / "t.csv", unlabelled=path, label="team")[1].texts[-1] == last
+    assert read_tables(tmp_path / "t.csv", unlabelled=path, label="team")[1].table.texts[-1] == last
 
 
 def test_a_code_that_one_column_shows_is_missing_in_the_others():
@@ -206,8 +208,9 @@ def test_a_code_that_one_column_shows_is_missing_in_the_others():
         "large": [*(n * 40 for n in WHOLE), -200, -200],
         "signed": [*(n * 7 - 200 for n in WHOLE), -200, -200],
     }
-    _, table, examples = read_columns(columns, "large")
-    assert examples.has_label.tolist() == [True] * 40 + [False] * 2
+    _, dataset = read_columns(columns, "large")
+    table = dataset.table
+    assert dataset.has_label.tolist() == [True] * 40 + [False] * 2
     assert numbers_of(table, "signed")[-1] == -200
 
 
@@ -220,9 +223,9 @@ def test_a_code_that_only_new_rows_have_is_missing():
 
 
 def test_a_code_is_no_class_and_has_no_say_in_the_task():
-    examples = read_columns({"y": [*WRITTEN["ones"], -999, -999]}, "y")[2]
-    assert (examples.class_names, examples.has_label.sum()) == (["0", "1"], 40)
-    assert "'-999' counts as missing" in examples.notices[0]
+    dataset = read_columns({"y": [*WRITTEN["ones"], -999, -999]}, "y")[1]
+    assert (dataset.target.class_names, dataset.has_label.sum()) == (["0", "1"], 40)
+    assert "'-999' counts as missing" in dataset.notices[0]
     grades = [3, 4, 5, 6, 7, 8] * 7
     assert read_columns({"quality": [*grades, -999, -999]}, "quality")[0].task == "regression"
 
@@ -231,7 +234,7 @@ def test_a_label_is_not_cut_off_where_its_unit_changes():
     prices = [*(f"{n} Lac" for n in WHOLE), "1.2 Cr", "1.1 Cr", "1.5 Cr"]
     with pytest.raises(TransferlabError, match=r"'1\.2 Cr' is in another unit"):
         read_columns({"price": prices}, "price")
-    assert read_columns({"price": prices[:-2]}, "price")[2].has_label.sum() == 40
+    assert read_columns({"price": prices[:-2]}, "price")[1].has_label.sum() == 40
 
 
 @pytest.mark.parametrize("odd", ["900 - 1100", "2 acres"])
@@ -280,7 +283,7 @@ def test_a_suffix_does_not_make_an_identifier_a_quantity(name, form):
 
 
 def test_numbers_that_are_many_in_a_column_of_words_are_levels():
-    table = read_columns({"x": ["*"] * 76 + ["0", "1"] * 10 + ["7", "1.5"]})[1]
+    table = read_columns({"x": ["*"] * 76 + ["0", "1"] * 10 + ["7", "1.5"]})[1].table
     assert table.levels(97) == ["x=1.5"]
 
 
@@ -289,7 +292,7 @@ def test_texts_are_not_taken_for_units_or_titles(tmp_path):
     rows = [[text, ""] for text in texts]
     joined = [header, *rows[:3], [], *rows[3:6], header, *rows[6:]]
     new = read_new_rows(saved(tmp_path, "t.csv", as_text(joined)), Columns(text=["text"]))
-    assert np.array(new.table.texts)[~new.blank].tolist() == texts
+    assert new.table.texts == texts
 
 
 def test_a_rule_below_new_rows_is_no_category(tmp_path):
@@ -301,5 +304,6 @@ def test_a_rule_below_new_rows_is_no_category(tmp_path):
 @pytest.mark.parametrize("units", [["kg", ""], ["[kg]", "-"], ["-", "-"]])
 def test_a_first_row_of_units_is_skipped(tmp_path, units):
     rows = [["mass", "team"], units, *([n, "ab"[n % 2]] for n in WHOLE)]
-    _, table, examples = read_tables(saved(tmp_path, "t.csv", as_text(rows)), label="team")
-    assert (len(table), examples.class_names) == (40, ["a", "b"])
+    _, dataset = read_tables(saved(tmp_path, "t.csv", as_text(rows)), label="team")
+    table = dataset.table
+    assert (len(table), dataset.target.class_names) == (40, ["a", "b"])

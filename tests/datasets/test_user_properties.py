@@ -93,23 +93,23 @@ def assert_same(found, expected):
 def test_any_mix_of_ways_to_write_a_table_reads_back_the_same(tmp_path, seed):
     random = np.random.default_rng(seed)
     clean = clean_table(random)
-    _, expected, answers = read_tables(clean, label="team")
+    _, answers = read_tables(clean, label="team")
+    expected = answers.table
     assert numbers_of(expected, "cost").tolist() == clean["cost"]
-    assert [answers.class_names[label] for label in answers.labels] == clean["team"]
+    assert [answers.target.class_names[label] for label in answers.labels] == clean["team"]
     rows, is_case = written_rows(clean, random)
     path = saved_somehow(tmp_path, rows, random)
-    layout, table, examples = read_tables(path, label="team")
+    layout, dataset = read_tables(path, label="team")
+    table = dataset.table
     assert_same(table, expected)
-    assert examples.class_names == answers.class_names
-    assert examples.labels.tolist() == answers.labels.tolist()
+    assert dataset.target.class_names == answers.target.class_names
+    assert dataset.labels.tolist() == answers.labels.tolist()
     new = read_new_rows(path, layout.columns)
-    # A note that stands in the column of texts could be one.
-    could_be_data = [
-        flag or text.startswith("Source")
-        for flag, text in zip(is_case, new.table.texts, strict=True)
-    ]
-    assert (~new.blank).tolist() == could_be_data
-    assert_same(new.table.rows(np.array(is_case)), expected)
+    assert not new.blank[is_case].any()
+    are_cases = np.array(is_case)[~new.blank]
+    # A note that stands in the column of texts could be data.
+    assert all(text.startswith("Source") for text in new.table.rows(~are_cases).texts)
+    assert_same(new.table.rows(are_cases), expected)
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -129,11 +129,12 @@ def test_a_data_frame_reads_like_its_csv_and_its_parquet(tmp_path, seed):
     frame = frame.assign(flag=frame["cost"] > 900, narrow=(frame["cost"] % 7).astype("float32"))
     frame.to_csv(tmp_path / "t.csv", index=False)
     frame.to_parquet(tmp_path / "t.parquet")
-    layout, expected, _ = read_tables(frame, label="team")
+    layout, dataset = read_tables(frame, label="team")
+    expected = dataset.table
     for name in ("t.csv", "t.parquet"):
         found = read_tables(tmp_path / name, label="team")
         assert found[0] == layout
-        assert_same(found[1], expected)
+        assert_same(found[1].table, expected)
 
 
 @settings(max_examples=60, derandomize=True, deadline=None)

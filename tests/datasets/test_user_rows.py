@@ -68,9 +68,9 @@ def test_totals_and_notes_are_no_cases(tmp_path, rows):
         saved(tmp_path, "t.csv", as_text([HEADER, *rows], ";", comma=True)),
         saved(tmp_path, "t.xlsx", as_workbook([HEADER, *rows])),
     ):
-        layout, _, examples = read_tables(path, label="price")
-        assert examples.labels.tolist() == [row[2] for row in ROWS]
-        assert "skipped as" in " ".join(examples.notices)
+        layout, dataset = read_tables(path, label="price")
+        assert dataset.labels.tolist() == [row[2] for row in ROWS]
+        assert "skipped as" in " ".join(dataset.notices)
         # Where a row could be a case, predicting it is the lesser harm.
         for row, is_blank in zip(rows, read_new_rows(path, layout.columns).blank, strict=True):
             if row in ROWS or row[:1] in (["Total"], ["Subtotal"], ["Source: registry"]):
@@ -160,7 +160,7 @@ def test_a_source_needs_a_header_too(tmp_path):
 )
 def test_an_unusual_header_is_still_one(tmp_path, header, row):
     path = saved(tmp_path, "t.csv", as_text([header, *map(row, range(20))]))
-    assert len(read_tables(path, label=header[-1])[1]) == 20
+    assert len(read_tables(path, label=header[-1])[1].table) == 20
 
 
 def test_one_column_keeps_its_commas_and_its_blank_rows(tmp_path):
@@ -172,7 +172,7 @@ def test_one_column_keeps_its_commas_and_its_blank_rows(tmp_path):
         pd.Series(texts),
     ):
         new = read_new_rows(given, Columns(text=["Text"]))
-        assert new.table.texts == [text.strip() for text in texts]
+        assert new.table.texts == [text for text in texts if text.strip()]
         assert new.blank.tolist() == [True, False, True, True, False]
 
 
@@ -195,8 +195,8 @@ def test_every_form_of_input_gives_the_same_rows(tmp_path):
         tmp_path / "t.csv",
     ):
         new = read_new_rows(given, columns, keep=["ID"])
-        np.testing.assert_array_equal(new.table.numbers[:, 0], [1.5, np.nan, 3])
-        assert list(map(new.table.levels, range(3))) == [["kind=a"], [], ["kind=b"]]
+        np.testing.assert_array_equal(new.table.numbers[:, 0], [1.5, 3])
+        assert list(map(new.table.levels, range(2))) == [["kind=a"], ["kind=b"]]
         assert (new.blank.tolist(), new.kept) == ([False, True, False], {"ID": ["007", "", "9"]})
         labels = read_labels(given, Layout(label="y", task="regression", columns=columns), [])
         assert (labels.values[0], labels.has_label.tolist()) == (1, [True, False, False])

@@ -53,9 +53,10 @@ VARIANTS = {
 
 @pytest.mark.parametrize("name", VARIANTS)
 def test_a_file_as_people_save_it_reads_like_the_clean_one(tmp_path, name):
-    _, table, examples = read(saved(tmp_path, name, VARIANTS[name]))
-    assert examples.class_names == ["Crédit", "NA", "None"]
-    assert examples.labels.tolist() == [1, 2, 0] * 4
+    _, dataset = read(saved(tmp_path, name, VARIANTS[name]))
+    table = dataset.table
+    assert dataset.target.class_names == ["Crédit", "NA", "None"]
+    assert dataset.labels.tolist() == [1, 2, 0] * 4
     assert table.texts == [" ".join(row[1].split()) for row in ROWS]
     assert table.numbers[:, 0].tolist() == [row[2] for row in ROWS]
     assert list(map(table.levels, range(12))) == [[f"channel={row[3]}"] for row in ROWS]
@@ -74,7 +75,7 @@ def test_a_yes_in_the_first_row_is_not_a_header(tmp_path):
 def test_cases_that_only_look_alike_are_not_repeats(tmp_path):
     rows = [[f"T-{n}", f"plan {n % 6}", "ab"[n % 2]] for n in range(60)]
     groups = read(saved(tmp_path, "t.csv", as_text([["id", "plan", "team"], *rows, rows[0]])))[
-        2
+        1
     ].groups
     assert len(set(groups)) == 60
     assert groups[0] == groups[60]
@@ -86,7 +87,7 @@ def test_a_repeat_is_found_in_a_source_that_lacks_a_column(tmp_path):
         saved(tmp_path, "t.csv", as_text(rows)),
         saved(tmp_path, "s.csv", as_text(r[:2] for r in rows)),
     )
-    groups = read(*paths)[2].groups
+    groups = read(*paths)[1].groups
     assert groups[:30].tolist() == groups[30:].tolist()
     assert len(set(groups)) == 30
 
@@ -97,7 +98,7 @@ def test_a_stock_phrase_does_not_chain_all_customers_together(tmp_path):
         for n in range(40)
     ]
     path = saved(tmp_path, "t.csv", as_text([["customer", "text", "team"], *rows]))
-    groups = read(path, group="customer")[2].groups.reshape(10, 4)
+    groups = read(path, group="customer")[1].groups.reshape(10, 4)
     assert (groups == groups[:, :1]).all()
     assert len(set(groups[:, 0])) == 10
 
@@ -158,13 +159,13 @@ def test_every_row_is_accounted_for_and_repeats_are_grouped(tmp_path):
         saved(tmp_path, f"{n}.csv", as_text([HEADER, *rows]))
         for n, rows in enumerate([ROWS + extra, old])
     ]
-    examples = read(*paths)[2]
-    assert (len(examples.labelled), list(examples.unlabelled), list(examples.source)) == (
+    dataset = read(*paths)[1]
+    assert (len(dataset.labelled), list(dataset.unlabelled), list(dataset.source)) == (
         13,
         [12],
         [14],
     )
-    assert examples.groups[[13, 14]].tolist() == examples.groups[[0, 1]].tolist()
-    notices = " ".join(examples.notices)
+    assert dataset.groups[[13, 14]].tolist() == dataset.groups[[0, 1]].tolist()
+    notices = " ".join(dataset.notices)
     for part in ("1 source rows have no label", "class: 'legal'", "no rows of 'Crédit', 'NA'"):
         assert part in notices

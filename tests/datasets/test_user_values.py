@@ -154,7 +154,8 @@ def calendar(moments, hours):
     ],
 )
 def test_dates_become_the_calendar_s_numbers(form):
-    layout, table, _ = read_columns({"date": [moment.strftime(form) for moment in MOMENTS]})
+    layout, dataset = read_columns({"date": [moment.strftime(form) for moment in MOMENTS]})
+    table = dataset.table
     expected = calendar(MOMENTS, hours="%M" in form)
     np.testing.assert_allclose(numbers_of(table, "date"), expected, rtol=1e-12)
     first = read_new_rows({"date": MOMENTS[0].strftime(form), "noise": 0}, layout.columns)
@@ -167,7 +168,7 @@ def test_stored_dates_read_like_written_ones(tmp_path):
     zoned.to_parquet(tmp_path / "t.parquet")
     book = saved(tmp_path, "t.xlsx", as_workbook([list(frame), *frame.to_numpy().tolist()]))
     for given in (frame, zoned, tmp_path / "t.parquet", book):
-        found = read_tables(given, label="team")[1].numbers
+        found = read_tables(given, label="team")[1].table.numbers
         np.testing.assert_allclose(found, calendar(MOMENTS, hours=True), rtol=1e-12)
 
 
@@ -177,20 +178,23 @@ def test_an_order_that_cannot_be_told_is_left_out_unless_another_column_shows_it
     assert (entry.column, "day and month" in entry.reason) == ("due", True)
     with pytest.raises(TransferlabError, match=r"row 3.*'02/01/2026' could have the day or"):
         read_new_rows(early, Columns(dates={"due": Dates()}))
-    _, table, _ = read_columns({"due": early, "paid": [*early[1:], "25/02/2026"]})
+    _, dataset = read_columns({"due": early, "paid": [*early[1:], "25/02/2026"]})
+    table = dataset.table
     assert numbers_of(table, "due")[:, 1].tolist() == [1] * 12 + [2] * 12
 
 
 @pytest.mark.parametrize("form", ["%d/%m/%Y", "%m/%d/%Y", "%b-%y"])
 def test_a_series_of_months_is_read_as_one(form):
     months = pd.date_range("2024-01-01", periods=24, freq="MS")
-    _, table, _ = read_columns({"month": months.strftime(form)})
+    _, dataset = read_columns({"month": months.strftime(form)})
+    table = dataset.table
     assert numbers_of(table, "month")[:, 1].tolist() == months.month.tolist()
 
 
 def test_a_spreadsheet_s_serial_number_is_a_date_only_under_such_a_name():
     serials = [46023 + 11 * (n % 9) for n in range(12)]
-    _, table, _ = read_columns({"Order date": serials, "steps per day": serials})
+    _, dataset = read_columns({"Order date": serials, "steps per day": serials})
+    table = dataset.table
     assert numbers_of(table, "Order date")[0].tolist() == calendar([datetime(2026, 1, 1)], False)[0]
     assert numbers_of(table, "steps per day").tolist() == serials
 
@@ -211,7 +215,8 @@ def test_a_vector_is_that_many_numbers_however_it_is_stored(tmp_path):
     rows = [["embedding", "team"], *zip(vectors.tolist(), frame["team"], strict=True)]
     lists = saved(tmp_path, "lists.csv", as_text(rows))
     for given in (frame, tmp_path / "t.parquet", tmp_path / "numpy.csv", lists):
-        layout, table, _ = read_tables(given, label="team")
+        layout, dataset = read_tables(given, label="team")
+        table = dataset.table
         assert layout.columns.vectors == {"embedding": 20}
         np.testing.assert_array_equal(table.numbers, vectors)
     for given in ({"embedding": vectors[0]}, {"embedding": vectors[:1]}, vectors[:1]):
@@ -234,7 +239,8 @@ def test_a_vector_is_that_many_numbers_however_it_is_stored(tmp_path):
 def test_a_vector_may_be_printed_by_python_or_have_no_brackets(written):
     vectors = np.random.default_rng(0).normal(size=(12, 9)).round(4).astype(np.float32)
     vectors[3, 4] = 0
-    _, table, _ = read_columns({"embedding": list(map(written, vectors))})
+    _, dataset = read_columns({"embedding": list(map(written, vectors))})
+    table = dataset.table
     np.testing.assert_allclose(numbers_of(table, "embedding"), vectors, rtol=1e-6)
 
 

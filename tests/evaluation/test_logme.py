@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy.optimize import minimize
 
+from tests.support.datasets import target_of
 from transferlab.evaluation.logme import logme, logme_of_labels
 
 
@@ -38,12 +39,12 @@ def test_wide_noise_that_fits_every_row_loses_to_a_little_signal(classes):
     signal = np.eye(3)[labels] + random.normal(0, 0.4, (30, 3))
     labels = labels if classes else 100.0 + labels
     noises = (random.normal(mean, 1, (30, width)) for width in (30, 500) for mean in (0, 3))
-    best_noise = max(logme_of_labels(noise, labels, classes) for noise in noises)
-    assert best_noise < logme_of_labels(signal, labels, classes)
+    best_noise = max(logme_of_labels(noise, labels, target_of(labels)) for noise in noises)
+    assert best_noise < logme_of_labels(signal, labels, target_of(labels))
 
 
 def test_it_ignores_the_scale_the_mean_and_the_order_of_rows():
     random, labels = np.random.default_rng(0), np.arange(20) % 2
     features = random.normal(size=(20, 50)) + labels[:, None]
-    moved = logme_of_labels(7 * features[::-1] + 5, labels[::-1], 2)
-    assert moved == pytest.approx(logme_of_labels(features, labels, 2))
+    moved = logme_of_labels(7 * features[::-1] + 5, labels[::-1], target_of(labels))
+    assert moved == pytest.approx(logme_of_labels(features, labels, target_of(labels)))

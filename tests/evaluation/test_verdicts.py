@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from transferlab.datasets.sampling import stratified_folds
-from transferlab.evaluation.verdicts import jackknife, judge
+from transferlab.evaluation.verdicts import UnitLosses, judge
 from transferlab.methods.distance import proxy_a_distance
 
 
@@ -36,19 +36,22 @@ def test_planted_gains_and_harms_are_found():
     assert rates(-0.03, simulations=200)["hurts"] > 0.95
 
 
-def test_overlapping_folds_need_the_correction():
-    """Two nearest-mean rules, each on its own equally telling feature, in repeated 5-fold CV."""
+def test_overlapping_folds_are_judged_by_their_rows_and_not_as_independent_draws():
+    """Two nearest-mean rules, each on its own equally useful feature, in repeated 5-fold CV."""
     random, corrected, naive = np.random.default_rng(0), [], []
-    labels = np.arange(60) % 2
+    labels, rows = np.arange(60) % 2, np.arange(60)
     for _ in range(300):
-        features, gains = random.normal(size=(60, 2)) + labels[:, None], []
-        for fold in [
-            f for _ in range(4) for f in stratified_folds(labels, np.arange(60), 5, random)
-        ]:
-            threshold = np.delete(features, fold, axis=0).mean(axis=0)
-            right = ((features[fold] > threshold) == labels[fold, None]).mean(axis=0)
-            gains.append(right[0] - right[1])
-        corrected.append(judge(np.array(gains), 0.01, 1, 1 / 60, 1 / 4).outcome == "helps")
+        features, gains, effects = random.normal(size=(60, 2)) + labels[:, None], [], []
+        for _ in range(4):
+            folds = []
+            for fold in stratified_folds(labels, rows, 5, random):
+                threshold = np.delete(features, fold, axis=0).mean(axis=0)
+                right = (features[fold] > threshold) == labels[fold, None]
+                gains.append(right[:, 0].mean() - right[:, 1].mean())
+                folds.append(UnitLosses.of(right @ [1, -1], fold))
+            effects.append(UnitLosses.joined(folds).effects(60))
+        found = judge(np.array(gains), 0.01, 1, 1 / 60, unit_effects=[np.array(effects)])
+        corrected.append(found.outcome == "helps")
         naive.append(judge(np.array(gains), 0.01).outcome == "helps")
     assert np.mean(corrected) <= 0.05 < np.mean(naive)
 
@@ -77,7 +80,9 @@ def judged_by_rows(ours, theirs, units, root=False, tasks=1):
     """From two methods' losses, each (seeds, rows). Every task is a copy of the first."""
     power, count = 0.5 if root else 1, units.max() + 1
     gains = theirs.mean(axis=1) ** power - ours.mean(axis=1) ** power
-    own, other = (np.array([jackknife(s, units, count, root) for s in m]) for m in (ours, theirs))
+    own, other = (
+        np.array([UnitLosses.of(s, units, root).effects(count) for s in m]) for m in (ours, theirs)
+    )
     return judge(gains, 0.001, 1, 1 / count, unit_effects=[(other - own) / tasks] * tasks)
 
 

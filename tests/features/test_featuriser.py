@@ -44,7 +44,7 @@ def test_a_far_off_source_does_not_flatten_the_targets_numbers():
 
 
 def test_repeats_share_a_group_whatever_their_case_and_spacing():
-    assert Table.of(3, ["Hello  there", "other", "hello there\n"]).groups().tolist() == [0, 1, 0]
+    assert Table.of(3, ["Hello  there", "other", "hello there\n"]).copies().tolist() == [0, 1, 0]
 
 
 def test_words_with_vowel_signs_are_told_apart():
@@ -59,7 +59,7 @@ def zones(*codes):
 
 def test_a_code_is_known_with_or_without_its_zeros_and_a_new_one_is_unfamiliar():
     featuriser = fitted(FeatureBlocks.of(zones("01", "10", "2"))).portable()
-    counts = featuriser.count(zones("1", "10", "002", "ZZ", ""), "words")
+    counts = featuriser.blocks(zones("1", "10", "002", "ZZ", ""), "words")
     np.testing.assert_array_equal(featuriser.transform(counts).toarray()[:, :3], np.eye(5, 3))
     assert featuriser.unfamiliar(counts).tolist() == [False] * 3 + [True] * 2
 
@@ -67,4 +67,4 @@ def test_a_code_is_known_with_or_without_its_zeros_and_a_new_one_is_unfamiliar()
 def test_rare_names_are_no_features_and_a_new_one_is_no_surprise():
     featuriser = fitted(FeatureBlocks.of(zones(*["smith"] * 9, *map(str, range(50))))).portable()
     assert featuriser.levels.names == ["zone=smith"]
-    assert not featuriser.unfamiliar(featuriser.count(zones("newcomer"), "words")).any()
+    assert not featuriser.unfamiliar(featuriser.blocks(zones("newcomer"), "words")).any()

@@ -8,7 +8,7 @@ import pytest
 from scipy import sparse
 from scipy.special import softmax
 
-from tests.support.problems import as_problem
+from tests.support.problems import as_problem, saved_and_opened, target_of
 from transferlab.datasets.table import Table
 from transferlab.features.blocks import FeatureBlocks
 from transferlab.methods.adaptation import (
@@ -26,7 +26,6 @@ from transferlab.methods.alignment import aligned_in_full
 from transferlab.methods.instance import source_only
 from transferlab.methods.problem import Declined
 from transferlab.model.recipe import Recipe, Training
-from transferlab.parts import pack, unpack
 
 ALL = [centring, coral_unlabelled, importance_weighting, class_shares, clustering, adapt]
 every_method = pytest.mark.parametrize("method", ALL, ids=lambda m: m.__name__.rpartition(".")[2])
@@ -77,7 +76,7 @@ def test_a_saved_model_answers_one_new_row_as_it_does_many(method):
     problem, _ = embeddings([100, 30, 30, 0])
     seen, new = problem.unlabelled[3:], problem.unlabelled[:3]
     model = fit(method, replace(problem, unlabelled=seen))
-    alone = [unpack(pack(model)).scores(row[None])[0] for row in new]
+    alone = [saved_and_opened(model).scores(row[None])[0] for row in new]
     np.testing.assert_allclose(alone, model.scores(new), atol=1e-12)
 
 
@@ -178,7 +177,7 @@ def test_adapt_keeps_the_sources_model_where_clusters_say_little(case):
     changes = {
         "few rows": {"unlabelled": rows[::6]},
         "no rows": {"unlabelled": None},
-        "numbers": {"labels": source[:, 0], "classes": None},
+        "numbers": {"labels": source[:, 0], "target": target_of(source[:, 0])},
         "table": {"features": source * np.random.default_rng(0).exponential(size=(75, 1))},
         "gaps": {"unlabelled": np.where(rows > 0.9, np.nan, rows)},
     }
@@ -193,7 +192,7 @@ def test_a_column_that_hardly_varies_in_the_target_keeps_the_sources_scale():
     numbers[200:, 0] *= 0.01
     counts, found = FeatureBlocks.of(Table.of(400, numbers=numbers)), []
     for method, seen in ((adapt, counts), (source_only, counts.rows(rows))):
-        training = Training(seen, labels, rows < 0, rows, 2, 0)
+        training = Training(seen, labels, rows < 0, rows, target_of(labels), 0)
         found.append(Recipe(method.__name__, method.Options()).fit(training)[0].scores(counts))
     np.testing.assert_allclose(*found, atol=0.02)
 

@@ -7,17 +7,24 @@ import pytest
 from pydantic import ValidationError
 from scipy import sparse
 
-from tests.support.problems import as_problem, domains, numeric_domains
+from tests.support.problems import (
+    as_problem,
+    domains,
+    numeric_domains,
+    predict,
+    saved_and_opened,
+    target_of,
+)
 from transferlab.datasets.table import Table
 from transferlab.features.blocks import FeatureBlocks
-from transferlab.methods.foreign import as_predictor
 from transferlab.methods.instance import target_only, tradaboost, weighted_pooled
 from transferlab.methods.linear.design import LinearModel
 from transferlab.methods.parameter import corrected_source, shrink_to_source
 from transferlab.methods.problem import Declined
+from transferlab.methods.wrapped import as_predictor
 from transferlab.model.catalog import METHOD_PACKAGES, packaged_methods
 from transferlab.model.recipe import Recipe, Training
-from transferlab.parts import CannotBeSaved, pack, unpack
+from transferlab.parts import CannotBeSaved, pack
 
 METHODS = [import_module(found[0]) for found in packaged_methods(*METHOD_PACKAGES).values()]
 QUICK = {"rounds": 2, "folds": 2, "blocks": 0, "head_steps": 50}
@@ -43,7 +50,7 @@ def test_a_saved_model_predicts_as_the_fitted_one_did(method, kind, classes):
     rows = FeatureBlocks.of(Table.of(len(labels) + 1000, vectors=np.vstack([features, test])))
     known, test = np.arange(len(labels)), rows.rows(np.arange(-1000, 0))
     counts = rows if method.Options().transductive else rows.rows(known)
-    training = Training(counts, labels, is_target, known, classes or None, 0)
+    training = Training(counts, labels, is_target, known, target_of(labels), 0)
     try:
         options = method.Options(
             **{k: v for k, v in settings.items() if k in method.Options.model_fields}
@@ -52,11 +59,11 @@ def test_a_saved_model_predicts_as_the_fitted_one_did(method, kind, classes):
     except (Declined, ValidationError) as reason:
         assert not classes or "cannot start from" in str(reason)
         return
-    np.testing.assert_array_equal(unpack(pack(model)).scores(test), model.scores(test))
+    np.testing.assert_array_equal(saved_and_opened(model).scores(test), model.scores(test))
     if classes:
-        assert np.mean(model.predict(test) == answers) > 1 / classes + 0.03
+        assert np.mean(predict(model, test) == answers) > 1 / classes + 0.03
     else:
-        assert np.std(model.predict(test) - answers) < 1.05 * np.std(answers)
+        assert np.std(predict(model, test) - answers) < 1.05 * np.std(answers)
 
 
 @pytest.mark.parametrize("method", [shrink_to_source, corrected_source, weighted_pooled])
@@ -66,8 +73,8 @@ def test_raising_every_label_raises_the_predictions_alike(method, kind):
     counts, found = FeatureBlocks.of(Table.of(130, vectors=features)), []
     recipe = Recipe(method.__name__, method.Options(learner=learner_of(kind, None)))
     for level in (0, 1000):
-        training = Training(counts, labels + level, is_target, np.arange(130), None, 0)
-        found.append(recipe.fit(training)[0].predict(counts) - level)
+        training = Training(counts, labels + level, is_target, np.arange(130), target_of(labels), 0)
+        found.append(predict(recipe.fit(training)[0], counts) - level)
     np.testing.assert_allclose(*found, atol=0.01)
 
 
@@ -112,7 +119,7 @@ def test_common_estimators_are_saved(estimator):
     features, labels, is_target, test, _ = numeric_domains(target=50)
     options = target_only.Options(learner=f"sklearn.{estimator}")
     model = target_only.fit(as_problem(sparse.csr_array(features), labels, is_target), options)
-    np.testing.assert_array_equal(unpack(pack(model)).predict(test), model.predict(test))
+    np.testing.assert_array_equal(saved_and_opened(model).predict(test), model.predict(test))
 
 
 class Wrapper:
@@ -131,7 +138,7 @@ class Subclass(LinearModel):
 def test_a_plug_ins_own_model_is_never_saved_as_the_linear_one_inside_it():
     linear = np.ones((1, 1)), np.zeros(1), True
     for model in (Wrapper(LinearModel(*linear)), Subclass(*linear)):
-        predictor = as_predictor(model, None)
+        predictor = as_predictor(model, target_of(np.ones(1)))
         assert predictor.scores(np.array([[4.0]])) == pytest.approx(54.6, abs=0.01)
         with pytest.raises(CannotBeSaved, match=type(model).__name__):
             pack(predictor)

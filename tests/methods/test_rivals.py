@@ -1,5 +1,6 @@
 """One contract for every method of a `domains` study, then what is particular to each."""
 
+from dataclasses import replace
 from importlib import import_module
 
 import numpy as np
@@ -7,6 +8,8 @@ import pytest
 from scipy import sparse
 
 from tests.support.problems import as_problem, domains, numeric_domains
+from transferlab.datasets.sampling import generator
+from transferlab.evaluation.budgets import shuffle_share
 from transferlab.methods.alignment import low_rank_alignment
 from transferlab.methods.feature import feature_augmentation
 from transferlab.methods.instance import self_training, source_only, target_only, weighted_pooled
@@ -15,7 +18,6 @@ from transferlab.methods.parameter import shrink_to_source
 from transferlab.methods.problem import Declined
 from transferlab.methods.selection import auto
 from transferlab.model.catalog import METHOD_PACKAGES, packaged_methods
-from transferlab.studies.domains.protocol import with_shuffled_source
 
 METHODS = {name: found[0] for name, found in packaged_methods(*METHOD_PACKAGES).items()}
 del METHODS["corrected-source"]  # its recipe fits the source's model; see test_learners.py
@@ -24,6 +26,12 @@ OPTIONS = {name: import_module(module).Options() for name, module in METHODS.ite
 
 def fit(method, problem, **options):
     return method.fit(problem, options_of(method, **options))
+
+
+def with_shuffled_source(problem):
+    labels, is_source = problem.labels.copy(), ~problem.is_target
+    labels[is_source] = shuffle_share(labels[is_source], 1, generator("shuffle", 0))
+    return replace(problem, labels=labels)
 
 
 def options_of(method, **options):
@@ -127,12 +135,12 @@ def test_auto_keeps_a_useful_source_and_drops_a_shuffled_or_opposite_one():
 
     assert chosen(lambda problem: problem) <= 2
     assert chosen(lambda problem: problem, flip=True) == 10
-    assert chosen(lambda problem: with_shuffled_source(problem, 1)) >= 7
+    assert chosen(with_shuffled_source) >= 7
 
 
 def test_auto_drops_a_source_of_noise_that_happens_to_agree_with_a_few_target_rows():
     features, labels, is_target, *_ = domains(target=8)
-    noise = with_shuffled_source(as_problem(features, labels, is_target), 1)
+    noise = with_shuffled_source(as_problem(features, labels, is_target))
     # The target's labels are made to be just what a model of the noise says.
     margins = fit(source_only, noise).scores(features[is_target])[:, 1]
     noise.labels[is_target] = margins > np.median(margins)

@@ -21,9 +21,10 @@ from sklearn.model_selection import GridSearchCV, StratifiedKFold
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 
+from tests.support.problems import saved_and_opened, target_of
 from transferlab import TrAdaBoostClassifier
-from transferlab.methods.foreign import Foreign
-from transferlab.parts import CannotBeSaved, File, pack, unpack
+from transferlab.methods.wrapped import WrappedEstimator
+from transferlab.parts import CannotBeSaved, File
 
 ESTIMATORS = [
     GradientBoostingClassifier(n_estimators=2),
@@ -43,8 +44,8 @@ ESTIMATORS = [
 def test_an_estimator_of_three_classes_comes_back(estimator):
     rows, labels = np.random.default_rng(0).normal(size=(60, 3)), np.arange(60) % 3
     extra = {"is_target": rows[:, 0] > 0} if isinstance(estimator, TrAdaBoostClassifier) else {}
-    model = Foreign(estimator.fit(rows, labels, **extra), 3)
-    np.testing.assert_array_equal(unpack(pack(model)).scores(rows), model.scores(rows))
+    model = WrappedEstimator(estimator.fit(rows, labels, **extra), target_of(labels))
+    np.testing.assert_array_equal(saved_and_opened(model).scores(rows), model.scores(rows))
 
 
 def load_a_call_of(name, *arguments):
@@ -54,7 +55,7 @@ def load_a_call_of(name, *arguments):
     call = {"__loader__": "ConstructorFromReduceNode", "__module__": module, "__class__": member}
     with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
         archive.writestr("schema.json", json.dumps(given | call | {"__id__": 1, "content": given}))
-    Foreign.from_state({"model": File("estimator.skops", content.getvalue()), "classes": None})
+    WrappedEstimator.from_state({"model": File("estimator.skops", content.getvalue())})
 
 
 def test_a_file_cannot_have_a_function_called(tmp_path):
@@ -71,7 +72,7 @@ def test_a_file_cannot_have_a_function_called(tmp_path):
         "sklearn.metrics.pairwise.Parallel",
         "sklearn.metrics.pairwise.effective_n_jobs",
         "sklearn.pipeline.make_pipeline",
-        "transferlab.methods.foreign.as_predictor",
+        "transferlab.methods.wrapped.as_predictor",
         "transferlab.methods.problem.Declined",
     ],
 )

@@ -23,7 +23,7 @@ from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from tests.support.problems import COLUMN, as_problem, domains, tickets
+from tests.support.problems import COLUMN, as_problem, domains, target_of, tickets
 from transferlab import TrAdaBoostClassifier, TrAdaBoostRegressor
 from transferlab.methods.boosting.learners import ColumnScaling
 from transferlab.methods.boosting.rounds import source_factor
@@ -223,7 +223,7 @@ def test_the_mask_reaches_it_through_a_grid_search_and_a_pipeline(routing):
 def test_the_warm_path_agrees_with_a_plain_loop_of_linear_svms(form, classes, monkeypatch):
     monkeypatch.setattr(solver, "TOLERANCE", 1e-7)
     features, labels, is_target, test, _ = domains(classes=classes)
-    solver_rows = SolverRows(features, labels, classes)
+    solver_rows = SolverRows(features, labels, target_of(labels))
     svm = LinearSVC(
         C=1.5 / solver_rows.variance, intercept_scaling=solver_rows.bias, tol=1e-10, dual=False
     )

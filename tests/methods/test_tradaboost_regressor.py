@@ -6,7 +6,7 @@ from sklearn.linear_model import Ridge, RidgeCV
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.tree import DecisionTreeRegressor
 
-from tests.support.problems import numeric_domains
+from tests.support.problems import numeric_domains, target_of
 from transferlab import TrAdaBoostRegressor
 from transferlab.methods.boosting.votes import weighted_median
 from transferlab.methods.linear import solver
@@ -61,7 +61,7 @@ def test_the_two_stage_form_raises_the_targets_share_evenly_and_keeps_the_best()
 def test_the_default_learner_is_ridge_regression(monkeypatch):
     monkeypatch.setattr(solver, "TOLERANCE", 1e-9)
     features, labels, *_ = numeric_domains()
-    solver_rows = SolverRows(features, labels, None)
+    solver_rows = SolverRows(features, labels, target_of(labels))
     ridge = Ridge(solver_rows.variance / (2 * 0.25), fit_intercept=False)
     ridge.fit(solver_rows.matrix, labels - labels.mean())
     found = TrAdaBoostRegressor(n_estimators=1, cost=0.25).fit(features, labels).predict(features)

@@ -45,7 +45,7 @@ def test_a_library_upgrade_changes_the_keys_of_the_jobs_that_use_it(tmp_path, mo
     monkeypatch.setattr(libraries, "version", lambda n: "99" if n == "torch" else version(n))
     changed = {before[path].title for path in before.keys() - make_plan(tmp_path).jobs.keys()}
     assert "glyphs/pretrain/prototypical.seed0" in changed
-    assert not [title for title in changed if title.startswith("digits")]
+    assert {title for title in changed if title.startswith("digits")} <= {"digits/summarise/digits"}
 
 
 @pytest.mark.parametrize(

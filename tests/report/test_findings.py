@@ -3,9 +3,9 @@ from dataclasses import replace
 import pytest
 
 from tests.support.scores import results_of
+from transferlab.report.domains.section import course
 from transferlab.report.findings import task_findings
 from transferlab.report.guide import guide
-from transferlab.studies.domains.section import course
 
 
 def test_gains_over_a_reference_are_not_called_transfer():

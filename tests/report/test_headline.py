@@ -8,9 +8,9 @@ import pytest
 from scipy import stats
 
 from tests.support.scores import results_of
+from transferlab.report.domains.no_labels import NoLabels
 from transferlab.report.headline import headline
 from transferlab.report.plain_words import change_in_words
-from transferlab.studies.domains.no_labels import NoLabels
 
 
 def said(results):

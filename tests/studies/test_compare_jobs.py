@@ -7,16 +7,14 @@ import pandas as pd
 import pytest
 
 import transferlab
+from tests.support.datasets import planned
 from tests.support.pictures import colour, noise, paint, stand_in_backbones
-from transferlab.comparison.folds import Folding
 from transferlab.comparison.request import Request, propose
-from transferlab.comparison.trial import Fitter
 from transferlab.errors import TransferlabError
-from transferlab.features.blocks import FeatureBlocks
+from transferlab.evaluation.loop import evaluate
 from transferlab.pipeline.compare_folder import Inputs, write_study
 from transferlab.pipeline.run import run_study_folder
 from transferlab.storage import read_json
-from transferlab.studies.compare.settings import TableComparison
 
 SWEEP = {"target-only": {"cost": {"sweep": [1e-6, 100]}}}
 NUMBERS = np.random.default_rng(0).normal(size=(30, 3))
@@ -24,17 +22,17 @@ ROWS = pd.DataFrame({"a": NUMBERS[:, 0], "b": NUMBERS[:, 1], "y": NUMBERS @ [3, 
 
 
 def test_a_sweep_is_chosen_without_the_rows_that_its_fold_tests():
-    proposal = propose(Request(target=ROWS))
-    study = TableComparison(**proposal.settings | {"target": "new", "methods": SWEEP})
-    (candidate,) = (entry.candidate for entry in study.lineup("", None))
-    examples, counts = proposal.examples, FeatureBlocks.of(proposal.table)
-    folds = list(Folding(3, 1, 100).deal(examples, 0))
-    before = Fitter(examples, counts).cross_validate(candidate, folds)
-    examples.labels[folds[0].test] += 100
-    after = Fitter(examples, counts).cross_validate(candidate, folds)
-    assert before.curves[0] == after.curves[0]
-    assert before.curves[1] != after.curves[1]
-    assert [curve.best for curve in before.curves] == [1, 1, 1]
+    summary, run = planned(ROWS, [], SWEEP)
+    (job,) = summary.evaluations
+    context = run(job.features)
+    dataset, estimator = job.dataset(context), job.estimator(context)
+    folds = list(job.splitter.splits(dataset, 0))[:3]
+    before = [fold.curve for fold in evaluate(estimator, dataset, folds)]
+    dataset.labels[folds[0].test] += 100
+    after = [fold.curve for fold in evaluate(estimator, dataset, folds)]
+    assert before[0] == after[0]
+    assert before[1] != after[1]
+    assert [curve.best for curve in before] == [1, 1, 1]
 
 
 def test_a_folder_reports_its_sweep_and_keeps_its_held_out_predictions(tmp_path):

@@ -11,12 +11,10 @@ from tests.support.scores import results_of
 from transferlab.errors import TransferlabError
 from transferlab.methods.external import estimator
 from transferlab.methods.instance import pooled, self_training, source_only, target_only
-from transferlab.model.catalog import METHOD_PACKAGES, resolve_methods
-from transferlab.model.lineup import with_baselines
-from transferlab.model.method import Method
+from transferlab.model.lineup import Lineup
 from transferlab.options import MethodOptions
+from transferlab.report.domains.credit import add_credit, with_uncredited
 from transferlab.report.score_tables import gain_table
-from transferlab.studies.domains.credit import add_credit, with_uncredited
 
 
 class Undeclared(MethodOptions):
@@ -26,9 +24,8 @@ class Undeclared(MethodOptions):
 
 
 def lined_up(entries):
-    return with_baselines(
-        resolve_methods(entries, METHOD_PACKAGES, MethodOptions, "methods", None, sweeps=True)
-    )
+    lineup = Lineup.of(entries, [], "", "methods", None)
+    return lineup.methods, lineup.baselines
 
 
 def test_self_training_is_set_against_itself_without_the_source_and_that_against_its_learner():
@@ -64,7 +61,7 @@ def test_a_declared_baseline_that_still_uses_the_source_is_refused():
             return self
 
     with pytest.raises(TransferlabError, match="`without_source` of mine must have"):
-        with_baselines({"mine": Method("mine", "methods.mine", Careless())})
+        Lineup.of({"mine": {}}, [], "", "", None, further={"mine": ("methods.mine", Careless)})
 
 
 def credited(options, **baselines):

@@ -2,7 +2,6 @@
 
 import io
 import json
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -11,20 +10,23 @@ from PIL import Image
 
 from tests.support.archives import tar_bytes
 from tests.support.backbones import VISION, pretrained, save_image_model, save_text_model
+from tests.support.datasets import dataset_of, split_of
 from transferlab.datasets.domains import office31, reviews
+from transferlab.datasets.reading import DatasetModule, ReadDataset
 from transferlab.datasets.table import Table
 from transferlab.errors import ParameterError, TransferlabError
+from transferlab.evaluation.budgets import thinned
+from transferlab.evaluation.recipes import Features
 from transferlab.features import embedding as backbones
 from transferlab.features.backbones.settings import Backbone
 from transferlab.features.blocks import FeatureBlocks
-from transferlab.features.embedding import EmbedPart, FetchBackbone, embedding_parts, joined_vectors
+from transferlab.features.embedding import Embedding, FetchBackbone
 from transferlab.features.pretrained import Pretrained
 from transferlab.jobs import Context
+from transferlab.parts import read_value
 from transferlab.pipeline.plan import make_plan
 from transferlab.pipeline.runner import run_job
-from transferlab.storage import read_arrays, read_json, write_json
-from transferlab.studies.domains.imbalance import thinned
-from transferlab.studies.domains.protocol import BudgetUnmet, Rows
+from transferlab.storage import read_json
 
 COLOURS = {"mug": (200, 40, 40), "pen": (40, 200, 40), "ruler": (40, 40, 200)}
 OFFICE = {"kind": "domains", "dataset": "office31", "backbone": "network", "parts": 2}
@@ -170,7 +172,7 @@ def test_the_loaders_keep_repeats_together_and_read_only_the_review_s_text(tmp_p
     assert (len(office.labels), len(set(office.groups))) == (55, 54)
     found = reviews.load(files)
     assert found.table.texts[0] == "late late & boo n0"
-    assert (set(found.domains), len(found.labels)) == (set(reviews.DOMAINS), 96)
+    assert (set(found.domain_names), len(found.labels)) == (set(reviews.DOMAINS), 96)
 
 
 def test_the_real_archives_have_their_published_sizes(real_files):
@@ -183,12 +185,13 @@ def test_the_real_archives_have_their_published_sizes(real_files):
 def test_parts_give_the_whole_and_a_failure_loses_no_finished_piece(tmp_path, monkeypatch):
     save_text_model(tmp_path / "network")
     texts = ["refund", "card late", "late", "card", "refund card"]
-    Table.of(5, texts).write(tmp_path)
-    write_json(tmp_path / "revision.json", None)
     fetch = FetchBackbone.of("a", Backbone(name="network"), tmp_path, "backbone")
-    parts = embedding_parts(EmbedPart(name="a", data=fetch, backbone=fetch), 2)
-    folders = {part: tmp_path / part.name for part in parts} | {fetch: tmp_path}
-    context = Context(folders, {"network": tmp_path / "network"}, tmp_path, tmp_path / "kept")
+    data = ReadDataset(name="data", loader=DatasetModule("texts", ()))
+    embedding = Embedding.of("a", data, fetch, 2)
+    known = {data: dataset_of(np.zeros(5), table=Table.of(5, texts)), fetch: ""}
+    context = Context(
+        {}, {"network": tmp_path / "network"}, tmp_path, tmp_path / "kept", known=known
+    )
     embed, asked = Pretrained.embed, []
 
     def failing_once(backbone, items, device):
@@ -200,41 +203,39 @@ def test_parts_give_the_whole_and_a_failure_loses_no_finished_piece(tmp_path, mo
     monkeypatch.setattr(backbones, "TEXTS_IN_A_PIECE", 2)
     monkeypatch.setattr(Pretrained, "embed", failing_once)
     with pytest.raises(TransferlabError):
-        parts[0].run(replace(context, output=tmp_path / "lost"))
-    for part in parts:
-        part.run(replace(context, output=folders[part]))
+        embedding.parts[0].run(context)
+    for part in embedding.parts:
+        known[part] = part.run(context)
     assert asked == [texts[:2], texts[4:], texts[4:], texts[2:4]]
     whole = pretrained(tmp_path / "network").embed_texts(texts)
-    np.testing.assert_allclose(joined_vectors(parts, context), whole, atol=1e-5)
+    np.testing.assert_allclose(embedding.vectors(context), whole, atol=1e-5)
 
 
 def rows_with_repeats():
     numbers = np.arange(60)
     groups = np.where(numbers >= 54, numbers - 6, np.where(numbers == 30, 0, numbers))
-    counts = FeatureBlocks.of(Table.of(60, vectors=np.eye(60)))
-    return Rows(counts, numbers % 3, numbers >= 30, groups)
+    return dataset_of(numbers % 3, numbers >= 30, groups, Table.of(60, vectors=np.eye(60)))
 
 
 def test_with_no_labels_no_target_label_reaches_a_method_and_no_source_row_is_tested():
-    rows = rows_with_repeats()
-    split = rows.draw_none("task", 0, None)
+    dataset = rows_with_repeats()
+    split = split_of(dataset, 0)
     assert split.test.tolist() == list(range(31, 60))
-    training = rows.training(split, 0, transductive=True)
-    assert (len(training.counts), len(training.labels), training.is_target.any()) == (59, 30, False)
-    units, count = rows.units(split)
-    assert (units.tolist(), count) == ([*range(1, 24), *range(18, 24)], 24)
+    training = Features(FeatureBlocks.of(dataset.table)).training(dataset, split, transductive=True)
+    assert (len(training.blocks), len(training.labels), training.is_target.any()) == (59, 30, False)
+    assert split.units.tolist() == [*range(1, 24), *range(18, 24)]
 
 
 def test_labels_a_class_are_different_rows_whose_repeats_are_not_tested():
-    rows = rows_with_repeats()
-    for repeat in range(20):
-        few, more = (rows.draw_each("task", repeat, count, None) for count in (1, 4))
-        assert np.bincount(rows.labels[more.labelled]).tolist() == [4, 4, 4]
-        assert len(set(rows.groups[more.labelled])) == 12
-        assert set(few.labelled) < set(more.labelled)
-        assert not set(rows.groups[more.test]) & set(rows.groups[more.training])
-    with pytest.raises(BudgetUnmet):
-        rows.draw_each("task", 0, 7, None)
+    dataset = rows_with_repeats()
+    for seed in range(20):
+        few, more = (split_of(dataset, count, "labels a class", seed) for count in (1, 4))
+        labelled = more.train[dataset.is_target[more.train]]
+        assert np.bincount(dataset.labels[labelled]).tolist() == [4, 4, 4]
+        assert len(set(dataset.groups[labelled])) == 12
+        assert set(few.train) < set(more.train)
+        assert not set(dataset.groups[more.test]) & set(dataset.groups[more.train])
+    assert "only 7 different" in split_of(dataset, 7, "labels a class").skipped
 
 
 def test_imbalance_thins_classes_to_a_tenth_or_leaves_out_half():
@@ -274,6 +275,7 @@ def test_images_with_no_groups_are_related_only_to_their_copies(tmp_path, code):
     study = OFFICE | {"dataset": "photos", "tasks": ["dslr-to-amazon"], "labels": [6], "repeats": 2}
     scores, _, _ = run(tmp_path, study | {"methods": {"pooled": {}}})
     assert scores[scores.method == "pooled"].value.max() < 0.2
-    (rows,) = map(read_arrays, tmp_path.glob("results/s/data/*/rows.npz"))
-    target = rows["groups"][rows["is_target"]]
+    (folder,) = (path.parent for path in tmp_path.glob("results/s/data/*/row_names.json"))
+    dataset = read_value(folder, {})
+    target = dataset.groups[dataset.is_target]
     assert (len(target), len(set(target)), target[0] == target[-1]) == (19, 18, True)

@@ -2,7 +2,6 @@
 
 import json
 import re
-import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -14,14 +13,13 @@ import transferlab
 from tests.support.jobs import Runner
 from tests.support.study_folder import ROOT
 from transferlab.cli.export import export
-from transferlab.jobs import Job
-from transferlab.pipeline.job_fields import contents
+from transferlab.jobs import Job, contents
+from transferlab.parts import read_value
 from transferlab.pipeline.parameters import read_parameters
 from transferlab.pipeline.plan import make_plan
 from transferlab.pipeline.publish import publish_study
 from transferlab.pipeline.runner import run_job
-from transferlab.storage import read_arrays, read_json, write_arrays
-from transferlab.studies.domains.protocol import Rows
+from transferlab.storage import read_json
 
 STUDY = {
     "kind": "domains",
@@ -106,23 +104,21 @@ def test_changing_the_test_labels_changes_the_score_but_not_the_choice(
 ):
     summary = read_parameters(folder)[1]["s"].plan("s", folder)
     job = next(job for job in summary.evaluations if job.method.name == method)
-    job = replace(job, budgets=[budget], repeats=1, imbalance=[])
+    job = replace(job, splitter=replace(job.splitter, budgets=[budget], repeats=1, imbalance=[]))
     planned = next(one for one in make_plan(folder).jobs.values() if one.name == job.name)
     inputs = {
-        other: shutil.copytree(folder / "results" / planned.inputs[place], tmp_path / place)
+        other: read_value(folder / "results" / planned.inputs[place], {})
         for place, other in contents(job)
         if isinstance(other, Job)
     }
-    before = read_json(Runner(tmp_path / "before", inputs)(job) / "scores.json")
-    split = job._draw(Rows.read(inputs[job.data], inputs[job.features]), 0, budget)
+    before = Runner(tmp_path / "before", inputs).result(job)
+    split = next(job.splitter.splits(inputs[job.data], 0))
     # Rows are drawn class by class, so other labels would give another split.
-    monkeypatch.setattr(type(job), "_draw", lambda *_: split)
-    rows = read_arrays(inputs[job.data] / "rows.npz")
-    rows["labels"][split.test] ^= 1
-    write_arrays(inputs[job.data] / "rows.npz", **rows)
-    after = read_json(Runner(tmp_path / "after", inputs)(job) / "scores.json")
-    assert after["choices"] == before["choices"] != []
-    assert after["scores"][0]["value"] == pytest.approx(1 - before["scores"][0]["value"], abs=1e-5)
+    monkeypatch.setattr(type(job.splitter), "splits", lambda *_: [split])
+    inputs[job.data].labels[split.test] ^= 1
+    after = Runner(tmp_path / "after", inputs).result(job)
+    assert after.choices == before.choices != []
+    assert after.rows[0]["value"] == pytest.approx(1 - before.rows[0]["value"], abs=1e-5)
 
 
 def test_the_manual_s_example_gives_the_published_scores(tmp_path, monkeypatch):

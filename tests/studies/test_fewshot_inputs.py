@@ -13,6 +13,7 @@ from tests.support.backbones import VISION, pretrained, save_image_model, save_t
 from transferlab.datasets.image_set import ImageSet
 from transferlab.errors import TransferlabError
 from transferlab.evaluation.kept_predictions import PREDICTIONS_FILE, read_blocks
+from transferlab.parts import read_value
 from transferlab.pipeline.plan import make_plan
 from transferlab.pipeline.publish import publish_study
 from transferlab.pipeline.runner import run_job
@@ -57,11 +58,11 @@ def run(folder, report=False, **changes):
 
 
 def scores(done, method):
-    return read_json(done[f"finetune/{method}.seed0"] / "scores.json")
+    return read_value(done[f"finetune/{method}.seed0"], {})
 
 
 def accuracy(done, method):
-    return scores(done, method)["scores"][0]["value"]
+    return scores(done, method).rows[0]["value"]
 
 
 def test_a_backbone_embeds_the_files_themselves_once_for_all_seeds(folder):
@@ -73,10 +74,10 @@ def test_a_backbone_embeds_the_files_themselves_once_for_all_seeds(folder):
     assert len(parts) == 2
     files = sorted(folder.glob("data/novel/*/?.png"))
     expected = pretrained(folder / "tiny").embed_images(files)
-    np.testing.assert_allclose(np.load(parts[0] / "0.npy"), expected, atol=1e-5)
+    np.testing.assert_allclose(read_value(parts[0], {})[0], expected, atol=1e-5)
     assert accuracy(done, "tiny+prototypes") > 0.9
-    first, second = (done[f"finetune/tiny+prototypes.seed{n}"] / "scores.json" for n in (0, 1))
-    assert read_json(second)["scores"] == [read_json(first)["scores"][0] | {"repeat": 1}]
+    first, second = (read_value(done[f"finetune/tiny+prototypes.seed{n}"], {}) for n in (0, 1))
+    assert second.rows == [first.rows[0] | {"repeat": 1}]
     tables = read_json(done["summarise/s"] / "summary.json")["tables"]
     (found,) = (table for table in tables if table["name"] == "accuracy")
     table = pd.DataFrame(found["rows"], columns=found["columns"]).set_index("method")
@@ -182,7 +183,7 @@ def test_a_data_set_is_sampled_alike_for_the_backbone_and_for_the_episodes(folde
     small = ImageSet.read(done["data/squares.4-a-class.8"])
     assert small.images.shape == (16, 8, 8, 3)
     whole = [Image.new("L", (20, 20), int(level)) for level in small.images[:, 0, 0, 0]]
-    found = np.load(done["features/tiny.backbone.squares.4-a-class.originals.1"] / "0.npy")
+    found = read_value(done["features/tiny.backbone.squares.4-a-class.originals.1"], {})[0]
     np.testing.assert_allclose(found, pretrained(folder / "tiny").embed(whole), atol=1e-5)
 
 
@@ -228,7 +229,7 @@ SWEPT = {
 
 def test_a_sweep_is_chosen_on_the_validation_classes_whatever_the_task_holds(folder):
     done = run(folder, report=True, **SWEPT)
-    (choice,) = scores(done, "prototypical+finetune")["choices"]
+    (choice,) = scores(done, "prototypical+finetune").choices
     assert choice["settings"] == [
         {"prototypical.jitter": jitter, "finetune.steps": steps}
         for jitter in "01"
@@ -240,7 +241,7 @@ def test_a_sweep_is_chosen_on_the_validation_classes_whatever_the_task_holds(fol
         path.rename(folder / f"data/novel/novel {path.stem}/from {path.parent.name}.gif")
     again = run(folder, **SWEPT)
     assert accuracy(again, "prototypical+finetune") < 0.5
-    assert scores(again, "prototypical+finetune")["choices"] == [choice]
+    assert scores(again, "prototypical+finetune").choices == [choice]
 
 
 @pytest.mark.parametrize(
@@ -321,7 +322,7 @@ def test_a_plug_in_that_looks_at_other_queries_is_reported_as_transductive(folde
 def test_a_tie_in_a_sweep_does_not_go_to_the_first_value(folder):
     def choice(*blurs):
         study = {"classifiers": {"target-only": {"blur": {"sweep": blurs}}}, "colour": True}
-        (found,) = scores(run(folder, validation=VALIDATION, **study), "target-only")["choices"]
+        (found,) = scores(run(folder, validation=VALIDATION, **study), "target-only").choices
         assert found["scores"] == [1, 1]
         return blurs[found["chosen"]]
 

@@ -70,9 +70,9 @@ def test_training_waits_for_the_episodes_and_reads_the_background_only():
 
 def test_held_out_groups_are_tested_on_and_never_trained_on(tmp_path):
     images = image_set()
-    images.write(tmp_path)
     data = ReadImageSet(name="x", dataset=None, size=8)
-    shared, run = {"data": data, "hold_out": ["b"]}, Runner(tmp_path, {data: tmp_path})
+    shared, run = {"data": data, "hold_out": ["b"]}, Runner(tmp_path, {data: None})
+    images.write(run(data))
     drawn = run(
         draw.DrawEpisodes(
             name="t",

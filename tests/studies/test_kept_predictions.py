@@ -7,7 +7,7 @@ import pytest
 
 from transferlab.errors import TransferlabError
 from transferlab.evaluation.kept_predictions import PREDICTIONS_FILE, read_blocks
-from transferlab.evaluation.loop import Scores
+from transferlab.evaluation.scores import Scores
 from transferlab.model.method import Method
 from transferlab.options import MethodOptions
 
@@ -40,12 +40,12 @@ def test_format_1_opens_and_a_later_one_is_refused(tmp_path):
 
 
 def test_repeats_of_the_same_test_rows_take_under_two_bits_a_prediction(tmp_path):
-    random, scores = np.random.default_rng(0), Scores(Method("m", "", MethodOptions()))
+    random, scores = np.random.default_rng(0), Scores.of(Method("m", "", MethodOptions()))
     rows, labels = np.arange(4000), random.integers(2, size=4000)
     for repeat in range(20):
         found = labels ^ (random.random(4000) < 0.1)
         scores.keep("t", 1, repeat, rows, labels, found, ["no", "yes"])
-    scores.write(tmp_path)
+    scores.without_predictions(tmp_path)
     assert (tmp_path / PREDICTIONS_FILE).stat().st_size < 20 * 4000 * 2 / 8
     *_, (_, columns) = read_blocks(tmp_path / PREDICTIONS_FILE, "m")
     np.testing.assert_array_equal(columns, [rows, labels, found])

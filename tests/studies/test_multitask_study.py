@@ -5,6 +5,7 @@ from tests.support.jobs import Runner
 from transferlab.datasets.annotated.faces import CLASSES
 from transferlab.errors import ParameterError
 from transferlab.evaluation.kept_predictions import PREDICTIONS_FILE, read_blocks
+from transferlab.report.summarise import Summarise
 from transferlab.storage import read_json, write_arrays, write_json
 from transferlab.studies.multitask.plan import MultiTaskStudy
 from transferlab.validation import validate
@@ -35,13 +36,15 @@ def runner(top, summary, test_seed=1):
             **arrays,
         )
     write_json(top / "sizes.json", {"training": 40, "test": 8})
-    return Runner(top, {summary.data: top})
+    run = Runner(top)
+    run.folders[summary.data] = top
+    return run
 
 
 def test_the_report_has_the_majority_class_and_predictions_give_the_scores(tmp_path):
     summary = plan(tmp_path, {"both": TASKS})
     run = runner(tmp_path, summary)
-    report = run(summary)
+    report = run(Summarise(name="s", summary=summary, writer="transferlab.report.multitask"))
     tables = {
         table["name"]: {row[0]: row[1] for row in table["rows"]}
         for table in read_json(report / "summary.json")["tables"]
@@ -64,19 +67,18 @@ def test_the_report_has_the_majority_class_and_predictions_give_the_scores(tmp_p
 def test_a_sweep_is_chosen_without_the_test_rows_and_its_choice_is_tested(tmp_path):
     def scores(folder, weight, rate, test_seed=1):
         summary = plan(tmp_path, {"both": TASKS | {"weights": {"gender": weight}}}, **rate)
-        job = runner(tmp_path / folder, summary, test_seed)(summary.evaluations[1])
-        return read_json(job / "scores.json")
+        return runner(tmp_path / folder, summary, test_seed).result(summary.evaluations[1])
 
     sweeps = {"sweep": [0.1, 1]}, {"learning_rate": {"sweep": [3, 0.001]}}
     swept, changed = scores("a", *sweeps), scores("b", *sweeps, test_seed=2)
-    assert swept["choices"] == changed["choices"]
-    assert swept["scores"] != changed["scores"]
-    (choice,) = swept["choices"]
+    assert swept.choices == changed.choices
+    assert swept.rows != changed.rows
+    (choice,) = swept.choices
     assert (choice["metric"], len(choice["settings"])) == ("nme", 4)
     values = choice["settings"][choice["chosen"]]
     assert values["training.learning_rate"] == "0.001"
     plain = scores("c", float(values["weights.gender"]), {"learning_rate": 0.001})
-    assert plain["scores"] == swept["scores"]
+    assert plain.rows == swept.rows
 
 
 @pytest.mark.parametrize(
@@ -114,6 +116,6 @@ def test_a_method_s_name_promises_only_what_is_run(tmp_path):
 def test_a_tie_in_accuracy_is_broken_by_the_loss_and_not_by_the_order(tmp_path):
     for rates in ([1e-9, 0.003], [0.003, 1e-9]):
         summary = plan(tmp_path, {"m": {"tasks": ["smile"]}}, learning_rate={"sweep": rates})
-        job = runner(tmp_path / str(rates[0]), summary)(summary.evaluations[1])
-        (choice,) = read_json(job / "scores.json")["choices"]
+        job = runner(tmp_path / str(rates[0]), summary).result(summary.evaluations[1])
+        (choice,) = job.choices
         assert (len(set(choice["scores"])), rates[choice["chosen"]]) == (1, 0.003)

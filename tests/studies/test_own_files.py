@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,22 +10,19 @@ import pytest
 from PIL import Image
 from ruamel.yaml import YAML
 
+from tests.support.datasets import dataset_of, split_of
 from tests.support.jobs import Runner
 from tests.support.study_folder import ROOT
-from transferlab.datasets.files import Local
-from transferlab.datasets.table import Table
 from transferlab.errors import TransferlabError
+from transferlab.evaluation.recipes import Features
 from transferlab.features.blocks import FeatureBlocks
-from transferlab.jobs import Context
 from transferlab.methods.instance import pooled
 from transferlab.model.recipe import Recipe
 from transferlab.pipeline.plan import make_plan
 from transferlab.pipeline.run import run_study_folder
 from transferlab.pipeline.scaffold import create_study_folder
 from transferlab.storage import read_json
-from transferlab.studies.domains.features import CountWords
-from transferlab.studies.domains.protocol import Rows
-from transferlab.studies.domains.user_tables import ReadUserTables, UserTables
+from transferlab.studies.domains.tasks import UserTables, tasks_of
 
 SECRET = "zzsecretzz"
 TABLES = {"target": "data/new.csv", "sources": ["data/old.csv"], "label": "side"}
@@ -142,11 +140,11 @@ def test_tasks_may_differ_in_their_metric_and_in_the_budgets_that_they_meet(fold
 
 def test_with_a_group_the_test_rows_share_none_with_any_training_row():
     rows = np.arange(300)
-    grouped = Rows(FeatureBlocks.of(Table.of(300)), rows // 10 % 2, rows < 200, rows % 10, True)
-    few, many = (grouped.draw_count("task", 0, count, None) for count in (10, 100))
-    assert set(few.labelled) < set(many.labelled)
-    assert (len(few.labelled), len(few.test), len(few.source)) == (10, 100, 50)
-    assert not set(grouped.groups[many.test]) & set(grouped.groups[many.training])
+    grouped = replace(dataset_of(rows // 10 % 2, rows < 200, rows % 10), test_on_other_groups=True)
+    few, many = (split_of(grouped, count, "labels") for count in (10, 100))
+    assert set(few.train) < set(many.train)
+    assert (np.bincount(grouped.domains[few.train]).tolist(), len(few.test)) == ([10, 50], 100)
+    assert not set(grouped.groups[many.test]) & set(grouped.groups[many.train])
 
 
 @pytest.mark.parametrize(
@@ -179,7 +177,7 @@ def test_each_learner_gets_one_baseline_and_a_listed_one_is_used(folder):
         "d": {"use": "tradaboost", "learner": {"use": "trees"}},
     }
     plan = make_plan(write(folder, s={"kind": "domains", "dataset": TABLES, "methods": methods}))
-    baselines = plan.studies["s"].jobs[-1].fields["baselines"]
+    baselines = plan.studies["s"].jobs[-1].fields["summary"]["baselines"]
     assert [baselines[name].removeprefix("target-only") for name in "abcd"] == [
         "-trees",
         "-trees-2",
@@ -192,11 +190,10 @@ def test_a_method_is_told_which_file_each_source_row_is_from(folder):
     circle(50, 2).to_csv(folder / "data/older.csv", index=False)
     tables = UserTables(**TABLES | {"sources": ["data/old.csv", "data/older.csv"]})
     names = [tables.target, *tables.sources]
-    read = ReadUserTables(name="target", tables=tables, files=list(map(Local, names)))
-    (data := folder / "read").mkdir()
-    read.run(Context({}, {name: folder / name for name in names}, data, data))
-    rows = Rows.read(data, Runner(folder, {read: data})(CountWords(name="target", data=read)))
-    training = rows.training(rows.draw_count("target", 0, 20, None), 0)
+    (task,) = tasks_of(tables, None, "", folder)
+    dataset = Runner(folder, files={name: folder / name for name in names}).result(task.data)
+    features = Features(FeatureBlocks.of(dataset.table))
+    training = features.training(dataset, split_of(dataset, 20, "labels"), transductive=False)
     _, problem = Recipe(pooled.__name__, pooled.Options()).problem(training)
     assert np.bincount(problem.domains).tolist() == [20, 1000, 50]
     np.testing.assert_array_equal(problem.domains == 0, problem.is_target)

@@ -9,7 +9,9 @@ from transferlab.errors import TransferlabError
 from transferlab.evaluation.kept_predictions import PREDICTIONS_FILE, read_blocks
 from transferlab.methods.checkpoints import read_tensors
 from transferlab.methods.multitask.pseudo.classifier import network_input
-from transferlab.storage import read_json, write_arrays
+from transferlab.parts import read_value
+from transferlab.report.summarise import Summarise
+from transferlab.storage import write_arrays
 from transferlab.studies.array_file import read_rows, write_rows
 from transferlab.studies.pseudo.plan import PseudoTaskStudy
 from transferlab.studies.pseudo.protocol import SplitRule, held_out_places, split_images
@@ -44,7 +46,9 @@ def planned(top, images, methods, **training):
         "training": {"flips": True} | training,
     }
     summary = PseudoTaskStudy(**study).plan("s", top)
-    return summary, Runner(top, {summary.data: top})
+    run = Runner(top)
+    run.folders[summary.data] = top
+    return summary, run
 
 
 def generated(top, images, kind):
@@ -81,9 +85,12 @@ def test_every_method_tells_stripes_apart(tmp_path, network):
     training = {"network": network, "steps": 60, "batch_size": 6, "learning_rate": 1e-3}
     summary, run = planned(tmp_path / "s", np.array(images, np.uint8), methods, **training)
     for job in summary.evaluations:
-        assert '"value": 1.0' in (run(job) / "scores.json").read_text()
+        assert run.result(job).rows[0]["value"] == 1
     if network == "small":
-        drawn = run(summary) / "figures"
+        drawn = (
+            run(Summarise(name="s", summary=summary, writer="transferlab.report.pseudo"))
+            / "figures"
+        )
         assert {"filter-bank", "stages", "first-layer"} <= {path.stem for path in drawn.iterdir()}
 
 
@@ -100,13 +107,13 @@ def test_a_sweep_is_chosen_on_labelled_images_and_predictions_give_the_score(tmp
     before = results("before")
     images[split.test] = 0
     for method, after in results("after").items():
-        found = read_json(before[method] / "scores.json")
-        assert found["choices"] == read_json(after / "scores.json")["choices"]
+        found = read_value(before[method], {})
+        assert found.choices == read_value(after, {}).choices
         key = "cost" if method == "pseudo-linear" else "training.steps"
-        assert [list(each) for each in found["choices"][0]["settings"]] == [[key]] * 2
+        assert [list(each) for each in found.choices[0]["settings"]] == [[key]] * 2
         ((_, (rows, labels, guesses)),) = read_blocks(before[method] / PREDICTIONS_FILE, method)
         assert rows.tolist() == split.test.tolist()
-        assert (labels == guesses).mean() == pytest.approx(found["scores"][0]["value"], abs=1e-6)
+        assert (labels == guesses).mean() == pytest.approx(found.rows[0]["value"], abs=1e-6)
 
 
 def test_a_sweep_holds_out_a_fifth_of_each_class_and_needs_two_images(tmp_path):

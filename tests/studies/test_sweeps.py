@@ -4,17 +4,18 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from tests.support.datasets import dataset_of
 from transferlab.datasets.table import Table
 from transferlab.errors import ParameterError
-from transferlab.evaluation.selection import validation_curve
-from transferlab.evaluation.validation_curve import ValidationCurve
+from transferlab.evaluation.recipes import Features, RecipeEstimator
+from transferlab.evaluation.scores import ValidationCurve
+from transferlab.evaluation.splitters import whole
 from transferlab.features.blocks import FeatureBlocks
 from transferlab.methods.problem import Declined
 from transferlab.model.catalog import METHOD_PACKAGES, resolve_methods
-from transferlab.model.lineup import with_baselines
-from transferlab.model.recipe import Recipe, Training
+from transferlab.model.lineup import Lineup
 from transferlab.options import MethodOptions
-from transferlab.pipeline.parameters import KINDS
+from transferlab.pipeline.parameters import settings_of
 from transferlab.validation import validate
 
 
@@ -38,8 +39,8 @@ def test_sweeps_at_any_depth_make_a_grid():
 
 def test_a_swept_learner_is_set_against_the_target_alone_with_the_same_choice():
     learner = {"use": "trees", "leaves": sweep(4, 5)}
-    every, against = with_baselines(resolve(pooled={"learner": learner}))
-    baseline = every[against["pooled"]]
+    lineup = Lineup.of({"pooled": {"learner": learner}}, [], "", "methods", None)
+    baseline = lineup.methods[lineup.baselines["pooled"]]
     assert [setting.options.learner["leaves"] for setting in baseline.sweep] == [4, 5]
     assert not baseline.options.uses_source
 
@@ -72,7 +73,7 @@ def test_a_sweep_that_cannot_be_chosen_is_refused_with_its_path(entry, message):
 def test_a_key_of_the_study_cannot_be_swept(key):
     entry = {"kind": "domains", "dataset": "digits", "methods": {}, key: sweep(1, 2)}
     with pytest.raises(ParameterError, match=rf"study\.{key}\S*: this cannot be swept"):
-        validate(KINDS["domains"], entry, "study")
+        validate(settings_of("domains"), entry, "study")
 
 
 def test_the_earliest_best_setting_is_chosen_whichever_way_the_metric_runs():
@@ -92,13 +93,17 @@ def training_of(source=60, target=30, unlabelled=0, flipped=False):
     numbers = np.random.default_rng(0).normal(size=(source + target + unlabelled, 2))
     is_target = np.arange(source + target) >= source
     labels = (numbers[: source + target, 0] > 0) ^ (~is_target & flipped)
-    counts = FeatureBlocks.of(Table.of(len(numbers), numbers=numbers))
-    return Training(counts, labels.astype(int), is_target, np.arange(len(labels)), 2, 0)
+    labels, is_target = (
+        np.r_[labels, [-1] * unlabelled].astype(int),
+        np.arange(len(numbers)) >= source,
+    )
+    return dataset_of(labels, is_target, table=Table.of(len(numbers), numbers=numbers))
 
 
-def curve_of(entry, training):
+def curve_of(entry, dataset):
     (method,) = resolve(it=entry).values()
-    return validation_curve([Recipe(s.module, s.options) for s in method.sweep], training)
+    estimator = RecipeEstimator(method, Features(FeatureBlocks.of(dataset.table)))
+    return estimator.validation_curve(dataset, whole(dataset))
 
 
 def test_cross_validation_turns_down_a_misleading_source():
@@ -111,7 +116,7 @@ def test_cross_validation_turns_down_a_misleading_source():
 @pytest.mark.parametrize("worths", [(3, 0), (0, 3)])
 def test_settings_with_no_errors_are_told_apart_whatever_their_order(worths):
     training = training_of(flipped=True)
-    numbers = training.counts.numbers
+    numbers = training.table.numbers
     numbers[training.is_target, 0] += 2 * np.sign(numbers[training.is_target, 0])
     numbers[~training.is_target, 1] += 3 * np.sign(numbers[~training.is_target, 0])
     curve = curve_of({"use": "weighted-pooled", "source_worth": sweep(*worths)}, training)
@@ -121,9 +126,7 @@ def test_settings_with_no_errors_are_told_apart_whatever_their_order(worths):
 def test_no_row_of_a_held_out_group_is_trained_on():
     numbers = np.tile(np.random.default_rng(0).normal(size=(30, 2)), (3, 1))
     groups, is_target = np.tile(np.arange(30), 3), np.arange(90) >= 30
-    training = Training(
-        FeatureBlocks.of(Table.of(90, numbers=numbers)), groups % 2, is_target, groups, 2, 0
-    )
+    training = dataset_of(groups % 2, is_target, groups, Table.of(90, numbers=numbers))
     nearest = {"use": "sklearn.neighbors.KNeighborsClassifier", "n_neighbors": sweep(1, 2)}
     assert curve_of({"use": "pooled", "learner": nearest}, training).scores[0] > 0.2
     with pytest.raises(Declined, match="two groups"):
@@ -132,7 +135,7 @@ def test_no_row_of_a_held_out_group_is_trained_on():
 
 def test_no_target_label_chooses_for_a_method_that_uses_none():
     entry, training = {"use": "source-only", "cost": sweep(1e-6, 10)}, training_of()
-    changed = replace(training, labels=np.where(training.is_target, 0, training.labels))
+    changed = replace(training, label_columns=[np.where(training.is_target, 0, training.labels)])
     curve = curve_of(entry, training)
     assert curve == curve_of(entry, changed)
     assert curve.data == "folds of the source rows"

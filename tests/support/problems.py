@@ -1,11 +1,16 @@
 """Made-up pairs of domains."""
 
+import json
 from string import ascii_lowercase
 
 import numpy as np
 import pandas as pd
 
+from transferlab.datasets.targets.classes import ClassTarget
+from transferlab.datasets.targets.number import NumberTarget
 from transferlab.methods.problem import Problem
+from transferlab.model.opening import class_of
+from transferlab.parts import STRUCTURE, pack, unpack
 
 # Names that must stay text wherever they are written.
 TEAMS = ["NA", "@Crédit", "<script>&"]
@@ -38,9 +43,23 @@ def numeric_domains(seed=0, source=300, target=15, width=10, slope=1.0):
     return features[:known], labels[:known], is_target[:known], features[known:], labels[known:]
 
 
+def target_of(labels):
+    is_number = labels.dtype.kind == "f"
+    return NumberTarget("y") if is_number else ClassTarget.numbered(int(labels.max()) + 1)
+
+
 def as_problem(features, labels, is_target, unlabelled=None):
-    classes = None if labels.dtype.kind == "f" else int(labels.max()) + 1
-    return Problem(features, labels, is_target, classes, np.arange(len(labels)), 0, unlabelled)
+    groups = np.arange(len(labels))
+    return Problem(features, labels, is_target, target_of(labels), groups, 0, unlabelled)
+
+
+def predict(fitted, blocks):
+    return fitted.predictor.predict(fitted.features(blocks))
+
+
+def saved_and_opened(part):
+    files = pack(part)
+    return unpack(json.loads(files[STRUCTURE]), files, class_of)
 
 
 def _word(team, number):

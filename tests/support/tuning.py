@@ -14,6 +14,7 @@ from tests.support.backbones import (
     save_image_model,
     save_network,
 )
+from tests.support.problems import target_of
 from transferlab.datasets.image_files import ImageFiles
 from transferlab.datasets.table import Table
 from transferlab.features.blocks import FeatureBlocks
@@ -80,11 +81,10 @@ def made_up_images(folder, count, seed=0):
 
 def counts_of(items, backbone, reused=True, **columns):
     table = Table.of(len(items), vectors=backbone.embed(items).astype(float), **columns)
-    return replace(FeatureBlocks.of(table), originals=RawInputs.of(items, backbone, reused=reused))
+    return replace(FeatureBlocks.of(table), raw_inputs=RawInputs.of(items, backbone, reused=reused))
 
 
 def training_of(counts, source=0, labelled=None, labels=None):
     rows = np.arange(len(counts) if labelled is None else labelled)
-    classes = 2 if labels is None or labels.dtype.kind != "f" else None
     labels = rows % 2 if labels is None else labels
-    return Training(counts, labels, rows >= source, rows, classes, 0)
+    return Training(counts, labels, rows >= source, rows, target_of(labels), 0)

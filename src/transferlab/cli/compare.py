@@ -62,10 +62,10 @@ def compare(
     require_unix()
     from transferlab.cli.next_step import next_step
     from transferlab.comparison.request import Request, propose
-    from transferlab.comparison.unlabelled.new_rows import PREDICTIONS
     from transferlab.pipeline import compare_folder
     from transferlab.pipeline.forks import release_memory
     from transferlab.pipeline.run import run_study_folder
+    from transferlab.report.predictions import PREDICTIONS
     from transferlab.report.terminal import print_verdict
     from transferlab.storage import read_json
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from transferlab.comparison.request import Request
-from transferlab.comparison.unlabelled.sentences import HARDER_THAN_MOST
+from transferlab.report.compare.shift_sentences import HARDER_THAN_MOST
 
 MOST_PATHS = 10
 

@@ -27,9 +27,11 @@ def predict(
     from transferlab.report.predictions import write_predictions
 
     model = load(folder)
-    answers = model.describe(rows, keep=keep or (), probabilities=probabilities, encoding=encoding)
+    predictions = model.describe(
+        rows, keep=keep or (), probabilities=probabilities, encoding=encoding
+    )
     for notice in model.notices:
         print(notice, file=sys.stderr)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
-    write_predictions(answers, sys.stdout, bool(model.class_names))
+    write_predictions(predictions, sys.stdout, bool(model.class_names))

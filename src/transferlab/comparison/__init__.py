@@ -1,1 +1,1 @@
-"""What `compare` does with examples: cross-validate, blend, judge and refit. It reads no file."""
+"""The steps of `compare`. `steps.py` joins them into one graph."""

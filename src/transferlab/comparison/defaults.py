@@ -2,18 +2,19 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any
+from typing import Literal, get_args
 
-from transferlab.comparison.embedded import embedded_rows
-from transferlab.comparison.pictures import Pictures
-from transferlab.datasets.table import Table
-from transferlab.datasets.user_files.examples import Examples
+from transferlab.comparison.images import pretraining_rows
+from transferlab.comparison.preparation import embedded_rows
+from transferlab.datasets.dataset import Dataset
 from transferlab.features.embedding import IMAGES_IN_A_PIECE, TEXTS_IN_A_PIECE
 from transferlab.options import BASELINE
 
 Methods = dict[str, dict[str, object]]
-
+MetricName = Literal["accuracy", "balanced_accuracy", "f1", "auc", "log_loss", "rmse", "mae"]
+METRICS: tuple[MetricName, ...] = get_args(MetricName)
 FOLDS, SOURCE_LIMIT, EMBEDDED_CHARACTERS, MOST_PARTS = 5, 120_000, 1_000_000, 16
+PRETRAINING_STEPS = 300
 # What the methods below consist of, for the key of a job that runs them all.
 MODULES = tuple(
     f"transferlab.methods.{module}"
@@ -41,48 +42,52 @@ LARGE_SOURCE = 1000
 MOST_ROWS_FOR_A_SECOND_SOURCE_MODEL = 5000
 
 
-def repeats(examples: Examples) -> int:
-    """A second deal steadies the blend a little, and is had where it costs little."""
-    return 1 if examples.has_label.sum() >= 2 * LARGE_SOURCE or not len(examples.labelled) else 2
+def repeats(dataset: Dataset) -> int:
+    """A second round steadies the blend a little, and is had where it costs little."""
+    return 1 if dataset.has_label.sum() >= 2 * LARGE_SOURCE or not len(dataset.labelled) else 2
 
 
-def parts(items: Sequence[Any], examples: Examples) -> int:
+def parts(dataset: Dataset) -> int:
     """Each part loads the backbone anew, so beyond two they must have plenty to do."""
-    size = IMAGES_IN_A_PIECE if examples.are_images else TEXTS_IN_A_PIECE
-    pieces = -(-len(embedded_rows(items, examples, EMBEDDED_CHARACTERS)) // size)
+    size = IMAGES_IN_A_PIECE if dataset.table.images is not None else TEXTS_IN_A_PIECE
+    pieces = -(-len(embedded_rows(dataset, EMBEDDED_CHARACTERS)) // size)
     return min(pieces, max(2, pieces // 8), MOST_PARTS)
 
 
-def table_methods(table: Table, examples: Examples, has_backbone: bool) -> Methods:
-    has_source, has_text = bool(len(examples.source)), any(table.texts)
-    has_columns = table.category_names or table.number_names
-    suits_trees = bool(has_columns) and (examples.classes or 0) <= MOST_CLASSES_FOR_TREES
-    if not len(examples.labelled):
+def table_methods(dataset: Dataset, has_backbone: bool) -> Methods:
+    has_source, has_text = bool(len(dataset.source)), dataset.table.has_text
+    has_columns = dataset.table.category_names or dataset.table.number_names
+    suits_trees = bool(has_columns) and dataset.target.width <= MOST_CLASSES_FOR_TREES
+    if not len(dataset.labelled):
         kinds = _text_features(has_backbone) if has_text else [""]
         trees: Methods = {"adapt-trees": {"use": "adapt", "learner": "trees"}}
         return {f"{prefix}adapt": {} for prefix in kinds} | (trees if suits_trees else {})
     methods = _for_text(has_source, has_backbone) if has_text else linear_methods(has_source)
     if suits_trees:
-        methods |= _trees(len(examples.source), smooth=not (examples.classes or has_text))
-    if examples.classes and len(examples.unlabelled):
+        methods |= _trees(
+            len(dataset.source), smooth=not (dataset.target.is_categorical or has_text)
+        )
+    if dataset.target.is_categorical and len(dataset.unlabelled):
         # What unlabelled rows add is no transfer, so the baselines get them too.
         methods["target-only-self-training"] = {"use": "self-training", "source_worth": 0}
         methods |= {"self-training": {}} if has_source else {}
     return methods
 
 
-def expected_weights(methods: Methods, examples: Examples) -> dict[str, float]:
-    if examples.are_images:  # with few labels, a weak member dilutes a good backbone by luck
+def expected_weights(methods: Methods, dataset: Dataset) -> dict[str, float]:
+    if (
+        dataset.table.images is not None
+    ):  # with few labels, a weak member dilutes a good backbone by luck
         return {
             name: 0.01 for name in ("pixels+prototypes", "source+prototypes") if name in methods
         }
     # Trees get more out of a large source than a linear model does.
-    linear = 0.4 if len(examples.source) >= LARGE_SOURCE else 0.8
+    linear = 0.4 if len(dataset.source) >= LARGE_SOURCE else 0.8
     expected = {"weighted-pooled": linear, "corrected-source": linear / 2}
     if expected.keys() <= methods.keys():
         return expected
     # Texts of another domain often add little, so their baselines start level with the rest.
-    return {name: 1.0 for name in methods if name.endswith(BASELINE) and len(examples.source)}
+    return {name: 1.0 for name in methods if name.endswith(BASELINE) and len(dataset.source)}
 
 
 def linear_methods(has_source: bool) -> Methods:
@@ -140,16 +145,16 @@ def text_backbone(texts: Sequence[str]) -> str:
     )
 
 
-def image_methods(pictures: Pictures) -> Methods:
+def image_methods(dataset: Dataset) -> Methods:
     """The question is what a source adds to the backbone; or, with none, what the backbone adds."""
-    if not len(pictures.examples.labelled):
+    if not len(dataset.labelled):
         return {"adapt": {}}
     methods: Methods = {"target-only": {"use": "pixels+prototypes"}, "backbone+prototypes": {}}
-    if not pictures.examples.is_target.all():
+    if not dataset.is_target.all():
         methods = {"target-only": {"use": "backbone+prototypes"}, "pixels+prototypes": {}}
     methods["backbone+finetune"] = {}
-    if len(pictures.examples.source):
+    if len(dataset.source):
         methods |= {f"backbone+{name}": {} for name in ("weighted-pooled", "pooled", "source-only")}
-    if len(pictures.for_pretraining):
+    if len(pretraining_rows(dataset)):
         methods["source+prototypes"] = {}
     return methods

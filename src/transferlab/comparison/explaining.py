@@ -7,51 +7,49 @@ from itertools import chain, zip_longest
 
 import numpy as np
 
-from transferlab.comparison.folds import in_class_order
-from transferlab.comparison.prepared import PreparedData
-from transferlab.comparison.scorer import Scorer
-from transferlab.comparison.wording import plain
+from transferlab.comparison.preparation import Prepared
+from transferlab.datasets.dataset import Dataset
+from transferlab.datasets.inputs import ABSENT, CategoryInput, NumberInput
 from transferlab.datasets.sampling import generator
-from transferlab.datasets.table import ABSENT, Table
-from transferlab.evaluation.metrics import misses
+from transferlab.datasets.table import Table
+from transferlab.evaluation.splitters import in_strata
 from transferlab.methods.rescaling import rescale
-from transferlab.model.inputs import Cases
 from transferlab.model.model import Model
 
 MOST_SHUFFLED_ROWS, MOST_SHUFFLED_CELLS, MOST_COLUMNS, MOST_SOURCE_ROWS = 200, 10**7, 1000, 3000
 TEXT = "the text"
 
 
-def column_effects(prepared: PreparedData, model: Model) -> dict[str, float]:
-    """Each column's share in how far the answers move when it is shuffled, the largest first."""
+def column_effects(prepared: Prepared, model: Model) -> dict[str, float]:
+    """Each column's share in how far the predictions move when it is shuffled, largest first."""
     random = generator("column effects")
-    rows = random.permutation(prepared.examples.labelled)[:MOST_SHUFFLED_ROWS]
-    table = prepared.table.rows(rows)
+    rows = random.permutation(prepared.dataset.labelled)[:MOST_SHUFFLED_ROWS]
+    table = prepared.dataset.table.rows(rows)
     names = list(dict.fromkeys([*table.category_names, *table.number_names]))
-    names += [TEXT] * any(table.texts)
+    names += [TEXT] * table.has_text
     if not 1 < len(names) <= MOST_COLUMNS:
         return {}
     # With many columns, fewer rows keep the work about the same.
     rows = rows[
         : max(10, MOST_SHUFFLED_CELLS // (len(names) * (len(names) + table.numbers.shape[1])))
     ]
-    table, order = prepared.table.rows(rows), np.roll(np.arange(len(rows)), 1)
+    table, order = prepared.dataset.table.rows(rows), np.roll(np.arange(len(rows)), 1)
     # One block of rows as they are, then one for each column; predicted together, for speed.
     own = np.tile(np.arange(len(rows)), len(names) + 1)
     blocks, other = np.repeat(["", *names], len(rows))[:, None], order[own]
     cases = prepared.cases(rows[np.where(blocks[:, 0] == TEXT, other, own)])
-    categories, numbers = (
-        np.where(blocks == np.array(columns, str), values[other], values[own])
-        for columns, values in (
-            (table.category_names, table.categories),
-            (table.number_names, table.numbers),
+    inputs = [
+        replace(
+            one,
+            values=np.where(blocks == np.array(one.names, str), one.values[other], one.values[own]),
         )
-    )
-    shuffled: Cases = replace(
-        cases, table=replace(cases.table, categories=categories, numbers=numbers)
-    )
+        if isinstance(one, CategoryInput | NumberInput)
+        else moved
+        for one, moved in zip(table.inputs, cases.table.inputs, strict=True)
+    ]
+    shuffled = replace(cases, table=Table(len(own), inputs))
     usual, *changed = np.split(model.assess(shuffled)[0], len(names) + 1)
-    moves = np.array([np.abs(answers - usual).mean() for answers in changed])
+    moves = np.array([np.abs(predictions - usual).mean() for predictions in changed])
     return {
         names[n]: float(moves[n] / (moves.sum() or 1)) for n in np.argsort(-moves, kind="stable")
     }
@@ -66,11 +64,11 @@ class Shift:
     target: str
 
 
-def column_shifts(prepared: PreparedData, dates: Collection[str] = ()) -> list[Shift]:
+def column_shifts(dataset: Dataset) -> list[Shift]:
     """The largest first. Of a date or a vector, its number that differs most."""
-    examples = prepared.examples
-    source = generator("shifts").permutation(examples.source)[:MOST_SOURCE_ROWS]
-    old, new = map(prepared.table.rows, (source, np.flatnonzero(examples.is_target)))
+    dates = dataset.columns.dates if dataset.columns else ()
+    source = generator("shifts").permutation(dataset.source)[:MOST_SOURCE_ROWS]
+    old, new = map(dataset.table.rows, (source, np.flatnonzero(dataset.is_target)))
     largest: dict[str, Shift] = {}
     for shift in sorted(_shifts(old, new, dates), key=lambda shift: -shift.size):
         largest.setdefault(shift.column, shift)
@@ -100,6 +98,11 @@ def _shifts(old: Table, new: Table, dates: Collection[str]) -> Iterator[Shift]:
         yield Shift(name, float(abs(before[level] - after[level])), *cells)
 
 
+def plain(value: float, digits: int = 3) -> str:
+    """With so many significant digits, and no exponent."""
+    return np.format_float_positional(value, digits, fractional=False, trim="-")
+
+
 def spread(values: np.ndarray, are_days: bool = False) -> str:
     low, middle, high = (
         np.datetime64(int(value), "D") if are_days else plain(value, 4)
@@ -108,32 +111,30 @@ def spread(values: np.ndarray, are_days: bool = False) -> str:
     return f"{middle} ({low} to {high})"
 
 
-def disagreeing_rows(
-    prepared: PreparedData, model: Model, scorer: Scorer, count: int
-) -> list[tuple[int, float]]:
-    """Source rows, each with the model's answer if it were a row of the target.
+def disagreeing_rows(prepared: Prepared, model: Model, count: int) -> list[tuple[int, float]]:
+    """Source rows, each with the model's prediction if it were a row of the target.
 
     A class's rarity, a change of scale and the wider errors of large numbers are no disagreement.
     """
-    examples = prepared.examples
+    dataset = prepared.dataset
     usable = np.all(
-        [fitter.usable[examples.source] for fitter in prepared.fitters.values()], axis=0
+        [features.usable[dataset.source] for features in prepared.features.values()], axis=0
     )
-    rows = in_class_order(examples, examples.source[usable], generator("disagreement"))
+    rows = in_strata(dataset, dataset.source[usable], generator("disagreement"))
     if not len(rows := rows[:MOST_SOURCE_ROWS]):
         return []
-    answers, labels = model.assess(prepared.cases(rows))[0], examples.labels[rows]
-    if examples.classes:
-        answers = answers / scorer.shares
-        found, own = answers.argmax(axis=1), answers[np.arange(len(rows)), labels]
-        order = np.argsort(own / answers.max(axis=1), kind="stable")
+    predictions, labels = model.assess(prepared.cases(rows))[0], dataset.labels[rows]
+    if model.class_names:
+        predictions = predictions / dataset.target.trivial(dataset.labels[dataset.labelled])
+        found, own = predictions.argmax(axis=1), predictions[np.arange(len(rows)), labels]
+        order = np.argsort(own / predictions.max(axis=1), kind="stable")
         order = order[found[order] != labels[order]]
         turns = zip_longest(*(order[labels[order] == label] for label in np.unique(labels)))
         order = np.array([row for row in chain(*turns) if row is not None], int)
     else:
-        slope, shift = rescale(answers, labels)
-        found = slope * answers[:, 0] + shift
-        errors = np.abs(misses(found[:, None], labels)[:, 0])
+        slope, shift = rescale(predictions, labels)
+        found = slope * predictions[:, 0] + shift
+        errors = np.abs(found - labels)
         bands = (
             np.argsort(np.argsort(found, kind="stable")) * min(10, 1 + len(rows) // 30) // len(rows)
         )

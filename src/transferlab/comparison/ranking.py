@@ -9,21 +9,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from transferlab.comparison.calibrating import calibrate
-from transferlab.comparison.candidate import Candidate
-from transferlab.comparison.contrast import contrast
-from transferlab.comparison.folds import Fold, Folding, in_class_order
+from transferlab.comparison.cross_validation import FoldEstimator, scored_dataset
 from transferlab.comparison.scorer import Scorer
-from transferlab.comparison.trial import Fitter
+from transferlab.datasets.dataset import Dataset
 from transferlab.datasets.sampling import generator
 from transferlab.datasets.table import Table
-from transferlab.datasets.user_files.examples import Examples
 from transferlab.evaluation.logme import logme_of_labels
-from transferlab.evaluation.metrics import MetricName
-from transferlab.features.blocks import FeatureBlocks
-from transferlab.features.raw_inputs import RawInputs
+from transferlab.evaluation.recipes import FeatureJobs, Features
+from transferlab.evaluation.splitters import Splitter, in_strata
+from transferlab.features.blocks import FeatureBlocks, VectorSource
+from transferlab.jobs import Context, Job
 from transferlab.methods.instance import source_only, target_only
-from transferlab.model.recipe import Recipe
+from transferlab.model.lineup import plain_method
 
 MOST_ROWS = 2000
 
@@ -36,9 +33,9 @@ class Ranking:
     scores: list[float]
     """Of a linear model on each, cross-validated."""
     clearly_better: list[int]
-    """Those whose held-out loss is lower than the chosen one's by more than chance."""
-    dissent: list[tuple[int, int]]
-    """The folds whose training rows choose another, each with that one."""
+    """Those whose out-of-fold loss is lower than the chosen one's by more than chance."""
+    by_repeat: Mapping[int, int]
+    """For the folds whose training rows choose another, that one."""
     vectors: Mapping[int, np.ndarray]
     """Of those that are chosen anywhere."""
 
@@ -46,68 +43,76 @@ class Ranking:
     def chosen(self) -> int:
         return int(np.argmax(self.logmes))
 
-    def in_folds(self, fitter: Fitter, originals: Sequence[RawInputs] = ()) -> Fitter:
-        """`fitter` has the chosen backbone's vectors. `originals` has none, or each backbone's."""
 
-        def counts(other: int, vectors: np.ndarray) -> FeatureBlocks:
-            own = originals[other] if originals else None
-            return replace(fitter.counts, vectors=vectors.astype(float), originals=own)
+class RankBackbones(Job[Ranking]):
+    stage = "features"
 
-        others = {
-            other: Fitter(fitter.examples, counts(other, vectors))
-            for other, vectors in self.vectors.items()
-            if other != self.chosen
+    data: Job[Dataset]
+    sample: Job[np.ndarray] | None
+    embeddings: Sequence[VectorSource]
+    splitter: Splitter
+    seeds: Sequence[int]
+    metric: str | None
+
+    def run(self, context: Context) -> Ranking:
+        dataset = scored_dataset(context, self.data, self.sample)
+        embeddings = [one.vectors(context) for one in self.embeddings]
+
+        def logmes(rows: np.ndarray) -> list[float]:
+            rows = in_strata(dataset, _without_copies(dataset, rows), generator("logme"))[
+                :MOST_ROWS
+            ]
+            labels = dataset.labels[rows]
+            return [logme_of_labels(one[rows], labels, dataset.target) for one in embeddings]
+
+        splits = [list(self.splitter.splits(dataset, seed)) for seed in self.seeds]
+        overall = logmes(dataset.scored)
+        chosen = int(np.argmax(overall))
+        choices = {
+            split.repeat: int(np.argmax(logmes(np.setdiff1d(dataset.scored, split.test))))
+            for of_seed in splits
+            for split in of_seed
         }
-        return replace(fitter, by_fold={fold: others[other] for fold, other in self.dissent})
+        module = target_only if len(dataset.labelled) else source_only
+        probe = plain_method("a linear model", module, ["linear"], "backbone")
+        tables = (Table.of(len(one), vectors=one.astype(float)) for one in embeddings)
+        estimators = (FoldEstimator(probe, Features(FeatureBlocks.of(t, "none"))) for t in tables)
+        tried = [estimator.out_of_fold(dataset, splits[0]) for estimator in estimators]
+        scorer = Scorer.of(dataset, self.metric, tried[0])
+        predictions = list(map(scorer.calibrated, tried))
+        contrasts = (scorer.contrast(one, predictions[chosen]) for one in predictions)
+        return Ranking(
+            overall,
+            list(map(scorer.score, predictions)),
+            [other for other, found in enumerate(contrasts) if found.outcome == "helps"],
+            {repeat: other for repeat, other in choices.items() if other != chosen},
+            {number: embeddings[number] for number in sorted({chosen, *choices.values()})},
+        )
+
+    def vectors(self, context: Context) -> np.ndarray:
+        ranking = context.result(self)
+        return ranking.vectors[ranking.chosen]
 
 
-def rank_backbones(
-    embeddings: Sequence[np.ndarray],
-    table: Table,
-    examples: Examples,
-    folding: Folding,
-    seeds: Sequence[int],
-    metric: MetricName | None,
-) -> Ranking:
-    def logmes(rows: np.ndarray) -> list[float]:
-        rows = in_class_order(examples, _without_repeats(rows, table, examples), generator("logme"))
-        rows = rows[:MOST_ROWS]
-        return [
-            logme_of_labels(vectors[rows], examples.labels[rows], examples.classes)
-            for vectors in embeddings
-        ]
+@dataclass(frozen=True, kw_only=True)
+class RankedFeatureJobs(FeatureJobs):
+    ranking: RankBackbones
 
-    dealt = [list(folding.deal(examples, seed)) for seed in seeds]
-    overall = logmes(examples.scored)
-    chosen = int(np.argmax(overall))
-    choices = [
-        (fold.number, int(np.argmax(logmes(np.setdiff1d(examples.scored, fold.test)))))
-        for folds in dealt
-        for fold in folds
-    ]
-    dissent = [(fold, other) for fold, other in choices if other != chosen]
-    scorer = Scorer.of(examples, metric)
-    answers = [_held_out(vectors, examples, dealt[0]) for vectors in embeddings]
-    contrasts = (contrast(a, answers[chosen], scorer.labels, scorer.groups) for a in answers)
-    return Ranking(
-        overall,
-        list(map(scorer.score, answers)),
-        [other for other, found in enumerate(contrasts) if found.is_better],
-        dissent,
-        {number: embeddings[number] for number in {chosen, *(other for _, other in dissent)}},
-    )
+    def features(self, context: Context) -> Features:
+        ranking, blocks = context.result(self.ranking), context.result(self.blocks)
+        own = blocks.vectors[:, : -ranking.vectors[ranking.chosen].shape[1]]  # the table's
+
+        def on(number: int) -> Features:
+            raw = self.embeddings[number].raw_inputs(context) if self.embeddings else None
+            vectors = np.hstack([own, ranking.vectors[number]], dtype=float)
+            return Features(replace(blocks, vectors=vectors, raw_inputs=raw))
+
+        each = {number: on(number) for number in ranking.vectors}
+        others = {repeat: each[number] for repeat, number in ranking.by_repeat.items()}
+        return replace(each[ranking.chosen], by_repeat=others)
 
 
-def _without_repeats(rows: np.ndarray, table: Table, examples: Examples) -> np.ndarray:
+def _without_copies(dataset: Dataset, rows: np.ndarray) -> np.ndarray:
     """Rows with the same text have the same vector, whatever their other columns hold."""
-    same = examples.groups if examples.are_images else table.texts
+    same = dataset.table.texts if dataset.table.has_text else dataset.groups
     return np.array(sorted({str(same[row]).casefold(): row for row in rows}.values()))
-
-
-def _held_out(vectors: np.ndarray, examples: Examples, folds: Sequence[Fold]) -> np.ndarray:
-    method = target_only if len(examples.labelled) else source_only
-    probe = Candidate("a linear model", "backbone", Recipe(method.__name__, method.Options()))
-    counts = FeatureBlocks.of_kind(Table.of(len(vectors)), probe.features, vectors)
-    trial = Fitter(examples, counts).cross_validate(probe, folds)
-    calibration = calibrate(trial.scores, examples.labels[examples.scored], trial.is_calibrated)
-    return calibration.answers(trial.scores)

@@ -1,100 +1,85 @@
 """Refitting the recommended blend on all rows, as a model that can be saved."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from transferlab.comparison.folds import Fold
 from transferlab.comparison.outcome import Outcome
-from transferlab.comparison.prepared import PreparedData
-from transferlab.comparison.question import Question
-from transferlab.comparison.scorer import Scorer
+from transferlab.comparison.preparation import Prepared, PreparedJob
+from transferlab.datasets.targets.target import Target
+from transferlab.datasets.user_files.layout import Columns
 from transferlab.features.kinds import FEATURES
 from transferlab.features.pretrained import Pretrained
 from transferlab.features.words import Words
+from transferlab.jobs import Context, Job
 from transferlab.model.blend import Blend, Member
-from transferlab.model.inputs import ImageInputs, KnownWords, Likeness, SourceEncoder, TableInputs
+from transferlab.model.detectors import Detector, PrototypeDetector, VocabularyDetector
 from transferlab.model.model import Model
+from transferlab.model.readers import ImageReader, SourceEncoder, TableReader
 from transferlab.model.recipe import Fitted
 from transferlab.progress import track
 
-COVERAGE = 0.9
 
+class Refit(PreparedJob[Model]):
+    outcome: Job[Outcome]
+    pretrained: Job[tuple[SourceEncoder, np.ndarray]] | None
 
-def refit(
-    question: Question,
-    prepared: PreparedData,
-    outcome: Outcome,
-    encoder: SourceEncoder | None,
-    white: float,
-) -> Model:
-    """`encoder` and `white` are for images: what was pretrained on the source, and their depth."""
-    mix, scorer = outcome.recommended, Scorer.of(prepared.examples, question.metric)
-    blend, name = refit_blend(prepared, outcome), outcome.name_of(mix)
-    model = finished_model(question, prepared, name, blend, mix.held_out, scorer, white, encoder)
-    best = scorer.score(mix.held_out)
-    # Pixels also tell a strange image, if they tell the classes apart as well as the model does.
-    if blend.members[0].features != "pixels" and any(
-        outcome.candidates[name].features == "pixels"
-        and scorer.metric.sign * (scorer.score(answers) - best) >= 0
-        for name, answers in outcome.answers.items()
-    ):
-        return replace(model, checks=[*model.checks, *_likeness("pixels", prepared)])
-    return model
+    def run(self, context: Context) -> Model:
+        prepared, outcome = self.preparation.read(context), context.result(self.outcome)
+        stack, scorer, members, portable = (
+            outcome.recommended,
+            outcome.scorer,
+            [],
+            dict[int, Fitted](),
+        )
+        for name, weight in track(list(stack.weights.items()), "final fits"):
+            fitted = prepared.fit(method := outcome.methods[name])
+            source = fitted.source_model  # its features keep it, and so members go on sharing it
+            source = source and portable.setdefault(id(source), source.portable())
+            fitted = replace(fitted.portable(), source_model=source)
+            members.append(Member(method.features, fitted, outcome.calibrations[name], weight))
+        encoder = context.result(self.pretrained)[0] if self.pretrained else None
+        target = scorer.tuned(stack.held_out)
+        model = finished_model(prepared, outcome.name_of(stack), Blend(members), target, encoder)
+        best = scorer.score(stack.held_out)
+        # Pixels also tell a strange image, if they tell classes apart as well as the model does.
+        if members[0].features != "pixels" and any(
+            outcome.methods[name].features == "pixels"
+            and scorer.metric.sign * (scorer.score(predictions) - best) >= 0
+            for name, predictions in outcome.predictions.items()
+        ):
+            return replace(model, detectors=[*model.detectors, *_prototypes("pixels", prepared)])
+        return model
 
 
 def finished_model(
-    question: Question,
-    prepared: PreparedData,
+    prepared: Prepared,
     name: str,
     blend: Blend,
-    held_out: np.ndarray,
-    scorer: Scorer,
-    white: float,
+    target: Target,
     encoder: SourceEncoder | None = None,
 ) -> Model:
     """A blend, with all that it takes to read new inputs and to say how sure it is of them."""
-    kinds = [FEATURES[member.features] for member in blend.members]
-    is_needed = any(kind.is_pretrained for kind in kinds)
-    needed = prepared.backbone(question.backbones) if is_needed else None
+    dataset, kinds = prepared.dataset, [FEATURES[member.features] for member in blend.members]
+    needed = prepared.backbone if any(kind.is_pretrained for kind in kinds) else None
     backbone = Pretrained.of(needed) if needed else None
-    checks: Sequence[Likeness | KnownWords]
-    inputs: TableInputs | ImageInputs
-    if question.layout:
-        inputs = TableInputs(prepared.examples.columns_json, backbone)
-        checks = _known_words(prepared)
-    else:
-        inputs = ImageInputs(backbone, encoder if FEATURES["source"] in kinds else None, white)
-        checks = _likeness(blend.members[0].features, prepared)
-    model = Model(name, inputs, blend, prepared.examples.class_names, checks=checks)
-    if scorer.classes:
-        return replace(model, preferences=scorer.preferences(held_out))
-    misses = np.abs(held_out[..., 0] - scorer.labels)
-    return replace(model, half_range=float(np.quantile(misses, COVERAGE)))
+    if (images := dataset.table.images) is None:
+        columns = (dataset.columns or Columns()).model_dump_json()
+        return Model(name, TableReader(columns, backbone), blend, target, _vocabulary(prepared))
+    white = float(images.whites[dataset.is_target.argmax()])
+    reader = ImageReader(backbone, encoder if FEATURES["source"] in kinds else None, white)
+    return Model(name, reader, blend, target, _prototypes(blend.members[0].features, prepared))
 
 
-def refit_blend(prepared: PreparedData, outcome: Outcome) -> Blend:
-    examples, members, portable = prepared.examples, [], dict[int, Fitted]()
-    for name, weight in track(list(outcome.recommended.weights.items()), "final fits"):
-        candidate = outcome.candidates[name]
-        fitted = prepared.fitters[candidate.features].fit(candidate, Fold.of_everything(examples))
-        source = fitted.source_model  # the fitter keeps it, and so members go on sharing it
-        source = source and portable.setdefault(id(source), source.portable())
-        fitted = replace(fitted.portable(), source_model=source)
-        members.append(Member(candidate.features, fitted, outcome.calibrations[name], weight))
-    return Blend(members, outcome.recommended.least)
-
-
-def _known_words(prepared: PreparedData) -> list[KnownWords]:
-    if not (fitter := prepared.fitters.get("words")):
+def _vocabulary(prepared: Prepared) -> list[Detector]:
+    if not (features := prepared.features.get("words")):
         return []
-    counts = fitter.counts.words[prepared.examples.has_label]
-    names = Words.fit(counts, fitter.counts.word_names).portable().names
-    return [KnownWords(names)] if names else []
+    counts = features.blocks.words[prepared.dataset.has_label]
+    names = Words.fit(counts, features.blocks.word_names).portable().names
+    return [VocabularyDetector(names)] if names else []
 
 
-def _likeness(features: str, prepared: PreparedData) -> list[Likeness]:
-    rows, kind = prepared.examples.scored, FEATURES[features].vectors
-    vectors, labels = prepared.fitters[features].counts.vectors, prepared.examples.labels
-    return [Likeness.fit(kind, vectors[rows], labels[rows])] if kind else []
+def _prototypes(features: str, prepared: Prepared) -> list[Detector]:
+    rows, kind = prepared.dataset.scored, FEATURES[features].vectors
+    vectors, labels = prepared.features[features].blocks.vectors, prepared.dataset.labels
+    return [PrototypeDetector.fit(kind, vectors[rows], labels[rows])] if kind else []

@@ -7,13 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from transferlab.comparison import defaults
-from transferlab.comparison.pictures import Pictures
+from transferlab.comparison.defaults import METRICS, MetricName
 from transferlab.comparison.testing import read_test_labels
-from transferlab.datasets.table import Table
-from transferlab.datasets.user_files.examples import Examples
+from transferlab.datasets.dataset import Dataset
 from transferlab.datasets.user_files.layout import Layout, Task
 from transferlab.errors import TransferlabError, unknown
-from transferlab.evaluation.metrics import METRICS, MetricName, usual_metric
 from transferlab.features.backbones.hub import pin_backbone
 from transferlab.progress import logger
 
@@ -42,13 +40,7 @@ class Request:
 class Proposal:
     settings: dict[str, object]
     """As for params.yaml, but for the files' names. No row's content is among them."""
-    table: Table
-    examples: Examples
-    pictures: Pictures | None = None
-
-    @property
-    def white(self) -> float:
-        return self.pictures.white if self.pictures else 0.0
+    dataset: Dataset
 
 
 def propose(request: Request) -> Proposal:
@@ -78,7 +70,7 @@ def propose(request: Request) -> Proposal:
 def _for_tables(request: Request) -> Proposal:
     from transferlab.datasets.user_files.tables import read_tables
 
-    layout, table, examples = read_tables(
+    layout, dataset = read_tables(
         request.target,
         request.sources,
         unlabelled=request.unlabelled,
@@ -89,15 +81,13 @@ def _for_tables(request: Request) -> Proposal:
         encoding=request.encoding,
     )
     settings = {"kind": "own-table", **layout.for_people()}
-    settings |= _shared(request, layout, examples)
+    settings |= _shared(request, layout, dataset)
     if layout.columns.text:
-        settings |= _text_backbones(request.backbones, table, examples) | {"features": "words"}
+        settings |= _text_backbones(request.backbones, dataset) | {"features": "words"}
     elif set(request.backbones) - {"none"}:
         raise TransferlabError("--backbone is for text and images, and no column in use is text")
-    methods = defaults.table_methods(
-        table, examples, bool({"backbone", "backbones"} & set(settings))
-    )
-    return Proposal(settings | _with_weights(methods, examples), table, examples)
+    methods = defaults.table_methods(dataset, bool({"backbone", "backbones"} & set(settings)))
+    return Proposal(settings | _with_weights(methods, dataset), dataset)
 
 
 def _for_images(request: Request) -> Proposal:
@@ -108,31 +98,33 @@ def _for_images(request: Request) -> Proposal:
         )
     if "none" in request.backbones:
         raise TransferlabError("--backbone none is for text; images need a backbone")
-    pictures = Pictures.read(request.target, request.sources, request.unlabelled)
-    settings = {"kind": "own-images", **_shared(request, None, pictures.examples)}
+    from transferlab.datasets.user_files.images import read_images
+
+    dataset = read_images(request.target, request.sources, request.unlabelled)
+    settings = {"kind": "own-images", **_shared(request, None, dataset)}
     names = request.backbones or [defaults.IMAGE_BACKBONE]
-    settings |= _backbones(names, pictures.images, pictures.examples)
-    settings |= _with_weights(defaults.image_methods(pictures), pictures.examples)
-    return Proposal(settings, Table.of(len(pictures.images)), pictures.examples, pictures)
+    settings |= _backbones(names, dataset)
+    settings |= _with_weights(defaults.image_methods(dataset), dataset)
+    return Proposal(settings, dataset)
 
 
-def _shared(request: Request, layout: Layout | None, examples: Examples) -> dict[str, object]:
+def _shared(request: Request, layout: Layout | None, dataset: Dataset) -> dict[str, object]:
     if request.test is not None:
-        read_test_labels(request.test, layout, examples.class_names)
-    labels = examples.labels[examples.scored]
-    metric = _metric(request.metric) if request.metric else usual_metric(labels, examples.classes)
-    if METRICS[metric].for_classes != bool(examples.classes):
-        label = "a class" if examples.classes else "a number"
+        read_test_labels(request.test, layout, dataset)
+    labels = dataset.labels[dataset.scored]
+    metric = _metric(request.metric) if request.metric else dataset.target.default_metric(labels)
+    if metric not in dataset.target.metrics:
+        label = "a class" if dataset.target.is_categorical else "a number"
         raise TransferlabError(f"--metric {request.metric} does not apply: the label is {label}")
     # For numbers, a difference that does not matter is a small part of the labels' spread.
-    margin = float(f"{MARGIN * (1 if examples.classes else labels.std()):.2g}")
-    repeats = defaults.repeats(examples)
+    margin = float(f"{MARGIN * (1 if dataset.target.is_categorical else labels.std()):.2g}")
+    repeats = defaults.repeats(dataset)
     return {"metric": metric, "margin": margin, "repeats": repeats, "seeds": [request.seed]}
 
 
-def _with_weights(methods: defaults.Methods, examples: Examples) -> dict[str, object]:
+def _with_weights(methods: defaults.Methods, dataset: Dataset) -> dict[str, object]:
     """With no target there is no blend."""
-    expected = defaults.expected_weights(methods, examples) if len(examples.labelled) else {}
+    expected = defaults.expected_weights(methods, dataset) if len(dataset.labelled) else {}
     return {**({"expected_weights": expected} if expected else {}), "methods": methods}
 
 
@@ -145,23 +137,23 @@ def _metric(given: str) -> MetricName:
     raise TransferlabError(unknown("metric", given, METRICS))
 
 
-def _backbones(names: Sequence[str], items: Sequence[Any], examples: Examples) -> dict[str, object]:
+def _backbones(names: Sequence[str], dataset: Dataset) -> dict[str, object]:
     pinned = [
         one.model_dump(exclude_defaults=True) for one in dict.fromkeys(map(pin_backbone, names))
     ]
     chosen: dict[str, object] = (
         {"backbones": pinned} if len(pinned) > 1 else {"backbone": pinned[0]}
     )
-    return chosen | {"parts": defaults.parts(items, examples)}
+    return chosen | {"parts": defaults.parts(dataset)}
 
 
-def _text_backbones(chosen: Sequence[str], table: Table, examples: Examples) -> dict[str, object]:
+def _text_backbones(chosen: Sequence[str], dataset: Dataset) -> dict[str, object]:
     if chosen:
-        return {} if "none" in chosen else _backbones(chosen, table.texts, examples)
-    rows = examples.labelled if len(examples.labelled) else examples.new
-    name = defaults.text_backbone([table.texts[row] for row in rows])
+        return {} if "none" in chosen else _backbones(chosen, dataset)
+    rows = dataset.labelled if len(dataset.labelled) else dataset.to_predict
+    name = defaults.text_backbone([dataset.table.texts[row] for row in rows])
     try:
-        return _backbones([name], table.texts, examples)
+        return _backbones([name], dataset)
     except TransferlabError as error:
         logger.warning("Going on with counts of words and characters: %s", error)
         return {"backbone_not_fetched": name}

@@ -1,104 +1,150 @@
-"""The metric that a comparison is reported in, and how it turns probabilities into classes."""
+"""Scoring out-of-fold predictions in the user's metric, with intervals by independent unit."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
+from transferlab.comparison.cross_validation import OutOfFold
+from transferlab.datasets.dataset import Dataset
 from transferlab.datasets.sampling import generator
-from transferlab.datasets.user_files.examples import Examples
-from transferlab.evaluation.metrics import METRICS, Answered, Metric, MetricName, usual_metric
+from transferlab.datasets.targets.target import Calibration, Metric, Target
+from transferlab.evaluation.verdicts import UnitLosses, Verdict, judge_relative
 
 DRAWS = 300
+# With less than this share of the trivial loss on classes, what is left is only how sure a model
+# dares to be.
+SOLVED = 0.02
 
 
 @dataclass(frozen=True)
 class Scorer:
-    name: MetricName
+    """Its arrays have an entry for each prediction, in the order of `OutOfFold`."""
+
+    target: Target
+    name: str
+    rows: np.ndarray
+    rounds: np.ndarray
+    units: np.ndarray
     labels: np.ndarray
-    groups: np.ndarray
-    classes: int | None
 
     @classmethod
-    def of(cls, examples: Examples, name: MetricName | None) -> "Scorer":
-        labels, groups = examples.labels[examples.scored], examples.groups[examples.scored]
-        return cls(name or usual_metric(labels, examples.classes), labels, groups, examples.classes)
+    def of(cls, dataset: Dataset, metric: str | None, tested: OutOfFold) -> "Scorer":
+        labels = dataset.labels
+        target = dataset.target.fitted_to(labels[dataset.labelled], labels[dataset.source])
+        name = metric or target.default_metric(labels[dataset.scored])
+        return cls(target, name, tested.rows, tested.rounds, tested.units, labels[tested.rows])
 
     @property
     def metric(self) -> Metric:
-        return METRICS[self.name]
+        return self.target.metrics[self.name]
+
+    @cached_property
+    def _distinct(self) -> tuple[np.ndarray, ...]:
+        return np.unique(self.rows, return_index=True, return_inverse=True, return_counts=True)
 
     @property
-    def shares(self) -> np.ndarray:
-        return np.bincount(self.labels, minlength=self.classes or 0) / len(self.labels)
+    def first(self) -> np.ndarray:
+        """Each row's first prediction."""
+        return self._distinct[1]
+
+    @cached_property
+    def weights(self) -> np.ndarray:
+        """Those of one row's predictions sum to 1."""
+        _, _, row_of, times = self._distinct
+        return np.asarray(1 / times[row_of])
+
+    def first_round(self) -> "Scorer":
+        parts = (self.rows, self.rounds, self.units, self.labels)
+        return Scorer(self.target, self.name, *(part[self.rounds == 0] for part in parts))
+
+    def by_row(self, values: np.ndarray) -> np.ndarray:
+        """Their mean over the rounds, in the order of `first`."""
+        means = np.zeros((len(self.first), *values.shape[1:]))
+        np.add.at(means, self._distinct[2], (values.T * self.weights).T)
+        return means
+
+    def calibration(self, found: OutOfFold) -> Calibration:
+        return self.target.calibrate(found.scores, self.labels, self.weights, found.is_calibrated)
+
+    def calibrated(self, found: OutOfFold) -> np.ndarray:
+        return self.calibration(found).predictions(found.scores)
+
+    def tuned(self, predictions: np.ndarray) -> Target:
+        """The target, decoding these predictions as is best for the metric."""
+        return self.target.tuned(self.name, predictions, self.labels, self.weights)
+
+    def score(self, predictions: np.ndarray) -> float:
+        """The mean over the rounds."""
+        target, each = self.tuned(predictions), self._each_round
+        return float(
+            np.mean([target.score(self.name, predictions[n], self.labels[n]) for n in each])
+        )
+
+    @cached_property
+    def _each_round(self) -> list[np.ndarray]:
+        return [np.flatnonzero(self.rounds == number) for number in np.unique(self.rounds)]
+
+    def loss(self, predictions: np.ndarray) -> float:
+        return float(np.average(self.target.losses(predictions, self.labels), weights=self.weights))
+
+    def draws(self, predictions: np.ndarray, target: Target | None = None) -> np.ndarray:
+        """Its scores on bootstrap samples of the units, which are the same in every call."""
+        target, metric = target or self.tuned(predictions), self.metric
+        if np.ndim(each := metric.function(target, predictions, self.labels)):
+            means = np.array(
+                [
+                    [each[n] @ times[n] / (times[n].sum() or np.nan) for n in self._each_round]
+                    for times in self._bootstrap()
+                ]
+            )
+            return np.asarray(np.nanmean(np.sqrt(means) if metric.is_root else means, axis=1))
+        samples = ([n.repeat(times[n]) for n in self._each_round] for times in self._bootstrap())
+        scores = [
+            [metric.score(target, predictions[n], self.labels[n]) for n in s] for s in samples
+        ]
+        return np.asarray(np.mean(scores, axis=1))
+
+    def _bootstrap(self) -> Iterator[np.ndarray]:
+        """For each sample, how often it has each prediction."""
+        units, unit_of = np.unique(self.units, return_inverse=True)
+        random, even = generator("intervals"), np.full(len(units), 1 / len(units))
+        return (random.multinomial(len(units), even)[unit_of] for _ in range(DRAWS))
 
     @property
-    def least_doubt(self) -> float:
+    def least_half_width(self) -> float:
         """No mistake in n rows is no certainty: by the rule of three, 3 in n may still be wrong."""
-        return 3 / len(self.labels) * self.metric.is_share
+        return 3 / len(self.first) * self.metric.is_share
 
-    def preferences(
-        self, held_out: np.ndarray, shares: np.ndarray | None = None
-    ) -> np.ndarray | float:
-        """What to multiply probabilities by, so that the largest is the best bet for the metric.
+    def around(self, score: float, predictions: np.ndarray) -> list[float]:
+        low, high = interval(self.draws(predictions))
+        return [max(min(low, score - self.least_half_width), 0.0), max(high, score)]
 
-        `shares` are those of the classes, where they are not the labels' own.
-        """
-        name = self.name
-        if name in ("auc", "log_loss"):  # they have no threshold, but `predict` needs one
-            name = usual_metric(self.labels, self.classes)
-        if name == "f1" and self.classes == 2:
-            # The best threshold is half the best F1 (Lipton et al. 2014), which is found in turns.
-            chances, threshold = held_out[..., self._positive], 0.0
-            for _ in range(10):
-                taken = chances > threshold
-                threshold = (chances * taken).sum() / (taken.sum() + chances.sum())
-            return np.where(np.arange(2) == self._positive, 1 - threshold, threshold)
-        power = {"balanced_accuracy": 1.0, "f1": 0.5}.get(name)
-        if not power:
-            return 1.0
-        # With a row more of each class, so that a class of one row is not predicted everywhere.
-        shares = self.shares if shares is None else shares
-        return np.asarray((shares + 1 / len(self.labels)) ** -power)
-
-    def answered(
-        self, answers: np.ndarray, preferences: np.ndarray | float, labels: np.ndarray
-    ) -> Answered:
-        if not self.classes:
-            return Answered(answers, answers[:, 0], labels)
-        return Answered(answers, (answers * preferences).argmax(axis=1), labels, self._positive)
-
-    def rounds(self, held_out: np.ndarray) -> list[Answered]:
-        preferences = self.preferences(held_out)
-        return [self.answered(answers, preferences, self.labels) for answers in held_out]
-
-    def score(self, held_out: np.ndarray) -> float:
-        """The mean over the rounds of cross-validation."""
-        return float(np.mean(list(map(self.metric.score, self.rounds(held_out)))))
-
-    def draws(self, rounds: list[Answered], groups: np.ndarray) -> np.ndarray:
-        """Its scores on resampled groups. The same groups give the same samples."""
-        random, order = generator("intervals"), np.argsort(groups, kind="stable")
-        sizes = np.unique(groups, return_counts=True)[1]
-        scores = []
-        for _ in range(DRAWS):
-            times = random.multinomial(len(sizes), np.full(len(sizes), 1 / len(sizes)))
-            rows = np.repeat(order, np.repeat(times, sizes))
-            scores.append(np.mean([self.metric.score(found.rows(rows)) for found in rounds]))
-        return np.array(scores)
-
-    def trivial(self, rows: int) -> np.ndarray:
-        """The answers of a model that looks at no column."""
-        middle = np.median if self.name == "mae" else np.mean
-        return np.tile(self.shares if self.classes else [middle(self.labels)], (rows, 1))
+    @cached_property
+    def trivial(self) -> np.ndarray:
+        """The one prediction of a model that looks at no input."""
+        return self.target.trivial(self.labels[self.first], self.name)
 
     def trivial_score(self, labels: np.ndarray) -> float:
-        """Of always giving the commonest class, or the middle number."""
-        return self.metric.score(self.answered(self.trivial(len(labels)), 1.0, labels))
+        return self.target.score(self.name, np.tile(self.trivial, (len(labels), 1)), labels)
 
-    @property
-    def _positive(self) -> int:
-        """The rarer of two classes."""
-        return int(self.shares[1] <= self.shares[0])
+    def beats_trivial(self, predictions: np.ndarray) -> bool:
+        return (
+            self.contrast(predictions, np.tile(self.trivial, (len(self.rows), 1))).outcome
+            == "helps"
+        )
+
+    def contrast(self, ours: np.ndarray, theirs: np.ndarray) -> Verdict:
+        """On the share of their loss that our predictions save."""
+        own, other = (
+            UnitLosses.of(self.target.losses(one, self.labels) * self.weights, self.units)
+            for one in (ours, theirs)
+        )
+        found, worse = judge_relative(own, other), max(self.loss(ours), self.loss(theirs))
+        if self.target.is_categorical and worse < SOLVED * self.loss(self.trivial):
+            return Verdict(found.gain, found.interval, "inconclusive")
+        return found
 
 
 def interval(draws: np.ndarray) -> list[float]:

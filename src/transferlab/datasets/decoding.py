@@ -12,7 +12,7 @@ from PIL import Image, ImageFile, ImageOps, UnidentifiedImageError
 
 from transferlab.errors import TransferlabError
 
-File = Path | zipfile.Path
+ImagePath = Path | zipfile.Path
 
 MOST_PIXELS = 150_000_000
 # Decoding at a fraction of full size is much quicker, and no backbone here looks closer.
@@ -25,7 +25,7 @@ _OTHER_BYTE: dict[object, str] = {
 }
 
 
-def white_level(paths: Sequence[File]) -> float:
+def white_level(paths: Sequence[ImagePath]) -> float:
     """The value that is white in those of these images that have more than 8 bits; else 0.
 
     A camera's 10, 12 or 14 bits are stored in 16, and the file does not say how many are in use.
@@ -35,7 +35,7 @@ def white_level(paths: Sequence[File]) -> float:
     return max((_least_white(values, 0) for values in deep), default=0.0)
 
 
-def open_image(path: File, white: float = 0) -> Image.Image:
+def open_image(path: ImagePath, white: float = 0) -> Image.Image:
     """Upright, in 8-bit colour, with any transparency on white. `white` is from `white_level`."""
     if (
         values := _deep_values(path)
@@ -52,7 +52,7 @@ def open_image(path: File, white: float = 0) -> Image.Image:
 
 
 @contextmanager
-def _opened(path: File) -> Iterator[ImageFile.ImageFile]:
+def _opened(path: ImagePath) -> Iterator[ImageFile.ImageFile]:
     try:
         with (
             warnings.catch_warnings(action="ignore"),
@@ -72,7 +72,7 @@ def _opened(path: File) -> Iterator[ImageFile.ImageFile]:
         raise TransferlabError(f"{path} is not a readable image: {error}") from error
 
 
-def _deep_values(path: File) -> np.ndarray | None:
+def _deep_values(path: ImagePath) -> np.ndarray | None:
     """An upright image's values, if it has more than 8 bits in a channel."""
     with _opened(path) as stored:
         if stored.mode.startswith(("I", "F")):

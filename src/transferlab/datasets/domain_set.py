@@ -1,21 +1,37 @@
-"""What a data set with several domains gives. Any two of them make a task."""
+"""A short way to make a data set of several domains, any of which may be the target."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 
+from transferlab.datasets.dataset import Dataset
+from transferlab.datasets.domain_pair import DomainPair
+from transferlab.datasets.image_files import ImageFiles
 from transferlab.datasets.table import Table
 
 
-@dataclass(frozen=True)
-class DomainSet:
-    table: Table
-    labels: Sequence[str]
-    domains: Sequence[str]
-    """Each row's, among the data set's `DOMAINS`."""
-    row_names: Sequence[str]
-    groups: np.ndarray | None = None
-    """Rows that share a number are related. By default, those with the same image or content."""
-    images: Iterable[bytes] | None = None
-    """The content of each row's image file, for a backbone."""
+def DomainSet(
+    table: Table,
+    labels: Sequence[str],
+    domains: Sequence[str],
+    row_names: Sequence[str] = (),
+    groups: np.ndarray | None = None,
+    images: ImageFiles | Iterable[bytes] | None = None,
+) -> Dataset:
+    """Make the data set of a plug-in that lists its `DOMAINS`.
+
+    Args:
+        table: The inputs.
+        labels: Each row's class.
+        domains: Each row's domain, by its name.
+        row_names, groups, images: As for `DomainPair`.
+
+    Example:
+        >>> reviews = DomainSet(Table.of(3, ["a", "b", "c"]), "+-+", ["dvd", "books", "toys"])
+        >>> reviews.as_task(["books"], "dvd").domains
+        array([ 0,  1, -1])
+    """
+    names, numbers = np.unique(domains, return_inverse=True)
+    found = DomainPair(table, list(labels), numbers == 0, row_names, groups=groups, images=images)
+    return replace(found, domains=numbers, domain_names=names.tolist())

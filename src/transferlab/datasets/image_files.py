@@ -1,29 +1,56 @@
 """Images that stay in their files until each is asked for, so that any number fit in memory."""
 
+import shutil
+import tempfile
 import zipfile
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import overload
 
 import numpy as np
 from PIL import Image
 
-from transferlab.datasets.decoding import File, open_image
-from transferlab.storage import read_json, write_json
+from transferlab.datasets.decoding import ImagePath, open_image
 
-INDEX, ARCHIVE = "images.json", "images.zip"
+ARCHIVE = "images.zip"
+THUMBNAIL_SIDE = 48
 
 
 @dataclass(frozen=True)
 class ImageFiles(Sequence[Image.Image]):
-    paths: Sequence[File]
+    paths: Sequence[ImagePath]
     whites: np.ndarray
     """Each one's level of white, from `white_level`."""
 
     @classmethod
-    def of(cls, paths: Sequence[File], white: float | np.ndarray = 0) -> "ImageFiles":
+    def of(cls, paths: Sequence[ImagePath], white: float | np.ndarray = 0) -> "ImageFiles":
         return cls(list(paths), np.zeros(len(paths)) + white)
+
+    @classmethod
+    def given(cls, images: "ImageFiles | Iterable[bytes]") -> "ImageFiles":
+        """The contents of image files go, one at a time, into a temporary archive."""
+        if isinstance(images, ImageFiles):
+            return images
+        stream = tempfile.TemporaryFile()  # noqa: SIM115 (it lives as long as the images)
+        with zipfile.ZipFile(stream, "w") as archive:
+            for row, content in enumerate(images):
+                archive.writestr(zipfile.ZipInfo(f"image {row + 1}"), content)  # with a fixed date
+        reader = zipfile.ZipFile(stream)
+        reader.filename = ARCHIVE
+        top = zipfile.Path(reader)
+        return cls.of([top / name for name in reader.namelist()])
+
+    def kept_in(self, folder: Path) -> "ImageFiles":
+        """With any archive that they lie in copied to a job's folder."""
+        if not (self.paths and isinstance(first := self.paths[0], zipfile.Path)):
+            return self
+        assert first.root.fp
+        first.root.fp.seek(0)
+        with (folder / ARCHIVE).open("wb") as copy:
+            shutil.copyfileobj(first.root.fp, copy)
+        top = zipfile.Path(folder / ARCHIVE)
+        return replace(self, paths=[top / path.name for path in self.paths])
 
     def __len__(self) -> int:
         return len(self.paths)
@@ -41,38 +68,6 @@ class ImageFiles(Sequence[Image.Image]):
         rows = np.arange(len(self))[index]
         return ImageFiles([self.paths[row] for row in rows.tolist()], self.whites[rows])
 
-    @classmethod
-    def read(cls, folder: Path, files: Mapping[str, Path]) -> "ImageFiles":
-        """Those that `store_images` left in `folder`. `files` has the folders that it refers to."""
-        if (folder / ARCHIVE).exists():
-            archive = zipfile.Path(folder / ARCHIVE)
-            return cls.of([archive / name for name in archive.root.namelist()])
-        index = read_json(folder / INDEX)
-        return cls.of(
-            [files[top] / rest for top, rest in index["paths"]], np.array(index["whites"])
-        )
 
-
-def store_images(
-    images: ImageFiles | Iterable[bytes], folder: Path, files: Mapping[str, Path]
-) -> None:
-    """The contents of image files are kept. Files that lie among `files` are only referred to."""
-    if isinstance(images, ImageFiles):
-        places = [_place(Path(str(path)), files) for path in images.paths]
-        write_json(folder / INDEX, {"paths": places, "whites": images.whites.tolist()})
-        return
-    with zipfile.ZipFile(folder / ARCHIVE, "w") as archive:
-        for row, content in enumerate(images):
-            archive.writestr(zipfile.ZipInfo(f"image {row + 1}"), content)  # with a fixed date
-
-
-def has_images(folder: Path) -> bool:
-    return (folder / ARCHIVE).exists() or (folder / INDEX).exists()
-
-
-def _place(path: Path, files: Mapping[str, Path]) -> tuple[str, str]:
-    """It still holds when the study folder has moved."""
-    for name, top in files.items():
-        if path.is_relative_to(top):
-            return name, path.relative_to(top).as_posix()
-    raise ValueError(f"{path} lies in none of the data set's FILES")
+def thumbnail(image: Image.Image) -> np.ndarray:
+    return np.asarray(image.resize((THUMBNAIL_SIDE, THUMBNAIL_SIDE), Image.Resampling.BILINEAR))

@@ -1,108 +1,156 @@
-"""Rows that hold any mix of text, categories and numbers."""
+"""A data set's inputs, side by side."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
+from functools import cached_property, reduce
+from typing import Any, TypeVar
 
 import numpy as np
 
-from transferlab.storage import read_arrays, read_json, write_json
+from transferlab.datasets.image_files import ImageFiles
+from transferlab.datasets.inputs import (
+    ABSENT,
+    CategoryInput,
+    ImageInput,
+    Index,
+    Input,
+    NumberInput,
+    TextInput,
+    VectorInput,
+)
+from transferlab.errors import TransferlabError
 
-ABSENT = -1
-"""In `categories`, where a row's file lacks the column. An empty cell is a level like any other."""
 EXCERPT_LENGTH = 160
-EXCERPT_COLUMNS = 12
+Kind = TypeVar("Kind", bound=Input)
 
 
 @dataclass(frozen=True)
 class Table:
-    texts: list[str]
-    """One for each row; empty where there is no text."""
-    categories: np.ndarray
-    """(rows, columns) of indices into `level_names`, or `ABSENT`."""
-    category_names: list[str]
-    """For each column of `categories`, the column that it came from."""
-    level_names: list[str]
-    """Sorted, and each written `column=value`."""
-    numbers: np.ndarray
-    """(rows, columns), in any units, with NaN where a value is missing."""
-    number_names: list[str]
-    """For each column of `numbers`, the column that it came from. A date gives several."""
-    vectors: np.ndarray
-    """(rows, columns) that already share one scale, such as pixels or embeddings."""
+    """Its properties join all the inputs of one kind, and are empty if there is none."""
+
+    count: int
+    inputs: Sequence[Input] = ()
+
+    def __post_init__(self) -> None:
+        for one in self.inputs:
+            if len(one) != self.count:
+                kind = type(one).__name__
+                raise TransferlabError(f"a table has {self.count} rows, but its {kind} {len(one)}")
 
     @classmethod
     def of(
         cls,
         rows: int,
-        texts: list[str] | None = None,
+        texts: Sequence[str] | None = None,
         categories: Mapping[str, Sequence[str]] | None = None,
         numbers: np.ndarray | None = None,
         vectors: np.ndarray | None = None,
     ) -> "Table":
-        """`categories` has each column's values."""
-        categories = categories or {}
-        levels = [f"{name}={value}" for name, values in categories.items() for value in values]
-        level_names, indices = sorted_levels(levels)
-        numbers = np.empty((rows, 0)) if numbers is None else numbers
-        return cls(
-            texts or [""] * rows,
-            indices.reshape(len(categories), rows).T,
-            list(categories),
-            level_names,
-            numbers,
-            [str(column) for column in range(numbers.shape[1])],
-            np.empty((rows, 0)) if vectors is None else vectors,
-        )
+        """Make a table from plain values.
+
+        Args:
+            rows: The number of rows.
+            texts: A text for each row.
+            categories: For each column's name, its value in each row.
+            numbers: An array (rows, columns) in any units, with NaN for a missing value.
+            vectors: An array (rows, columns) whose columns share one scale, such as embeddings.
+
+        Example:
+            >>> table = Table.of(2, categories={"town": ["Oslo", "Lyon"]}, numbers=np.eye(2))
+            >>> table.excerpt(1)
+            'town=Lyon 0=0 1=1'
+        """
+        inputs: list[Input] = [TextInput(list(texts))] if texts else []
+        if categories:
+            levels = [f"{name}={value}" for name, values in categories.items() for value in values]
+            codes = np.arange(len(levels)).reshape(len(categories), -1).T
+            inputs.append(CategoryInput.of(codes, list(categories), levels))
+        if numbers is not None:
+            inputs.append(NumberInput(numbers, list(map(str, range(numbers.shape[1])))))
+        return cls(rows, inputs if vectors is None else [*inputs, VectorInput(vectors)])
 
     def __len__(self) -> int:
-        return len(self.texts)
+        return self.count
 
-    def rows(self, index: np.ndarray | slice) -> "Table":
-        """The rows that `index` numbers, masks or spans."""
-        return replace(
-            self,
-            texts=[self.texts[row] for row in np.arange(len(self))[index].tolist()],
-            categories=self.categories[index],
-            numbers=self.numbers[index],
-            vectors=self.vectors[index],
+    def rows(self, index: Index) -> "Table":
+        count = len(
+            range(self.count)[index] if isinstance(index, slice) else np.arange(self.count)[index]
         )
+        return Table(count, [one.rows(index) for one in self.inputs])
+
+    def beside(self, *inputs: Input) -> "Table":
+        return replace(self, inputs=[*self.inputs, *inputs])
+
+    def of_kind(self, kind: type[Kind]) -> list[Kind]:
+        return [one for one in self._encoded if isinstance(one, kind)]
+
+    @cached_property
+    def _encoded(self) -> list[Input]:
+        return [part for one in self.inputs for part in one.encoded()]
+
+    @cached_property
+    def texts(self) -> list[str]:
+        columns = [one.values for one in self.of_kind(TextInput)] or [[""] * self.count]
+        if len(columns) == 1:
+            return columns[0]
+        return [" ".join(row).strip() for row in zip(*columns, strict=True)]
+
+    @property
+    def has_text(self) -> bool:
+        return any(any(one.values) for one in self.of_kind(TextInput))
+
+    @property
+    def images(self) -> ImageFiles | None:
+        return next((one.values for one in self.of_kind(ImageInput)), None)
+
+    @property
+    def raw(self) -> Sequence[Any]:
+        """What a backbone reads: the images, or else the texts."""
+        return self.texts if self.images is None else self.images
+
+    @cached_property
+    def numbers(self) -> np.ndarray:
+        return self._side_by_side(self.of_kind(NumberInput))
+
+    @property
+    def number_names(self) -> list[str]:
+        return [name for one in self.of_kind(NumberInput) for name in one.names]
+
+    @cached_property
+    def vectors(self) -> np.ndarray:
+        return self._side_by_side(self.of_kind(VectorInput))
+
+    @cached_property
+    def _categories(self) -> CategoryInput:
+        none = CategoryInput(np.empty((self.count, 0), np.int32), [], [])
+        return reduce(CategoryInput.beside, self.of_kind(CategoryInput) or [none])
+
+    @property
+    def categories(self) -> np.ndarray:
+        return self._categories.values
+
+    @property
+    def category_names(self) -> list[str]:
+        return self._categories.names
+
+    @property
+    def level_names(self) -> list[str]:
+        return self._categories.levels
 
     def levels(self, row: int) -> list[str]:
-        return [self.level_names[index] for index in self.categories[row] if index != ABSENT]
+        return [self.level_names[code] for code in self.categories[row] if code != ABSENT]
 
     def excerpt(self, row: int) -> str:
         """The start of a row's content, for a report."""
-        named = zip(self.number_names[:EXCERPT_COLUMNS], self.numbers[row], strict=False)
-        numbers = [f"{name}={number:g}" for name, number in named]
-        parts = [self.texts[row][: EXCERPT_LENGTH + 1], *self.levels(row)[:EXCERPT_COLUMNS]]
-        text = " ".join([*parts, *numbers]).strip()
+        text = " ".join(part for one in self.inputs for part in one.excerpt(row)).strip()
         return text[:EXCERPT_LENGTH] + ("…" if len(text) > EXCERPT_LENGTH else "")
 
-    def groups(self) -> np.ndarray:
-        """A number for each row, shared by the rows that are repeats of one another."""
+    def copies(self) -> np.ndarray:
+        """A number for each row, shared by the rows that are copies of one another."""
         seen: dict[object, int] = {}
-        rows = zip(self.texts, self.categories, self.numbers, self.vectors, strict=True)
-        contents = (
-            (" ".join(text.casefold().split()), *(part.tobytes() for part in parts))
-            for text, *parts in rows
-        )
-        return np.array([seen.setdefault(content, len(seen)) for content in contents])
+        contents = zip(*(one.contents() for one in self.inputs), strict=True)
+        return np.array([seen.setdefault(content, len(seen)) for content in contents], int)
 
-    def write(self, folder: Path) -> None:
-        arrays = {name: part for name, part in vars(self).items() if isinstance(part, np.ndarray)}
-        lists = {name: part for name, part in vars(self).items() if name not in arrays}
-        write_json(folder / "table.json", lists)
-        # Compressing a million rows takes longer than reading them from the user's file.
-        np.savez(folder / "table.npz", allow_pickle=False, **arrays)
-
-    @classmethod
-    def read(cls, folder: Path) -> "Table":
-        return cls(**read_json(folder / "table.json"), **read_arrays(folder / "table.npz"))
-
-
-def sorted_levels(levels: Sequence[str]) -> tuple[list[str], np.ndarray]:
-    """The different levels in order, and each given one's index among them."""
-    names = sorted(set(levels))
-    index_of = {name: index for index, name in enumerate(names)}
-    return names, np.array([index_of[level] for level in levels], np.int32)
+    def _side_by_side(self, inputs: Sequence[Input]) -> np.ndarray:
+        blocks = [one.values for one in inputs] or [np.empty((self.count, 0))]
+        return blocks[0] if len(blocks) == 1 else np.hstack(blocks)

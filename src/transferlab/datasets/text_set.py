@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
+from transferlab.datasets.dataset import Dataset
 from transferlab.datasets.labelled_set import LabelledSet
 from transferlab.datasets.table import Table
-from transferlab.storage import read_arrays, write_arrays
+from transferlab.datasets.targets.classes import ClassTarget
 
 
 @dataclass(frozen=True)
@@ -30,10 +30,10 @@ class TextSet(LabelledSet):
     def rows(self, chosen: np.ndarray) -> "TextSet":
         return TextSet.of([self.texts[row] for row in chosen], self.classes[chosen])
 
-    def write(self, folder: Path) -> None:
-        Table.of(len(self.texts), self.texts).write(folder)  # where a backbone looks for texts
-        write_arrays(folder / "classes.npz", labels=self.labels, class_names=self.class_names)
+    def dataset(self) -> Dataset:
+        table = Table.of(len(self.texts), self.texts)
+        return Dataset.of(table, [ClassTarget.of("class", self.classes)])
 
     @classmethod
-    def read(cls, folder: Path) -> "TextSet":
-        return cls(Table.read(folder).texts, **read_arrays(folder / "classes.npz"))
+    def from_dataset(cls, dataset: Dataset) -> "TextSet":
+        return cls(dataset.table.texts, dataset.labels, np.array(dataset.target.class_names))

@@ -1,10 +1,10 @@
 """Tables that the reader of users' files has read, as one task of a `domains` study."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from transferlab.datasets.domain_pair import DomainPair
-from transferlab.datasets.table import Table
-from transferlab.datasets.user_files.examples import Examples
+from transferlab.datasets.dataset import Dataset
 from transferlab.datasets.user_files.layout import Layout
 from transferlab.datasets.user_files.names import listed
 from transferlab.progress import logger
@@ -12,31 +12,34 @@ from transferlab.progress import logger
 MOST_NAMED_COLUMNS = 30
 
 
-def pair_of(layout: Layout, table: Table, examples: Examples) -> DomainPair:
-    """Takes what `read_tables` returns. Rows without a label are left out."""
-    # These may quote a cell, so they are shown but kept out of the report, which goes into git.
-    for notice in examples.notices:
-        logger.info("%s", notice)
-    rows = np.flatnonzero(examples.has_label)
-    notes = [
-        f"{layout.task.capitalize()} of {layout.label!r} from "
-        f"{listed(layout.columns.used, MOST_NAMED_COLUMNS)}."
-    ]
+def pair_of(layout: Layout, dataset: Dataset) -> Dataset:
+    """Make a task of a `domains` study from tables. Rows without a label are left out.
+
+    Args:
+        layout, dataset: What `read_tables` returns.
+
+    Example:
+        >>> from transferlab.datasets.user_files.tables import read_tables
+        >>> rows = {"width": [1.5, 2.5, 3.5, 4.5, 5.5], "side": ["a", "b", "a", "b", ""]}
+        >>> len(pair_of(*read_tables(rows, [rows], label="side")))
+        8
+    """
+    used = listed(layout.columns.used, MOST_NAMED_COLUMNS)
+    notes = [f"{layout.task.capitalize()} of {layout.label!r} from {used}."]
     if left_out := [entry.column for entry in layout.columns.left_out]:
         notes.append(f"Columns left out: {listed(left_out, MOST_NAMED_COLUMNS)}.")
-    for entry in layout.columns.left_out:
-        logger.info("Left out: %r, which is %s.", entry.column, entry.reason)
-    if unused := len(table) - len(rows):
+    if unused := int((~dataset.has_label).sum()):
         notes.append(f"{unused:,} rows are not used: they have no label, or none of the target's.")
-    return DomainPair(
-        table.rows(rows),
-        examples.labels[rows],
-        examples.is_target[rows],
-        list(map(examples.place, rows.tolist())),
-        numeric=not examples.classes,
-        groups=examples.groups[rows],
-        test_on_other_groups=bool(layout.group),
-        notes=notes,
-        class_names=examples.class_names,
-        sources=examples.domains[rows],
-    )
+    reasons = [
+        f"Left out: {one.column!r}, which is {one.reason}." for one in layout.columns.left_out
+    ]
+    found = fully_labelled(replace(dataset, notices=[*dataset.notices, *reasons]))
+    return replace(found, notes=notes, test_on_other_groups=bool(layout.group))
+
+
+def fully_labelled(dataset: Dataset) -> Dataset:
+    """Its notices may quote a cell, so they are shown but kept out of a report that is in git."""
+    for notice in dataset.notices:
+        logger.info("%s", notice)
+    found = dataset.rows(np.flatnonzero(dataset.has_label))
+    return replace(found, groups=np.unique(found.groups, return_inverse=True)[1], notices=())

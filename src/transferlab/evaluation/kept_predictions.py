@@ -18,8 +18,6 @@ from transferlab.errors import TransferlabError
 
 PREDICTIONS_FILE = "predictions.npy.xz"
 PREDICTIONS_FORMAT = 1
-ROW_NAMES_FILE = "row_names.json"
-"""If the job's input `data`, or `data.<task>`, has it, a list of where each row came from."""
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,8 @@ Learning". It is the logarithm of the evidence for a Bayesian linear model, for 
 
 import numpy as np
 
+from transferlab.datasets.targets.target import Target
+
 # The prior's precision ÷ the noise's, in units of the mean eigenvalue of FᵀF.
 RATIOS = np.logspace(-6, 6, 601)
 
@@ -25,13 +27,14 @@ def logme(features: np.ndarray, targets: np.ndarray) -> float:
     return float(evidence.max(axis=0).mean())
 
 
-def logme_of_labels(features: np.ndarray, labels: np.ndarray, classes: int | None) -> float:
+def logme_of_labels(features: np.ndarray, labels: np.ndarray, target: Target) -> float:
     """With an intercept, which a backbone would otherwise be credited for supplying.
 
     No row may repeat another. With fewer rows than dimensions, the evidence for no noise at all
     grows without bound as soon as one row follows from the others.
     """
-    targets = np.eye(classes)[labels] if classes else labels[:, None] / (labels.std() or 1)
+    targets = target.encode(labels)
+    targets = targets if target.is_categorical else targets / (targets.std() or 1)
     if not (varies := np.ptp(targets, axis=0) > 0).any():
         return 0.0
     return logme(_without_mean(features.astype(float)), _without_mean(targets[:, varies]))

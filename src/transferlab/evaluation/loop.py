@@ -1,33 +1,127 @@
-"""The jobs that score a method, and the scores that they hand to their study's summary."""
+"""The one evaluation loop: fit a method on each split, and keep its predictions for the test rows.
 
-import math
-from collections.abc import Sequence
-from pathlib import Path
+A method with a sweep first chooses its setting by the same loop, on splits of its training rows.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
-from pydantic import JsonValue
 
+from transferlab.datasets.dataset import Dataset
 from transferlab.errors import TransferlabError
-from transferlab.evaluation.kept_predictions import (
-    PREDICTIONS_FILE,
-    Block,
-    BlockHeader,
-    narrowed,
-    write_blocks,
-)
-from transferlab.evaluation.validation_curve import Choice, ValidationCurve
-from transferlab.evaluation.verdicts import stored_score
-from transferlab.jobs import Job
-from transferlab.model.method import Method, Options
+from transferlab.evaluation.scores import Scores, ValidationCurve, with_variant
+from transferlab.evaluation.splitters import Split, Splitter
+from transferlab.evaluation.verdicts import UnitLosses
+from transferlab.jobs import Context, Job
+from transferlab.methods.problem import Declined
+from transferlab.model.method import Method
 from transferlab.options import MethodOptions
-from transferlab.storage import write_json
-
-SCORES_FILE = "scores.json"
+from transferlab.progress import track
 
 
-class Evaluation(Job):
-    """It writes `Scores`. With --keep-going, a study that saves a model can do without one."""
+@dataclass(frozen=True)
+class Prediction:
+    scores: Mapping[str, np.ndarray]
+    """For the test rows, by the name of each target that is predicted."""
+    details: Mapping[str, Any] = field(default_factory=dict)
+    """What else there is to say about the fit, for the report."""
+
+
+@dataclass(frozen=True)
+class Validation:
+    """How a sweep's setting is chosen: by pooling the predictions for these splits."""
+
+    splits: Sequence[Split]
+    description: str
+    """Completes "chosen on ..." in the report."""
+    metric: str | None = None
+    """By default, the first of the main target's."""
+    estimator: "Estimator | None" = None
+    """If it is not the one whose setting is chosen."""
+
+
+class Estimator(ABC):
+    """A method with its features. The data sets that it gets lack the labels of the test rows."""
+
+    method: Method[MethodOptions]
+
+    @abstractmethod
+    def fit_predict(self, dataset: Dataset, split: Split, setting: int) -> Prediction:
+        """Fit one of the method's `settings`. It may raise `Declined`."""
+
+    def validation(self, dataset: Dataset, split: Split) -> Validation:
+        """Within the split's training rows. It is asked for only if the method has a sweep."""
+        raise Declined("nothing here can choose among a sweep")
+
+    def validation_curve(self, dataset: Dataset, split: Split) -> ValidationCurve:
+        """Every setting meets the same splits. `Declined` if none of them can be fitted."""
+        plan, target = self.validation(dataset, split), dataset.target
+        metric, estimator = plan.metric or next(iter(target.metrics)), plan.estimator or self
+        labels = dataset.labels[np.concatenate([inner.test for inner in plan.splits])]
+        scores, losses, reasons = [], [], []
+        for setting in range(len(self.method.settings)):
+            try:
+                found = [
+                    estimator.fit_predict(seen_in(dataset, inner), inner, setting)
+                    for inner in plan.splits
+                ]
+                pooled = np.concatenate([one.scores[target.name] for one in found])
+                scores.append(target.score(metric, pooled, labels))
+                losses.append(float(target.smooth_losses(pooled, labels).mean()))
+            except Declined as reason:
+                scores.append(np.nan)
+                losses.append(np.nan)
+                reasons.append(reason)
+        if len(reasons) == len(scores):
+            raise reasons[0]
+        return ValidationCurve(metric, plan.description, scores, losses)
+
+    def choose(self, dataset: Dataset, split: Split) -> tuple[int, ValidationCurve | None]:
+        """The setting to fit, and with a sweep the curve that chose it."""
+        if not self.method.sweep:
+            return 0, None
+        curve = self.validation_curve(dataset, split)
+        if curve.best is None:
+            raise TransferlabError(
+                f"no setting in the sweep of {self.method.name} has a finite score"
+            )
+        return curve.best, curve
+
+
+@dataclass(frozen=True)
+class Evaluated:
+    split: Split
+    prediction: Prediction | None = None
+    curve: ValidationCurve | None = None
+    declined: str = ""
+    """Why there is no prediction."""
+
+
+def evaluate(
+    estimator: Estimator, dataset: Dataset, splits: Iterable[Split]
+) -> Iterator[Evaluated]:
+    for split in track(list(splits), "splits"):
+        try:
+            if split.skipped:
+                raise Declined(split.skipped)
+            seen = seen_in(dataset, split)
+            setting, curve = estimator.choose(seen, split)
+            found = Evaluated(split, estimator.fit_predict(seen, split, setting), curve)
+        except Declined as reason:
+            found = Evaluated(split, declined=str(reason))
+        yield found
+
+
+def seen_in(dataset: Dataset, split: Split) -> Dataset:
+    """No method can use a test label, since the loop alone holds those."""
+    return dataset.with_labels_only(split.train, split.labels)
+
+
+class Evaluation(Job[Scores]):
+    """The job that evaluates one method with one seed. A kind of study supplies the estimator."""
 
     method: Method[MethodOptions]
     seed: int
@@ -36,111 +130,52 @@ class Evaluation(Job):
     def stage(self) -> str:
         return self.method.options.stage
 
+    def write(self, result: Scores, context: Context) -> None:
+        super().write(result.without_predictions(context.output), context)
 
-class Scores:
-    """One method's rows of results.csv, with its predictions, choices and declined cases."""
 
-    def __init__(
-        self,
-        method: Method[MethodOptions],
-        transductive: bool | None = None,
-        uses_source: bool | None = None,
-    ) -> None:
-        """A protocol that changes what the method sees gives the traits that then hold."""
-        options, self._method = method.options, method.name
-        self._traits: dict[str, JsonValue] = {
-            "transductive": options.transductive if transductive is None else transductive,
-            "uses_source": options.uses_source if uses_source is None else uses_source,
-            "family": options.family if options.uses_source else "baseline",
-        }
-        self._rows: list[dict[str, JsonValue]] = []
-        self._declined: list[dict[str, JsonValue]] = []
-        self._choices: list[Choice] = []
-        self._predictions: list[Block] = []
+class EvaluateTask(Evaluation):
+    task: str
+    data: Job[Dataset]
+    splitter: Splitter
 
-    def add(
-        self, task: str, budget: float, repeat: int, metric: str, value: float, tested: int
-    ) -> None:
-        """`tested` is the number of test rows, or of their independent groups, behind the value."""
-        if not math.isfinite(value):
-            raise TransferlabError(f"{self._method} scored {metric} = {value} on task {task}")
-        self._rows.append(
-            {
-                "task": task,
-                "method": self._method,
-                "budget": budget,
-                "repeat": repeat,
-                **self._traits,
-                "metric": metric,
-                "value": stored_score(value),
-                "tested": tested,
-            }
-        )
+    @abstractmethod
+    def estimator(self, context: Context) -> Estimator: ...
 
-    def keep(
-        self,
-        task: str,
-        budget: float,
-        repeat: int,
-        rows: ArrayLike,
-        labels: ArrayLike,
-        predictions: ArrayLike,
-        classes: Sequence[str] | None = None,
-        variant: str = "",
-        **further: ArrayLike,
-    ) -> None:
-        """Keeps the test rows behind a score. `rows` are their numbers in the data set.
+    def dataset(self, context: Context) -> Dataset:
+        return context.result(self.data)
 
-        With `classes`, labels and predictions are positions among those names. Without, they are
-        numbers, or a vector for each row. `further` are columns that the score needs, such as
-        `episode`, each with a value for every row or one for all.
-        """
-        given = {**further, "row": rows, "label": labels, "prediction": predictions}
-        columns = [narrowed(np.array(column)) for column in given.values()]
-        if len(lengths := {len(column) for column in columns if column.ndim}) != 1:
-            raise ValueError(f"the predictions' columns differ in length: {sorted(lengths)}")
-        names = None if classes is None else list(map(str, classes))
-        case = task, float(budget), int(repeat), variant
-        self._predictions.append((BlockHeader(self._method, *case, names, list(given)), columns))
+    def metric(self, dataset: Dataset) -> str:
+        return next(iter(dataset.target.metrics))
 
-    def choose(
-        self,
-        task: str,
-        budget: float,
-        repeat: int,
-        sweep: Sequence[Method[Options]],
-        curve: ValidationCurve,
-    ) -> Method[Options]:
-        """The setting that did best on validation data. The report shows it, and the curve."""
-        if (best := curve.best) is None:
-            raise TransferlabError(f"no setting in the sweep of {self._method} has a finite score")
-        self._choices.append(
-            {
-                "task": task,
-                "method": self._method,
-                "budget": budget,
-                "repeat": repeat,
-                "metric": curve.metric,
-                "data": curve.data,
-                "settings": [dict(setting.values) for setting in sweep],
-                "scores": [float(one) if math.isfinite(one) else None for one in curve.scores],
-                "chosen": best,
-            }
-        )
-        return sweep[best]
+    def column(self, dataset: Dataset, split: Split) -> str:
+        """The metric's name in results.csv."""
+        return with_variant(self.metric(dataset), split.variant)
 
-    def decline(self, task: str, budget: float, metric: str, reason: str) -> None:
-        """Voids the case's other repeats too, since a mean of the easy ones would flatter."""
-        case: dict[str, JsonValue] = {
-            "task": task,
-            "method": self._method,
-            "budget": budget,
-            "metric": metric,
-        }
-        self._declined.append(case | {"reason": reason})
+    def run(self, context: Context) -> Scores:
+        dataset, scores = self.dataset(context), Scores.of(self.method)
+        splits = self.splitter.splits(dataset, self.seed)
+        for evaluated in evaluate(self.estimator(context), dataset, splits):
+            self.record(scores, dataset, evaluated)
+        return scores
 
-    def write(self, folder: Path) -> None:
-        found = {"scores": self._rows, "declined": self._declined, "choices": self._choices}
-        write_json(folder / SCORES_FILE, found)
-        if self._predictions:
-            write_blocks(folder / PREDICTIONS_FILE, self._predictions)
+    def record(self, scores: Scores, dataset: Dataset, evaluated: Evaluated) -> None:
+        split, target, name = evaluated.split, dataset.target, self.metric(dataset)
+        case, column = (self.task, split.budget, split.repeat), self.column(dataset, split)
+        if not (prediction := evaluated.prediction):
+            scores.decline(*case[:2], column, evaluated.declined, is_skipped=bool(split.skipped))
+            return
+        if not split.variant:  # the report shows the main runs only
+            scores.details.append((*case, prediction.details))
+            if evaluated.curve:
+                scores.choose(*case, self.method.sweep, evaluated.curve)
+        found, labels = prediction.scores[target.name], dataset.labels[split.test]
+        tested, metric = len(split.test), target.metrics[name]
+        if split.units is not None:
+            each = metric.function(target, found, labels)
+            losses = UnitLosses.of(each, split.units, metric.is_root)
+            scores.unit_losses.append((*case[:2], column, split.round, losses))
+            tested = len(losses.units)
+        scores.add(*case, column, metric.score(target, found, labels), tested)
+        decoded = target.decode(found)
+        scores.keep(*case, split.test, labels, decoded, target.class_names, split.variant)

@@ -1,4 +1,8 @@
-"""Does a method beat the baseline? A paired gain, its interval and one of four words."""
+"""From paired losses to intervals and verdicts, for studies and for `compare`.
+
+Every interval goes by the independent unit that the splitter names: the repeat, or else the group,
+the block of time or the episode that each test row belongs to.
+"""
 
 import math
 from collections.abc import Sequence
@@ -10,6 +14,9 @@ from scipy.special import ndtri, stdtrit
 
 Outcome = Literal["helps", "hurts", "equivalent", "inconclusive"]
 CONFIDENCE = 0.95
+# `compare` asks one question of few labels, and other evidence must agree: see `findings.py`.
+ONE_SIDED_CONFIDENCE = 0.9
+LEAST_GAIN = 0.02
 LOWER_IS_BETTER = {"error", "rmse", "mae", "nme", "nmse", "failure", "loss"}
 
 
@@ -32,27 +39,47 @@ def stored_score(score: float) -> float:
     return round(float(score), 6) if abs(score) >= 1e-3 else float(f"{score:.6g}")
 
 
-def episode_reach(scores: np.ndarray) -> float:
+def episode_half_width(scores: np.ndarray) -> float:
     """Half the 95% interval of a mean over episodes, as few-shot papers give it."""
     if len(scores) < 2:
         return 0.0
     return float(ndtri((1 + CONFIDENCE) / 2) * np.std(scores, ddof=1) / len(scores) ** 0.5)
 
 
-def jackknife(losses: np.ndarray, units: np.ndarray, count: int, root: bool = False) -> np.ndarray:
-    """Each independent unit's effect on a test set's mean loss, or on the `root` of that.
+@dataclass(frozen=True)
+class UnitLosses:
+    """One method's losses on one test set, summed within each independent unit."""
 
-    `units` gives each test row a number below `count`, which related rows share. A unit with no
-    test row gets NaN. The squared effects sum to the score's variance, and the difference of two
-    methods' effects is the effect on their paired gain.
-    """
-    sizes, sums = np.bincount(units, minlength=count), np.bincount(units, losses, count)
-    effects, tested = np.full(count, np.nan), np.flatnonzero(sizes)
-    if len(tested) > 1:
-        left_out = (sums.sum() - sums[tested]) / (len(losses) - sizes[tested])
-        left_out = np.sqrt(left_out) if root else left_out
-        effects[tested] = (left_out.mean() - left_out) * (1 - 1 / len(tested)) ** 0.5
-    return effects
+    units: np.ndarray
+    sums: np.ndarray
+    sizes: np.ndarray
+    is_root: bool = False
+    """Whether the score is the square root of the mean loss."""
+
+    @classmethod
+    def of(cls, losses: np.ndarray, units: np.ndarray, is_root: bool = False) -> "UnitLosses":
+        names, unit_of, sizes = np.unique(units, return_inverse=True, return_counts=True)
+        return cls(names, np.bincount(unit_of, losses), sizes, is_root)
+
+    @classmethod
+    def joined(cls, folds: Sequence["UnitLosses"]) -> "UnitLosses":
+        units, unit_of = np.unique(np.concatenate([f.units for f in folds]), return_inverse=True)
+        sums = np.bincount(unit_of, np.concatenate([fold.sums for fold in folds]))
+        sizes = np.bincount(unit_of, np.concatenate([fold.sizes for fold in folds]))
+        return cls(units, sums, sizes, folds[0].is_root)
+
+    def effects(self, count: int) -> np.ndarray:
+        """Each unit's effect on the score, by the jackknife; NaN for those below `count` it lacks.
+
+        The squared effects sum to the score's variance, and the difference of two methods' effects
+        is the effect on their paired gain.
+        """
+        effects = np.full(count, np.nan)
+        if len(self.units) > 1:
+            left_out = (self.sums.sum() - self.sums) / (self.sizes.sum() - self.sizes)
+            left_out = np.sqrt(left_out) if self.is_root else left_out
+            effects[self.units] = (left_out.mean() - left_out) * (1 - 1 / len(self.units)) ** 0.5
+        return effects
 
 
 def judge(
@@ -60,19 +87,18 @@ def judge(
     margin: float,
     comparisons: int = 1,
     resolution: float = 0.0,
-    test_to_train: float = 0.0,
     episode_gains: np.ndarray | None = None,
     unit_effects: Sequence[np.ndarray] = (),
 ) -> Verdict:
     """Judge paired gains, one for each repeat or fold.
 
     `comparisons` is how many methods face the baseline; the interval is widened for them
-    (Bonferroni). `resolution` is what one test row adds to a score. `test_to_train` is the ratio
-    of a fold's test rows to its *target* training rows, for overlapping folds (Nadeau and
-    Bengio 2003). `episode_gains` adds the uncertainty of episodes that all repeats share.
+    (Bonferroni). `resolution` is what one test row adds to a score. `episode_gains` adds the
+    uncertainty of episodes that all repeats share.
 
-    Where repeats are only seeds on one test set, its rows are the sample. `unit_effects` then has
-    their `jackknife` effects on the gain, as (seeds, units) for each task that the gain sums over.
+    Where repeats are only seeds or folds on one set of rows, those rows are the sample.
+    `unit_effects` then has their `effects` on the gain, as (rounds, units) for each task that the
+    gain sums over.
     One seed is enough, and further ones can only add variance.
     """
     gain, parts = float(np.mean(gains)), []
@@ -80,10 +106,10 @@ def judge(
     if (len(gains) if units is None else units) < 2:
         return Verdict(gain, None, "inconclusive")
     if len(gains) > 1:
-        parts.append(((1 / len(gains) + test_to_train) * np.var(gains, ddof=1), len(gains) - 1))
+        parts.append((np.var(gains, ddof=1) / len(gains), len(gains) - 1))
     if units:
         # Tasks may share their target, so a unit's effects on them are added before squaring.
-        total = np.zeros((len(gains), max(task.shape[1] for task in unit_effects)))
+        total = np.zeros((len(unit_effects[0]), max(task.shape[1] for task in unit_effects)))
         for task in unit_effects:
             total[:, : task.shape[1]] += np.nan_to_num(task)
         parts.append(((total**2).sum(axis=1).mean(), units - 1))
@@ -91,15 +117,15 @@ def judge(
         parts.append((np.var(episode_gains, ddof=1) / len(episode_gains), len(episode_gains) - 1))
     variance = sum(part for part, _ in parts)
     tail = (1 - CONFIDENCE) / comparisons
-    reach = 0.0
+    half_width = 0.0
     if variance > 1e-24:
         freedom = variance**2 / sum(part**2 / degrees for part, degrees in parts)  # Satterthwaite
-        reach = float(stdtrit(freedom, 1 - tail / 2) * variance**0.5)
+        half_width = float(stdtrit(freedom, 1 - tail / 2) * variance**0.5)
     # Zero variance is not certainty: n rows without a disagreement allow a rate of −ln(tail)/n.
-    reach = max(reach, -np.log(tail) * resolution)
-    if not reach:
+    half_width = max(half_width, -np.log(tail) * resolution)
+    if not half_width:
         return Verdict(gain, None, "inconclusive")
-    interval = (float(gain - reach), float(gain + reach))
+    interval = (float(gain - half_width), float(gain + half_width))
     return Verdict(gain, interval, outcome(interval, margin))
 
 
@@ -110,6 +136,23 @@ def outcome(interval: tuple[float, float], margin: float) -> Outcome:
     return "helps" if low > 0 else "hurts" if high < 0 else "inconclusive"
 
 
+def judge_relative(ours: UnitLosses, theirs: UnitLosses) -> Verdict:
+    """Judge the share of their loss that ours saves.
+
+    The interval is on a logarithmic scale, where a gain can come near all of the loss but never
+    pass it.
+    """
+    floor = 1e-9 * (ours.sums + theirs.sums).mean() + 1e-300
+    own, other = ours.sums + floor, theirs.sums + floor
+    spread = np.std(own / own.mean() - other / other.mean(), ddof=1) / len(own) ** 0.5
+    half, ratio = stdtrit(len(own) - 1, ONE_SIDED_CONFIDENCE) * spread, own.sum() / other.sum()
+    gain, low, high = (float(1 - ratio * np.exp(end)) for end in (0, half, -half))
+    is_better, is_worse = low > 0 and gain >= LEAST_GAIN, high < -LEAST_GAIN
+    return Verdict(
+        gain, (low, high), "helps" if is_better else "hurts" if is_worse else "inconclusive"
+    )
+
+
 def further_labels(verdict: Verdict, margin: float, labels: int) -> int | None:
     """Roughly how many more would settle an inconclusive verdict, if the gain stayed as it is.
 
@@ -117,8 +160,8 @@ def further_labels(verdict: Verdict, margin: float, labels: int) -> int | None:
     """
     if verdict.outcome != "inconclusive" or verdict.interval is None:
         return None
-    reach = (verdict.interval[1] - verdict.interval[0]) / 2
+    half_width = (verdict.interval[1] - verdict.interval[0]) / 2
     enough = max(abs(verdict.gain), margin - abs(verdict.gain))
-    more = max(1.0, labels * ((reach / enough) ** 2 - 1))
+    more = max(1.0, labels * ((half_width / enough) ** 2 - 1))
     step = 10 ** max(1, math.floor(math.log10(more)) - 1)
     return int(math.ceil(more / step) * step)

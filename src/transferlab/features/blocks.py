@@ -1,20 +1,23 @@
-"""A table with its text as sparse counts.
+"""A table's inputs as arrays, with its text as sparse counts, and the job that makes them.
 
-Counting learns nothing. Whatever must be fitted, the choice of vocabulary included, is in
-`featuriser`, which sees training rows only.
+This step learns nothing, so all splits share it. Whatever must be fitted, the choice of vocabulary
+included, is in `featuriser`, which sees training rows only.
 """
 
 from dataclasses import dataclass, replace
-from pathlib import Path
+from typing import Protocol
 
 import numpy as np
 from scipy import sparse
 
+from transferlab.datasets.dataset import Dataset
+from transferlab.datasets.inputs import VectorInput
 from transferlab.datasets.table import Table
-from transferlab.features.kinds import FEATURES, Tokens
+from transferlab.errors import TransferlabError
+from transferlab.features.kinds import Tokens
 from transferlab.features.raw_inputs import RawInputs
 from transferlab.features.tokens import count_tokens
-from transferlab.storage import read_arrays, read_json, write_json
+from transferlab.jobs import Context, Job
 
 
 @dataclass(frozen=True)
@@ -25,8 +28,8 @@ class FeatureBlocks:
     vectors: np.ndarray
     word_names: list[str]
     level_names: list[str]
-    originals: RawInputs | None = None
-    """If a backbone made the vectors, what it made them of. They are not written."""
+    raw_inputs: RawInputs | None = None
+    """If a backbone made the vectors, what it made them of."""
 
     @classmethod
     def of(
@@ -36,11 +39,6 @@ class FeatureBlocks:
         words, word_names = count_tokens(table.texts, tokens, word_names)
         arrays = table.categories, table.numbers, table.vectors
         return cls(words, *arrays, word_names, table.level_names)
-
-    @classmethod
-    def of_kind(cls, table: Table, features: str, vectors: np.ndarray | None) -> "FeatureBlocks":
-        table = table if vectors is None else replace(table, vectors=vectors.astype(float))
-        return cls.of(table, FEATURES[features].tokens)
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -52,18 +50,28 @@ class FeatureBlocks:
             categories=self.categories[index],
             numbers=self.numbers[index],
             vectors=self.vectors[index],
-            originals=None if self.originals is None else self.originals.rows(index),
+            raw_inputs=None if self.raw_inputs is None else self.raw_inputs.rows(index),
         )
 
-    def write(self, folder: Path) -> None:
-        names = {"word_names": self.word_names, "level_names": self.level_names}
-        write_json(folder / "names.json", names)
-        # Every job of a study reads these, and compressing would cost more than the fitting.
-        sparse.save_npz(folder / "words.npz", self.words, compressed=False)
-        arrays = {"categories": self.categories, "numbers": self.numbers, "vectors": self.vectors}
-        np.savez(folder / "dense.npz", allow_pickle=False, **arrays)
 
-    @classmethod
-    def read(cls, folder: Path) -> "FeatureBlocks":
-        dense, names = read_arrays(folder / "dense.npz"), read_json(folder / "names.json")
-        return cls(sparse.load_npz(folder / "words.npz"), originals=None, **dense, **names)
+class VectorSource(Protocol):
+    """Jobs that give each row's text or image a vector."""
+
+    def vectors(self, context: Context) -> np.ndarray:
+        """For a job that has this among its fields. A row that was left out has NaN."""
+
+
+class Encode(Job[FeatureBlocks]):
+    stage = "features"
+
+    data: Job[Dataset]
+    tokens: Tokens = "words"
+    vectors: VectorSource | None = None
+
+    def run(self, context: Context) -> FeatureBlocks:
+        table = context.result(self.data).table
+        if self.vectors:
+            table = table.beside(VectorInput(self.vectors.vectors(context).astype(float)))
+        elif table.images is not None:
+            raise TransferlabError("images need a `backbone`, such as facebook/dinov2-small")
+        return FeatureBlocks.of(table, self.tokens)

@@ -2,22 +2,25 @@
 
 import io
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import BeforeValidator
 
+from transferlab.datasets.dataset import Dataset
 from transferlab.datasets.files import Local
-from transferlab.errors import ParameterError
+from transferlab.datasets.image_files import ImageFiles
+from transferlab.datasets.reading import ReadDataset
+from transferlab.errors import ParameterError, TransferlabError
 from transferlab.features.backbones.hub import model_folder, pin_backbone
 from transferlab.features.backbones.settings import Backbone
 from transferlab.features.pretrained import Pretrained
+from transferlab.features.raw_inputs import RawInputs
 from transferlab.jobs import Context, Job
 from transferlab.progress import track
-from transferlab.storage import read_json, write_bytes, write_json
-from transferlab.studies.stored_items import stored_items
+from transferlab.storage import write_bytes
 
 BackboneEntry = Annotated[
     Backbone, BeforeValidator(lambda given: {"name": given} if isinstance(given, str) else given)
@@ -27,7 +30,7 @@ BackboneEntry = Annotated[
 IMAGES_IN_A_PIECE, TEXTS_IN_A_PIECE = 64, 512
 
 
-class FetchBackbone(Job):
+class FetchBackbone(Job[str]):
     """It settles the commit once, so that every later job has the same weights."""
 
     stage = "data"
@@ -46,15 +49,18 @@ class FetchBackbone(Job):
         weights = Local(place.as_posix()) if is_local else None
         return cls(name=f"{name}.backbone", backbone=backbone, weights=weights)
 
-    def run(self, context: Context) -> None:
+    def run(self, context: Context) -> str:
+        """The commit, or nothing for a local folder that records none."""
         name, revision = self.backbone.name, self.backbone.revision
         if self.weights:
-            revision = pin_backbone(str(context.files[self.weights.name].resolve())).revision
-        elif revision:
-            revision = model_folder(name, revision).name
-        else:
-            revision = pin_backbone(name).revision
-        write_json(context.output / "revision.json", revision)
+            return pin_backbone(str(context.files[self.weights.name].resolve())).revision or ""
+        return model_folder(name, revision).name if revision else pin_backbone(name).revision or ""
+
+    @property
+    def title(self) -> str:
+        """For a report. A folder's path may name its owner, and reports go into git."""
+        name, side = self.backbone.name, self.backbone.image_size
+        return (Path(name).name if self.weights else name) + (f", {side} px" if side else "")
 
     @property
     def files(self) -> list[Local]:
@@ -62,8 +68,7 @@ class FetchBackbone(Job):
 
     def pinned(self, context: Context) -> Backbone:
         """For a job that has this one among its fields."""
-        revision = read_json(context.folders[self] / "revision.json")
-        return self.backbone.model_copy(update={"revision": revision})
+        return self.backbone.model_copy(update={"revision": context.result(self) or None})
 
     def pretrained(self, context: Context) -> Pretrained:
         """For a job that has this one, and its `files`, among its fields."""
@@ -73,42 +78,91 @@ class FetchBackbone(Job):
         return Pretrained.of(self.pinned(context).model_copy(update={"name": name}))
 
 
-class EmbedPart(Job):
-    """Every so many pieces of the items. The number of parts changes no vector."""
+@dataclass(frozen=True)
+class Embedding:
+    """A backbone on a data set's texts or images. It is a `VectorSource`."""
+
+    data: Job[Dataset]
+    backbone: FetchBackbone
+    files: Sequence[Local]
+    """The folders that its images, and a local backbone, lie in."""
+    rows: Job[np.ndarray] | None = None
+    """Picks the rows to embed. By default, all are."""
+    parts: Sequence["EmbedPart"] = ()
+
+    @classmethod
+    def of(
+        cls,
+        name: str,
+        data: ReadDataset,
+        backbone: FetchBackbone,
+        parts: int,
+        rows: Job[np.ndarray] | None = None,
+        after: Sequence[Job[Any]] = (),
+    ) -> "Embedding":
+        """With so many jobs to share the work. Their number changes no vector."""
+        whole = cls(data, backbone, [*data.loader.folders, *backbone.files], rows)
+        jobs = [
+            EmbedPart(name=f"{name}.{n + 1}", whole=whole, part=n, parts=parts, after=after)
+            for n in range(parts)
+        ]
+        return replace(whole, parts=jobs)
+
+    @property
+    def modules(self) -> tuple[str, ...]:
+        return (__name__,)
+
+    def vectors(self, context: Context) -> np.ndarray:
+        pieces = {n: piece for part in self.parts for n, piece in context.result(part).items()}
+        found = np.concatenate([pieces[start] for start in sorted(pieces)])
+        if not self.rows:
+            return found
+        every = np.full((len(context.result(self.data)), found.shape[1]), np.nan, found.dtype)
+        every[context.result(self.rows)] = found
+        return every
+
+    def raw_inputs(self, context: Context) -> RawInputs:
+        """For a job that fine-tunes the backbone, and so is `neural`."""
+
+        def make() -> RawInputs:
+            table = context.result(self.data).table
+            if table.images is None and not table.has_text:
+                raise TransferlabError(
+                    "a backbone needs images or texts, and this data has neither"
+                )
+            return RawInputs.of(table.raw, self.backbone.pretrained(context), context.device)
+
+        return context.once((self.data, self.backbone), make)
+
+
+class EmbedPart(Job[dict[int, np.ndarray]]):
+    """Embeds every `parts`-th piece of the rows, and gives each piece by its first row."""
 
     stage = "features"
     neural = True
+    uses_every_core = True
 
-    data: Job
-    files: Sequence[Local] = ()
-    """The folders that its images, and a local backbone, lie in."""
-    backbone: FetchBackbone
-    part: int = 0
-    parts: int = 1
+    whole: Embedding
+    part: int
+    parts: int
 
-    def items(self, context: Context) -> Sequence[Any]:
-        return stored_items(context.folders[self.data], context.files)
-
-    def run(self, context: Context) -> None:
-        items, backbone = self.items(context), self.backbone.pretrained(context)
-        size = TEXTS_IN_A_PIECE if items and isinstance(items[0], str) else IMAGES_IN_A_PIECE
-        for start in track(range(0, len(items), size)[self.part :: self.parts], "pieces"):
-            if not (kept := context.checkpoints / f"{start}.npy").exists():
-                stream = io.BytesIO()
-                np.save(stream, backbone.embed(items[start : start + size], context.device))
+    def run(self, context: Context) -> dict[int, np.ndarray]:
+        raw, picked = self.whole.raw_inputs(context), self.whole.rows
+        rows = context.result(picked) if picked else raw.numbers
+        size = TEXTS_IN_A_PIECE if raw.takes == "texts" else IMAGES_IN_A_PIECE
+        pieces = {}
+        for start in track(range(0, len(rows), size)[self.part :: self.parts], "pieces"):
+            kept = context.checkpoints and context.checkpoints / f"{start}.npy"
+            if kept and kept.exists():
+                pieces[start] = np.load(kept)
+                continue
+            items = _picked(raw.items, rows[start : start + size])
+            pieces[start] = raw.backbone.embed(items, context.device)
+            if kept:
+                np.save(stream := io.BytesIO(), pieces[start])
                 write_bytes(kept, stream.getvalue())
-            write_bytes(context.output / kept.name, kept.read_bytes())
+        return pieces
 
 
-Part = TypeVar("Part", bound=EmbedPart)
-
-
-def embedding_parts(whole: Part, parts: int) -> list[Part]:
-    whole = replace(whole, files=[*whole.files, *whole.backbone.files])
-    return [replace(whole, name=f"{whole.name}.{n + 1}", part=n, parts=parts) for n in range(parts)]
-
-
-def joined_vectors(parts: Sequence[EmbedPart], context: Context) -> np.ndarray:
-    """A row for each item, in order."""
-    pieces = [piece for part in parts for piece in context.folders[part].glob("*.npy")]
-    return np.concatenate([np.load(piece) for piece in sorted(pieces, key=lambda p: int(p.stem))])
+def _picked(items: Sequence[Any], rows: np.ndarray) -> Sequence[Any]:
+    return items[rows] if isinstance(items, ImageFiles) else [items[row] for row in rows.tolist()]

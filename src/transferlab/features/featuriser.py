@@ -1,4 +1,4 @@
-"""The fitted step from counts to a learner's features. Every study and saved model uses it."""
+"""The fitted step from blocks to a learner's features. Every study and saved model uses it."""
 
 from dataclasses import dataclass, replace
 
@@ -22,6 +22,8 @@ LENGTH_BESIDE_TEXT = 0.3
 
 @dataclass(frozen=True)
 class Featuriser(Part):
+    tag = "featuriser"
+
     words: Words
     levels: Levels
     numbers: Numbers
@@ -32,61 +34,61 @@ class Featuriser(Part):
     @classmethod
     def fit(
         cls,
-        counts: FeatureBlocks,
+        blocks: FeatureBlocks,
         is_target: np.ndarray,
         encoding: Encoding = "scaled",
         labelled: int | None = None,
     ) -> "Featuriser":
         """Only the first `labelled` rows make a level or a number's range familiar."""
-        words = Words.fit(counts.words, counts.word_names)
-        columns = counts.categories.shape[1] + counts.numbers.shape[1]
-        beside_text = columns and (len(words.columns) or counts.vectors.shape[1])
+        words = Words.fit(blocks.words, blocks.word_names)
+        columns = blocks.categories.shape[1] + blocks.numbers.shape[1]
+        beside_text = columns and (len(words.columns) or blocks.vectors.shape[1])
         return cls(
             words,
-            Levels.fit(counts.categories[:labelled], counts.level_names, is_target[:labelled]),
-            Numbers.fit(counts.numbers, is_target, labelled),
+            Levels.fit(blocks.categories[:labelled], blocks.level_names, is_target[:labelled]),
+            Numbers.fit(blocks.numbers, is_target, labelled),
             LENGTH_BESIDE_TEXT / columns**0.5 if beside_text else 1.0,
             encoding,
         )
 
-    def transform(self, counts: FeatureBlocks) -> Matrix:
+    def transform(self, blocks: FeatureBlocks) -> Matrix:
         """Sparse if there are words, or levels that each have a column; else dense."""
-        words = [self.words.weigh(counts.words)] if len(self.words.columns) else []
+        words = [self.words.weigh(blocks.words)] if len(self.words.columns) else []
         if self.encoding == "raw":
-            dense = [self.levels.codes(counts.categories), counts.numbers, counts.vectors]
-            blocks = [np.hstack(dense), *words]
+            dense = [self.levels.codes(blocks.categories), blocks.numbers, blocks.vectors]
+            parts = [np.hstack(dense), *words]
         else:
-            levels = [self.levels.indicators(counts.categories)] if self.levels.width else []
-            numbers = self.numbers.standardise(counts.numbers)
-            blocks = [
+            levels = [self.levels.indicators(blocks.categories)] if self.levels.width else []
+            numbers = self.numbers.standardise(blocks.numbers)
+            parts = [
                 *words,
                 *(self.factor * block for block in (*levels, numbers)),
-                counts.vectors,
+                blocks.vectors,
             ]
-        blocks = [block for block in blocks if block.shape[1]]
+        parts = [part for part in parts if part.shape[1]]
         # If no word occurs twice, the learner still needs a column.
-        return side_by_side(*blocks) if blocks else np.zeros((len(counts), 1))
+        return side_by_side(*parts) if parts else np.zeros((len(blocks), 1))
 
-    def categorical(self, counts: FeatureBlocks) -> tuple[int, ...]:
+    def categorical(self, blocks: FeatureBlocks) -> tuple[int, ...]:
         """The features that are codes of levels."""
-        return tuple(range(counts.categories.shape[1])) if self.encoding == "raw" else ()
+        return tuple(range(blocks.categories.shape[1])) if self.encoding == "raw" else ()
 
     def portable(self) -> "Featuriser":
-        """With only the words and levels in use. It then takes the counts that `count` makes."""
+        """With only the words and levels in use. It then takes what `blocks` makes."""
         return replace(self, words=self.words.portable(), levels=self.levels.portable())
 
-    def count(self, table: Table, tokens: Tokens) -> FeatureBlocks:
-        counts = FeatureBlocks.of(table, tokens, self.words.names)
-        return replace(counts, categories=self.levels.find(table), level_names=self.levels.names)
+    def blocks(self, table: Table, tokens: Tokens) -> FeatureBlocks:
+        blocks = FeatureBlocks.of(table, tokens, self.words.names)
+        return replace(blocks, categories=self.levels.find(table), level_names=self.levels.names)
 
-    def unfamiliar(self, counts: FeatureBlocks) -> np.ndarray:
+    def unfamiliar(self, blocks: FeatureBlocks) -> np.ndarray:
         """Rows with a number far outside the training range, or with little that is known."""
-        far = self.numbers.far_out(counts.numbers)
+        far = self.numbers.far_out(blocks.numbers)
         if len(self.words.columns):
-            words: sparse.csr_array = counts.words[:, self.words.columns]
+            words: sparse.csr_array = blocks.words[:, self.words.columns]
             return np.asarray(far | (np.diff(words.indptr) == 0))
-        if counts.vectors.shape[1]:
+        if blocks.vectors.shape[1]:
             return far
         # With no text to go by, each category matters.
-        known, surprising = self.levels.familiarity(counts.categories)
-        return np.asarray(far | surprising | (np.isnan(counts.numbers).all(axis=1) & ~known))
+        known, surprising = self.levels.familiarity(blocks.categories)
+        return np.asarray(far | surprising | (np.isnan(blocks.numbers).all(axis=1) & ~known))

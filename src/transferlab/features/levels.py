@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
-from transferlab.datasets.table import ABSENT, Table
+from transferlab.datasets.inputs import ABSENT
+from transferlab.datasets.table import Table
 from transferlab.datasets.user_files.names import match_keys, name_key
 from transferlab.parts import Part
 
@@ -21,6 +22,8 @@ RARE_SHARE = 0.05
 
 @dataclass(frozen=True)
 class Levels(Part):
+    tag = "levels"
+
     names: list[str]
     """What the counts' categories are indices into."""
     ranks: np.ndarray

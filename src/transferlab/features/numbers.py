@@ -17,6 +17,8 @@ MOST_SOURCE_ROWS = 50_000
 
 @dataclass(frozen=True)
 class Numbers(Part):
+    tag = "numbers"
+
     means: np.ndarray
     spreads: np.ndarray
     ranges: np.ndarray

@@ -4,8 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from transferlab.datasets.image_files import ImageFiles
-from transferlab.datasets.user_files.images import thumbnail
+from transferlab.datasets.image_files import ImageFiles, thumbnail
 
 THUMBNAILS_AT_ONCE = 256
 

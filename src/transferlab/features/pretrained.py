@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal
 
 import numpy as np
 
@@ -19,6 +19,8 @@ Takes = Literal["texts", "images"]
 
 @dataclass(frozen=True)
 class Pretrained(Part):
+    tag = "backbone"
+
     name: str
     revision: str | None
     sha256: str | None
@@ -28,10 +30,6 @@ class Pretrained(Part):
     image_size: int | None = None
     pools_patches: bool = True
     """Not so in saved models before format 4, which took a first token even if it was a patch."""
-
-    @classmethod
-    def from_state(cls, state: dict[str, Any]) -> Self:
-        return super().from_state({"pools_patches": False} | state)
 
     @classmethod
     def of(cls, backbone: Backbone) -> "Pretrained":

@@ -49,11 +49,11 @@ class WithRawInputs:
     """Features that end in a backbone's vectors. Rows can be picked, but no column changed."""
 
     features: Matrix
-    originals: RawInputs
+    raw_inputs: RawInputs
 
     @property
     def shape(self) -> tuple[int, ...]:
         return tuple(self.features.shape)
 
     def __getitem__(self, index: np.ndarray | slice) -> WithRawInputs:
-        return WithRawInputs(self.features[index], self.originals.rows(index))
+        return WithRawInputs(self.features[index], self.raw_inputs.rows(index))

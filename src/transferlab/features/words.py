@@ -12,6 +12,8 @@ FEWEST_ROWS_FOR_A_WORD = 2
 
 @dataclass(frozen=True)
 class Words(Part):
+    tag = "words"
+
     names: list[str]
     """Of the counts' columns."""
     columns: np.ndarray

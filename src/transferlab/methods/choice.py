@@ -10,6 +10,8 @@ from transferlab.methods.predictor import Predictor
 
 @dataclass(frozen=True)
 class Choice(Predictor):
+    tag = "choice"
+
     chosen: str
     """For the report."""
     model: Predictor

@@ -3,6 +3,7 @@
 import numpy as np
 
 from transferlab.datasets.sampling import stratified_folds
+from transferlab.datasets.targets.classes import ClassTarget
 from transferlab.features.matrix import Matrix
 from transferlab.methods.linear.design import SolverRows
 
@@ -24,7 +25,7 @@ def proxy_a_distance(
         ]
     )
     features, domains = features[rows], is_target[rows].astype(int)
-    solver_rows, mistakes = SolverRows(features, domains, 2), 0
+    solver_rows, mistakes = SolverRows(features, domains, ClassTarget.numbered(2)), 0
     for fold in stratified_folds(domains, groups[rows], 5, random):
         model = solver_rows.fit(
             np.isin(np.arange(len(rows)), fold, invert=True).astype(float), cost=1.0

@@ -14,6 +14,8 @@ DOMAIN_FLAG = "Add a column that says which domain a row is from."
 
 @dataclass(frozen=True)
 class AsTarget(Predictor):
+    tag = "domain-flag"
+
     model: Predictor
 
     @property

@@ -11,11 +11,11 @@ import numpy as np
 from pydantic import Field, ValidationError, field_validator, model_validator
 
 from transferlab.errors import unknown
-from transferlab.methods.foreign import as_predictor
 from transferlab.methods.learners import linear
 from transferlab.methods.options import COST, SOURCE_WORTH, Cost, LearnerOptions
 from transferlab.methods.predictor import Predictor
 from transferlab.methods.problem import Problem
+from transferlab.methods.wrapped import as_predictor
 from transferlab.options import Encoding, LearnerEntry, MethodOptions
 
 PACKAGE = "transferlab.methods.learners"
@@ -70,7 +70,7 @@ class Learner:
             start = None if start is None else start[used]
         extra = [] if start is None else [start]
         model = import_module(self.module).fit(problem, weights, self.options, *extra)
-        return as_predictor(model, problem.classes)
+        return as_predictor(model, problem.target)
 
 
 def _is_plug_in(stem: str) -> bool:
@@ -105,7 +105,7 @@ class LearningOptions(MethodOptions):
             raise ValueError("declined: it needs weights for the rows, and its learner takes none")
         if self.needs_starting_scores and not offered.takes_starting_scores:
             raise ValueError("declined: its learner cannot start from another model's scores")
-        if offered.encoding == "originals" and not self.passes_features_on:
+        if offered.encoding == "backbone" and not self.passes_features_on:
             raise ValueError("declined: it works on the features, so its network needs `blocks: 0`")
         if self.cost and not isinstance(offered, linear.Options):
             raise ValueError("`cost` is for the linear learner; put others' settings in `learner`")

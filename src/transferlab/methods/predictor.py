@@ -34,6 +34,8 @@ class Predictor(Part):
 class Sum(Predictor):
     """Each member's scores times its factor, added up."""
 
+    tag = "sum"
+
     members: Sequence[Predictor]
     factors: np.ndarray
 

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from transferlab.datasets.targets.target import Target
 from transferlab.features.matrix import Matrix
 from transferlab.methods.linear.design import SolverRows
 from transferlab.methods.options import CLASSIFIER_COST, COST_WITHOUT_TARGET_LABELS
@@ -23,10 +24,9 @@ class Problem:
     features: Matrix
     """(rows, columns), sparse or dense, for the labelled rows of both domains."""
     labels: np.ndarray
-    """Numbers, or classes from 0 to `classes` − 1."""
+    """As the `target` has them: numbers, or classes from 0."""
     is_target: np.ndarray
-    classes: int | None
-    """None in regression."""
+    target: Target
     groups: np.ndarray
     """Rows with the same number are related, and must not straddle a split."""
     seed: int = 0
@@ -46,9 +46,14 @@ class Problem:
         usual = CLASSIFIER_COST if self.is_target.any() else COST_WITHOUT_TARGET_LABELS
         object.__setattr__(self, "classifier_cost", self.classifier_cost or usual)
 
+    @property
+    def classes(self) -> int | None:
+        """The number of classes, or None if the target is of another kind."""
+        return self.target.width if self.target.is_categorical else None
+
     @cached_property
     def solver_rows(self) -> SolverRows:
-        return SolverRows(self.features, self.labels, self.classes)
+        return SolverRows(self.features, self.labels, self.target)
 
     @property
     def random_state(self) -> int:
@@ -71,6 +76,11 @@ class Problem:
     def even_weights(self) -> np.ndarray:
         """As if all rows were of one domain."""
         return domain_weights(self.labels, np.ones(len(self.labels), bool), self.classes, 0)
+
+    def require(self, *kinds: type[Target]) -> None:
+        """Decline any other kind of target."""
+        if not isinstance(self.target, kinds):
+            raise Declined(f"it is for {' and '.join(kind.kind for kind in kinds)} only")
 
     def require_source(self) -> None:
         if self.is_target.all():

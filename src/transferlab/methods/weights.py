@@ -2,14 +2,7 @@
 
 import numpy as np
 
-
-def class_shares(labels: np.ndarray, classes: int, counts: np.ndarray | None = None) -> np.ndarray:
-    """The labels' shares, shrunk toward equal ones as far as chance explains the difference."""
-    totals = np.bincount(labels, counts, classes)
-    shares = totals / (totals.sum() or 1)
-    chi_square = totals.sum() * classes * float(np.sum((shares - 1 / classes) ** 2))
-    shrinkage = (classes - 1) / max(chi_square, classes - 1, 1)  # James and Stein's
-    return np.asarray((1 - shrinkage) * shares + shrinkage / classes)
+from transferlab.datasets.targets.classes import class_shares
 
 
 def domain_weights(

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from transferlab.datasets.files import DataFile, Local
-from transferlab.datasets.named import Dataset
+from transferlab.datasets.reading import DatasetModule
 from transferlab.errors import ParameterError, TransferlabError, unknown
 from transferlab.model.method import Method
 from transferlab.model.sweeps import is_sweep, method_of
@@ -96,7 +96,7 @@ def _packaged_datasets(package: str) -> dict[str, Path]:
     return plug_in_files(PACKAGE / "datasets" / package)
 
 
-def resolve_dataset(name: str, package: str, path: str, folder: Path) -> Dataset:
+def resolve_dataset(name: str, package: str, path: str, folder: Path) -> DatasetModule:
     """One in transferlab's `datasets/<package>/`, or in the study folder's `datasets/`."""
     available = _packaged_datasets(package)
     own = plug_in_files(folder / "datasets")
@@ -115,4 +115,4 @@ def resolve_dataset(name: str, package: str, path: str, folder: Path) -> Dataset
         raise ParameterError(path, f"the FILES of {name} must be a list of `Local` or `Download`")
     if not callable(getattr(code, "load", None)):
         raise ParameterError(path, f"{name} has no function `load`")
-    return Dataset(code.__name__, tuple(files))
+    return DatasetModule(code.__name__, tuple(files))

@@ -1,55 +1,150 @@
-"""What each method's gain is measured against: the same learner, without the transfer."""
+"""A study's methods, each with its features and with the baseline that its gain is against.
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+A baseline has the method's features and learner, and lacks only the transfer.
+"""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import chain, count
+from pathlib import Path
 from types import ModuleType
 
-from transferlab.errors import TransferlabError
+from transferlab.errors import ParameterError, TransferlabError, unknown
+from transferlab.methods.fewshot import adapter
+from transferlab.methods.fewshot.options import ClassifierOptions
 from transferlab.methods.instance import source_only, target_only
+from transferlab.model.catalog import METHOD_PACKAGES, MethodEntry, resolve_methods
 from transferlab.model.method import Method
-from transferlab.model.sweeps import method_of
+from transferlab.model.sweeps import is_sweep, method_of
 from transferlab.options import BASELINE, LearnerEntry, MethodOptions
 from transferlab.validation import SWEEP
 
-Methods = Mapping[str, Method[MethodOptions]]
+AnyMethod = Method[MethodOptions]
 
 
-def with_baselines(methods: Methods) -> tuple[Methods, dict[str, str]]:
-    """The methods with any baseline that they lack, and the name of each one's baseline.
+@dataclass(frozen=True)
+class Lineup:
+    methods: Mapping[str, AnyMethod]
+    baselines: Mapping[str, str]
+    """For each method but `target-only`."""
 
-    A baseline with another learner is itself set against `target-only`, to show what that adds.
-    Adaptation with no target labels is set against `source-only`. A method that declares its
-    settings `without_source` is set against those, and they against `target-only`.
-    """
-    every = dict(methods) if BASELINE in methods else {BASELINE: _baseline(BASELINE), **methods}
-    against = {}
-    for name, method in methods.items():
-        if alone := _without_source(method):
-            if not (found := _with_settings(every, alone)):
-                found = _first_free([alone.name], every)
-                every[found] = replace(alone, name=found)
-            against[name] = found
-    for name, method in list(every.items()):
-        options, learners = method.options, _learners(method)
+    @classmethod
+    def of(
+        cls,
+        entries: Mapping[str, MethodEntry],
+        features: Collection[str],
+        usual_features: str,
+        path: str,
+        folder: Path | None,
+        packages: Sequence[str] = METHOD_PACKAGES,
+        further: Mapping[str, tuple[str, type[MethodOptions]]] = {},
+    ) -> "Lineup":
+        """From `methods:` in params.yaml, at `path`, with any baseline that it lacks.
+
+        A method's name, or its `use`, may start with one of the `features` and a `+`.
+        """
+        methods, missing = {}, dict.fromkeys({BASELINE} - set(entries))
+        for name, entry in {**missing, **entries}.items():
+            settings, place = dict(entry or {}), f"{path}.{name}"
+            if not re.fullmatch(r"[A-Za-z0-9][\w+-]{0,80}", name, re.ASCII):
+                raise ParameterError(place, "a name holds letters, digits, '+' and '-'")
+            kind, used = name.rpartition("+")[0], settings.get("use", name)
+            if not is_sweep(used):
+                own, _, used = str(used).rpartition("+")
+                kind = own or kind
+            if kind and kind not in features:
+                raise ParameterError(place, unknown("features", kind, features))
+            block = {name: settings | {"use": used}}
+            found = resolve_methods(block, packages, MethodOptions, path, folder, further, True)
+            methods[name] = replace(_on_rows(found[name], place), features=kind or usual_features)
+        return _Baselines(methods).lineup()
+
+    def adding(self, method: AnyMethod, baseline: str = BASELINE) -> "Lineup":
+        return Lineup(
+            {**self.methods, method.name: method}, {**self.baselines, method.name: baseline}
+        )
+
+
+def plain_method(
+    name: str, module: ModuleType, learners: Sequence[LearnerEntry], features: str
+) -> AnyMethod:
+    """`target-only` or `source-only`. Among several learners it chooses, as its method does."""
+    settings = {"learner": {SWEEP: list(learners)} if len(learners) > 1 else learners[0]}
+    found = method_of(name, module.__name__, settings, name, module.Options.model_validate)
+    return replace(found, features=features)
+
+
+class _Baselines:
+    def __init__(self, listed: Mapping[str, AnyMethod]) -> None:
+        self._methods = dict(listed)
+
+    def lineup(self) -> Lineup:
+        against = {
+            name: self._with_settings(alone)
+            for name, method in list(self._methods.items())
+            if (alone := _without_source(method))
+        }
+        for name, method in list(self._methods.items()):
+            options = method.options
+            is_transfer = options.uses_source or options.transductive
+            if name not in (BASELINE, *against) and is_transfer and (found := self._plain(method)):
+                against[name] = found
+        kinds = list(dict.fromkeys(method.features for method in self._methods.values()))
+        ordered = sorted(self._methods.values(), key=lambda method: kinds.index(method.features))
+        for method in ordered:  # another baseline shows what its learner or its features add
+            own = f"{self._prefix(method)}{BASELINE}"
+            against.setdefault(
+                method.name, own if own in {*self._methods} - {method.name} else BASELINE
+            )
+        baselines = {one.name: against[one.name] for one in ordered if one.name != BASELINE}
+        return Lineup({method.name: method for method in ordered}, baselines)
+
+    def _plain(self, method: AnyMethod) -> str | None:
+        """`target-only` with its learner; for adapting with no target labels, `source-only`."""
+        options, learners = method.options, method.learners
         adapts = options.transductive and not options.uses_target_labels
-        if adapts and not learners:
-            learners = ["linear"]
-        if name in against or not learners or not (options.uses_source or options.transductive):
-            continue
-        plain = source_only if adapts else target_only
-        if not (found := _with_learners(every, learners, plain)):
-            found = _free_name(learners, every, plain)
-            every[found] = _baseline(found, learners, plain)
-        against[name] = found
-    return every, {name: against.get(name, BASELINE) for name in every if name != BASELINE}
+        if not (learners or adapts or self._prefix(method)):
+            return None
+        module, learners = source_only if adapts else target_only, learners or ["linear"]
+        for name in (BASELINE, *self._methods):
+            other = self._methods[name]
+            is_plain = isinstance(other.options, module.Options) or (
+                name == BASELINE and not adapts
+            )
+            if is_plain and (other.features, other.learners) == (method.features, learners):
+                return name
+        stem, first = module.__name__.rpartition(".")[2].replace("_", "-"), learners[0]
+        used = first if isinstance(first, str) else first.get("estimator", first["use"])
+        word = str(used).rpartition(".")[2].lower() if len(learners) == 1 else "swept"
+        names = [stem] * (learners == ["linear"]) + [f"{stem}-{word}"]
+        return self._add(plain_method(stem, module, learners, method.features), names)
+
+    def _with_settings(self, wanted: AnyMethod) -> str:
+        def identity(method: AnyMethod) -> object:
+            return method.features, [(s.module, s.options.model_dump()) for s in method.settings]
+
+        alike = (name for name, one in self._methods.items() if identity(one) == identity(wanted))
+        return next(alike, None) or self._add(wanted, [wanted.name])
+
+    def _add(self, method: AnyMethod, names: list[str]) -> str:
+        """Under the first of these names that is free."""
+        candidates = chain(names, (f"{names[-1]}-{n}" for n in count(2)))
+        prefixed = (self._prefix(method) + name for name in candidates)
+        name = next(name for name in prefixed if name not in self._methods)
+        self._methods[name] = replace(method, name=name)
+        return name
+
+    def _prefix(self, method: AnyMethod) -> str:
+        return "" if method.features == self._methods[BASELINE].features else f"{method.features}+"
 
 
-def _without_source(method: Method[MethodOptions]) -> Method[MethodOptions] | None:
-    """With the same sweep, but for the options that it fixes."""
+def _without_source(method: AnyMethod) -> AnyMethod | None:
+    """By the settings that it declares, with the same sweep but for the options that they fix."""
     if not method.options.uses_source:
         return None
-    settings: list[Method[MethodOptions]] = []
+    name = method.options.name_without_source or f"{BASELINE}-{method.name.rpartition('+')[2]}"
+    settings: list[AnyMethod] = []
     for setting in method.settings:
         if (options := setting.options.without_source) is None:
             return None
@@ -61,46 +156,20 @@ def _without_source(method: Method[MethodOptions]) -> Method[MethodOptions] | No
         fixed = {key for key, value in options if value != getattr(setting.options, key, None)}
         values = {k: text for k, text in setting.values.items() if k.split(".")[0] not in fixed}
         if all(options != other.options for other in settings):
-            settings.append(Method(f"{BASELINE}-{method.name}", method.module, options, (), values))
-    return replace(settings[0], sweep=settings if len(settings) > 1 else (), values={})
+            settings.append(Method(name, method.module, options, (), values))
+    sweep = settings if len(settings) > 1 else ()
+    return replace(settings[0], sweep=sweep, values={}, features=method.features)
 
 
-def _with_settings(methods: Methods, wanted: Method[MethodOptions]) -> str | None:
-    def settings(method: Method[MethodOptions]) -> list[tuple[str, object]]:
-        return [(setting.module, setting.options.model_dump()) for setting in method.settings]
-
-    return next((name for name in methods if settings(methods[name]) == settings(wanted)), None)
-
-
-def _learners(method: Method[MethodOptions]) -> list[LearnerEntry]:
-    """More than one where a sweep chooses it. The baseline then has the same choice."""
-    learners = [setting.options.baseline_learner for setting in method.settings]
-    return list({repr(learner): learner for learner in learners if learner}.values())
-
-
-def _baseline(
-    name: str, learners: Sequence[LearnerEntry] = ("linear",), plain: ModuleType = target_only
-) -> Method[MethodOptions]:
-    settings = {"learner": {SWEEP: list(learners)} if len(learners) > 1 else learners[0]}
-    return method_of(name, plain.__name__, settings, name, plain.Options.model_validate)
-
-
-def _with_learners(methods: Methods, learners: list[LearnerEntry], plain: ModuleType) -> str | None:
-    for name in (BASELINE, *methods):
-        is_the_baseline = name == BASELINE and plain is target_only
-        is_plain = is_the_baseline or isinstance(methods[name].options, plain.Options)
-        if is_plain and _learners(methods[name]) == learners:
-            return name
-    return None
-
-
-def _free_name(learners: list[LearnerEntry], taken: Methods, plain: ModuleType) -> str:
-    learner, stem = learners[0], plain.__name__.rpartition(".")[2].replace("_", "-")
-    used = learner if isinstance(learner, str) else learner.get("estimator", learner["use"])
-    word = str(used).rpartition(".")[2].lower() if len(learners) == 1 else "swept"
-    return _first_free([stem] * (learners == ["linear"]) + [f"{stem}-{word}"], taken)
-
-
-def _first_free(names: list[str], taken: Methods) -> str:
-    numbered = (f"{names[-1]}-{n}" for n in count(2))
-    return next(name for name in chain(names, numbered) if name not in taken)
+def _on_rows(method: AnyMethod, path: str) -> AnyMethod:
+    """A few-shot classifier takes the labelled rows as one support set."""
+    options = method.options
+    if not isinstance(options, ClassifierOptions):
+        return method
+    if options.transductive or not options.uses_encoder or options.trains_encoder:
+        raise ParameterError(path, "only an inductive classifier of embeddings can be used here")
+    if options.base_examples:
+        raise ParameterError(path, "it needs the `pretrain_on` of a `few-shot` study")
+    wrapped = adapter.Options(classifier=method.module, settings=options.model_dump(mode="json"))
+    sweep = [_on_rows(setting, path) for setting in method.sweep]
+    return replace(method, module=adapter.__name__, options=wrapped, sweep=sweep)

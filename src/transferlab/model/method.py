@@ -6,7 +6,8 @@ from importlib import import_module
 from types import ModuleType
 from typing import Generic, TypeVar
 
-from transferlab.options import MethodOptions
+from transferlab.model.recipe import Recipe
+from transferlab.options import LearnerEntry, MethodOptions
 
 Options = TypeVar("Options", bound=MethodOptions, covariant=True)
 
@@ -21,6 +22,27 @@ class Method(Generic[Options]):
     """Each setting that `{sweep: [...]}` gives it, for the protocol to choose from."""
     values: Mapping[str, str] = field(default_factory=dict, hash=False)
     """For one such setting, the swept values by their dotted keys."""
+    features: str = ""
+    """What stands before the `+` in its name, or else the study's usual features."""
+
+    @property
+    def recipe(self) -> Recipe:
+        return Recipe(self.module, self.options)
+
+    @property
+    def tunes_backbone(self) -> bool:
+        return any(setting.recipe.tunes_backbone for setting in self.settings)
+
+    @property
+    def is_source_alone(self) -> bool:
+        """It sees no target row, with a label or without."""
+        return not (self.options.uses_target_labels or self.options.transductive)
+
+    @property
+    def learners(self) -> list[LearnerEntry]:
+        """More than one where a sweep chooses it."""
+        learners = [setting.options.baseline_learner for setting in self.settings]
+        return list({repr(learner): learner for learner in learners if learner}.values())
 
     @property
     def settings(self) -> Sequence["Method[Options]"]:

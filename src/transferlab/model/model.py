@@ -4,65 +4,76 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from transferlab.datasets.targets.target import Target
 from transferlab.datasets.user_files.names import column_names
 from transferlab.errors import TransferlabError
 from transferlab.model.blend import Blend
+from transferlab.model.detectors import Detector
 from transferlab.model.folder import write_model_folder
-from transferlab.model.inputs import Cases, ImageInputs, KnownWords, Likeness, TableInputs
+from transferlab.model.readers import Cases, ImageReader, Reading, TableReader
 from transferlab.parts import Part, pack
 from transferlab.process_state import caller_state_kept
 
 if TYPE_CHECKING:
     import pandas as pd
 
-UNSURE_BELOW = 0.6
-ClassType = Literal["text", "integer", "boolean"]
-
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Model(Part):
-    """Takes the path of a table, an image or a folder of images; a data frame; a dictionary of
-    lists; or a list of dictionaries, of texts or of image paths.
+    """A fitted blend, with all that it takes to read new rows and to say how sure it is.
 
-    There is an answer for each row, in order. A blank row's is None or NaN.
+    Its methods take `rows`: the path of a table, an image or a folder of images; a data frame; a
+    dictionary of lists; or a list of dictionaries, of texts or of image paths. `encoding` is that
+    of a CSV file, if it is not detected rightly. There is a prediction for each row, in order, and
+    a blank row's is None or NaN.
+
+    Example:
+        >>> import transferlab
+        >>> rows = {"width": [n / 2 for n in range(20)], "label": ["narrow"] * 10 + ["wide"] * 10}
+        >>> model = transferlab.compare(rows).model
+        >>> model.predict({"width": [0.7, 8.2]}).tolist()
+        ['narrow', 'wide']
+        >>> model.describe({"width": [0.7]}).columns.tolist()
+        ['prediction', 'probability', 'unsure']
     """
 
+    tag = "model"
+
     method: str
-    inputs: TableInputs | ImageInputs
+    reader: TableReader | ImageReader
     blend: Blend
-    class_names: list[str]
-    """Empty in regression."""
-    preferences: np.ndarray | float = 1.0
-    """What each class's probability is multiplied by before the largest wins."""
-    half_range: float = 0.0
-    """For numbers: most held-out labels lay this near their prediction."""
-    checks: Sequence[Likeness | KnownWords] = ()
-    """Further tests of whether an input is unlike the training rows."""
-    class_type: ClassType = "text"
-    """How classes are given back. Only a data frame says that its labels are not text."""
+    target: Target
+    detectors: Sequence[Detector] = ()
     notices: list[str] = field(default_factory=list)
-    """What there was to say about the last input, such as files that were not images."""
+    """What there was to say about the last input, such as cells that could not be read."""
 
     def __repr__(self) -> str:
         what = f"{len(self.class_names)} classes" if self.class_names else "a number"
         return f"<transferlab model: {self.method}, predicting {what}>"
 
     @property
+    def class_names(self) -> list[str]:
+        return self.target.class_names or []
+
+    @property
     def classes_(self) -> np.ndarray:
-        return typed_classes(self.class_names, self.class_type)
+        return self.target.named(np.arange(len(self.class_names)))
 
     def predict(self, rows: Any, *, encoding: str | None = None) -> np.ndarray:
-        cases = self._read(rows, encoding)
-        return self._predictions(self.assess(cases)[0], cases)
+        """Each row's class, as the user wrote it, or its number."""
+        reading = self._read(rows, encoding)
+        labels = self.target.decode(self.assess(reading.cases)[0])
+        return _with_blanks(self.target.named(labels), reading.blank)
 
     def predict_proba(self, rows: Any, *, encoding: str | None = None) -> np.ndarray:
-        """A column for each of `classes_`."""
+        """Calibrated probabilities, with a column for each of `classes_`."""
         self._require_classes()
-        return self.assess(self._read(rows, encoding))[0]
+        reading = self._read(rows, encoding)
+        return _with_blanks(self.assess(reading.cases)[0], reading.blank)
 
     def describe(
         self,
@@ -72,40 +83,24 @@ class Model(Part):
         probabilities: bool = False,
         encoding: str | None = None,
     ) -> "pd.DataFrame":
-        """What `transferlab predict` prints. `keep` names columns of the input to carry along.
+        """What `transferlab predict` prints, on the index of `rows` if they are a data frame.
 
-        It has the index of a data frame, so that its columns can be assigned to that frame.
+        Args:
+            keep: Columns of the input to carry along, such as an identifier.
+            probabilities: Whether to add a column for each class.
         """
-        if probabilities:
-            self._require_classes()
-        cases = self._read(rows, encoding, column_names(keep))
-        found = self.tabulate(cases, *self.assess(cases), probabilities)
-        has_index = hasattr(rows, "iloc") and len(rows) == len(found)
-        return found.set_axis(rows.index) if has_index else found
-
-    def tabulate(
-        self, cases: Cases, answers: np.ndarray, unsure: np.ndarray, probabilities: bool = False
-    ) -> "pd.DataFrame":
-        """Takes what `assess` gives."""
         import pandas as pd
 
-        found = {"prediction": self._predictions(answers, cases)}
-        if self.class_names:
-            found["probability"] = answers[np.arange(len(answers)), self.decide(answers)]
-            unsure |= found["probability"] < UNSURE_BELOW
-        else:
-            least = -np.inf if self.blend.least is None else self.blend.least
-            found["low"] = np.maximum(answers[:, 0] - self.half_range, least)
-            found["high"] = answers[:, 0] + self.half_range
-        found["unsure"] = (
-            np.where(cases.blank, np.array(None), unsure) if cases.blank.any() else unsure
-        )
         if probabilities:
-            found |= {
-                f"probability of {n}": p for n, p in zip(self.class_names, answers.T, strict=True)
-            }
-        shown = {f"input {name}" if name in found else name: c for name, c in cases.shown.items()}
-        return pd.DataFrame(shown | found)
+            self._require_classes()
+        reading = self._read(rows, encoding, column_names(keep))
+        predictions, unfamiliar = self.assess(reading.cases)
+        columns = self.columns(predictions, unfamiliar | reading.misread, probabilities)
+        found = {name: _with_blanks(column, reading.blank) for name, column in columns.items()}
+        shown = {f"input {name}" if name in found else name: c for name, c in reading.shown.items()}
+        has_index = hasattr(rows, "iloc") and len(rows) == len(reading.blank)
+        frame = pd.DataFrame(shown | found)
+        return frame.set_axis(rows.index) if has_index else frame
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Into a new or empty folder, or over a saved model. `transferlab.load` opens it."""
@@ -117,36 +112,44 @@ class Model(Part):
 
     @caller_state_kept()
     def assess(self, cases: Cases) -> tuple[np.ndarray, np.ndarray]:
-        """Probabilities or numbers, and which rows are unlike the training rows."""
-        answers, unfamiliar = self.blend.answers(cases)
-        answers[cases.blank] = np.nan
-        for check in self.checks:
-            unfamiliar = unfamiliar | check.unfamiliar(cases)
-        return answers, unfamiliar | cases.misread
+        """The predictions, and which cases are unlike the training rows."""
+        if not len(cases.table):
+            return np.empty((0, self.target.width)), np.empty(0, bool)
+        predictions, unfamiliar = self.blend.predictions(cases)
+        for detector in self.detectors:
+            unfamiliar = unfamiliar | detector.unfamiliar(cases)
+        return self.target.clip(predictions), unfamiliar
 
-    def decide(self, probabilities: np.ndarray) -> np.ndarray:
-        return np.asarray((probabilities * self.preferences).argmax(axis=1))
+    def columns(
+        self, predictions: np.ndarray, unfamiliar: np.ndarray, probabilities: bool = False
+    ) -> dict[str, np.ndarray]:
+        """Those of `describe`, from what `assess` gives."""
+        target = self.target
+        found = {"prediction": target.named(target.decode(predictions))}
+        found |= target.describe(predictions)
+        found["unsure"] = unfamiliar | target.is_unsure(predictions)
+        return found | (self.probability_columns(predictions) if probabilities else {})
 
-    def _predictions(self, answers: np.ndarray, cases: Cases) -> np.ndarray:
-        if not self.class_names:
-            return answers[:, 0]
-        found = self.classes_[self.decide(answers)]
-        return np.where(cases.blank, np.array(None), found) if cases.blank.any() else found
+    def probability_columns(self, predictions: np.ndarray) -> dict[str, np.ndarray]:
+        each = zip(self.class_names, predictions.T, strict=False)
+        return {f"probability of {name}": column for name, column in each}
 
     @caller_state_kept()
-    def _read(self, rows: Any, encoding: str | None, keep: Sequence[str] = ()) -> Cases:
+    def _read(self, rows: Any, encoding: str | None, keep: Sequence[str] = ()) -> Reading:
         if not isinstance(rows, str | os.PathLike) and not len(rows):
             raise TransferlabError("there are no rows to predict")
-        cases = self.inputs.read(rows, encoding, keep)
-        self.notices[:] = cases.notices
-        return cases
+        reading = self.reader.read(rows, encoding, keep)
+        self.notices[:] = reading.notices
+        return reading
 
     def _require_classes(self) -> None:
         if not self.class_names:
             raise TransferlabError("this model predicts a number, so it has no probabilities")
 
 
-def typed_classes(names: Sequence[str], kind: ClassType) -> np.ndarray:
-    if kind == "boolean":
-        return np.array([name.lower() == "true" for name in names])
-    return np.array(list(map(int, names))) if kind == "integer" else np.array(names, object)
+def _with_blanks(values: np.ndarray, blank: np.ndarray) -> np.ndarray:
+    if not blank.any():
+        return values
+    found = np.full((len(blank), *values.shape[1:]), np.nan if values.dtype.kind == "f" else None)
+    found[~blank] = values
+    return found

@@ -5,43 +5,43 @@ from importlib import import_module
 
 import numpy as np
 
+from transferlab.datasets.targets.target import Target
 from transferlab.features.blocks import FeatureBlocks
 from transferlab.features.featuriser import Featuriser
 from transferlab.features.matrix import Matrix, side_by_side
 from transferlab.features.raw_inputs import NO_BACKBONE, WithRawInputs
-from transferlab.methods.foreign import as_predictor
 from transferlab.methods.instance import source_only
 from transferlab.methods.learning import Learner
 from transferlab.methods.predictor import Predictor
 from transferlab.methods.problem import Declined, Problem
+from transferlab.methods.wrapped import as_predictor
 from transferlab.options import MethodOptions
 from transferlab.parts import Part
 
 
 @dataclass(frozen=True)
 class Fitted(Part):
+    tag = "fitted"
+
     featuriser: Featuriser
     predictor: Predictor
     source_model: "Fitted | None" = None
 
-    def scores(self, counts: FeatureBlocks, source_scores: np.ndarray | None = None) -> np.ndarray:
-        return self.predictor.scores(self.features(counts, source_scores))
-
-    def predict(self, counts: FeatureBlocks) -> np.ndarray:
-        return self.predictor.predict(self.features(counts))
+    def scores(self, blocks: FeatureBlocks, source_scores: np.ndarray | None = None) -> np.ndarray:
+        return self.predictor.scores(self.features(blocks, source_scores))
 
     def portable(self) -> "Fitted":
         return replace(self, featuriser=self.featuriser.portable())
 
-    def features(self, counts: FeatureBlocks, source_scores: np.ndarray | None = None) -> Matrix:
-        features = self.featuriser.transform(counts)
-        if self.featuriser.encoding == "originals":
-            if counts.originals is None:
+    def features(self, blocks: FeatureBlocks, source_scores: np.ndarray | None = None) -> Matrix:
+        features = self.featuriser.transform(blocks)
+        if self.featuriser.encoding == "backbone":
+            if blocks.raw_inputs is None:
                 raise Declined(NO_BACKBONE)
-            return WithRawInputs(features, counts.originals)
+            return WithRawInputs(features, blocks.raw_inputs)
         if self.source_model is None:
             return features
-        known = self.source_model.scores(counts) if source_scores is None else source_scores
+        known = self.source_model.scores(blocks) if source_scores is None else source_scores
         return side_by_side(features, known)
 
 
@@ -49,12 +49,12 @@ class Fitted(Part):
 class Training:
     """All that a protocol lets a method see. It holds no test label."""
 
-    counts: FeatureBlocks
+    blocks: FeatureBlocks
     """The labelled rows, and after them any unlabelled target rows."""
     labels: np.ndarray
     is_target: np.ndarray
     groups: np.ndarray
-    classes: int | None
+    target: Target
     seed: int
     source_models: dict[str, Fitted] = field(default_factory=dict)
     """Trainings with the very same source rows and labels may share this."""
@@ -67,7 +67,7 @@ class Training:
         picked = np.flatnonzero(chosen)
         known = self.labels[picked], self.is_target[picked], self.groups[picked]
         domains = None if self.domains is None else self.domains[picked]
-        return Training(self.counts.rows(picked), *known, self.classes, self.seed, domains=domains)
+        return Training(self.blocks.rows(picked), *known, self.target, self.seed, domains=domains)
 
 
 @dataclass(frozen=True)
@@ -78,24 +78,24 @@ class Recipe:
 
     @property
     def tunes_backbone(self) -> bool:
-        """If so, its counts need their `originals`, and its job a device."""
+        """If so, its feature blocks need their `raw_inputs`, and its job a device."""
         source = self.options.source_model
         encodings = self.options.encoding, source and Learner.of(source).options.encoding
-        return "originals" in encodings
+        return "backbone" in encodings
 
     def fit(self, training: Training) -> tuple[Fitted, Problem]:
         """The model, and the problem that the method was given."""
         unfitted, problem = self.problem(training)
         model = import_module(self.module).fit(problem, self.options)
-        return replace(unfitted, predictor=as_predictor(model, problem.classes)), problem
+        return replace(unfitted, predictor=as_predictor(model, problem.target)), problem
 
     def problem(self, training: Training) -> tuple[Fitted, Problem]:
         """A baseline gets the source's vocabulary too, or that alone would pass for transfer."""
-        counts, options = training.counts, self.options
-        is_target = np.r_[training.is_target, np.ones(len(counts) - len(training.labels), bool)]
+        blocks, options = training.blocks, self.options
+        is_target = np.r_[training.is_target, np.ones(len(blocks) - len(training.labels), bool)]
         # Adaptation gets the features of `source-only`, for the same reason.
         adapts = options.transductive and not options.uses_target_labels
-        seen = counts.rows(np.arange(len(training.labels))) if adapts else counts
+        seen = blocks.rows(np.arange(len(training.labels))) if adapts else blocks
         sets_scale = is_target[: len(seen)] | training.share_a_scale
         featuriser = Featuriser.fit(seen, sets_scale, options.encoding, len(training.labels))
         source = None
@@ -103,21 +103,21 @@ class Recipe:
             plain = Recipe(source_only.__name__, source_only.Options(learner=learner))
             source = fit_source_alone(training, plain)
         if not options.needs_source_rows:
-            counts, training = counts.rows(is_target), training.rows(training.is_target)
+            blocks, training = blocks.rows(is_target), training.rows(training.is_target)
         unfitted, labelled = Fitted(featuriser, Predictor(), source), len(training.labels)
-        features, unlabelled = unfitted.features(counts), None
-        if labelled < len(counts):
+        features, unlabelled = unfitted.features(blocks), None
+        if labelled < len(blocks):
             features, unlabelled = features[:labelled], features[labelled:]
         return unfitted, Problem(
             features,
             training.labels,
             training.is_target,
-            training.classes,
+            training.target,
             training.groups,
             training.seed,
             unlabelled,
-            featuriser.categorical(counts),
-            (training.classes or 1) if source else 0,
+            featuriser.categorical(blocks),
+            training.target.width if source else 0,
             training.domains,
         )
 

@@ -1,32 +1,21 @@
 """A job's fields as JSON, for its key and its record, and back again to run it."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import fields, is_dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import is_dataclass
 from pkgutil import resolve_name
+from typing import Any
 
 from pydantic import BaseModel, JsonValue
 
-from transferlab.jobs import Job
+from transferlab.jobs import PLAIN, Job, parts_of
 
 TYPE, INPUT = "$type", "$job"
-# Most values are of these types, which are the quickest to test for.
-_PLAIN = str | int | float | None
 
 
-def contents(value: object, place: str = "") -> Iterator[tuple[str, object]]:
-    """The objects in a job's fields, each with its dotted place. Inputs are not looked into."""
-    for name, part in _parts(value).items():
-        if isinstance(part, _PLAIN):
-            continue
-        yield f"{place}{name}", part
-        if not isinstance(part, Job):
-            yield from contents(part, f"{place}{name}.")
-
-
-def to_json(job: Job, path_of: Callable[[Job], str]) -> dict[str, JsonValue]:
+def to_json(job: Job[Any], path_of: Callable[[Job[Any]], str]) -> dict[str, JsonValue]:
     def encode(value: object) -> JsonValue:
-        if isinstance(value, _PLAIN):
+        if isinstance(value, PLAIN):
             return value
         if isinstance(value, Job):
             return {INPUT: path_of(value)}
@@ -41,14 +30,14 @@ def to_json(job: Job, path_of: Callable[[Job], str]) -> dict[str, JsonValue]:
         raise TypeError(f"job {job.name} holds a {type(value).__name__}, which has no JSON form")
 
     def record(value: object) -> dict[str, JsonValue]:
-        return {TYPE: _type_name(value), **{n: encode(part) for n, part in _parts(value).items()}}
+        return {TYPE: _type_name(value), **{n: encode(part) for n, part in parts_of(value).items()}}
 
     # Sorted, so that a job cannot depend on an order that its key does not see.
     found: dict[str, JsonValue] = json.loads(json.dumps(record(job), sort_keys=True))
     return found
 
 
-def from_json(value: JsonValue, job_at: Callable[[str], Job]) -> object:
+def from_json(value: JsonValue, job_at: Callable[[str], Job[Any]]) -> object:
     if isinstance(value, list):
         return tuple(from_json(part, job_at) for part in value)
     if not isinstance(value, dict):
@@ -60,15 +49,6 @@ def from_json(value: JsonValue, job_at: Callable[[str], Job]) -> object:
     if issubclass(kind, BaseModel):
         return kind.model_validate(parts, strict=False)
     return kind(**{name: from_json(part, job_at) for name, part in parts.items()})
-
-
-def _parts(value: object) -> Mapping[str, object]:
-    if is_dataclass(value):
-        names = [field.name for field in fields(value)]
-        return {n: getattr(value, n) for n in names if n != "after" or not isinstance(value, Job)}
-    if isinstance(value, list | tuple):
-        return {str(number): part for number, part in enumerate(value)}
-    return value if isinstance(value, Mapping) else {}
 
 
 def _type_name(value: object) -> str:

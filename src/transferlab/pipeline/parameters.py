@@ -1,27 +1,34 @@
 """Validating each study in params.yaml by its kind."""
 
 from pathlib import Path
+from pkgutil import resolve_name
 
 from transferlab.errors import ParameterError, unknown
 from transferlab.pipeline.parameter_file import Parameters, read_parameter_file
+from transferlab.report.summarise import Summarise
 from transferlab.studies.base import Study
-from transferlab.studies.compare.settings import ImageComparison, TableComparison
-from transferlab.studies.domains.plan import DomainsStudy
-from transferlab.studies.fewshot.plan import FewShotStudy
-from transferlab.studies.linear.plan import LinearStudy
-from transferlab.studies.multitask.plan import MultiTaskStudy
-from transferlab.studies.pseudo.plan import PseudoTaskStudy
 from transferlab.validation import validate
 
-KINDS: dict[str, type[Study]] = {
-    "domains": DomainsStudy,
-    "few-shot": FewShotStudy,
-    "pseudo-tasks": PseudoTaskStudy,
-    "multi-task": MultiTaskStudy,
-    "linear-multi-task": LinearStudy,
-    "own-table": TableComparison,
-    "own-images": ImageComparison,
+# Each kind's settings under `studies/`, and the module under `report/` that writes its section.
+KINDS = {
+    "domains": ("domains.plan:DomainsStudy", "domains.section"),
+    "few-shot": ("fewshot.plan:FewShotStudy", "fewshot.section"),
+    "pseudo-tasks": ("pseudo.plan:PseudoTaskStudy", "pseudo"),
+    "multi-task": ("multitask.plan:MultiTaskStudy", "multitask"),
+    "linear-multi-task": ("linear.plan:LinearStudy", "linear"),
+    "own-table": ("compare:TableComparison", "compare.section"),
+    "own-images": ("compare:ImageComparison", "compare.section"),
 }
+
+
+def settings_of(kind: str) -> type[Study]:
+    found: type[Study] = resolve_name(f"transferlab.studies.{KINDS[kind][0]}")
+    return found
+
+
+def last_job(study: Study, name: str, folder: Path) -> Summarise:
+    writer = f"transferlab.report.{KINDS[study.kind][1]}"
+    return Summarise(name=name, summary=study.summary(name, folder), writer=writer)
 
 
 def read_parameters(folder: Path) -> tuple[Parameters, dict[str, Study]]:
@@ -34,4 +41,4 @@ def _study(name: str, entry: dict[str, object]) -> Study:
         raise ParameterError(f"studies.{name}.kind", f"required; one of {', '.join(KINDS)}")
     if str(entry["kind"]) not in KINDS:
         raise ParameterError(f"studies.{name}.kind", unknown("kind", entry["kind"], KINDS))
-    return validate(KINDS[str(entry["kind"])], entry, f"studies.{name}")
+    return validate(settings_of(str(entry["kind"])), entry, f"studies.{name}")

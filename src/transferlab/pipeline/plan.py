@@ -5,20 +5,19 @@ import json
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from pydantic import JsonValue
 
 from transferlab.datasets.files import DataFile, Local
-from transferlab.datasets.named import Dataset
 from transferlab.datasets.sources import Source, Sources
 from transferlab.evaluation.loop import Evaluation
-from transferlab.jobs import Job
-from transferlab.model.method import Method
+from transferlab.jobs import Job, contents
 from transferlab.pipeline.devices import settled
 from transferlab.pipeline.fingerprint import Fingerprinter
-from transferlab.pipeline.job_fields import contents, to_json
+from transferlab.pipeline.job_fields import to_json
 from transferlab.pipeline.parameter_file import as_written
-from transferlab.pipeline.parameters import read_parameters
+from transferlab.pipeline.parameters import last_job, read_parameters
 from transferlab.pipeline.planned import PlannedJob
 from transferlab.plug_ins import importable
 from transferlab.studies.base import Study
@@ -56,13 +55,13 @@ def make_plan(folder: Path, failed_methods: Mapping[str, Collection[str]] | None
 def _plan(folder: Path, failed_methods: Mapping[str, Collection[str]]) -> Plan:
     parameters, studies = read_parameters(folder)
     # Every study is validated before any data is looked for.
-    summaries = {name: study.summary(name, folder) for name, study in studies.items()}
+    summaries = {name: last_job(study, name, folder) for name, study in studies.items()}
     planner, planned = _Planner(folder, parameters.device), {}
     for name, study in studies.items():
         jobs = planner.study(name, summaries[name])
         plug_ins = planner.plug_ins(jobs)
         if failed := tuple(sorted(failed_methods.get(name, ()))):
-            jobs = planner.study(name, study.without_methods(failed).summary(name, folder))
+            jobs = planner.study(name, last_job(study.without_methods(failed), name, folder))
         written = as_written(parameters.studies[name])
         planned[name] = PlannedStudy(jobs, study, written, plug_ins, failed)
     return Plan(planned)
@@ -75,8 +74,8 @@ class _Planner:
         self._sources = Sources(folder)
         self._located: dict[DataFile | Local, Source] = {}
 
-    def study(self, name: str, summary: Job) -> list[PlannedJob]:
-        planned: dict[Job, PlannedJob] = {}
+    def study(self, name: str, summary: Job[Any]) -> list[PlannedJob]:
+        planned: dict[Job[Any], PlannedJob] = {}
         self._visit(name, summary, planned)
         return list({job.path: job for job in planned.values()}.values())
 
@@ -84,7 +83,7 @@ class _Planner:
         modules = {module for job in jobs for module in job.modules}
         return dict(sorted(self._fingerprinter.of(modules).plug_ins.items()))
 
-    def _visit(self, study: str, job: Job, planned: dict[Job, PlannedJob]) -> PlannedJob:
+    def _visit(self, study: str, job: Job[Any], planned: dict[Job[Any], PlannedJob]) -> PlannedJob:
         if job in planned:
             return planned[job]
         held = dict(contents(job))
@@ -94,8 +93,8 @@ class _Planner:
             if isinstance(other, Job)
         }
         after = [self._visit(study, other, planned).path for other in job.after]
-        named = [value for value in held.values() if isinstance(value, Method | Dataset)]
-        modules = sorted({type(job).__module__, *(name for one in named for name in one.modules)})
+        named = (getattr(value, "modules", ()) for value in (job, *held.values()))
+        modules = sorted({type(job).__module__, *(name for names in named for name in names)})
         code = self._fingerprinter.of(modules)
         files = dict.fromkeys(file for file in held.values() if isinstance(file, DataFile | Local))
         sources = list(map(self._locate, files))

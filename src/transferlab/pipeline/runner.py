@@ -10,7 +10,7 @@ import traceback
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
-from typing import TextIO, cast
+from typing import Any, TextIO, cast
 
 from filelock import FileLock
 
@@ -56,8 +56,8 @@ def _execute(job: PlannedJob, plan: Mapping[str, PlannedJob], folder: Path, work
     shutil.rmtree(work / "output", ignore_errors=True)
 
     @cache
-    def job_at(path: str) -> Job:
-        return cast(Job, from_json(plan[path].fields, job_at))
+    def job_at(path: str) -> Job[Any]:
+        return cast(Job[Any], from_json(plan[path].fields, job_at))
 
     context = Context(
         folders={job_at(path): store.results / path for path in job.inputs.values()},
@@ -67,8 +67,9 @@ def _execute(job: PlannedJob, plan: Mapping[str, PlannedJob], folder: Path, work
         device=job.device or "cpu",
     )
     context.output.mkdir(parents=True)
-    context.checkpoints.mkdir(exist_ok=True)
-    job_at(job.path).run(context)
+    (work / "checkpoints").mkdir(exist_ok=True)
+    running = job_at(job.path)
+    running.write(running.run(context), context)
     _require_planned_code(job, folder)
     record = job_record(job, context, store, time.monotonic() - started)
     if not store.is_finished(job.path):

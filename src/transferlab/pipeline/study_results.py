@@ -7,13 +7,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from transferlab.datasets.reading import ROW_NAMES_FILE
 from transferlab.errors import TransferlabError, unknown
-from transferlab.evaluation.kept_predictions import (
-    PREDICTIONS_FILE,
-    ROW_NAMES_FILE,
-    BlockHeader,
-    read_blocks,
-)
+from transferlab.evaluation.kept_predictions import PREDICTIONS_FILE, BlockHeader, read_blocks
 from transferlab.pipeline.store import PROVENANCE, RECORD, UNREADABLE, JobRecord, Store
 from transferlab.storage import checksum, read_json
 

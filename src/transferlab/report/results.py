@@ -4,14 +4,16 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TypedDict
+from operator import itemgetter
 
 import numpy as np
 import pandas as pd
 
-from transferlab.evaluation.validation_curve import Choice
-from transferlab.evaluation.verdicts import Verdict, episode_reach, judge, sign_of
+from transferlab.evaluation.scores import DeclinedCase, Scores, SweepChoice, with_variant
+from transferlab.evaluation.verdicts import UnitLosses, Verdict, episode_half_width, judge, sign_of
+from transferlab.jobs import Context
 from transferlab.options import BASELINE, SOURCE_BASELINE
+from transferlab.studies.base import Summary
 
 # Budgets that read as a count, each with its singular.
 COUNTED_BUDGETS = {
@@ -21,16 +23,11 @@ COUNTED_BUDGETS = {
     "images a class": "image a class",
 }
 
+Case = tuple[str, float, str, str]
+"""A task, a budget, a method and a metric."""
+_case = itemgetter("task", "budget", "method", "metric")
 EpisodeScores = Callable[[str, float, str], np.ndarray]
 """(task, budget, method) -> scores (repeats, episodes)"""
-
-
-class DeclinedCase(TypedDict):
-    task: str
-    method: str
-    budget: float
-    metric: str
-    reason: str
 
 
 @dataclass(frozen=True)
@@ -56,11 +53,8 @@ class Results:
     margin: float
     declined: Sequence[DeclinedCase] = ()
     episode_scores: EpisodeScores | None = None
-    unit_effects: Mapping[tuple[str, float, str, str], np.ndarray] = field(default_factory=dict)
-    """(task, budget, method, metric) -> `jackknife` effects (repeats, units), where the repeats
-    are only seeds and so the test rows are the sample."""
-    test_to_train: float = 0.0
-    """Above 0 where repeats are folds of one sample, and so not independent."""
+    unit_losses: Mapping[Case, Sequence[UnitLosses]] = field(default_factory=dict)
+    """For each seed and round, where the test rows are the sample and the repeats are not."""
     baselines: Mapping[str, str] = field(default_factory=dict)
     """What a method is set against, where that may be other than `target-only`."""
     task_metrics: Mapping[str, str] = field(default_factory=dict)
@@ -69,17 +63,38 @@ class Results:
     """Each method's pretrained backbone, where any has one."""
     reference: str | None = None
     """If given, every gain is against this method, and so need not be about transfer."""
-    choices: Sequence[Choice] = ()
+    choices: Sequence[SweepChoice] = ()
     uncredited: Sequence[str] = ()
     """Methods that differ from their baseline in more than transfer."""
+
+    @classmethod
+    def of(
+        cls, summary: Summary, context: Context, tasks: Sequence[str], metric: str, budget_name: str
+    ) -> "Results":
+        every = [context.result(job) for job in summary.evaluations]
+        declined = [case for scores in every for case in scores.declined]
+        void = set(map(_case, declined))
+        return cls(
+            pd.DataFrame([row for one in every for row in one.rows if _case(row) not in void]),
+            tasks,
+            summary.methods,
+            metric,
+            budget_name,
+            summary.margin,
+            declined,
+            unit_losses=_by_round(every),
+            baselines=summary.baselines,
+            reference=summary.reference,
+            choices=[choice for scores in every for choice in scores.choices],
+        )
 
     def metric_of(self, task: str) -> str:
         return self.task_metrics.get(task, self.metric)
 
-    def variant(self, name: Callable[[str], str]) -> "Results":
-        """The scores of a further run, such as one on a damaged source. `name` gives its metric."""
-        metrics = {task: name(self.metric_of(task)) for task in self.tasks}
-        return replace(self, metric=name(self.metric), task_metrics=metrics)
+    def variant(self, name: str | None) -> "Results":
+        """The scores of a further run, such as one on a damaged source."""
+        metrics = {task: with_variant(self.metric_of(task), name) for task in self.tasks}
+        return replace(self, metric=with_variant(self.metric, name), task_metrics=metrics)
 
     def baseline(self, method: str) -> str:
         return self.reference or self.baselines.get(method, BASELINE)
@@ -150,10 +165,10 @@ class Results:
         values = self._cells[task, budget, method]["value"]
         return float(values.std()) if values.nunique() > 1 else 0.0
 
-    def episode_reach(self, task: str, budget: float, method: str) -> float:
+    def episode_half_width(self, task: str, budget: float, method: str) -> float:
         if self.episode_scores is None:
             return 0.0
-        return episode_reach(self.episode_scores(task, budget, method).mean(axis=0))
+        return episode_half_width(self.episode_scores(task, budget, method).mean(axis=0))
 
     def scored_methods(self, task: str, budget: float) -> list[str]:
         return [method for method in self.methods if (task, budget, method) in self._cells]
@@ -184,11 +199,18 @@ class Results:
                 differences = ours[:, :shared] - theirs[:, :shared]
                 gains = pd.Series(differences.mean(axis=1))
                 by_episode.append(weight * pd.Series(differences.mean(axis=0)))
-            own, others = ((task, budget, name, self.metric_of(task)) for name in (method, other))
-            if own in self.unit_effects:
-                by_unit.append(weight * (self.unit_effects[own] - self.unit_effects[others]))
+            rows = cell["tested"].min()
+            own, others = (
+                self.unit_losses.get((task, budget, n, self.metric_of(task)))
+                for n in (method, other)
+            )
+            if own and others:
+                count, rows = 1 + max(r.units.max() for r in own), min(len(r.units) for r in own)
+                pairs = zip(own, others, strict=True)
+                by_unit.append(
+                    weight * np.array([a.effects(count) - b.effects(count) for a, b in pairs])
+                )
             by_repeat.append(weight * gains)
-            rows = cell["tested"].min() * (1 + 1 / self.test_to_train if self.test_to_train else 1)
             # A row moves a rate by 1/n, and a size of error by about 1/n of itself.
             unit = against["value"].mean() if self.metric_of(task).startswith(("rmse", "nm")) else 1
             resolutions.append(weight * unit / rows)
@@ -197,7 +219,6 @@ class Results:
             self.margin * sum(weights.values()),
             among,
             max(resolutions),
-            self.test_to_train,
             _shared_sum(by_episode) if by_episode else None,
             by_unit,
         )
@@ -258,6 +279,15 @@ class Results:
     def ranked_methods(self) -> list[str]:
         """In the order of params.yaml, with the transductive ones apart at the end."""
         return sorted(self.methods, key=lambda method: method in self.transductive)
+
+
+def _by_round(every: Sequence[Scores]) -> dict[Case, list[UnitLosses]]:
+    folds: dict[Case, dict[tuple[int, int], list[UnitLosses]]] = {}
+    for job, scores in enumerate(every):
+        for task, budget, metric, number, losses in scores.unit_losses:
+            rounds = folds.setdefault((task, budget, scores.method, metric), {})
+            rounds.setdefault((job, number), []).append(losses)
+    return {case: list(map(UnitLosses.joined, rounds.values())) for case, rounds in folds.items()}
 
 
 def _shared_sum(parts: Sequence[pd.Series]) -> np.ndarray:

@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from transferlab.evaluation.validation_curve import Choice
+from transferlab.evaluation.scores import SweepChoice
 from transferlab.model.sweeps import describe
 from transferlab.report.digits import figure_text
 from transferlab.report.results import Results
@@ -27,7 +27,7 @@ class SweptCase:
     method: str
     task: str
     budget: float
-    choices: Sequence[Choice]
+    choices: Sequence[SweepChoice]
 
     @property
     def settings(self) -> list[dict[str, str]]:
@@ -45,7 +45,7 @@ class SweptCase:
 
 def swept_cases(results: Results) -> list[SweptCase]:
     """Those that have a score, and more than one setting to choose from."""
-    found: dict[tuple[str, str, float], list[Choice]] = {}
+    found: dict[tuple[str, str, float], list[SweepChoice]] = {}
     for choice in results.choices:
         if len(choice["settings"]) > 1:
             found.setdefault((choice["method"], choice["task"], choice["budget"]), []).append(

@@ -1,19 +1,40 @@
 """What every kind of study has in common."""
 
 from abc import abstractmethod
-from collections.abc import Collection
-from dataclasses import replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, ClassVar, Self
 
 from pydantic import Field
 
 from transferlab.errors import ParameterError, unknown
-from transferlab.jobs import Job
+from transferlab.evaluation.loop import Evaluation
 from transferlab.options import BASELINE
 from transferlab.settings import Settings
-from transferlab.studies.summary import Summary
 from transferlab.validation import Distinct
+
+
+@dataclass(frozen=True, kw_only=True)
+class Summary:
+    """What a study's part of the report is made from. All its jobs can be reached from here."""
+
+    name: str
+    evaluations: Sequence[Evaluation]
+    """Methods in the order of params.yaml, and the seeds of each from the lowest."""
+    margin: float
+    baselines: Mapping[str, str] = field(default_factory=dict)
+    """What a method is set against, where that may be other than `target-only`."""
+    reference: str | None = None
+    """`Study.summary` sets it, for every kind of study."""
+
+    @property
+    def methods(self) -> list[str]:
+        return list(dict.fromkeys(job.method.name for job in self.evaluations))
+
+    @property
+    def seeds(self) -> list[int]:
+        return sorted({job.seed for job in self.evaluations})
 
 
 class Study(Settings):
@@ -32,19 +53,16 @@ class Study(Settings):
     )
 
     @abstractmethod
-    def plan(self, name: str, folder: Path) -> Job:
-        """The study's summary job, from which all its other jobs can be reached."""
+    def plan(self, name: str, folder: Path) -> Summary:
+        """Its jobs. `name` is its key in params.yaml, and `folder` the study folder."""
 
-    def summary(self, name: str, folder: Path) -> Job:
+    def summary(self, name: str, folder: Path) -> Summary:
         """`plan`, with the `reference`. No other job knows of that, so a change refits nothing."""
-        job = self.plan(name, folder)
-        if self.reference is None:
-            return job
-        methods = job.methods if isinstance(job, Summary) else []
-        if not isinstance(job, Summary) or self.reference not in methods:
-            problem = unknown("method", self.reference, methods)
+        summary = self.plan(name, folder)
+        if self.reference not in (None, *summary.methods):
+            problem = unknown("method", self.reference, summary.methods)
             raise ParameterError(f"studies.{name}.reference", problem)
-        return replace(job, reference=self.reference)
+        return replace(summary, reference=self.reference)
 
     def without_methods(self, names: Collection[str]) -> Self:
         """For a study that saves a model, which is worth having though some methods fail."""

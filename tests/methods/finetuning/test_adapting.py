@@ -7,7 +7,7 @@ import pytest
 import torch
 
 import transferlab
-from tests.support.problems import as_problem
+from tests.support.problems import as_problem, saved_and_opened
 from tests.support.tuning import (
     counts_of,
     made_up_images,
@@ -20,7 +20,6 @@ from transferlab.methods.finetuning.fitted import FittedNetwork
 from transferlab.methods.instance import source_only
 from transferlab.methods.problem import Declined
 from transferlab.model.recipe import Recipe
-from transferlab.parts import pack, unpack
 
 METHODS = pytest.mark.parametrize("method", [dann, deep_coral, mcc, shot], ids=lambda m: m.__name__)
 SMALL = {"bottleneck": 32, "head_steps": 200}
@@ -104,7 +103,7 @@ def test_the_unlabelled_rows_train_the_backbone(method, settings, tmp_path_facto
         assert isinstance(fitted.predictor, FittedNetwork)
         changes.append(fitted.predictor.network(problem.features).backbone.changes())
     assert any(not torch.equal(changes[0][name], changes[1][name]) for name in changes[0])
-    np.testing.assert_array_equal(unpack(pack(fitted)).scores(counts), fitted.scores(counts))
+    np.testing.assert_array_equal(saved_and_opened(fitted).scores(counts), fitted.scores(counts))
 
 
 def test_compare_adapts_a_backbone_to_unlabelled_images(tmp_path):

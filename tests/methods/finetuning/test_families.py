@@ -7,6 +7,7 @@ import pytest
 import torch
 from safetensors.torch import load
 
+from tests.support.problems import saved_and_opened
 from tests.support.tuning import (
     IMAGE_MODELS,
     TEXT,
@@ -23,7 +24,6 @@ from transferlab.methods.finetuning.cut import find_cut
 from transferlab.methods.instance import target_only
 from transferlab.methods.problem import Declined
 from transferlab.model.recipe import Recipe
-from transferlab.parts import pack, unpack
 
 QUICK = {"use": "network", "head_steps": 5, "epochs": 2, "batch": 4, "learning_rate": 0.003}
 
@@ -45,13 +45,13 @@ def changed(fitted):
     return {name.removeprefix("backbone/") for name in names if name.startswith("backbone/")}
 
 
-def cut_of(originals, blocks):
-    return find_cut(originals.backbone, originals.takes, "cpu", blocks)
+def cut_of(raw_inputs, blocks):
+    return find_cut(raw_inputs.backbone, raw_inputs.takes, "cpu", blocks)
 
 
 @pytest.mark.parametrize("settings", [{"blocks": 1}, {"blocks": 2, "lora": 2}], ids=str)
 def test_training_from_kept_activations_agrees_with_plain_training(counts, settings, monkeypatch):
-    cut = cut_of(counts.originals, settings["blocks"])
+    cut = cut_of(counts.raw_inputs, settings["blocks"])
     assert cut.can_resume
     quick = fit(counts, **settings).scores(counts)
     plain = replace(cut, can_resume=False, first_token_layers=[])
@@ -63,33 +63,37 @@ def test_training_from_kept_activations_agrees_with_plain_training(counts, setti
 
 @pytest.mark.parametrize("blocks", [1, "all"])
 def test_only_what_changed_is_saved_and_the_shared_backbone_stays(counts, blocks):
-    originals = counts.originals
-    shared = originals.backbone.encoder(originals.takes).network
+    raw_inputs = counts.raw_inputs
+    shared = raw_inputs.backbone.encoder(raw_inputs.takes).network
     before = {name: tensor.clone() for name, tensor in shared.state_dict().items()}
-    fitted, cut = fit(counts, blocks=blocks), cut_of(originals, 1)
+    fitted, cut = fit(counts, blocks=blocks), cut_of(raw_inputs, 1)
     torch.testing.assert_close(shared.state_dict(), before, rtol=0, atol=0)
     assert not shared.training
     assert all(weights.grad is None for weights in shared.parameters())
-    np.testing.assert_array_equal(originals.backbone.embed(originals.items), counts.vectors)
+    np.testing.assert_array_equal(raw_inputs.backbone.embed(raw_inputs.items), counts.vectors)
 
     names = changed(fitted)
     assert names <= dict(shared.named_parameters()).keys()  # and so no batch statistics
     assert any(name.startswith(cut.trained_blocks[0]) for name in names)
     assert any(name.startswith(cut.frozen_blocks[-1]) for name in names) == (blocks == "all")
     assert not any(name.startswith(("text_model", "pooler.dense")) for name in names)
-    new = replace(counts, originals=RawInputs.of(originals.items, originals.backbone, reused=False))
-    np.testing.assert_allclose(unpack(pack(fitted)).scores(new), fitted.scores(counts), atol=1e-4)
+    new = replace(
+        counts, raw_inputs=RawInputs.of(raw_inputs.items, raw_inputs.backbone, reused=False)
+    )
+    np.testing.assert_allclose(
+        saved_and_opened(fitted).scores(new), fitted.scores(counts), atol=1e-4
+    )
 
 
 def test_before_any_training_its_vectors_are_the_embeddings(counts):
-    vectors = tuned.TunedBackbone(counts.originals, 2, 0)(counts.originals)
+    vectors = tuned.TunedBackbone(counts.raw_inputs, 2, 0)(counts.raw_inputs)
     # A processor with bfloat16 rounds the embeddings.
     assert (vectors.detach().numpy() * counts.vectors).sum(axis=1).min() > 0.999
 
 
 def test_only_a_pooled_class_token_spares_the_others(counts):
-    kind = type(counts.originals.backbone.encoder(counts.originals.takes).network).__name__
-    layers = cut_of(counts.originals, 1).first_token_layers
+    kind = type(counts.raw_inputs.backbone.encoder(counts.raw_inputs.takes).network).__name__
+    layers = cut_of(counts.raw_inputs, 1).first_token_layers
     assert len(layers) == (4 if kind in ("ViTModel", "Dinov2Model", "CLIPModel") else 0)
 
 
@@ -104,5 +108,5 @@ def test_a_network_that_repeats_one_block_is_trained_whole(tmp_path):
 def test_a_network_whose_blocks_cannot_be_skipped_is_run_whole(tmp_path):
     sizes = TEXT | {"embedding_size": 4, "intra_bottleneck_size": 4, "num_feedforward_networks": 2}
     counts = counts_of(made_up_texts(6), save_backbone(tmp_path, "MobileBertModel", **sizes))
-    assert not cut_of(counts.originals, 1).can_resume
+    assert not cut_of(counts.raw_inputs, 1).can_resume
     assert changed(fit(counts, blocks=1))

@@ -8,6 +8,7 @@ import torch
 from pydantic import ValidationError
 from safetensors.torch import load
 
+from tests.support.problems import predict
 from tests.support.tuning import counts_of, made_up_texts, save_backbone, training_of
 from transferlab.errors import TransferlabError
 from transferlab.methods.feature import coral
@@ -16,8 +17,7 @@ from transferlab.methods.finetuning.cut import Cut
 from transferlab.methods.instance import pooled, source_only, target_only, weighted_pooled
 from transferlab.methods.parameter import fine_tune
 from transferlab.methods.problem import Declined
-from transferlab.model.lineup import with_baselines
-from transferlab.model.method import Method
+from transferlab.model.lineup import Lineup
 from transferlab.model.recipe import Recipe
 
 QUICK = {"blocks": 1, "head_steps": 20, "epochs": 1, "learning_rate": 0.01}
@@ -52,7 +52,7 @@ def test_fine_tuning_learns_what_the_frozen_vectors_do_not_show(bert):
     training, test = training_of(counts_of(made_up_texts(96), bert)), made_up_texts(200, 1)
 
     def error(**settings):
-        found = fit(training, **settings).predict(counts_of(test, bert))
+        found = predict(fit(training, **settings), counts_of(test, bert))
         return np.mean(found != np.arange(200) % 2)
 
     assert error(blocks="all", epochs=12) < 0.05 < 0.15 < error(blocks=0, learning_rate=None)
@@ -60,14 +60,14 @@ def test_fine_tuning_learns_what_the_frozen_vectors_do_not_show(bert):
 
 def test_numbers_are_learnt_on_their_own_scale(counts):
     labels = 1e9 + 1000.0 * (np.arange(32) % 2)
-    found = fit(training_of(counts, labels=labels), blocks="all", epochs=30).predict(counts)
+    found = predict(fit(training_of(counts, labels=labels), blocks="all", epochs=30), counts)
     assert np.abs(found - labels).mean() < 250  # the mean would miss by 500
 
 
 def test_other_columns_count_beside_the_text(bert):
     columns = {"categories": {"via": ["chat", "mail"] * 8}}
     counts = counts_of(["card late", "card late", "", ""] * 4, bert, **columns)
-    assert fit(training_of(counts), batch=2).predict(counts).tolist() == [0, 1] * 8
+    assert predict(fit(training_of(counts), batch=2), counts).tolist() == [0, 1] * 8
 
 
 def test_l2_sp_keeps_the_weights_near_the_pretrained_ones(counts, bert):
@@ -146,9 +146,8 @@ def test_folds_share_the_sources_network_and_leave_it_as_it_was(counts, monkeypa
 
 
 def test_its_gain_is_against_the_same_network_on_the_target():
-    method = Method("fine-tune", fine_tune.__name__, fine_tune.Options(blocks=3, lora=4))
-    methods, against = with_baselines({"fine-tune": method})
-    learner = methods[against["fine-tune"]].options.learner
+    lineup = Lineup.of({"fine-tune": {"blocks": 3, "lora": 4}}, (), "embedding", "methods", None)
+    learner = lineup.methods[lineup.baselines["fine-tune"]].options.learner
     assert learner == {"use": "network", "blocks": 3, "lora": 4}
 
 
@@ -167,7 +166,7 @@ def test_settings_that_cannot_work_are_refused_before_any_fitting(method, settin
 
 def test_it_declines_features_with_no_backbone_or_too_few_blocks(counts):
     with pytest.raises(Declined, match="come from no backbone"):
-        fit(training_of(replace(counts, originals=None)))
+        fit(training_of(replace(counts, raw_inputs=None)))
     with pytest.raises(Declined, match="has 3 blocks"):
         fit(training_of(counts), blocks=4)
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from transferlab.datasets.dataset import Dataset
 from transferlab.datasets.digit_files import MNIST, OPTICAL_DIGITS, read_digits
 from transferlab.datasets.domain_pair import DomainPair
 from transferlab.datasets.table import Table
@@ -14,7 +15,7 @@ FILES = (MNIST, OPTICAL_DIGITS)
 TASKS = ("mnist-to-digits",)
 
 
-def load(files: Mapping[str, Path], task: str) -> DomainPair:
+def load(files: Mapping[str, Path], task: str) -> Dataset:
     source, source_labels = read_digits(files, MNIST)
     target, target_labels = read_digits(files, OPTICAL_DIGITS)
     pixels = np.concatenate([[_shrink(image) for image in source], target]).reshape(-1, 64)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from transferlab.datasets.dataset import Dataset
 from transferlab.datasets.domain_pair import DomainPair
 from transferlab.datasets.files import Download
 from transferlab.datasets.table import Table
@@ -20,14 +21,14 @@ STALK_SHAPE = 10
 CAP_SURFACE = 2
 
 
-def load(files: Mapping[str, Path], task: str) -> DomainPair:
+def load(files: Mapping[str, Path], task: str) -> Dataset:
     rows = np.loadtxt(files[RECORDS.name], delimiter=",", dtype=str)
     if task == "development":  # for choosing settings: only the other task's source rows
         return _pair(rows[rows[:, STALK_SHAPE] == "t"], CAP_SURFACE, "s")
     return _pair(rows, STALK_SHAPE, "e")
 
 
-def _pair(rows: np.ndarray, divider: int, target_value: str) -> DomainPair:
+def _pair(rows: np.ndarray, divider: int, target_value: str) -> Dataset:
     columns = [column for column in range(1, rows.shape[1]) if column != divider]
     table = Table.of(len(rows), categories={str(c): rows[:, c].tolist() for c in columns})
     names = [f"mushroom {number} (class {row[0]})" for number, row in enumerate(rows, 1)]

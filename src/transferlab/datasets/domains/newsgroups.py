@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from transferlab.datasets.archives import read_tar
+from transferlab.datasets.dataset import Dataset
 from transferlab.datasets.domain_pair import DomainPair
 from transferlab.datasets.files import Download
 from transferlab.datasets.table import Table
@@ -73,7 +74,7 @@ TASKS: dict[str, tuple[tuple[str, ...], ...]] = {
 _GROUP_NAME = re.compile(r"\b(?:alt|comp|misc|rec|sci|soc|talk)(?:\.[a-z][a-z0-9-]*)+", re.I)
 
 
-def load(files: Mapping[str, Path], task: str) -> DomainPair:
+def load(files: Mapping[str, Path], task: str) -> Dataset:
     with files[ARCHIVE.name].open("rb") as stream:
         posts = read_tar(stream, ARCHIVE.name, r"20news-bydate-(train|test)/([^/]+)/(\d+)")
     rows = [

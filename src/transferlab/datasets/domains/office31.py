@@ -3,9 +3,8 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-import numpy as np
-
 from transferlab.datasets.archives import read_tar
+from transferlab.datasets.dataset import Dataset
 from transferlab.datasets.domain_set import DomainSet
 from transferlab.datasets.files import Download
 from transferlab.datasets.table import Table
@@ -20,13 +19,10 @@ DOMAINS = ("amazon", "dslr", "webcam")
 NEEDS_BACKBONE = True
 
 
-def load(files: Mapping[str, Path]) -> DomainSet:
+def load(files: Mapping[str, Path]) -> Dataset:
     with files[ARCHIVE.name].open("rb") as stream:
         pattern = rf"({'|'.join(DOMAINS)})/images/([^/]+)/([^/]+\.jpg)"
         members = read_tar(stream, ARCHIVE.name, pattern)
     domains, labels, _ = zip(*members, strict=True)
-    # Some of the shop's pictures stand there several times, byte for byte.
-    seen: dict[bytes, int] = {}
-    groups = np.array([seen.setdefault(content, len(seen)) for content in members.values()])
     names = list(map("/".join, members))
-    return DomainSet(Table.of(len(members)), labels, domains, names, groups, members.values())
+    return DomainSet(Table.of(len(members)), labels, domains, names, images=members.values())

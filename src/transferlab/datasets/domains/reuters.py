@@ -17,9 +17,11 @@ from typing import NamedTuple
 import numpy as np
 
 from transferlab.datasets.archives import read_tar
+from transferlab.datasets.dataset import Dataset
 from transferlab.datasets.domain_pair import DomainPair
 from transferlab.datasets.files import Download
 from transferlab.datasets.table import Table
+from transferlab.datasets.targets.classes import ClassTarget
 
 ARCHIVE = Download(
     "reuters21578.tar.gz",
@@ -40,7 +42,7 @@ class Story(NamedTuple):
     text: str
 
 
-def load(files: Mapping[str, Path], task: str) -> DomainPair:
+def load(files: Mapping[str, Path], task: str) -> Dataset:
     with files[ARCHIVE.name].open("rb") as stream:
         parts = read_tar(stream, ARCHIVE.name, r"reut2-(\d+)\.sgm")
     markup = b"".join(parts.values()).decode("latin-1")
@@ -51,7 +53,8 @@ def load(files: Mapping[str, Path], task: str) -> DomainPair:
     wanted = max(len(stories["orgs"]), len(stories["people"]))
     stories["places"] = stories["places"][:: max(1, len(stories["places"]) // wanted)]
     names = task.split("-vs-")
-    return replace(_pair([stories[name] for name in names]), class_names=names)
+    pair = _pair([stories[name] for name in names])
+    return replace(pair, targets=[ClassTarget(pair.target.name, names)])
 
 
 def _element(name: str, content: str) -> str:
@@ -71,7 +74,7 @@ def _story(number: str, content: str) -> Story | None:
     return Story("places", places[0], number, text) if places and "usa" not in places else None
 
 
-def _pair(classes: list[list[Story]]) -> DomainPair:
+def _pair(classes: list[list[Story]]) -> Dataset:
     is_target: list[bool] = []
     for stories in classes:
         sizes, domain_of = [0, 0], {}

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from transferlab.datasets.archives import read_tar
+from transferlab.datasets.dataset import Dataset
 from transferlab.datasets.domain_set import DomainSet
 from transferlab.datasets.files import Download
 from transferlab.datasets.table import Table
@@ -21,7 +22,7 @@ DOMAINS = ("books", "dvd", "electronics", "kitchen")
 TEXT = re.compile(r"<review_text>(.*?)</review_text>", re.DOTALL)
 
 
-def load(files: Mapping[str, Path]) -> DomainSet:
+def load(files: Mapping[str, Path]) -> Dataset:
     with files[ARCHIVE.name].open("rb") as stream:
         pattern = rf"({'|'.join(DOMAINS)})[^/]*/(positive|negative)\.review"
         members = read_tar(stream, ARCHIVE.name, pattern)

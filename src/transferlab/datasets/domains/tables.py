@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from transferlab.datasets import table_files
-from transferlab.datasets.domain_pair import DomainPair
+from transferlab.datasets.dataset import Dataset
 from transferlab.datasets.domains import wine
 from transferlab.datasets.table_pairs import PAIRS
 
@@ -12,7 +12,7 @@ FILES = (*table_files.FILES, *wine.FILES)
 TASKS = tuple(PAIRS)
 
 
-def load(files: Mapping[str, Path], task: str) -> DomainPair:
+def load(files: Mapping[str, Path], task: str) -> Dataset:
     from transferlab.datasets.user_files.tables import read_tables
     from transferlab.datasets.user_pair import pair_of
 

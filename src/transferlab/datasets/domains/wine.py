@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from transferlab.datasets.dataset import Dataset
 from transferlab.datasets.domain_pair import DomainPair
 from transferlab.datasets.files import Download
 from transferlab.datasets.table import Table
@@ -25,7 +26,7 @@ TASKS = ("white-to-red", "development")
 RESIDUAL_SUGAR = 3
 
 
-def load(files: Mapping[str, Path], task: str) -> DomainPair:
+def load(files: Mapping[str, Path], task: str) -> Dataset:
     white, red = (np.loadtxt(files[file.name], delimiter=";", skiprows=1) for file in FILES)
     if task == "development":  # for choosing settings: white wines only, from sweeter to dry
         return _pair(white, white[:, RESIDUAL_SUGAR] < 2.5)
@@ -33,7 +34,7 @@ def load(files: Mapping[str, Path], task: str) -> DomainPair:
     return _pair(both, np.arange(len(both)) >= len(white))
 
 
-def _pair(rows: np.ndarray, is_target: np.ndarray) -> DomainPair:
+def _pair(rows: np.ndarray, is_target: np.ndarray) -> Dataset:
     # Both colours are measured alike, and 20 red wines would give an unsteady scale.
     names = [f"wine {number} (quality {row[-1]:g})" for number, row in enumerate(rows, 1)]
     table = Table.of(len(rows), numbers=rows[:, :-1])

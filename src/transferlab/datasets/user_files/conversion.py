@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from transferlab.datasets.table import ABSENT, Table, sorted_levels
+from transferlab.datasets.inputs import ABSENT, CategoryInput, NumberInput, TextInput
+from transferlab.datasets.table import Table
 from transferlab.datasets.user_files import words
 from transferlab.datasets.user_files.kinds import FEW_VALUES, are_slips
 from transferlab.datasets.user_files.layout import Columns
@@ -19,7 +20,6 @@ def table_of(sheets: Sequence[Sheet], columns: Columns) -> Table:
     """The first sheet must have every column. In the others, an absent one is empty."""
     sheets[0].require(*columns.used)
     texts = [text for sheet in sheets for text in _texts(sheet, columns.text)]
-    level_names, categories = _categories(sheets, columns.categories)
     number_names = [name for name, width in _widths(columns).items() for _ in range(width)]
     # By column, which is how it is filled, and how trees read it.
     numbers, start = np.empty((len(texts), len(number_names)), order="F"), 0
@@ -27,8 +27,8 @@ def table_of(sheets: Sequence[Sheet], columns: Columns) -> Table:
         for index, values in enumerate(_numbers(sheet, columns)):
             np.add(values, 0.0, out=numbers[start : start + len(sheet), index])  # −0 repeats 0
         start += len(sheet)
-    vectors = np.empty((len(texts), 0))
-    return Table(texts, categories, columns.categories, level_names, numbers, number_names, vectors)
+    inputs = [_categories(sheets, columns.categories), NumberInput(numbers, number_names)]
+    return Table(len(texts), [TextInput(texts), *inputs] if columns.text else inputs)
 
 
 def _texts(sheet: Sheet, names: Sequence[str]) -> list[str]:
@@ -42,7 +42,7 @@ def _texts(sheet: Sheet, names: Sequence[str]) -> list[str]:
     return [" ".join(row).strip() for row in zip(*parts, strict=True)]
 
 
-def _categories(sheets: Sequence[Sheet], names: Sequence[str]) -> tuple[list[str], np.ndarray]:
+def _categories(sheets: Sequence[Sheet], names: Sequence[str]) -> CategoryInput:
     levels: list[str] = []
     found = np.full((sum(map(len, sheets)), len(names)), ABSENT, np.int32, order="F")
     for index, name in enumerate(names):
@@ -59,11 +59,7 @@ def _categories(sheets: Sequence[Sheet], names: Sequence[str]) -> tuple[list[str
                     sheet.note_missing(name, strays := _stray_numbers(keys, codes))
                     found[start + strays, index] = ABSENT
             start += len(sheet)
-    used = np.flatnonzero(np.bincount(found.ravel("K") + 1, minlength=len(levels) + 1)[1:])
-    level_names, indices = sorted_levels([levels[level] for level in used])
-    renumbered = np.full(len(levels) + 1, ABSENT, np.int32)
-    renumbered[used] = indices
-    return level_names, renumbered[found]
+    return CategoryInput.of(found, list(names), levels)
 
 
 def _one_for_each_meaning(keys: list[str]) -> list[str]:

@@ -1,17 +1,20 @@
 """A user's image folders: a folder for each class."""
 
-import hashlib
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
 
+from transferlab.datasets.dataset import Dataset
 from transferlab.datasets.decoding import white_level
 from transferlab.datasets.image_files import ImageFiles
-from transferlab.datasets.user_files.examples import Examples, check_examples, class_numbers
+from transferlab.datasets.inputs import ImageInput
+from transferlab.datasets.table import Table
+from transferlab.datasets.targets.classes import ClassTarget
+from transferlab.datasets.user_files.checks import checked
 from transferlab.datasets.user_files.names import listed, name_key, usual_spellings
 from transferlab.errors import TransferlabError
 
@@ -20,7 +23,6 @@ SUFFIXES = {".jpg", ".jpeg", ".jfif", ".png", ".bmp", ".gif", ".tif", ".tiff", "
 UNREADABLE_SUFFIXES = {".heic", ".heif", ".dng", ".cr2", ".cr3", ".nef", ".arw"}
 SYSTEM_FILES = {"__MACOSX", "Thumbs.db", "desktop.ini"}
 MOST_IMAGES = 200_000
-THUMBNAIL_SIDE = 48
 _IF_NONE_IS_LABELLED = ". If none is labelled, give it as --unlabelled, with a --source."
 _SPLIT = re.compile(
     r"(\w+[_ -])?(train(ing)?|val(id(ation)?)?|dev|test(ing)?|eval(uation)?|holdout)"
@@ -57,10 +59,6 @@ def walk(folder: Path, above: tuple[Path, ...] = ()) -> list[Path]:
     return found
 
 
-def thumbnail(image: Image.Image) -> np.ndarray:
-    return np.asarray(image.resize((THUMBNAIL_SIDE, THUMBNAIL_SIDE), Image.Resampling.BILINEAR))
-
-
 def classes_in(folder: Path, advice: str = "") -> tuple[dict[Path, str], list[str]]:
     """Each image's class by its path within `folder`, and notices of what is not used."""
     images, notices = find_images(folder)
@@ -88,10 +86,13 @@ def classes_in(folder: Path, advice: str = "") -> tuple[dict[Path, str], list[st
     return class_of, notices
 
 
-def read_examples(
+def read_images(
     target: Path | None, sources: Sequence[Path] = (), unlabelled: Path | None = None
-) -> tuple[ImageFiles, list[str], Examples]:
-    """The images of these folders in that order, the key of each one's class, and the examples."""
+) -> Dataset:
+    """The images of these folders, in that order.
+
+    The main target has the classes of the first folder. A second one has those of all folders.
+    """
     paths, classes, places, domains, notices = list[Path](), list[str](), list[str](), [], []
     whites: list[float] = []
     for domain, folder in enumerate([target, *sources]):
@@ -113,21 +114,24 @@ def read_examples(
     new, strays = _unlabelled_images(unlabelled, spellings) if unlabelled else ({}, [])
     images = ImageFiles.of([*paths, *new], np.array(whites + [white_level(list(new))] * len(new)))
     keys += [""] * len(new)
-    labels = class_numbers(keys, list(spellings))
-    contents = [hashlib.sha256(thumbnail(image).tobytes()).hexdigest() for image in images]
-    examples = Examples(
-        labels,
-        labels >= 0,
-        np.array(domains + [0] * len(new)),
-        np.unique(contents, return_inverse=True)[1],
-        list(spellings.values()),
-        [*places, *new.values()],
-        np.empty(0, int),
-        notices + strays,
-        len(new),
+    every = sorted(set(keys) - {""})
+    labels = [
+        (ClassTarget("class", list(spellings.values())), class_numbers(keys, list(spellings))),
+        (ClassTarget("any class", every), class_numbers(keys, every)),
+    ]
+    table, domains = Table(len(keys), [ImageInput(images)]), domains + [0] * len(new)
+    dataset = replace(
+        Dataset.of(table, labels, np.array(domains), row_names=[*places, *new.values()]),
+        fixed_rows={"to predict": np.arange(len(paths), len(keys))},
+        notices=notices + strays,
     )
-    check_examples(examples, str(target or sources[0]))
-    return images, keys, examples
+    return checked(dataset, str(target or sources[0]))
+
+
+def class_numbers(keys: Sequence[str], known: Sequence[str]) -> np.ndarray:
+    """Each key's place among the `known`, or −1."""
+    number_of = {key: number for number, key in enumerate(known)}
+    return np.array([number_of.get(key, -1) for key in keys], int)
 
 
 def _unlabelled_images(folder: Path, classes: Collection[str]) -> tuple[dict[Path, str], list[str]]:

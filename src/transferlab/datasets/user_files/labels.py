@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from transferlab.datasets.user_files import words
-from transferlab.datasets.user_files.examples import MOST_CLASSES
+from transferlab.datasets.user_files.checks import MOST_CLASSES
 from transferlab.datasets.user_files.kinds import (
     FEW_VALUES,
     SLIPS,

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from transferlab.datasets.table import ABSENT, Table
+from transferlab.datasets.table import Table
 from transferlab.datasets.user_files.conversion import table_of
 from transferlab.datasets.user_files.labels import Labels, read_classes, read_quantities
 from transferlab.datasets.user_files.layout import Columns, Layout
@@ -18,11 +18,11 @@ from transferlab.datasets.user_files.values import PLAIN
 @dataclass(frozen=True)
 class NewRows:
     table: Table
-    """A row for each of the input's, from its first to its last."""
+    """The cases."""
     blank: np.ndarray
-    """The rows that hold no case: empty ones, repeated headers, totals and notes."""
+    """For each row of the input, whether it is empty, a repeated header, a total or a note."""
     misread: np.ndarray
-    """The rows with a cell that could not be read as the training rows were, and is missing."""
+    """The cases with a cell that could not be read as the training rows were, and is missing."""
     notices: list[str]
     kept: dict[str, list[str]]
     """The cells of the columns that were asked for, as written."""
@@ -35,14 +35,6 @@ def read_new_rows(
     sheet.require(*keep)
     sheet = as_new(sheet, columns)
     table, is_case = table_of([sheet], columns), sheet.is_case
-    if not is_case.all():
-        table = replace(
-            table,
-            texts=_spread(np.array(table.texts, object), is_case, "").tolist(),
-            categories=_spread(table.categories, is_case, ABSENT),
-            numbers=_spread(table.numbers, is_case, np.nan),
-            vectors=np.empty((len(is_case), 0)),
-        )
     kept = {
         name: [
             cell if isinstance(cell, str) else tidy(cell)
@@ -50,7 +42,7 @@ def read_new_rows(
         ]
         for name in keep
     }
-    return NewRows(table, ~is_case, _spread(sheet.is_misread, is_case, False), sheet.notices, kept)
+    return NewRows(table, ~is_case, sheet.is_misread, sheet.notices, kept)
 
 
 def read_labels(

@@ -1,16 +1,18 @@
-"""A user's target, source and unlabelled tables as one set of examples."""
+"""A user's target, source and unlabelled tables as one data set."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from transferlab.datasets.table import Table
+from transferlab.datasets.dataset import Dataset, Places
+from transferlab.datasets.targets.classes import ClassTarget
+from transferlab.datasets.targets.number import NumberTarget
 from transferlab.datasets.user_files import words
+from transferlab.datasets.user_files.checks import checked
 from transferlab.datasets.user_files.columns import describe_columns
 from transferlab.datasets.user_files.conventions import notations_of
 from transferlab.datasets.user_files.conversion import table_of
-from transferlab.datasets.user_files.examples import Examples, check_examples
 from transferlab.datasets.user_files.labels import (
     UNKNOWN_CLASS,
     class_key,
@@ -40,12 +42,28 @@ def read_tables(
     group: str | None = None,
     ignore: Sequence[str] = (),
     encoding: str | None = None,
-) -> tuple[Layout, Table, Examples]:
-    """Works out what is not given, and reads the tables by that layout.
+    titles: Sequence[str] = (),
+) -> tuple[Layout, Dataset]:
+    """Read tables as `compare` does, working out whatever is not given.
 
-    With no target, the first source takes its place in saying what the columns are.
+    Args:
+        target: The new data that has labels: a path, a data frame or a dictionary of lists. With
+            none, the first source says what the columns are.
+        sources: The old data.
+        unlabelled: New data whose labels, if it has any, are not read.
+        label, task, group, ignore, encoding: The options of `compare` with these names.
+        titles: What messages call the tables that are given, in the order above.
+
+    Returns:
+        The decisions that were made, and the rows of all the tables in that order.
+
+    Example:
+        >>> rows = {"price": ["$1,200", "$950", "$80", "$15"], "label": ["a", "a", "b", "b"]}
+        >>> layout, dataset = read_tables(rows)
+        >>> layout.columns.numbers, dataset.table.numbers[:2, 0].tolist()
+        (['price'], [1200.0, 950.0])
     """
-    (given, title), *others = _with_titles(target, sources, unlabelled)
+    (given, title), *others = _with_titles(target, sources, unlabelled, titles)
     # Not `y`: a Y for yes in the first row would pass for the header.
     expected = [label] if label else sorted(set(words.LABELS) - {"y"})
     sheets = [first := read_sheet(given, expected, title, encoding=encoding)]
@@ -84,19 +102,19 @@ def read_tables(
         columns = columns.model_copy(update={"code_page": new[0].code_page or first.code_page})
     layout = Layout(label=label, task=task, group=group, encoding=encoding, columns=columns)
     new = [_unlabelled(unlabelled, sheet.title, layout) for sheet in new]
-    return layout, *_read_sheets(sheets, new, layout, target is not None)
+    return layout, _read_sheets(sheets, new, layout, target is not None)
 
 
 def read_with_layout(
     target: Given | None,
     sources: Sequence[Given],
     layout: Layout,
-    titles: Sequence[str] | None = None,
+    titles: Sequence[str] = (),
     unlabelled: Given | None = None,
-) -> tuple[Table, Examples]:
+) -> Dataset:
     """`titles` are what messages and reports call each table that is given, in that order."""
-    tables, usual = zip(*_with_titles(target, sources, unlabelled), strict=True)
-    expected, titles = [layout.label, *layout.columns.used], titles or usual
+    tables, titles = zip(*_with_titles(target, sources, unlabelled, titles), strict=True)
+    expected = [layout.label, *layout.columns.used]
     sheets = [
         read_sheet(given, expected, title, encoding=layout.encoding, are_known=True)
         for given, title in zip(tables[: len(sources) + (target is not None)], titles, strict=False)
@@ -116,12 +134,13 @@ def _unlabelled(given: Given, title: str, layout: Layout) -> Sheet:
 
 
 def _with_titles(
-    target: Given | None, sources: Sequence[Given], unlabelled: Given | None
+    target: Given | None, sources: Sequence[Given], unlabelled: Given | None, titles: Sequence[str]
 ) -> list[tuple[Given, str]]:
     roles = {"the target": target}
     roles |= {f"source {number}": source for number, source in enumerate(sources, 1)}
     roles |= {"the unlabelled data": unlabelled}
-    return [(given, title_of(given, role)) for role, given in roles.items() if given is not None]
+    found = [(given, title_of(given, role)) for role, given in roles.items() if given is not None]
+    return [(given, titles[n] if titles else usual) for n, (given, usual) in enumerate(found)]
 
 
 def _require_rows(sheets: Sequence[Sheet]) -> None:
@@ -132,7 +151,7 @@ def _require_rows(sheets: Sequence[Sheet]) -> None:
 
 def _read_sheets(
     labelled: Sequence[Sheet], new: Sequence[Sheet], layout: Layout, has_target: bool
-) -> tuple[Table, Examples]:
+) -> Dataset:
     """`new` holds the unlabelled table, if there is one. It is held to what `predict` asks."""
     whole, columns, first = [*labelled, *new], layout.columns, labelled[0]
     first.require(*columns.used)
@@ -153,21 +172,26 @@ def _read_sheets(
     notices = [notice for sheet in labelled[1:] for notice in _differences(sheet, layout)]
     domains = np.repeat(np.arange(len(labelled)) + (not has_target), list(map(len, labelled)))
     labels, has_label, class_names = _labels(labelled, layout, domains == 0, notices)
-    count = sum(map(len, new))
-    examples = Examples(
-        np.pad(labels, (0, count)),
-        np.pad(has_label, (0, count)),
-        np.pad(domains, (0, count)),
-        related_rows(table, whole, layout),
-        class_names,
-        [""] * (not has_target) + [sheet.title for sheet in sheets],
+    target = ClassTarget(layout.label, class_names) if class_names else NumberTarget(layout.label)
+    sizes, known = list(map(len, sheets)), len(labels)
+    places = Places(
+        [sheet.title for sheet in sheets],
+        np.repeat(np.arange(len(sheets)), sizes),
         np.concatenate([sheet.row_numbers for sheet in sheets]),
-        [*dict.fromkeys(notice for sheet in sheets for notice in sheet.notices), *notices],
-        count,
-        columns.model_dump_json(),
     )
-    check_examples(examples, f"column {layout.label!r} of {sheets[0].title}")
-    return table, examples
+    labels, further = np.where(has_label, labels, target.missing), (0, len(table) - known)
+    dataset = Dataset(
+        table,
+        [target],
+        [np.pad(labels, further, constant_values=target.missing)],
+        np.pad(domains, further),
+        related_rows(table, whole, layout),
+        places,
+        fixed_rows={"to predict": np.arange(known, len(table))},
+        columns=columns,
+        notices=[*dict.fromkeys(notice for sheet in sheets for notice in sheet.notices), *notices],
+    )
+    return checked(dataset, f"column {layout.label!r} of {sheets[0].title}")
 
 
 def _differences(source: Sheet, layout: Layout) -> list[str]:

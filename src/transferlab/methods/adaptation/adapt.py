@@ -7,12 +7,12 @@ source's model keeps a say. Where nearness tells little of the label, that model
 
 import numpy as np
 
+from transferlab.datasets.targets.classes import class_shares
 from transferlab.features.matrix import Matrix
 from transferlab.methods.adaptation.base import target_rows
 from transferlab.methods.adaptation.clustering import ClusteringOptions, learn_clusters
 from transferlab.methods.predictor import Predictor, Sum
 from transferlab.methods.problem import Problem
-from transferlab.methods.weights import class_shares
 
 # With fewer target rows, the classes that happen to be among them gain an unfair hold.
 FEWEST_ROWS, FEWEST_ROWS_A_CLASS = 100, 3

@@ -27,6 +27,8 @@ class Options(AdaptingOptions):
 
 @dataclass(frozen=True)
 class Shifted(Predictor):
+    tag = "shifted"
+
     model: Predictor
     shifts: np.ndarray
     """What is added to each class's score."""

@@ -9,6 +9,7 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field
 
+from transferlab.datasets.targets.classes import class_shares
 from transferlab.features.matrix import Matrix
 from transferlab.methods.adaptation.base import (
     ENOUGH_ROWS,
@@ -20,7 +21,6 @@ from transferlab.methods.adaptation.base import (
 from transferlab.methods.adaptation.clusters import Clusters
 from transferlab.methods.predictor import Predictor
 from transferlab.methods.problem import Declined, Problem
-from transferlab.methods.weights import class_shares
 from transferlab.options import Encoding
 
 

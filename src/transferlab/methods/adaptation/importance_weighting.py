@@ -12,6 +12,7 @@ import numpy as np
 from pydantic import Field
 from scipy.special import softmax
 
+from transferlab.datasets.targets.classes import ClassTarget
 from transferlab.features.matrix import Matrix
 from transferlab.methods.adaptation.base import (
     ENOUGH_ROWS,
@@ -51,7 +52,7 @@ def density_ratios(source: Problem, target: Matrix, options: Options) -> np.ndar
     """The target's density over the source's, at each source row."""
     count, others = len(source.labels), target.shape[0]
     domains = np.repeat([0, 1], [count, others])
-    both = replace(with_rows(source, target, domains), classes=2)
+    both = replace(with_rows(source, target, domains), target=ClassTarget.numbered(2))
     rows, scores = held_out_scores(both, options, folds=2, enough=np.inf)
     odds = np.full(len(domains), others / count)
     if len(rows):

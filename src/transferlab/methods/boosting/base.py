@@ -9,6 +9,8 @@ from sklearn.utils import check_random_state, get_tags
 from sklearn.utils._param_validation import HasMethods, Interval, StrOptions
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from transferlab.datasets.targets.classes import ClassTarget
+from transferlab.datasets.targets.number import NumberTarget
 from transferlab.methods.boosting.learners import (
     AnyLearner,
     ColumnScaling,
@@ -91,7 +93,8 @@ class BaseTrAdaBoost(BaseEstimator):
             counts = None if (rows.counts == 1).all() else rows.counts
             scaling = None if rows.are_scaled else ColumnScaling.fit(rows.features, rows.counts)
             scaled = scaling.transform(rows.features) if scaling else rows.features
-            solver_rows = SolverRows(scaled, rows.labels, classes, counts)
+            target = ClassTarget.numbered(classes) if classes else NumberTarget("y")
+            solver_rows = SolverRows(scaled, rows.labels, target, counts)
 
             def tuned(weights: np.ndarray) -> float:
                 costs = weights * (worth / weights.sum() / solver_rows.variance)

@@ -22,6 +22,8 @@ class Record:
 
 @dataclass(frozen=True)
 class Boosted(Predictor):
+    tag = "boosted"
+
     members: Sequence[Predictor]
     votes: np.ndarray
     vote: Vote

@@ -4,11 +4,11 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from transferlab.methods.foreign import Foreign
 from transferlab.methods.learners import estimator
 from transferlab.methods.learning import Learner
 from transferlab.methods.options import SOURCE_WORTH
 from transferlab.methods.problem import Problem
+from transferlab.methods.wrapped import WrappedEstimator
 from transferlab.options import LearnerEntry, MethodOptions
 
 
@@ -33,7 +33,7 @@ class Options(estimator.Options, MethodOptions):
         return Learner.of(self.model_dump(include={"estimator", "settings"})).entry
 
 
-def fit(problem: Problem, options: Options) -> Foreign:
+def fit(problem: Problem, options: Options) -> WrappedEstimator:
     if options.rows == "target":
         problem = problem.rows(problem.is_target)
     weighted = options.rows == "weighted" and not problem.is_target.all()

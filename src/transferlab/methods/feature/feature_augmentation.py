@@ -34,6 +34,8 @@ class Options(WeightedOptions):
 
 @dataclass(frozen=True)
 class Augmented(Predictor):
+    tag = "augmented"
+
     model: Predictor
 
     def scores(self, features: Matrix) -> np.ndarray:

@@ -33,6 +33,8 @@ class Options(MethodOptions):
 
 @dataclass(frozen=True)
 class SupportSet(Predictor):
+    tag = "support-set"
+
     classifier: str
     settings_json: str
     embeddings: np.ndarray

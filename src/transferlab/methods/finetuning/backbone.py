@@ -21,14 +21,14 @@ MOST_PIECES_A_ROW = 2
 
 
 class TunedBackbone(nn.Module):
-    def __init__(self, originals: RawInputs, blocks: Blocks, lora: int) -> None:
+    def __init__(self, raw_inputs: RawInputs, blocks: Blocks, lora: int) -> None:
         super().__init__()
-        which = originals.backbone, originals.takes, originals.device
-        self.name, self.device = originals.backbone.name, originals.device
+        which = raw_inputs.backbone, raw_inputs.takes, raw_inputs.device
+        self.name, self.device = raw_inputs.backbone.name, raw_inputs.device
         self.reader, self.cut = Reader.of(*which), find_cut(*which, blocks)
         self.network = self.reader.network
         self._pretrained = (
-            {} if lora else originals.backbone.encoder(*which[1:]).network.state_dict()
+            {} if lora else raw_inputs.backbone.encoder(*which[1:]).network.state_dict()
         )
         self.has_changed = False
         if lora:
@@ -43,20 +43,20 @@ class TunedBackbone(nn.Module):
         """There is no dropout, and batch statistics stay: a few rows would only spoil them."""
         return super().train(False)
 
-    def forward(self, originals: RawInputs) -> Tensor | None:
+    def forward(self, raw_inputs: RawInputs) -> Tensor | None:
         """Each row's vector, of unit length or zero. None if every row is an empty text."""
-        batches = self.reader.batches(originals)
+        batches = self.reader.batches(raw_inputs)
         if not (pieces := [piece for batch in batches for piece in batch]):
             return None
-        file = self._file(originals)
-        if torch.is_grad_enabled() and len(pieces) > MOST_PIECES_A_ROW * len(originals):
+        file = self._file(raw_inputs)
+        if torch.is_grad_enabled() and len(pieces) > MOST_PIECES_A_ROW * len(raw_inputs):
             found = [checkpoint(self._vectors, b, file, use_reentrant=False) for b in batches]
         else:
             found = [self._vectors(batch, file) for batch in batches]
         vectors = torch.cat(found)
         rows = torch.tensor([piece.row for piece in pieces], device=self.device)
         weighted = vectors * vectors.new_tensor([[piece.weight] for piece in pieces])
-        sums = vectors.new_zeros(len(originals), vectors.shape[1]).index_add(0, rows, weighted)
+        sums = vectors.new_zeros(len(raw_inputs), vectors.shape[1]).index_add(0, rows, weighted)
         return functional.normalize(sums)
 
     def changes(self) -> dict[str, Tensor]:
@@ -96,13 +96,13 @@ class TunedBackbone(nn.Module):
         config = LoraConfig(r=rank, lora_alpha=rank, target_modules=layers)
         inject_adapter_in_model(config, self.network).eval()
 
-    def _file(self, originals: RawInputs) -> ActivationFile | None:
+    def _file(self, raw_inputs: RawInputs) -> ActivationFile | None:
         """Every fit with the same frozen part shares it."""
-        if originals.kept is None or not self.cut.can_resume:
+        if raw_inputs.kept is None or not self.cut.can_resume:
             return None
-        if (key := (ActivationFile, self.cut.trained_blocks[0])) not in originals.kept:
-            originals.kept[key] = ActivationFile()
-        file: ActivationFile = originals.kept[key]
+        if (key := (ActivationFile, self.cut.trained_blocks[0])) not in raw_inputs.kept:
+            raw_inputs.kept[key] = ActivationFile()
+        file: ActivationFile = raw_inputs.kept[key]
         return file
 
     def _vectors(self, batch: Sequence[Piece], file: ActivationFile | None) -> Tensor:

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class FittedNetwork(Predictor):
+    tag = "fine-tuned"
+
     blocks: Blocks
     lora: int
     bottleneck: int

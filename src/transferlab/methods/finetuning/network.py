@@ -73,10 +73,10 @@ class Network(nn.Module):
             raise Declined(NO_BACKBONE)
         self.blocks, self.lora, self.bottleneck = blocks, lora, bottleneck
         self.level, self.unit = 0.0, 1.0
-        self.device = rows.originals.device if blocks else "cpu"
+        self.device = rows.raw_inputs.device if blocks else "cpu"
         with seeded(seed):
             self.head = Head(rows.shape[1], bottleneck, outputs).to(self.device)
-            self.backbone = TunedBackbone(rows.originals, blocks, lora) if blocks else None
+            self.backbone = TunedBackbone(rows.raw_inputs, blocks, lora) if blocks else None
 
     def frozen_features(self, rows: Matrix) -> Tensor:
         features = rows.features if isinstance(rows, WithRawInputs) else rows
@@ -87,7 +87,7 @@ class Network(nn.Module):
     def features(self, rows: Matrix) -> Tensor:
         """Gradients pass."""
         frozen = self.frozen_features(rows)
-        if self.backbone is None or (vectors := self.backbone(rows.originals)) is None:
+        if self.backbone is None or (vectors := self.backbone(rows.raw_inputs)) is None:
             return frozen
         return torch.cat([frozen[:, : -vectors.shape[1]], vectors], dim=1)
 

@@ -61,7 +61,7 @@ class NetworkSettings(Settings):
 
     @property
     def encoding(self) -> Encoding:
-        return "originals" if self.blocks else "scaled"
+        return "backbone" if self.blocks else "scaled"
 
 
 class NetworkMethodOptions(NetworkSettings, MethodOptions):

@@ -47,7 +47,7 @@ class Reader(ABC):
         """A small batch, to see how the network runs."""
 
     @abstractmethod
-    def batches(self, originals: RawInputs) -> list[list[Piece]]: ...
+    def batches(self, raw_inputs: RawInputs) -> list[list[Piece]]: ...
 
     @abstractmethod
     def vectors(self, batch: Sequence[Piece]) -> Tensor: ...
@@ -67,8 +67,8 @@ class TextReader(Reader):
     def samples(self) -> list[Piece]:
         return self._pieces(["a card came late : refund", "late"])
 
-    def batches(self, originals: RawInputs) -> list[list[Piece]]:
-        pieces = self._pieces([originals.items[n].strip() for n in originals.numbers])
+    def batches(self, raw_inputs: RawInputs) -> list[list[Piece]]:
+        pieces = self._pieces([raw_inputs.items[n].strip() for n in raw_inputs.numbers])
         on_cpu = self.encoder.device == "cpu"
         budget = texts.BATCH_TOKENS_ON_CPU if on_cpu else texts.BATCH_TOKENS_ELSEWHERE
         batches: list[list[Piece]] = []
@@ -101,10 +101,10 @@ class ImageReader(Reader):
         pictures = [Image.linear_gradient("L"), Image.radial_gradient("L")]
         return [Piece(row, 1, row, (pictures, row)) for row in range(len(pictures))]
 
-    def batches(self, originals: RawInputs) -> list[list[Piece]]:
+    def batches(self, raw_inputs: RawInputs) -> list[list[Piece]]:
         size = images.BATCH_ON_CPU if self.encoder.device == "cpu" else images.BATCH_ELSEWHERE
-        numbers = np.asarray(originals.numbers).tolist()
-        pieces = [Piece(row, 1, n, (originals.items, n)) for row, n in enumerate(numbers)]
+        numbers = np.asarray(raw_inputs.numbers).tolist()
+        pieces = [Piece(row, 1, n, (raw_inputs.items, n)) for row, n in enumerate(numbers)]
         return [pieces[start : start + size] for start in range(0, len(pieces), size)]
 
     def vectors(self, batch: Sequence[Piece]) -> Tensor:

@@ -2,8 +2,8 @@
 
 from pydantic import Field
 
-from transferlab.methods.foreign import Foreign
 from transferlab.methods.problem import Declined, Problem
+from transferlab.methods.wrapped import WrappedEstimator
 from transferlab.options import MethodOptions
 
 
@@ -15,11 +15,11 @@ class Options(MethodOptions):
         return False
 
 
-def fit(problem: Problem, options: Options) -> Foreign:
+def fit(problem: Problem, options: Options) -> WrappedEstimator:
     from sklearn.svm import LinearSVC
 
     if not problem.classes:
         raise Declined("it is a classifier")
     target = problem.rows(problem.is_target)
     model = LinearSVC(C=options.c, random_state=problem.random_state)
-    return Foreign(model.fit(target.features, target.labels), problem.classes)
+    return WrappedEstimator(model.fit(target.features, target.labels), problem.target)

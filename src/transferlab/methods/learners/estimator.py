@@ -9,9 +9,9 @@ from pydantic import Field, model_validator
 
 from transferlab.errors import first_line
 from transferlab.features.matrix import as_dense
-from transferlab.methods.foreign import Foreign
 from transferlab.methods.options import LearnerOptions
 from transferlab.methods.problem import MOST_DENSE_CELLS, Declined, Problem
+from transferlab.methods.wrapped import WrappedEstimator
 
 
 class Options(LearnerOptions):
@@ -49,7 +49,7 @@ class Options(LearnerOptions):
             raise ValueError(f"cannot make the estimator {self.estimator}: {error}") from error
 
 
-def fit(problem: Problem, weights: np.ndarray, options: Options) -> Foreign:
+def fit(problem: Problem, weights: np.ndarray, options: Options) -> WrappedEstimator:
     from sklearn.base import is_classifier
     from sklearn.utils import get_tags
     from sklearn.utils._param_validation import InvalidParameterError
@@ -66,7 +66,7 @@ def fit(problem: Problem, weights: np.ndarray, options: Options) -> Foreign:
         extra["is_target"] = problem.is_target
     elif takes(model, "sample_weight") and not np.allclose(weights, 1):
         extra["sample_weight"] = weights
-    fitted = Foreign(model, problem.classes, dense)
+    fitted = WrappedEstimator(model, problem.target, dense)
     try:
         model.fit(
             as_dense(problem.features) if dense else problem.features, problem.labels, **extra

@@ -28,6 +28,8 @@ class Options(LearnerOptions):
 
 @dataclass(frozen=True)
 class GaussianProcess(Predictor):
+    tag = "gaussian-process"
+
     rows: np.ndarray
     """The features of the training rows."""
     decay: float

@@ -10,6 +10,8 @@ import numpy as np
 from pydantic import Field
 from scipy import sparse
 
+from transferlab.datasets.targets.classes import ClassTarget
+from transferlab.datasets.targets.number import NumberTarget
 from transferlab.errors import TransferlabError
 from transferlab.features.matrix import Matrix
 from transferlab.methods.options import LearnerOptions
@@ -40,6 +42,8 @@ class Options(LearnerOptions):
 
 @dataclass(frozen=True)
 class Trees(Predictor):
+    tag = "trees"
+
     model: File
     """In LightGBM's text format."""
     objective: str
@@ -78,6 +82,7 @@ class Trees(Predictor):
 def fit(
     problem: Problem, weights: np.ndarray, options: Options, start: np.ndarray | None = None
 ) -> Trees:
+    problem.require(ClassTarget, NumberTarget)
     lightgbm = _lightgbm()
     objective, labels = _objective(problem, start), problem.labels
     settings = _settings(problem, options, objective, corrects=start is not None)

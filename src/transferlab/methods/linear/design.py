@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+from transferlab.datasets.targets.target import Target
 from transferlab.features.matrix import Matrix
 from transferlab.methods.linear.solver import Solver
 from transferlab.methods.predictor import Predictor, class_scores
@@ -17,6 +18,8 @@ REGRESSOR_BIAS = 3.0
 
 @dataclass(frozen=True)
 class LinearModel(Predictor):
+    tag = "linear"
+
     coefficients: np.ndarray
     """(features, outputs). Two classes, like a regression, have one output."""
     intercepts: np.ndarray
@@ -51,18 +54,17 @@ def moments(features: Matrix, counts: np.ndarray | None = None) -> tuple[float, 
 class SolverRows:
     """Training rows with a constant feature appended, and their labels as solver targets.
 
-    `classes` is None for regression; otherwise labels are 0 to `classes` − 1. `counts` says how
-    many rows each one stands for.
+    `counts` says how many rows each one stands for.
     """
 
     def __init__(
         self,
         features: Matrix,
         labels: np.ndarray,
-        classes: int | None,
+        target: Target,
         counts: np.ndarray | None = None,
     ) -> None:
-        self.numeric = classes is None
+        self.numeric = not target.is_categorical
         squared_length, self.variance = moments(features, counts)
         self.bias = (REGRESSOR_BIAS if self.numeric else CLASSIFIER_BIAS) * squared_length**0.5
         constant = np.full((len(labels), 1), self.bias)
@@ -70,12 +72,11 @@ class SolverRows:
             self.matrix = sparse.hstack([features, sparse.csr_array(constant)], format="csr")
         else:
             self.matrix = np.hstack([features, constant])
-        self.centre = float(np.average(labels, weights=counts)) if self.numeric else 0.0
-        if classes is None:
-            self.targets = labels[:, None] - self.centre
-        else:
-            columns = np.array([1]) if classes == 2 else np.arange(classes)
-            self.targets = np.where(labels[:, None] == columns, 1.0, -1.0)
+        encoded = target.encode(labels)
+        self.centre = np.average(encoded, 0, counts) if self.numeric else 0.0
+        # A classifier's targets are ±1, and two classes need only one column of them.
+        signs = (2 * encoded - 1)[:, -1 if target.width == 2 else 0 :]
+        self.targets = encoded - self.centre if self.numeric else signs
 
     def solver(self, matrix: Matrix = None, offsets: np.ndarray | None = None) -> Solver:
         """For these labels, with this design's matrix or a transformed one."""

@@ -42,6 +42,8 @@ class Options(LearningOptions):
 
 @dataclass(frozen=True)
 class Corrected(Predictor):
+    tag = "corrected"
+
     slope: float
     shifts: np.ndarray
     correction: Predictor

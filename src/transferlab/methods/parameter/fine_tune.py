@@ -31,7 +31,7 @@ def _of_source(source: Problem, options: Options) -> FittedNetwork:
     from transferlab.methods.finetuning.fitting import learn_labels
 
     rows = source.features
-    kept = rows.originals.kept if isinstance(rows, WithRawInputs) else None
+    kept = rows.raw_inputs.kept if isinstance(rows, WithRawInputs) else None
     kept, key = {} if kept is None else kept, (__name__, options)
     if key not in kept or not _are_the_same(kept[key][0], source):
         kept[key] = source, FittedNetwork.of(learn_labels(source, source.even_weights(), options))
@@ -43,7 +43,7 @@ def _are_the_same(one: Problem, other: Problem) -> bool:
     first, second = one.features, other.features
     return (
         first.shape == second.shape
-        and np.array_equal(first.originals.numbers, second.originals.numbers)
+        and np.array_equal(first.raw_inputs.numbers, second.raw_inputs.numbers)
         and np.array_equal(one.labels, other.labels)
         and not (first.features != second.features).sum()
     )

@@ -14,7 +14,6 @@ import numpy as np
 from pydantic import Field
 
 from transferlab.datasets.sampling import stratified_folds
-from transferlab.evaluation.metrics import smooth_losses
 from transferlab.methods.agreement import agreement_p_value
 from transferlab.methods.choice import Choice
 from transferlab.methods.feature import coral, feature_augmentation
@@ -139,7 +138,7 @@ def _cross_validate(problem: Problem, options: Options, random: np.random.Genera
     if len(held_out) < 2:
         return BASELINE
     truth = problem.labels[held_out]
-    losses = {name: smooth_losses(np.vstack(scores[name]), truth) for name in names}
+    losses = {name: problem.target.smooth_losses(np.vstack(scores[name]), truth) for name in names}
 
     def sure_gain(name: str) -> float:
         gains = losses[names[0]] - losses[name]

@@ -1,7 +1,7 @@
 """The options and the jobs of a `domains` study."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import product
 from pathlib import Path
@@ -9,29 +9,42 @@ from typing import Annotated
 
 from pydantic import Discriminator, Field, Tag
 
+from transferlab.datasets.reading import ReadDataset
 from transferlab.errors import ParameterError, unknown
-from transferlab.features.embedding import BackboneEntry, EmbedPart, FetchBackbone, embedding_parts
-from transferlab.jobs import Job
+from transferlab.evaluation.budgets import BudgetKind, Budgets, Imbalance, ShuffledSource
+from transferlab.evaluation.recipes import FeatureJobs
+from transferlab.evaluation.splitters import Splitter, resolve_splitter
+from transferlab.features.blocks import Encode
+from transferlab.features.embedding import BackboneEntry, Embedding, FetchBackbone
+from transferlab.methods.instance import source_only
 from transferlab.model.catalog import MethodEntry
-from transferlab.options import BASELINE, MethodOptions
+from transferlab.model.lineup import Lineup, plain_method
+from transferlab.options import BASELINE, SOURCE_BASELINE
 from transferlab.settings import Settings
-from transferlab.studies.base import Study
+from transferlab.studies.base import Study, Summary
 from transferlab.studies.domains import whole_comparison
-from transferlab.studies.domains.distance import MeasureDistance
-from transferlab.studies.domains.embedded import JoinEmbeddings
-from transferlab.studies.domains.evaluate import FitAndScore
-from transferlab.studies.domains.features import CountWords, Features
-from transferlab.studies.domains.imbalance import Imbalance
-from transferlab.studies.domains.lineup import USUAL, WORDS, Lineup
-from transferlab.studies.domains.prepare import ReadDomains
-from transferlab.studies.domains.protocol import BudgetKind
-from transferlab.studies.domains.summary import DomainsSummary
-from transferlab.studies.domains.tasks import task_jobs
-from transferlab.studies.domains.user_tables import UserTables
-from transferlab.studies.originals import StoredOriginals, tunes_backbone
+from transferlab.studies.domains.evaluate import FitAndScore, MeasureDistance
+from transferlab.studies.domains.tasks import Task, UserTables, tasks_of
 from transferlab.validation import Distinct, Name
 
 Counts = Annotated[list[Annotated[int, Field(ge=0)]], Distinct]
+
+
+USUAL, WORDS = "", "words"
+"""Features: of the study's own `backbone`, if it has one; and the data's words and columns."""
+COMPARE = {"compare": (whole_comparison.__name__, whole_comparison.Options)}
+
+
+@dataclass(frozen=True, kw_only=True)
+class DomainsSummary(Summary):
+    evaluations: Sequence[FitAndScore]
+    dataset: str
+    tasks: Sequence[Task]
+    task_groups: Mapping[str, Sequence[str]]
+    distances: Sequence[MeasureDistance]
+    backbones: Mapping[str, str]
+    """What the report calls each method's, if any has one."""
+    splitter: Splitter
 
 
 class Corruption(Settings):
@@ -77,6 +90,11 @@ class DomainsStudy(Study):
         "drawn, so a seed has one.",
     )
     source_rows: int | None = Field(None, ge=1, description="Draw this many source rows a repeat.")
+    splitter: str | dict[str, object] | None = Field(
+        None,
+        description="In place of the budgets: a plug-in in `methods/` that makes the splits, by "
+        "its name or as settings with the name under `use`.",
+    )
     methods: dict[str, MethodEntry] = Field(description="The methods, each with its settings.")
     corruption: Corruption = Field(Corruption(), description="A sweep over a damaged source.")
     imbalance: Annotated[list[Imbalance], Distinct] = Field(
@@ -88,60 +106,72 @@ class DomainsStudy(Study):
         {}, description="Sets of tasks that the report also sums up, each apart."
     )
 
-    def plan(self, name: str, folder: Path) -> Job:
+    def plan(self, name: str, folder: Path) -> DomainsSummary:
         path = f"studies.{name}"
-        budget_kind, budgets = self._budgets(path)
-        tasks = task_jobs(self.dataset, self.tasks, path, folder)
+        tasks = tasks_of(self.dataset, self.tasks, path, folder)
         for group, members in self.task_groups.items():
-            for task in sorted(set(members) - set(names := [task.name for task in tasks])):
-                raise ParameterError(f"{path}.task_groups.{group}", unknown("task", task, names))
-        lineup = Lineup.of(self.methods, [WORDS, *self.backbones], f"{path}.methods", folder)
-        lineup = lineup.with_source_only() if 0 in budgets else lineup
-        features = self._features(tasks, lineup, path, folder)
-        runs_at = self._budgets_by_method(lineup, budgets, path)
+            for stray in sorted(set(members) - set(names := [task.name for task in tasks])):
+                raise ParameterError(f"{path}.task_groups.{group}", unknown("task", stray, names))
+        splitters = {task.name: self._splitter(task.name, path, folder) for task in tasks}
+        lineup = self._lineup(splitters[tasks[0].name], path, folder)
+        backbones = self._backbones(lineup, tasks[0], path, folder)
+
+        @cache
+        def features(data: ReadDataset, kind: str) -> FeatureJobs:
+            if kind not in backbones:
+                return FeatureJobs(Encode(name=data.name, data=data))
+            title = f"{data.name}.{kind or 'embedding'}"
+            vectors = Embedding.of(title, data, backbones[kind], self.parts)
+            return FeatureJobs(
+                Encode(name=title, data=data, tokens="none", vectors=vectors), [vectors]
+            )
+
         swept, evaluations = self._swept(path, lineup.baselines), []
-        for data, method, seed in product(tasks, lineup.methods.values(), sorted(self.seeds)):
-            whole = isinstance(method.options, whole_comparison.Options)
-            counted = features[data, lineup.features[method.name]]
-            originals = None
-            if isinstance(counted, JoinEmbeddings) and tunes_backbone(method):
-                originals = StoredOriginals.of(counted.parts[0])
-            clean = (whole_comparison.CompareAndScore if whole else FitAndScore)(
-                name=f"{data.name}.{method.name}.seed{seed}",
+        for task, method, seed in product(tasks, lineup.methods.values(), sorted(self.seeds)):
+            if not (splitter := splitters[task.name].for_method(method.options)):
+                continue
+            is_whole = isinstance(method.options, whole_comparison.Options)
+            clean = (whole_comparison.CompareAndScore if is_whole else FitAndScore)(
+                name=f"{task.name}.{method.name}.seed{seed}",
                 method=method,
                 seed=seed,
-                data=data,
-                features=counted,
-                originals=originals,
-                budgets=runs_at[method.name],
-                budget_kind=budget_kind,
-                shuffled=[0],
-                imbalance=self.imbalance if 0 in runs_at[method.name] else [],
-                repeats=self.repeats,
-                source_rows=self.source_rows,
+                task=task.name,
+                data=task.data,
+                domains=task.domains,
+                splitter=splitter,
+                features=features(task.data, method.features).for_methods(method),
             )
-            evaluations += [clean] if clean.budgets else []
-            if method.name in swept and (smallest := _smallest(budgets)) in clean.budgets:
-                evaluations.append(self._corrupted(clean, smallest))
+            evaluations.append(clean)
+            if method.name in swept and (smallest := _smallest(splitters[task.name], splitter)):
+                shuffled = ShuffledSource(smallest, sorted(self.corruption.shares))
+                evaluations.append(replace(clean, name=f"{clean.name}.shuffled", splitter=shuffled))
+        titles = {kind: backbone.title for kind, backbone in backbones.items()}
+        used = {
+            method.name: titles.get(method.features, "none") for method in lineup.methods.values()
+        }
         return DomainsSummary(
             name=name,
             evaluations=evaluations,
             margin=self.margin,
             baselines=lineup.baselines,
-            tasks=tasks,
-            features=list(dict.fromkeys(job.features for job in evaluations)),
-            distances=[
-                MeasureDistance(name=f"{data.name}.distance", data=data, features=usual)
-                for data in tasks
-                for usual in [features[data, USUAL]]
-            ],
-            task_groups=self.task_groups,
             dataset=self.dataset if isinstance(self.dataset, str) else self.dataset.target,
+            tasks=tasks,
+            task_groups=self.task_groups,
+            distances=[
+                MeasureDistance(
+                    name=f"{task.name}.distance",
+                    task=task,
+                    blocks=features(task.data, USUAL).blocks,
+                )
+                for task in tasks
+            ],
+            backbones=used if {*used.values()} != {"none"} else {},
+            splitter=splitters[tasks[0].name],
         )
 
-    def _budgets(self, path: str) -> tuple[BudgetKind, list[float]]:
-        given = [key for key in ("budgets", "labels", "labels_a_class") if getattr(self, key)]
-        given = [key for key in given if key in self.model_fields_set]
+    def _splitter(self, task: str, path: str, folder: Path) -> Splitter:
+        keys = ("splitter", "budgets", "labels", "labels_a_class")
+        given = [key for key in keys if getattr(self, key) and key in self.model_fields_set]
         if len(given) > 1:
             raise ParameterError(f"{path}.{given[1]}", f"give either this or {given[0]}")
         if 1 in (self.labels or ()):
@@ -149,25 +179,36 @@ class DomainsStudy(Study):
         budgets: Sequence[float] = self.labels or self.labels_a_class or self.budgets
         if self.imbalance and 0 not in budgets:
             raise ParameterError(f"{path}.imbalance", "it needs a budget of 0")
+        if self.splitter:
+            for key in sorted({"repeats", "source_rows"} & self.model_fields_set):
+                raise ParameterError(f"{path}.{key}", "with a `splitter`, that decides")
+            return resolve_splitter(self.splitter, f"{path}.splitter", folder)
         kind: BudgetKind = "labels a class" if self.labels_a_class else "ratio"
-        return "labels" if self.labels else kind, sorted(budgets)
+        kind = "labels" if self.labels else kind
+        return Budgets(task, kind, sorted(budgets), self.repeats, self.source_rows, self.imbalance)
 
-    def _budgets_by_method(
-        self, lineup: Lineup, budgets: Sequence[float], path: str
-    ) -> dict[str, list[float]]:
-        found = {name: _runs_at(m.options, budgets) for name, m in lineup.methods.items()}
+    def _lineup(self, splitter: Splitter, path: str, folder: Path) -> Lineup:
+        features, place = [WORDS, *self.backbones], f"{path}.methods"
+        lineup = Lineup.of(self.methods, features, USUAL, place, folder, further=COMPARE)
         for name in self.methods:
-            if not found[name] and lineup.methods[name].options.uses_source:
+            options = lineup.methods[name].options
+            if options.uses_source and not splitter.for_method(options):
                 problem = "it needs labelled target rows, and the only budget is 0"
-                raise ParameterError(f"{path}.methods.{name}", problem)
-        if budgets[0] == 0 and not any(0 in own for own in found.values()):
+                raise ParameterError(f"{place}.{name}", problem)
+        if not (isinstance(splitter, Budgets) and 0 in splitter.budgets):
+            return lineup
+        if all(method.options.uses_target_labels for method in lineup.methods.values()):
             problem = "a budget of 0 needs a method without target labels, such as source-only"
-            raise ParameterError(f"{path}.methods", problem)
-        return found
+            raise ParameterError(place, problem)
+        if SOURCE_BASELINE in lineup.methods:
+            return lineup
+        # Adapting is of no use if it trails this, whatever baseline it has of its own.
+        return lineup.adding(plain_method(SOURCE_BASELINE, source_only, ["linear"], USUAL))
 
-    def _features(
-        self, tasks: Sequence[ReadDomains], lineup: Lineup, path: str, folder: Path
-    ) -> dict[tuple[ReadDomains, str], Features]:
+    def _backbones(
+        self, lineup: Lineup, task: Task, path: str, folder: Path
+    ) -> dict[str, FetchBackbone]:
+        """By the features that each makes."""
         if WORDS in self.backbones:
             raise ParameterError(f"{path}.backbones.{WORDS}", "that name is taken")
         backbones = {
@@ -179,37 +220,16 @@ class DomainsStudy(Study):
                 "embedding", self.backbone, folder, f"{path}.backbone"
             )
         for name, method in lineup.methods.items():
-            is_whole = isinstance(method.options, whole_comparison.Options)
-            if is_whole and lineup.features[name] in backbones:
+            if (
+                isinstance(method.options, whole_comparison.Options)
+                and method.features in backbones
+            ):
                 problem = f"it makes its own features, so write {WORDS}+{name.rpartition('+')[2]}"
                 raise ParameterError(f"{path}.methods.{name}", problem)
-        if tasks[0].needs_backbone and {*lineup.features.values()} - {*backbones}:
-            problem = "every method on images needs one, such as facebook/dinov2-small"
-            raise ParameterError(f"{path}.backbone", problem)
-
-        @cache
-        def parts(origin: Job, kind: str) -> list[EmbedPart]:
-            whole = EmbedPart(
-                name=f"{origin.name}.{kind or 'embedding'}",
-                data=origin,
-                files=tasks[0].folders,
-                backbone=backbones[kind],
-            )
-            return embedding_parts(whole, self.parts)
-
-        def job(data: ReadDomains, kind: str) -> Features:
-            if kind not in backbones:
-                return CountWords(name=data.name, data=data)
-            return JoinEmbeddings(
-                name=f"{data.name}.{kind or 'embedding'}",
-                data=data,
-                backbone=backbones[kind],
-                parts=parts(data.origin, kind),
-            )
-
-        return {
-            (data, kind): job(data, kind) for data in tasks for kind in lineup.features.values()
-        }
+            if task.needs_backbone and method.features not in backbones:
+                problem = "every method on images needs one, such as facebook/dinov2-small"
+                raise ParameterError(f"{path}.backbone", problem)
+        return backbones
 
     def _swept(self, path: str, baselines: Mapping[str, str]) -> set[str]:
         methods = {BASELINE, *baselines}
@@ -223,18 +243,10 @@ class DomainsStudy(Study):
         }
         return chosen if self.corruption.shares else set()
 
-    def _corrupted(self, clean: FitAndScore, budget: float) -> FitAndScore:
-        shares, name = sorted(self.corruption.shares), f"{clean.name}.shuffled"
-        return replace(clean, name=name, budgets=[budget], shuffled=shares, imbalance=[])
 
-
-def _runs_at(options: MethodOptions, budgets: Sequence[float]) -> list[float]:
-    """Adaptation ignores labels, so where there is a budget of 0 it is not run again with them."""
-    if options.uses_target_labels:
-        return [budget for budget in budgets if budget]
-    return [0] if options.transductive and 0 in budgets else list(budgets)
-
-
-def _smallest(budgets: Sequence[float]) -> float:
-    """With some labels if possible, since harm is measured against `target-only`."""
-    return next((budget for budget in budgets if budget), 0)
+def _smallest(every: Splitter, own: Splitter) -> Splitter | None:
+    """A method's splits at the smallest budget with labels, as harm is against `target-only`."""
+    if not (isinstance(every, Budgets) and isinstance(own, Budgets)):
+        return own
+    budget = next((budget for budget in every.budgets if budget), 0)
+    return replace(own, budgets=[budget], imbalance=()) if budget in own.budgets else None

@@ -1,30 +1,75 @@
-"""The jobs that read a `domains` study's tasks, whatever kind of data it names."""
+"""A `domains` study's tasks, whatever kind of data it names."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from itertools import permutations
 from pathlib import Path
 
-from pydantic import RootModel
+from pydantic import Field, RootModel
 
+from transferlab.datasets.dataset import Dataset
 from transferlab.datasets.files import Local
+from transferlab.datasets.reading import DatasetModule, ReadDataset
+from transferlab.datasets.user_files.loaders import TableOptions, UserFiles
 from transferlab.datasets.user_files.names import name_key
-from transferlab.errors import ParameterError, unknown
+from transferlab.errors import ParameterError, TransferlabError, unknown
+from transferlab.jobs import Context
 from transferlab.model.catalog import resolve_dataset
-from transferlab.studies.domains.all_domains import ReadAllDomains
-from transferlab.studies.domains.prepare import PickDomains, ReadDataset, ReadDomains
-from transferlab.studies.domains.user_tables import ReadUserImages, ReadUserTables, UserTables
+from transferlab.settings import Settings
 from transferlab.validation import Name, validate
 
 ONLY_TASK = "target"
 
 
-def task_jobs(
+class _Files(Settings):
+    target: str = Field(description="The new data: a table or an image folder in the study folder.")
+    sources: list[str] = Field(min_length=1, description="The old data.")
+
+
+class UserTables(TableOptions, _Files):
+    pass
+
+
+@dataclass(frozen=True)
+class Task:
+    name: str
+    data: ReadDataset
+    domains: Sequence[str] = ()
+    """If the data set has several: the sources, then the target."""
+
+    @property
+    def needs_backbone(self) -> bool:
+        """As far as planning can tell."""
+        if isinstance(loader := self.data.loader, DatasetModule):
+            return getattr(loader.code, "NEEDS_BACKBONE", False)
+        return bool(loader.folders)
+
+    def read(self, context: Context) -> Dataset:
+        return picked(context.result(self.data), self.name, self.domains)
+
+
+def picked(dataset: Dataset, task: str, domains: Sequence[str]) -> Dataset:
+    if domains:
+        if not dataset.domain_names:
+            raise TransferlabError("a data set with DOMAINS must give a DomainSet")
+        dataset = dataset.as_task(domains[:-1], domains[-1])
+    if not (len(dataset.source) and len(dataset.labelled)):
+        raise TransferlabError(f"the data of task {task} holds only one domain")
+    return dataset
+
+
+def tasks_of(
     given: str | UserTables, tasks: Sequence[str] | None, path: str, folder: Path
-) -> list[ReadDomains]:
+) -> list[Task]:
     if isinstance(given, UserTables):
         if tasks:
             raise ParameterError(f"{path}.tasks", "your own files are one task; leave this out")
-        return [_user_task(given, f"{path}.dataset", folder)]
+        return [
+            Task(
+                ONLY_TASK,
+                ReadDataset(name=ONLY_TASK, loader=_user_files(given, f"{path}.dataset", folder)),
+            )
+        ]
     dataset = resolve_dataset(given, "domains", f"{path}.dataset", folder)
     pairs = {
         f"{a}-to-{b}": (a, b) for a, b in permutations(getattr(dataset.code, "DOMAINS", ()), 2)
@@ -37,25 +82,22 @@ def task_jobs(
             raise ParameterError(f"{path}.tasks", unknown("task", task, offered))
     names = validate(RootModel[list[Name]], tasks or offered, f"{path}.tasks").root
     if not pairs:
-        return [ReadDataset(name=task, dataset=dataset) for task in names]
-    every = ReadAllDomains(name="all-domains", dataset=dataset)
-    return [
-        PickDomains(name=task, every=every, source=pairs[task][0], target=pairs[task][1])
-        for task in names
-    ]
+        return [Task(n, ReadDataset(name=n, loader=replace(dataset, arguments=[n]))) for n in names]
+    every = ReadDataset(name="all-domains", loader=dataset)  # so that each row is embedded once
+    return [Task(name, every, pairs[name]) for name in names]
 
 
-def _user_task(given: UserTables, path: str, folder: Path) -> ReadDomains:
+def _user_files(given: UserTables, path: str, folder: Path) -> UserFiles:
     if given.target in given.sources:
         raise ParameterError(f"{path}.sources", f"{given.target} is the target")
-    files = list(map(Local, [given.target, *given.sources]))
+    files = UserFiles(Local(given.target), list(map(Local, given.sources)), for_benchmark=True)
     if (folder / given.target).is_dir():
         for key in sorted(given.model_fields_set - {"target", "sources"}):
             raise ParameterError(f"{path}.{key}", "this is for tables, and the target is a folder")
-        return ReadUserImages(name=ONLY_TASK, files=files)
+        return files
     used = map(name_key, given.columns.used if given.columns else ())
     if unusable := {*map(name_key, [given.label or "", *given.ignore])} & {*used}:
         raise ParameterError(
             f"{path}.columns", f"{min(unusable)!r} is the label, or is to be ignored"
         )
-    return ReadUserTables(name=ONLY_TASK, tables=given, files=files)
+    return replace(files, layout=TableOptions(**given.model_dump(exclude={"target", "sources"})))

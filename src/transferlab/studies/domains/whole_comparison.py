@@ -1,32 +1,28 @@
 """The method `compare`: all that the command does, inside the training rows of each split."""
 
-from typing import ClassVar
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
 
-import numpy as np
 from pydantic import Field
 
 from transferlab.comparison import defaults
-from transferlab.comparison.folds import Folding
-from transferlab.comparison.outcome import weigh
-from transferlab.comparison.prepared import PreparedData
-from transferlab.comparison.refit import refit_blend
-from transferlab.datasets.table import Table
-from transferlab.datasets.user_files.examples import Examples
-from transferlab.evaluation.splits import Split
-from transferlab.features.blocks import FeatureBlocks
+from transferlab.comparison.lineup import for_blending
+from transferlab.comparison.steps import Steps
+from transferlab.datasets.dataset import Dataset
+from transferlab.datasets.reading import ReadDataset
+from transferlab.evaluation.loop import Estimator, Prediction
+from transferlab.evaluation.splitters import KFold, Split
 from transferlab.features.kinds import TABLE_FEATURES
-from transferlab.jobs import Context
-from transferlab.model.blend import Blend
-from transferlab.model.catalog import METHOD_PACKAGES
-from transferlab.model.inputs import Cases
-from transferlab.model.recipe import Training
-from transferlab.options import MethodOptions
-from transferlab.studies.compare.lineup import resolve, with_their_baselines
-from transferlab.studies.domains.evaluate import Attempt, FitAndScore
+from transferlab.jobs import Context, run_in_memory
+from transferlab.model.lineup import AnyMethod, Lineup
+from transferlab.model.readers import Cases
+from transferlab.options import BASELINE, MethodOptions
+from transferlab.studies.domains.evaluate import FitAndScore
 
 
 class Options(MethodOptions):
     family: ClassVar[str] = "selection"
+    name_without_source: ClassVar[str] = f"{BASELINE}-blend"
 
     source: bool = Field(True, description="If false, it is run as with no `--source`.")
 
@@ -35,35 +31,40 @@ class Options(MethodOptions):
         return self.source
 
     @property
+    def without_source(self) -> Self:
+        return self.model_copy(update={"source": False})
+
+    @property
     def imports(self) -> tuple[str, ...]:
         return defaults.MODULES
 
 
-class CompareAndScore(FitAndScore):
-    def attempt(
-        self, context: Context, training: Training, split: Split, test: FeatureBlocks
-    ) -> Attempt:
-        table, rows = Table.read(context.folders[self.data]), split.training
-        if not self.method.options.uses_source:
-            rows, training = split.labelled, training.rows(training.is_target)
-        blend, name = _compare(table.rows(rows), training)
-        answers, _ = blend.answers(Cases(table.rows(split.test), np.zeros(len(test), bool)))
-        found = answers.argmax(axis=1) if training.classes else answers[:, 0]
-        return Attempt(found, chosen=name)
-
-
-def _compare(table: Table, training: Training) -> tuple[Blend, str]:
+@dataclass
+class _Comparing(Estimator):
     """With no backbone, as under `--backbone none`."""
-    names, known = list(map(str, range(training.classes or 0))), np.ones(len(table), bool)
-    domains = (~training.is_target).astype(int)
-    examples = Examples(training.labels, known, domains, training.groups, names, [], domains, [])
-    methods = defaults.table_methods(table, examples, has_backbone=False)
-    lineup = with_their_baselines(
-        resolve(methods, METHOD_PACKAGES, TABLE_FEATURES, "words", "", None)
-    )
-    candidates = [entry.candidate for entry in lineup]
-    folding = Folding(defaults.FOLDS, defaults.repeats(examples), defaults.SOURCE_LIMIT)
-    prepared = PreparedData.of(table, examples, candidates, vectors={})
-    trials = prepared.cross_validate(candidates, folding, training.seed)
-    outcome = weigh(candidates, trials, examples, defaults.expected_weights(methods, examples))
-    return refit_blend(prepared, outcome), outcome.name_of(outcome.recommended)
+
+    method: AnyMethod
+    data: ReadDataset
+
+    def fit_predict(self, dataset: Dataset, split: Split, setting: int) -> Prediction:
+        rows = split.train[dataset.is_target[split.train] | self.method.options.uses_source]
+        seen = replace(dataset.rows(rows), share_a_scale=False)
+        listed = defaults.table_methods(seen, has_backbone=False)
+        lineup = Lineup.of(listed, TABLE_FEATURES, "words", "", None)
+        steps = Steps(
+            data=self.data,
+            methods=list(for_blending(lineup, listed, bool(len(seen.source))).methods.values()),
+            splitter=KFold(defaults.FOLDS, defaults.repeats(seen), defaults.SOURCE_LIMIT),
+            seeds=[split.repeat],
+            expected_weights=defaults.expected_weights(listed, seen),
+        )
+        model = run_in_memory(steps.model, {self.data: seen}).result(steps.model)
+        predictions = model.assess(Cases(dataset.table.rows(split.test)))[0]
+        return Prediction({dataset.target.name: predictions}, {"chose": model.method})
+
+
+class CompareAndScore(FitAndScore):
+    data: ReadDataset
+
+    def estimator(self, context: Context) -> Estimator:
+        return _Comparing(self.method, self.data)

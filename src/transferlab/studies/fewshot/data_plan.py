@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from zlib import crc32
 
+from transferlab.datasets.dataset import Dataset
 from transferlab.datasets.files import Local
 from transferlab.errors import ParameterError
 from transferlab.jobs import Job
@@ -26,7 +27,7 @@ class DataJobs:
     def __init__(self, study: FewShotSettings, path: str, folder: Path) -> None:
         self._study, self._path, self._folder = study, path, folder
         self._sets: dict[str, ReadExamples] = {}
-        self._originals: dict[str, Job] = {}
+        self._originals: dict[str, Job[Dataset]] = {}
         self.are_texts = self._require_one_kind()
         if study.hold_out and not study.pretrain_on:
             raise ParameterError(f"{path}.hold_out", "it names groups of `pretrain_on`")
@@ -66,13 +67,15 @@ class DataJobs:
             job = replace(job, name=f"{job.name}-normalised", normalise=True)
         return self._sets.setdefault(job.name, job)
 
-    def originals(self, data: ReadExamples) -> tuple[Job | None, list[Local]]:
+    def originals(self, data: ReadExamples) -> tuple[Job[Dataset] | None, list[Local]]:
         """The job that has a set's images for a backbone, and any folder that they stay in."""
         if not isinstance(data, ReadImageSet | ReadImageFolder):
             return None, []
         name, files = f"{data.name.rpartition('.')[0]}.originals", []
         if isinstance(data, ReadImageFolder):
-            job: Job = ListImageFolder(name=name, folder=data.folder, per_class=data.per_class)
+            job: Job[Dataset] = ListImageFolder(
+                name=name, folder=data.folder, per_class=data.per_class
+            )
             files = [data.folder]
         else:
             side = getattr(data.dataset.code, "SIDE", USUAL_SIDE)

@@ -35,7 +35,7 @@ class Classes:
         return whole.rows(rows), rows
 
 
-class DrawEpisodes(Job):
+class DrawEpisodes(Job[None]):
     """Its name is the task's."""
 
     stage = "episodes"

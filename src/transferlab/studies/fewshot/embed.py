@@ -10,7 +10,7 @@ from transferlab.studies.fewshot.prepare import ReadExamples, ReadImages, in_mod
 from transferlab.studies.fewshot.pretrain import Pretrain
 
 
-class Embed(Job):
+class Embed(Job[None]):
     stage = "features"
     neural = True
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from transferlab.errors import ParameterError, unknown
-from transferlab.features.embedding import EmbedPart, FetchBackbone, embedding_parts
+from transferlab.features.embedding import Embedding, EmbedPart, FetchBackbone
 from transferlab.methods.fewshot.options import EncoderOptions
 from transferlab.model.catalog import MethodEntry, packaged_methods, resolve_methods
 from transferlab.model.method import Method
@@ -99,15 +99,14 @@ class EncoderJobs:
         backbone = encoder.backbone
         assert backbone
         originals, files = self._data.originals(data)
-        whole = EmbedPart(
-            name=f"{backbone.name}.{(originals or data).name}",
-            data=originals or data,
-            files=files,
-            backbone=backbone,
-            after=self._data.checks,
-        )
-        parts = self._parts.setdefault((backbone, data), embedding_parts(whole, encoder.parts))
-        return BackboneVectors(data, originals, parts)
+        whole = Embedding(originals or data, backbone, [*files, *backbone.files])
+        name, count, after = f"{backbone.name}.{whole.data.name}", encoder.parts, self._data.checks
+        parts = [
+            EmbedPart(name=f"{name}.{n + 1}", whole=whole, part=n, parts=count, after=after)
+            for n in range(count)
+        ]
+        parts = self._parts.setdefault((backbone, data), parts)
+        return BackboneVectors(data, replace(whole, parts=parts))
 
     def _networks(
         self, setting: Method[MethodOptions], title: str, seed: int, visited: tuple[str, ...]

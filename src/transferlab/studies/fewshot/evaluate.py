@@ -7,10 +7,10 @@ from functools import lru_cache
 import numpy as np
 
 from transferlab.datasets.labelled_set import LabelledSet
+from transferlab.datasets.targets.classes import ClassTarget
 from transferlab.evaluation.episodes import EpisodeList
-from transferlab.evaluation.loop import Evaluation, Scores
-from transferlab.evaluation.metrics import smooth_losses
-from transferlab.evaluation.validation_curve import ValidationCurve
+from transferlab.evaluation.loop import Evaluation
+from transferlab.evaluation.scores import Scores, ValidationCurve
 from transferlab.jobs import Context
 from transferlab.methods.fewshot.episode import Episodes
 from transferlab.methods.fewshot.options import ClassifierOptions
@@ -38,12 +38,12 @@ class SolveEpisodes(Evaluation):
     same_as: "SolveEpisodes | None"
     """The first seed's job, if nothing is trained and so no seed can change an answer."""
 
-    def run(self, context: Context) -> None:
+    def run(self, context: Context) -> Scores:
         if self.same_as:
             kept = read_arrays(context.folders[self.same_as] / EPISODES_FILE)
         else:
             kept = self._solve(context)
-        scores = Scores(self.method, transductive=bool(kept["transductive"]))
+        scores = Scores.of(self.method, transductive=bool(kept["transductive"]))
         sweep = [solver.classifier for solver in self.solvers]
         for drawn in self.tasks:
             task, examples = drawn.name, self.data[drawn.name].read(context)
@@ -56,8 +56,8 @@ class SolveEpisodes(Evaluation):
                 scores.add(task, shots, self.seed, "accuracy", right.mean(), right.size)
                 self._keep(scores, task, examples, stored, found)
                 kept[f"accuracy.{task}.{shots}"] = right.mean(axis=1)
-        scores.write(context.output)
         write_arrays(context.output / EPISODES_FILE, **kept)
+        return scores
 
     def _solve(self, context: Context) -> dict[str, np.ndarray]:
         @lru_cache(maxsize=1)
@@ -95,7 +95,8 @@ class SolveEpisodes(Evaluation):
                     logits = np.vstack(list(solver.logits(shared, stored, "validation")))
                     truth = stored.answers.ravel()
                     right = logits.argmax(axis=1) == truth
-                    found[shots][number] = right.mean(), smooth_losses(logits, truth).mean()
+                    losses = ClassTarget.numbered(logits.shape[1]).smooth_losses(logits, truth)
+                    found[shots][number] = right.mean(), losses.mean()
         return found
 
     def _curve(self, validated: np.ndarray) -> ValidationCurve:

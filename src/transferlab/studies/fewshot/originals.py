@@ -5,27 +5,32 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from transferlab.datasets.dataset import Dataset
+from transferlab.datasets.image_files import ImageFiles
 from transferlab.datasets.image_set import ImageSet
-from transferlab.datasets.named import Dataset
+from transferlab.datasets.inputs import ImageInput
+from transferlab.datasets.reading import DatasetModule
+from transferlab.datasets.table import Table
+from transferlab.datasets.targets.classes import ClassTarget
 from transferlab.jobs import Context, Job
 
-CLASSES_FILE = "classes.npy"
-"""Each image's class name, to check its order against the copies that episodes are drawn from."""
+
+def dataset_of(images: ImageFiles, classes: np.ndarray) -> Dataset:
+    table = Table(len(images), [ImageInput(images)])
+    return Dataset.of(table, [ClassTarget.of("class", classes)], groups=np.arange(len(images)))
 
 
-class StoreOriginals(Job):
+class StoreOriginals(Job[Dataset]):
     stage = "data"
 
-    dataset: Dataset
+    dataset: DatasetModule
     side: int
     per_class: int | None
 
-    def run(self, context: Context) -> None:
-        from transferlab.datasets.image_files import store_images
-
+    def run(self, context: Context) -> Dataset:
         found: ImageSet = self.dataset.code.load(context.files, self.side).sample(self.per_class)
-        store_images(_encoded(found.images), context.output, context.files)
-        np.save(context.output / CLASSES_FILE, found.classes)
+        images = ImageFiles.given(_encoded(found.images)).kept_in(context.output)
+        return dataset_of(images, found.classes)
 
 
 def _encoded(images: np.ndarray) -> Iterator[bytes]:

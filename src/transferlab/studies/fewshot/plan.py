@@ -6,7 +6,6 @@ from itertools import product
 from pathlib import Path
 
 from transferlab.errors import ParameterError, unknown
-from transferlab.jobs import Job
 from transferlab.methods.fewshot.options import ClassifierOptions
 from transferlab.model.catalog import MethodEntry, packaged_methods, resolve_methods
 from transferlab.model.method import Method
@@ -27,7 +26,7 @@ from transferlab.studies.fewshot.summary import FewShotSummary
 
 
 class FewShotStudy(FewShotSettings):
-    def plan(self, name: str, folder: Path) -> Job:
+    def plan(self, name: str, folder: Path) -> FewShotSummary:
         return _Jobs(self, name, folder).summary()
 
 
@@ -46,7 +45,7 @@ class _Jobs:
             sweeps=True,
         )
 
-    def summary(self) -> Job:
+    def summary(self) -> FewShotSummary:
         study = self._study
         require_baseline(study.methods, f"{self._path}.methods")
         evaluations = [job for method in study.methods for job in self._evaluations(method)]

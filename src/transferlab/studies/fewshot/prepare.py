@@ -2,19 +2,20 @@
 
 from abc import abstractmethod
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from transferlab.datasets.image_set import ImageSet
 from transferlab.datasets.labelled_set import LabelledSet
-from transferlab.datasets.named import Dataset
+from transferlab.datasets.reading import DatasetModule
 from transferlab.jobs import Context, Job
 
 # In levels of 255. A grey image's channels may differ by this much through a scanner's tint.
 FAINTEST_COLOUR = 8
 
 
-class ReadExamples(Job):
+class ReadExamples(Job[Any]):
     stage = "data"
 
     per_class: int | None = None
@@ -53,7 +54,7 @@ class ReadImages(ReadExamples):
 
 
 class ReadImageSet(ReadImages):
-    dataset: Dataset
+    dataset: DatasetModule
 
     @property
     def may_be_shown(self) -> bool:

@@ -11,7 +11,7 @@ from transferlab.storage import write_arrays
 from transferlab.studies.fewshot.prepare import ReadImages
 
 
-class Pretrain(Job):
+class Pretrain(Job[None]):
     stage = "pretrain"
     neural = True
 
@@ -40,7 +40,7 @@ class Pretrain(Job):
             source.class_groups,
             self.seed,
             read_encoder(context.folders[self.start], "cpu").state_dict() if self.start else None,
-            CheckpointFile(context.checkpoints),
+            CheckpointFile(context.checkpoints) if context.checkpoints else None,
         )
         write_encoder(context.output, encoder, objective)
         write_arrays(

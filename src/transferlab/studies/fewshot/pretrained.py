@@ -1,6 +1,5 @@
 """A pretrained backbone as a study's encoder, and the vectors that it has made of one set."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -8,10 +7,9 @@ import numpy as np
 from pydantic import Field
 
 from transferlab.errors import TransferlabError
-from transferlab.features.embedding import BackboneEntry, EmbedPart, joined_vectors
-from transferlab.jobs import Context, Job
+from transferlab.features.embedding import BackboneEntry, Embedding
+from transferlab.jobs import Context
 from transferlab.options import MethodOptions
-from transferlab.studies.fewshot.originals import CLASSES_FILE
 from transferlab.studies.fewshot.prepare import ReadExamples
 
 PRETRAINED = "pretrained"
@@ -27,15 +25,13 @@ class BackboneOptions(MethodOptions):
 @dataclass(frozen=True)
 class BackboneVectors:
     data: ReadExamples
-    originals: Job | None
-    """The images that were embedded. Texts are embedded as `data` has them."""
-    parts: Sequence[EmbedPart]
+    embedding: Embedding
 
     def read(self, context: Context) -> np.ndarray:
-        if self.originals and not np.array_equal(
-            np.load(context.folders[self.originals] / CLASSES_FILE), self.data.read(context).classes
-        ):
+        embedded = context.result(self.embedding.data)
+        classes = np.array(embedded.target.class_names)[embedded.labels]
+        if not np.array_equal(classes, self.data.read(context).classes):
             raise TransferlabError(
                 f"{self.data.name}: `load` must give the same images in the same order at any size"
             )
-        return joined_vectors(self.parts, context)
+        return self.embedding.vectors(context)

@@ -1,15 +1,16 @@
 """The job that summarises a `few-shot` study."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
-from transferlab.jobs import Context
+from transferlab.studies.base import Summary
 from transferlab.studies.fewshot.draw import DrawEpisodes
 from transferlab.studies.fewshot.evaluate import SolveEpisodes
 from transferlab.studies.fewshot.prepare import ReadExamples
 from transferlab.studies.fewshot.solver import Solver
-from transferlab.studies.summary import Summary
 
 
+@dataclass(frozen=True, kw_only=True)
 class FewShotSummary(Summary):
     evaluations: Sequence[SolveEpisodes]
     tasks: Sequence[DrawEpisodes]
@@ -22,8 +23,3 @@ class FewShotSummary(Summary):
     @property
     def first_seed(self) -> list[SolveEpisodes]:
         return [job for job in self.evaluations if job.seed == self.seeds[0]]
-
-    def run(self, context: Context) -> None:
-        from transferlab.studies.fewshot.section import write_section
-
-        write_section(self, context)

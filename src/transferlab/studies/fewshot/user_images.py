@@ -9,15 +9,16 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from transferlab.datasets.dataset import Dataset
 from transferlab.datasets.files import Local
 from transferlab.datasets.image_set import ImageSet
 from transferlab.datasets.labelled_set import sample_of_each_class
+from transferlab.datasets.reading import ROW_NAMES_FILE
 from transferlab.errors import TransferlabError
-from transferlab.evaluation.kept_predictions import ROW_NAMES_FILE
 from transferlab.jobs import Context, Job
 from transferlab.progress import logger, track
 from transferlab.storage import write_json
-from transferlab.studies.fewshot.originals import CLASSES_FILE
+from transferlab.studies.fewshot.originals import dataset_of
 from transferlab.studies.fewshot.prepare import ReadImages
 
 if TYPE_CHECKING:
@@ -41,7 +42,7 @@ class ReadImageFolder(ReadImages):
         return ImageSet.of(np.array(images), classes).rows(rows)
 
 
-class ListImageFolder(Job):
+class ListImageFolder(Job[Dataset]):
     """For a backbone, which opens the files themselves."""
 
     stage = "data"
@@ -49,16 +50,15 @@ class ListImageFolder(Job):
     folder: Local
     per_class: int | None
 
-    def run(self, context: Context) -> None:
-        from transferlab.datasets.image_files import ImageFiles, store_images
+    def run(self, context: Context) -> Dataset:
+        from transferlab.datasets.image_files import ImageFiles
 
         folder = _Folder(self.folder, context)
         found = [(path, name) for path, name, _ in folder.distinct_images()]
         classes = np.array([name for _, name in found])
         rows = sample_of_each_class(classes, self.per_class)
         files = ImageFiles.of([found[row][0] for row in rows], folder.white)
-        store_images(files, context.output, context.files)
-        np.save(context.output / CLASSES_FILE, classes[rows])
+        return dataset_of(files, classes[rows])
 
 
 class _Folder:

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from transferlab.datasets.dataset import Dataset
 from transferlab.datasets.files import Local
 from transferlab.datasets.labelled_set import sample_of_each_class
+from transferlab.datasets.reading import ROW_NAMES_FILE
 from transferlab.datasets.text_set import TextSet
 from transferlab.errors import TransferlabError
-from transferlab.evaluation.kept_predictions import ROW_NAMES_FILE
 from transferlab.jobs import Context
 from transferlab.progress import logger
 from transferlab.storage import write_json
@@ -21,7 +22,7 @@ class ReadTexts(ReadExamples):
     ignore: Sequence[str]
     encoding: str | None
 
-    def run(self, context: Context) -> None:
+    def run(self, context: Context) -> Dataset:
         found, places, count = self._labelled_texts(context)
         # A copy could be both in the support set and a query.
         first = {content: row for row, content in reversed(list(enumerate(found.contents())))}
@@ -34,31 +35,33 @@ class ReadTexts(ReadExamples):
             )
         rows = np.sort(list(first.values()))
         rows = rows[sample_of_each_class(found.labels[rows], self.per_class)]
-        found.rows(rows).write(context.output)
         write_json(context.output / ROW_NAMES_FILE, [places[row] for row in rows])
+        return found.rows(rows).dataset()
 
     def read(self, context: Context) -> TextSet:
-        return TextSet.read(context.folders[self])
+        return TextSet.from_dataset(context.result(self))
 
     def _labelled_texts(self, context: Context) -> tuple[TextSet, list[str], int]:
         """With each one's place, and the number of rows in the table."""
         from transferlab.datasets.user_files.names import listed
         from transferlab.datasets.user_files.tables import read_tables
 
-        layout, table, examples = read_tables(
+        layout, dataset = read_tables(
             context.files[self.file.name],
             label=self.label,
             task="classification",
             ignore=self.ignore,
             encoding=self.encoding,
         )
-        texts = [table.texts[row] for row in examples.labelled]
+        texts = [dataset.table.texts[row] for row in dataset.labelled]
         if not any(map(str.strip, texts)):
             raise TransferlabError(
                 f"{self.file.name} has no free text in its labelled rows; "
                 f"beside the label it has {listed(layout.columns.used)}"
             )
         logger.info("%s: the texts are from %s.", self.file.name, listed(layout.columns.text))
-        classes = np.array(examples.class_names)[examples.labels[examples.labelled]]
-        places = [f"{self.file.name}, row {row}" for row in examples.row_numbers[examples.labelled]]
-        return TextSet.of(texts, classes), places, len(table)
+        classes = np.array(dataset.target.class_names)[dataset.labels[dataset.labelled]]
+        places = [
+            f"{self.file.name}, row {row}" for row in map(dataset.places.short, dataset.labelled)
+        ]
+        return TextSet.of(texts, classes), places, len(dataset)

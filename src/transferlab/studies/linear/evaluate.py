@@ -11,9 +11,9 @@ import numpy as np
 
 from transferlab.datasets.sampling import generator, stratified_folds
 from transferlab.errors import TransferlabError
-from transferlab.evaluation.loop import Evaluation, Scores
-from transferlab.evaluation.splits import repeat_numbers
-from transferlab.evaluation.validation_curve import ValidationCurve
+from transferlab.evaluation.loop import Evaluation
+from transferlab.evaluation.scores import Scores, ValidationCurve
+from transferlab.evaluation.splitters import repeat_numbers
 from transferlab.jobs import Context
 from transferlab.model.method import Method
 from transferlab.model.sweeps import value_text
@@ -90,9 +90,9 @@ class TuneAndScore(Evaluation):
     repeats: int
     folds: int
 
-    def run(self, context: Context) -> None:
+    def run(self, context: Context) -> Scores:
         data = read_arrays(context.folders[self.data] / "rows.npz")
-        grid, scores, by_task = penalty_grid(self.method), Scores(self.method), []
+        grid, scores, by_task = penalty_grid(self.method), Scores.of(self.method), []
         cases = list(product(self.budgets, repeat_numbers(self.seed, self.repeats)))
         for share, repeat in track(cases, "splits"):
             training, case = training_mask(data["tasks"], share, repeat), (self.task, share, repeat)
@@ -105,6 +105,6 @@ class TuneAndScore(Evaluation):
             scores.add(*case, "nmse", errors.mean(), len(errors))
             scores.keep(*case, test, truth, found, group=tested)
             by_task.append(np.bincount(tested, errors) / np.bincount(tested))
-        scores.write(context.output)
         shape = len(self.budgets), self.repeats, -1
         write_arrays(context.output / "by_task.npz", errors=np.reshape(by_task, shape))
+        return scores

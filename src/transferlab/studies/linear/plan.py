@@ -6,7 +6,6 @@ from typing import Annotated
 
 from pydantic import Field
 
-from transferlab.jobs import Job
 from transferlab.model.catalog import MethodEntry, resolve_dataset, resolve_methods
 from transferlab.model.sweeps import require_small
 from transferlab.options import MethodOptions
@@ -26,7 +25,7 @@ class LinearStudy(Study):
     folds: int = Field(3, ge=2, description="Folds of the training rows that tune the penalties.")
     methods: dict[Name, MethodEntry] = Field(description="The methods, each with its settings.")
 
-    def plan(self, name: str, folder: Path) -> Job:
+    def plan(self, name: str, folder: Path) -> LinearSummary:
         path = f"studies.{name}"
         dataset = resolve_dataset(self.dataset, "grouped", f"{path}.dataset", folder)
         entries = {

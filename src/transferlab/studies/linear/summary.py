@@ -1,18 +1,14 @@
-"""The job that summarises a `linear-multi-task` study."""
+"""What the report needs of a `linear-multi-task` study."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
-from transferlab.jobs import Context
+from transferlab.studies.base import Summary
 from transferlab.studies.linear.evaluate import TuneAndScore
 from transferlab.studies.linear.prepare import ReadTasks
-from transferlab.studies.summary import Summary
 
 
+@dataclass(frozen=True, kw_only=True)
 class LinearSummary(Summary):
     evaluations: Sequence[TuneAndScore]
     data: ReadTasks
-
-    def run(self, context: Context) -> None:
-        from transferlab.studies.linear.section import write_section
-
-        write_section(self, context)

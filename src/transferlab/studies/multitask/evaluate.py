@@ -10,8 +10,8 @@ import numpy as np
 
 from transferlab.datasets.sampling import generator
 from transferlab.errors import TransferlabError
-from transferlab.evaluation.loop import Evaluation, Scores
-from transferlab.evaluation.validation_curve import ValidationCurve
+from transferlab.evaluation.loop import Evaluation
+from transferlab.evaluation.scores import Scores, ValidationCurve
 from transferlab.jobs import Context
 from transferlab.methods.multitask.options import NetworkOptions, Training
 from transferlab.model.method import Method
@@ -57,12 +57,12 @@ class TrainNetworks(AnnotatedEvaluation):
     trainings: Sequence[Training]
     """One for each of the method's settings."""
 
-    def run(self, context: Context) -> None:
+    def run(self, context: Context) -> Scores:
         import torch
 
         from transferlab.methods.checkpoints import write_tensors
 
-        (training, test), scores, stops = self.parts(context), Scores(self.method), []
+        (training, test), scores, stops = self.parts(context), Scores.of(self.method), []
         data = {name: torch.from_numpy(part).to(context.device) for name, part in training.items()}
         for share in self.budgets:
             case = self.task, share, self.seed
@@ -97,9 +97,9 @@ class TrainNetworks(AnnotatedEvaluation):
                 scores.keep(
                     self.task, share, self.seed, tested, truth, found, classes, "", **columns
                 )
-        scores.write(context.output)
         write_json(context.output / "stops.json", stops)
         write_arrays(context.output / "shown.npz", **scored.shown)
+        return scores
 
     def _score(
         self, networks: list[Network], rows: Mapping[str, np.ndarray], device: str
@@ -182,7 +182,9 @@ class TrainNetworks(AnnotatedEvaluation):
             model.training_batch(data, held_out[:512], generator("validation"))
             if watched
             else None,
-            CheckpointFile(context.checkpoints, f"{share:g}.{'+'.join(names)}.{number}"),
+            CheckpointFile(context.checkpoints, f"{share:g}.{'+'.join(names)}.{number}")
+            if context.checkpoints
+            else None,
         )
         return network
 

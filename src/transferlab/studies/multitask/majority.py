@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from transferlab.evaluation.loop import Scores
+from transferlab.evaluation.scores import Scores
 from transferlab.jobs import Context
 from transferlab.options import MethodOptions
 from transferlab.studies.multitask.evaluate import AnnotatedEvaluation, draw_rows
@@ -22,8 +22,8 @@ class PredictMajority(AnnotatedEvaluation):
     classes: Mapping[str, Sequence[str]]
     """For each task that it answers, the names of the classes."""
 
-    def run(self, context: Context) -> None:
-        (training, test), scores = self.parts(context), Scores(self.method)
+    def run(self, context: Context) -> Scores:
+        (training, test), scores = self.parts(context), Scores.of(self.method)
         for share in self.budgets:
             rows, _ = draw_rows(training["groups"], share, self.seed)
             for task, names in self.classes.items():
@@ -31,4 +31,4 @@ class PredictMajority(AnnotatedEvaluation):
                 found = np.full(len(truth), np.bincount(training[task][rows]).argmax())
                 scores.add(*case, f"{task}_accuracy", (found == truth).mean(), len(truth))
                 scores.keep(*case, np.arange(len(truth)), truth, found, names, output=task)
-        scores.write(context.output)
+        return scores

@@ -8,7 +8,6 @@ from typing import Annotated, get_args
 from pydantic import Field
 
 from transferlab.errors import ParameterError, unknown
-from transferlab.jobs import Job
 from transferlab.methods.multitask.options import WEIGHTING, NetworkOptions, Training, Weighting
 from transferlab.model.catalog import resolve_dataset
 from transferlab.model.method import Method
@@ -55,7 +54,7 @@ class MultiTaskStudy(Study):
         "the name of a `weighting`, or else `tcdcn` for faces and `boxes-and-masks` for scenes."
     )
 
-    def plan(self, name: str, folder: Path) -> Job:
+    def plan(self, name: str, folder: Path) -> MultiTaskSummary:
         path = f"studies.{name}"
         dataset = resolve_dataset(self.dataset, "annotated", f"{path}.dataset", folder)
         if self.dataset not in METRICS:

@@ -1,14 +1,14 @@
 """The job that makes the training and test arrays of an annotated image set."""
 
-from transferlab.datasets.named import Dataset
+from transferlab.datasets.reading import DatasetModule
 from transferlab.jobs import Context, Job
 from transferlab.storage import write_arrays, write_json
 
 
-class ReadAnnotated(Job):
+class ReadAnnotated(Job[None]):
     stage = "data"
 
-    dataset: Dataset
+    dataset: DatasetModule
 
     def run(self, context: Context) -> None:
         parts = self.dataset.code.load(context.files)

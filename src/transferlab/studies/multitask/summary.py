@@ -1,18 +1,14 @@
-"""The job that summarises a `multi-task` study."""
+"""What the report needs of a `multi-task` study."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
-from transferlab.jobs import Context
+from transferlab.studies.base import Summary
 from transferlab.studies.multitask.evaluate import AnnotatedEvaluation
 from transferlab.studies.multitask.prepare import ReadAnnotated
-from transferlab.studies.summary import Summary
 
 
+@dataclass(frozen=True, kw_only=True)
 class MultiTaskSummary(Summary):
     evaluations: Sequence[AnnotatedEvaluation]
     data: ReadAnnotated
-
-    def run(self, context: Context) -> None:
-        from transferlab.studies.multitask.section import write_section
-
-        write_section(self, context)

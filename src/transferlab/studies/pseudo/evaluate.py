@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from transferlab.evaluation.loop import Evaluation, Scores
-from transferlab.evaluation.metrics import smooth_losses
-from transferlab.evaluation.validation_curve import ValidationCurve
+from transferlab.datasets.targets.classes import ClassTarget
+from transferlab.evaluation.loop import Evaluation
+from transferlab.evaluation.scores import Scores, ValidationCurve
 from transferlab.jobs import Context
 from transferlab.methods.multitask.options import ClassifierTraining, PseudoOptions
 from transferlab.model.method import Method
@@ -45,26 +45,27 @@ class TrainAndScore(Evaluation):
     def neural(self) -> bool:
         return self.method.options.trains_network
 
-    def run(self, context: Context) -> None:
+    def run(self, context: Context) -> Scores:
         data = read_arrays(context.folders[self.data] / "labels.npz")
-        split, scores = split_images(data, self.split), Scores(self.method)
+        split, scores = split_images(data, self.split), Scores.of(self.method)
         case, best = (self.task, self.split.budget, self.seed), 0
         if sweep := self.method.sweep:
             known = data["labels"][split.labelled]
+            target = ClassTarget.numbered(len(data["class_names"]))
             held_out = held_out_places(known)
             tried = [self._scores(context, data, split, n, held_out) for n in range(len(sweep))]
             curve = ValidationCurve(
                 "accuracy",
                 "a fifth of the labelled images",
                 [_mean_accuracy(one.argmax(axis=1), known[held_out]) for one in tried],
-                [float(smooth_losses(one, known[held_out]).mean()) for one in tried],
+                [float(target.smooth_losses(one, known[held_out]).mean()) for one in tried],
             )
             best = sweep.index(scores.choose(*case, sweep, curve))
         found = self._scores(context, data, split, best).argmax(axis=1)
         truth = data["labels"][split.test]
         scores.add(*case, "accuracy", _mean_accuracy(found, truth), len(truth))
         scores.keep(*case, split.test, truth, found, data["class_names"].tolist())
-        scores.write(context.output)
+        return scores
 
     def _scores(
         self,
@@ -108,7 +109,9 @@ class TrainAndScore(Evaluation):
             values,
             setup.training,
             self.seed,
-            CheckpointFile(context.checkpoints, "latest" if held_out is None else f"trial{number}"),
+            CheckpointFile(context.checkpoints, "latest" if held_out is None else f"trial{number}")
+            if context.checkpoints
+            else None,
         )
         model = self.method.code.fit(problem, options)
         if options.trains_network and held_out is None:

@@ -7,7 +7,7 @@ from transferlab.studies.array_file import read_rows, write_rows
 from transferlab.studies.pseudo.prepare import ReadPictures
 
 
-class FilterImages(Job):
+class FilterImages(Job[None]):
     stage = "features"
 
     data: ReadPictures

@@ -30,7 +30,7 @@ class Generator(Settings):
     whitening: float = Field(0.5, ge=0, le=1, description="1 gives all components equal variance.")
 
 
-class GenerateTasks(Job):
+class GenerateTasks(Job[None]):
     stage = "pseudo_tasks"
 
     data: ReadPictures

@@ -7,7 +7,6 @@ from typing import Annotated
 from pydantic import Field
 
 from transferlab.errors import ParameterError
-from transferlab.jobs import Job
 from transferlab.methods.multitask.options import (
     ClassifierTraining,
     GeneratorOptions,
@@ -42,7 +41,7 @@ class PseudoTaskStudy(Study):
     )
     methods: dict[Name, MethodEntry] = Field(description="The methods, each with its settings.")
 
-    def plan(self, name: str, folder: Path) -> Job:
+    def plan(self, name: str, folder: Path) -> PseudoTaskSummary:
         path = f"studies.{name}"
         dataset = resolve_dataset(self.dataset, "objects", f"{path}.dataset", folder)
         methods = resolve_methods(

@@ -4,16 +4,16 @@ from hashlib import sha256
 
 import numpy as np
 
-from transferlab.datasets.named import Dataset
+from transferlab.datasets.reading import DatasetModule
 from transferlab.jobs import Context, Job
 from transferlab.storage import write_arrays
 from transferlab.studies.array_file import read_rows, write_rows
 
 
-class ReadPictures(Job):
+class ReadPictures(Job[None]):
     stage = "data"
 
-    dataset: Dataset
+    dataset: DatasetModule
 
     def run(self, context: Context) -> None:
         pictures = self.dataset.code.load(context.files)

@@ -1,20 +1,16 @@
-"""The job that summarises a `pseudo-tasks` study."""
+"""What the report needs of a `pseudo-tasks` study."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
-from transferlab.jobs import Context
+from transferlab.studies.base import Summary
 from transferlab.studies.pseudo.evaluate import TrainAndScore
 from transferlab.studies.pseudo.generate import Generator
 from transferlab.studies.pseudo.prepare import ReadPictures
-from transferlab.studies.summary import Summary
 
 
+@dataclass(frozen=True, kw_only=True)
 class PseudoTaskSummary(Summary):
     evaluations: Sequence[TrainAndScore]
     data: ReadPictures
     generator: Generator
-
-    def run(self, context: Context) -> None:
-        from transferlab.studies.pseudo.section import write_section
-
-        write_section(self, context)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, ClassVar
 import numpy as np
 from pydantic import Field
 
+from transferlab.datasets.targets.classes import ClassTarget
 from transferlab.methods.multitask.options import GeneratorOptions
 
 if TYPE_CHECKING:
@@ -39,5 +40,7 @@ def fit(problem: ImageProblem, options: Options) -> Linear:
     assert problem.values is not None
     views = len(problem.values)
     values = problem.values.flatten(0, 1).cpu().double().numpy()
-    solver_rows = SolverRows(values, np.tile(problem.labels.cpu().numpy(), views), problem.classes)
+    solver_rows = SolverRows(
+        values, np.tile(problem.labels.cpu().numpy(), views), ClassTarget.numbered(problem.classes)
+    )
     return Linear(solver_rows.fit(np.ones(len(values)) / views, options.cost))

@@ -1,1 +1,0 @@
-"""What `compare` does with `--unlabelled` rows, also where no target row has a label."""

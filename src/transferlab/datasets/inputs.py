@@ -1,0 +1,118 @@
+"""What a model is given about each row: numbers, categories, text, vectors or an image.
+
+`features/` has an encoder for each of these. A new kind of input subclasses `Input`, and says in
+`encoded` which of them it becomes.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from hashlib import sha256
+from typing import Self
+
+import numpy as np
+
+from transferlab.datasets.image_files import ImageFiles, thumbnail
+
+ABSENT = -1
+"""The code of a category in a row whose file lacks the column. An empty cell is a level."""
+EXCERPT_COLUMNS = 12
+
+Index = np.ndarray | slice
+"""Numbers, masks or spans rows."""
+
+
+@dataclass(frozen=True)
+class Input(ABC):
+    values: np.ndarray
+    """One entry for each row."""
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def rows(self, index: Index) -> Self:
+        return replace(self, values=self.values[index])
+
+    @abstractmethod
+    def encoded(self) -> Sequence["Input"]:
+        """The built-in inputs that stand for it in a model's features."""
+
+    def contents(self) -> Iterable[Hashable]:
+        """Each row, in a form that its copies share."""
+        return (row.tobytes() for row in self.values)
+
+    def excerpt(self, row: int) -> list[str]:
+        """For a report."""
+        return []
+
+
+class _BuiltIn(Input):
+    def encoded(self) -> Sequence[Input]:
+        return [self]
+
+
+@dataclass(frozen=True)
+class NumberInput(_BuiltIn):
+    """Columns in any units, with NaN where a value is missing."""
+
+    names: list[str]
+    """For each column, the one in the user's table that it came from. A date gives several."""
+
+    def excerpt(self, row: int) -> list[str]:
+        named = zip(self.names[:EXCERPT_COLUMNS], self.values[row], strict=False)
+        return [f"{name}={number:g}" for name, number in named]
+
+
+@dataclass(frozen=True)
+class CategoryInput(_BuiltIn):
+    """Columns of indices into `levels`, or `ABSENT`."""
+
+    names: list[str]
+    levels: list[str]
+    """Sorted, and each written `column=value`."""
+
+    @classmethod
+    def of(cls, codes: np.ndarray, names: list[str], levels: Sequence[str]) -> "CategoryInput":
+        """From codes into `levels` that may be unsorted, repeated or unused."""
+        used = np.flatnonzero(np.bincount(codes.ravel("K") + 1, minlength=len(levels) + 1)[1:])
+        distinct = sorted({levels[code] for code in used.tolist()})
+        place = {level: index for index, level in enumerate(distinct)}
+        renumbered = np.array([*(place.get(level, ABSENT) for level in levels), ABSENT], np.int32)
+        return cls(renumbered[codes], names, distinct)
+
+    def beside(self, other: "CategoryInput") -> "CategoryInput":
+        shifted = np.where(other.values == ABSENT, ABSENT, other.values + len(self.levels))
+        codes = np.hstack([self.values, shifted])
+        return self.of(codes, self.names + other.names, self.levels + other.levels)
+
+    def excerpt(self, row: int) -> list[str]:
+        return [self.levels[code] for code in self.values[row][:EXCERPT_COLUMNS] if code != ABSENT]
+
+
+@dataclass(frozen=True)
+class VectorInput(_BuiltIn):
+    """Columns that already share one scale, such as an embedding's."""
+
+
+@dataclass(frozen=True)
+class TextInput(_BuiltIn):
+    values: list[str]  # type: ignore[assignment]
+
+    def rows(self, index: Index) -> Self:
+        return replace(self, values=[self.values[n] for n in np.arange(len(self))[index].tolist()])
+
+    def contents(self) -> Iterable[Hashable]:
+        return (" ".join(text.casefold().split()) for text in self.values)
+
+    def excerpt(self, row: int) -> list[str]:
+        return [self.values[row][:1000]]
+
+
+@dataclass(frozen=True)
+class ImageInput(_BuiltIn):
+    """Images of any size, which stay in their files."""
+
+    values: ImageFiles  # type: ignore[assignment]
+
+    def contents(self) -> Iterable[Hashable]:
+        return (sha256(thumbnail(image).tobytes()).digest() for image in self.values)

@@ -1,0 +1,135 @@
+"""What every kind of target has: a loss, metrics, a decoding and a trivial baseline.
+
+Three arrays recur. `labels` has the truth for each row. `scores` are a predictor's outputs, of
+shape (rows, width). `predictions` are calibrated scores: probabilities for classes, and for numbers
+the scores themselves.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from transferlab.parts import Part
+
+RowValues = Callable[[Any, np.ndarray, np.ndarray], np.ndarray]
+"""From a target, its predictions and the labels, to a value for each row."""
+
+
+@dataclass(frozen=True)
+class Metric:
+    title: str
+    function: Callable[[Any, np.ndarray, np.ndarray], Any]
+    """From a target, its predictions and the labels, to the score or to a value for each row."""
+    sign: int = 1
+    """−1 if lower is better."""
+    is_share: bool = False
+    is_root: bool = False
+    """Whether the score is the square root of the rows' mean, and not that mean."""
+
+    def score(self, target: "Target", predictions: np.ndarray, labels: np.ndarray) -> float:
+        mean = float(np.mean(self.function(target, predictions, labels)))
+        return float(np.sqrt(mean)) if self.is_root else mean
+
+
+@dataclass(frozen=True)
+class Calibration(Part):
+    """Turns scores into predictions. This one leaves them as they are."""
+
+    tag = "uncalibrated"
+
+    def predictions(self, scores: np.ndarray) -> np.ndarray:
+        return scores
+
+
+@dataclass(frozen=True)
+class Target(Part):
+    """The defaults suit a target that is learnt by regression on `encode`."""
+
+    metrics: ClassVar[Mapping[str, Metric]] = {}
+    """The first is the one that a study reports."""
+    kind: ClassVar[str] = "numbers"
+    """What messages call such labels."""
+    is_categorical: ClassVar[bool] = False
+    """Whether learners fit it by a classification loss."""
+    missing: ClassVar[float] = np.nan
+    """The label of a row that has none."""
+
+    name: str
+
+    @property
+    def width(self) -> int:
+        return 1
+
+    @property
+    def class_names(self) -> list[str] | None:
+        """What labels are positions among, if they are."""
+        return None
+
+    def is_known(self, labels: np.ndarray) -> np.ndarray:
+        return np.asarray(~np.isnan(labels).reshape(len(labels), -1).any(axis=1))
+
+    def encode(self, labels: np.ndarray) -> np.ndarray:
+        """The predictions that would be perfect."""
+        return labels.reshape(len(labels), self.width)
+
+    def decode(self, predictions: np.ndarray) -> np.ndarray:
+        """The predicted labels."""
+        return predictions[:, 0] if self.width == 1 else predictions
+
+    def residuals(self, predictions: np.ndarray, labels: np.ndarray) -> np.ndarray:
+        return np.asarray(predictions - self.encode(labels))
+
+    def losses(self, predictions: np.ndarray, labels: np.ndarray) -> np.ndarray:
+        """For each row, the squared error. Blends and the verdict of `compare` go by it."""
+        return np.asarray((self.residuals(predictions, labels) ** 2).sum(axis=-1))
+
+    def smooth_losses(self, scores: np.ndarray, labels: np.ndarray) -> np.ndarray:
+        """A loss for uncalibrated scores, which breaks ties between settings."""
+        return self.losses(scores, labels)
+
+    def score(self, metric: str, predictions: np.ndarray, labels: np.ndarray) -> float:
+        return self.metrics[metric].score(self, predictions, labels)
+
+    def default_metric(self, labels: np.ndarray) -> str:
+        """For `compare`."""
+        return next(iter(self.metrics))
+
+    def trivial(self, labels: np.ndarray, metric: str = "") -> np.ndarray:
+        """The one prediction of a model that looks at no input."""
+        return np.asarray(self.encode(labels).mean(axis=0))
+
+    def strata(self, labels: np.ndarray) -> np.ndarray:
+        """The rows of each stratum are spread evenly over the parts of a split."""
+        return np.zeros(len(labels), int)
+
+    def calibrate(
+        self, scores: np.ndarray, labels: np.ndarray, weights: np.ndarray, is_calibrated: bool
+    ) -> Calibration:
+        """From out-of-fold scores. The `weights` of one row's scores sum to 1."""
+        return Calibration()
+
+    def clip(self, predictions: np.ndarray) -> np.ndarray:
+        return predictions
+
+    def fitted_to(self, labels: np.ndarray, source_labels: np.ndarray) -> Self:
+        """With what `compare` can tell from the labels alone, such as that none is negative."""
+        return self
+
+    def tuned(
+        self, metric: str, predictions: np.ndarray, labels: np.ndarray, weights: np.ndarray
+    ) -> Self:
+        """With its decoding fitted to out-of-fold predictions, which are weighted as above."""
+        return self
+
+    def named(self, labels: np.ndarray) -> np.ndarray:
+        """Labels as the user wrote them."""
+        return labels
+
+    def describe(self, predictions: np.ndarray) -> dict[str, np.ndarray]:
+        """The columns that `predict` prints beside the predicted labels."""
+        return {}
+
+    def is_unsure(self, predictions: np.ndarray) -> np.ndarray:
+        return np.zeros(len(predictions), bool)

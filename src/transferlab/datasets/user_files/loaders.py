@@ -1,0 +1,87 @@
+"""A user's tables or image folders, as the reading job finds them in a study folder."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from pydantic import Field
+
+from transferlab.datasets.dataset import Dataset
+from transferlab.datasets.files import Local
+from transferlab.datasets.reading import Loader
+from transferlab.datasets.user_files.layout import Columns, Layout, Task
+from transferlab.datasets.user_pair import fully_labelled, pair_of
+from transferlab.errors import TransferlabError
+from transferlab.settings import Settings
+
+
+class TableOptions(Settings):
+    """What is left out here is told from the tables."""
+
+    label: str | None = Field(None, description="The column to predict, if its name does not tell.")
+    task: Task | None = Field(None, description="By default, told from the labels.")
+    group: str | None = Field(
+        None, description="A column. Labels come from half of its values, and the rest are tested."
+    )
+    ignore: list[str] = Field([], description="Columns not to use.")
+    encoding: str | None = Field(None, description="Of the text files; detected if not given.")
+    columns: Columns | None = Field(None, description="By default, told from their values.")
+
+
+@dataclass(frozen=True)
+class UserFiles(Loader):
+    target: Local | None
+    sources: Sequence[Local] = ()
+    unlabelled: Local | None = None
+    layout: Layout | TableOptions | None = None
+    """How tables are read. None for folders of images."""
+    for_benchmark: bool = False
+    """Whether a protocol will hide labels by itself, and so wants only rows that have one."""
+
+    @property
+    def folders(self) -> list[Local]:
+        return [] if self.layout else self._files
+
+    @property
+    def _files(self) -> list[Local]:
+        return [file for file in (self.target, *self.sources, self.unlabelled) if file]
+
+    def load(self, files: Mapping[str, Path]) -> Dataset:
+        target, unlabelled = (files[f.name] if f else None for f in (self.target, self.unlabelled))
+        sources = [files[file.name] for file in self.sources]
+        if self.layout:
+            layout, dataset = self._tables(target, sources, unlabelled, self.layout)
+            return pair_of(layout, dataset) if self.for_benchmark else dataset
+        from transferlab.datasets.user_files.images import read_images
+
+        for file in self.folders:
+            if not files[file.name].is_dir():
+                raise TransferlabError(f"{file.name} must be a folder of images")
+        dataset = read_images(target, sources, unlabelled)
+        if not self.for_benchmark:
+            return dataset
+        unused = len(dataset) - int(dataset.has_label.sum())
+        notes = [f"{unused:,} source images are of other classes, and not used."] * bool(unused)
+        return replace(fully_labelled(dataset), notes=notes)
+
+    def _tables(
+        self,
+        target: Path | None,
+        sources: list[Path],
+        unlabelled: Path | None,
+        given: Layout | TableOptions,
+    ) -> tuple[Layout, Dataset]:
+        from transferlab.datasets.user_files.tables import read_tables, read_with_layout
+
+        titles = [Path(file.name).as_posix().removeprefix("data/") for file in self._files]
+        if isinstance(given, Layout):
+            layout = given
+        elif given.columns and given.label and given.task:
+            layout = Layout(**given.model_dump(exclude={"ignore"}))
+        else:
+            options = given.model_dump(exclude={"columns"})
+            layout, dataset = read_tables(target, sources, titles=titles, **options)
+            if not given.columns:
+                return layout, dataset
+            layout = layout.model_copy(update={"columns": given.columns})
+        return layout, read_with_layout(target, sources, layout, titles, unlabelled)

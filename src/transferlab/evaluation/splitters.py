@@ -1,0 +1,146 @@
+"""Splitters: which rows a method trains on, and which it is tested on."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
+from dataclasses import MISSING, dataclass, field, fields, is_dataclass
+from inspect import getmembers, isabstract, isclass
+from pathlib import Path
+from typing import Any, Self, cast
+
+import numpy as np
+from pydantic import create_model
+
+from transferlab.datasets.dataset import Dataset
+from transferlab.datasets.sampling import generator, stratified_folds, stratified_order
+from transferlab.errors import ParameterError, unknown
+from transferlab.options import MethodOptions
+from transferlab.plug_ins import import_plug_in, plug_in_files
+from transferlab.settings import Settings
+from transferlab.validation import validate
+
+REPEATS_PER_SEED = 1000
+
+
+def _no_rows() -> np.ndarray:
+    return np.empty(0, int)
+
+
+@dataclass(frozen=True)
+class Split:
+    """Rows by their numbers in the data set."""
+
+    train: np.ndarray
+    """The rows whose labels a method gets, those of the source first."""
+    test: np.ndarray
+    repeat: int = 0
+    """Its number in results.csv, and the seed of the method's fit."""
+    budget: float = 1
+    unlabelled: np.ndarray = field(default_factory=_no_rows)
+    """The rows that a transductive method also sees."""
+    units: np.ndarray | None = None
+    """The independent unit of each test row, such as its group, where the splits of a budget are
+    not independent draws. Intervals then go by these units, and not by the repeats."""
+    round: int = 0
+    """In repeated cross-validation, the splits of one round test no row twice."""
+    variant: str = ""
+    """For a further run, such as one on a damaged source, what its metric's name ends in."""
+    labels: np.ndarray | None = None
+    """For such a run, what stands in for the labels of `train`."""
+    skipped: str = ""
+    """If the data cannot meet this budget, why."""
+
+
+class Splitter(ABC):
+    """A subclass is a frozen dataclass, whose fields join the keys of its jobs."""
+
+    @property
+    def modules(self) -> tuple[str, ...]:
+        return (type(self).__module__,)
+
+    @property
+    def budget_name(self) -> str:
+        """What the report calls a split's `budget`."""
+        return "budget"
+
+    def describe(self, repeats: int) -> list[str]:
+        """Sentences for the report's account of the protocol. `repeats` are of all seeds."""
+        return []
+
+    @abstractmethod
+    def splits(self, dataset: Dataset, seed: int) -> Iterator[Split]:
+        """The same for every method. No test row may be related to a training row."""
+
+    def for_method(self, options: MethodOptions) -> Self | None:
+        """With only the budgets at which such a method runs; None if there are none."""
+        return self
+
+
+@dataclass(frozen=True)
+class KFold(Splitter):
+    """Repeated cross-validation on the `scored` rows. The independent unit is the group."""
+
+    folds: int
+    rounds: int
+    source_limit: int
+    """In a fold, source rows × the target's width is cut to this."""
+
+    def source_rows(self, dataset: Dataset) -> int:
+        return min(len(dataset.source), self.source_limit // dataset.target.width)
+
+    def splits(self, dataset: Dataset, seed: int) -> Iterator[Split]:
+        scored, groups = dataset.scored, dataset.groups
+        source = in_strata(dataset, dataset.source, generator("source rows", seed))
+        known = np.r_[np.sort(source[: self.source_rows(dataset)]), dataset.labelled]
+        for number in range(self.rounds):
+            random = generator("folds", seed, number)
+            folds = stratified_folds(dataset.labels[scored], groups[scored], self.folds, random)
+            repeats = repeat_numbers(seed, self.rounds * len(folds))[number * len(folds) :]
+            for repeat, fold in zip(repeats, folds, strict=False):
+                test = scored[fold]
+                train, spare = (unrelated(dataset, r, test) for r in (known, dataset.unlabelled))
+                yield Split(train, test, repeat, unlabelled=spare, units=groups[test], round=number)
+
+
+def whole(dataset: Dataset) -> Split:
+    """For the final fit, which has every label and tests nothing."""
+    train = np.r_[dataset.source, dataset.labelled]
+    return Split(train, _no_rows(), unlabelled=dataset.unlabelled)
+
+
+def unrelated(dataset: Dataset, rows: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """Those of the rows that share no group with the others."""
+    return rows.compress(~np.isin(dataset.groups[rows], dataset.groups[others]))
+
+
+def in_strata(dataset: Dataset, rows: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """A random order in which any beginning holds every class that it has room for."""
+    return rows.take(stratified_order(dataset.target.strata(dataset.labels[rows]), random))
+
+
+def repeat_numbers(seed: int, count: int) -> range:
+    """1000 × seed + 0, 1, 2, ..., so that adding a seed renumbers nothing."""
+    first = seed * max(REPEATS_PER_SEED, count)
+    return range(first, first + count)
+
+
+def resolve_splitter(entry: str | Mapping[str, object], path: str, folder: Path) -> Splitter:
+    """The splitter in a file of the study folder's `methods/`, with the settings of `entry`."""
+    settings = {"use": entry} if isinstance(entry, str) else dict(entry)
+    if (name := str(settings.pop("use", ""))) not in (own := plug_in_files(folder / "methods")):
+        raise ParameterError(path, unknown("splitter", name, own))
+    code = import_plug_in("methods", own[name])
+    defined = [kind for _, kind in getmembers(code, isclass) if kind.__module__ == code.__name__]
+    kinds: list[Any] = [
+        kind for kind in defined if issubclass(kind, Splitter) and not isabstract(kind)
+    ]
+    if len(kinds) != 1 or not all(map(is_dataclass, kinds)):
+        problem = (
+            f"methods/{own[name].name} needs one dataclass that extends Splitter, with `splits`"
+        )
+        raise ParameterError(path, problem)
+    known: dict[str, Any] = {
+        one.name: (one.type, ... if one.default is MISSING else one.default)
+        for one in fields(kinds[0])
+    }
+    checked = validate(create_model("Options", __base__=Settings, **known), settings, path)
+    return cast(Splitter, kinds[0](**dict(checked)))

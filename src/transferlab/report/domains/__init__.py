@@ -1,0 +1,1 @@
+"""A `domains` study's part of the report."""

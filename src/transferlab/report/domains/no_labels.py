@@ -1,0 +1,229 @@
+"""What a `domains` study reports of its budget of 0, where there is no `target-only` to beat."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from statistics import fmean
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from transferlab.evaluation.budgets import Imbalance
+from transferlab.evaluation.scores import with_variant
+from transferlab.evaluation.verdicts import Verdict
+from transferlab.model.method import Method
+from transferlab.options import SOURCE_BASELINE, MethodOptions
+from transferlab.report.digits import decimals_for, figure_text
+from transferlab.report.domains.published import WITHOUT_LABELS
+from transferlab.report.headline import headline
+from transferlab.report.plain_words import counted
+from transferlab.report.published_summary import Headline
+from transferlab.report.results import Results
+from transferlab.report.score_tables import MARKS, gain_table
+from transferlab.report.section import Section
+from transferlab.report.style import BLUE, GREY, panels
+from transferlab.report.tables import TextTable
+
+TARGETS: dict[Imbalance | None, str] = {
+    None: "the target as it is",
+    "uneven": "uneven classes",
+    "absent": "half of the classes absent",
+}
+Cell = tuple[float, Verdict | None]
+"""A mean score, NaN if the method declined, and its gain."""
+
+
+@dataclass(frozen=True)
+class NoLabels:
+    results: Results
+    methods: Mapping[str, Method[MethodOptions]]
+
+    def add_to(self, section: Section, dataset: str, is_all: bool) -> None:
+        """`is_all`: whether the study has no other budget, so that the section is made of these."""
+        if is_all:
+            section.findings, section.tables, section.headlines = [], [], []
+        else:
+            section.further_results.append(self.results)
+        section.headlines.insert(0, self._headline())
+        section.findings[:0] = self._findings()
+        section.tables[:0] = [self._means(), *self._published(dataset), self._by_task()]
+        section.tables += [self._settled()]
+        if self._adapted:
+            gains = gain_table(self.results)
+            title = f"Every gain in {self.results.metric} with no target labels"
+            section.tables.append(replace(gains, name="gains-no-labels", title=title))
+            caption = (
+                f"With no target labels: each method's mean gain over {self._yardstick}, with its "
+                "95% interval. Right of the line, it is the better."
+            )
+            section.add_figure("no-labels", self._figure(), caption)
+
+    def _headline(self) -> Headline:
+        """It must not pass over the harm that only an imbalanced target brings out."""
+        found = headline(self.results, "Adapting")
+        harmful = {
+            method
+            for method in self._adapted
+            for target in self._targets[1:]
+            if (gain := self._gain(method, target)) and gain.outcome == "hurts"
+        }
+        if harmful:
+            hurts, count = found["hurts"], counted(len(harmful), "method")
+            verb = "do" if len(harmful) > 1 else "does"
+            start = "; with uneven or absent classes, "
+            if hurts["brief"][1] != "hurts":
+                start = f" on {TARGETS[None]}{start}"
+                hurts["brief"] = "if classes are uneven", "hurts"
+            hurts["clause"] += [(start, "plain"), (f"{count} {verb}", "hurts")]
+        return found
+
+    @property
+    def _yardstick(self) -> str:
+        return self.results.reference or "the source's model with the same features and learner"
+
+    def _backbone(self, method: str) -> str:
+        return self.results.backbones.get(method, "none")
+
+    @property
+    def _adapted(self) -> list[str]:
+        return list(dict.fromkeys(comparison.method for comparison in self.results.comparisons))
+
+    @property
+    def _targets(self) -> list[Imbalance | None]:
+        metrics = set(self.results.scores.metric)
+        return [t for t in TARGETS if not t or with_variant("error", t) in metrics]
+
+    @cached_property
+    def _on(self) -> dict[Imbalance | None, Results]:
+        return {t: self.results.variant(t) for t in TARGETS}
+
+    def _mean(self, method: str, target: Imbalance | None = None) -> float:
+        """Over the tasks; NaN if the method lacks one."""
+        return fmean(self._on[target].mean(task, 0, method) for task in self.results.tasks)
+
+    def _gain(self, method: str, target: Imbalance | None) -> Verdict | None:
+        baseline, tasks = self.results.baseline(method), self.results.tasks
+        means = [self._mean(name, target) for name in (method, baseline)]
+        if method not in self._adapted or np.isnan(means).any():
+            return None
+        weights = dict.fromkeys(tasks, 1 / len(tasks))
+        return self._on[target].compare_over(weights, 0, method, baseline, len(self._adapted))
+
+    def _table(self, name: str, title: str, columns: Mapping[str, Sequence[Cell]]) -> TextTable:
+        """Each column has a cell for each of the ranked methods."""
+        results, best = self.results, []
+        rows = [[results.label(m), self._backbone(m)] for m in results.ranked_methods()]
+        for column, cells in enumerate(columns.values(), 2):
+            decimals = decimals_for(mean for mean, _ in cells)
+            lowest = np.fmin.reduce([round(mean, decimals) for mean, _ in cells])
+            for row, (mean, gain) in enumerate(cells):
+                mark = MARKS[gain.outcome] if gain else ""
+                rows[row].append("declined" if np.isnan(mean) else f"{mean:.{decimals}f}{mark}")
+                best += [(row, column)] if round(mean, decimals) == lowest else []
+        headings = ["method", "backbone", *columns]
+        return TextTable(
+            name, f"No target labels: {title}", headings, rows, self._legend, best=best
+        )
+
+    def _means(self) -> TextTable:
+        methods = self.results.ranked_methods()
+        columns = {
+            TARGETS[target]: [(self._mean(m, target), self._gain(m, target)) for m in methods]
+            for target in self._targets
+        }
+        return self._table("no-labels", f"mean {self.results.metric} over the tasks", columns)
+
+    @property
+    def _legend(self) -> str:
+        declined = {
+            f"{case['method']} declined: {case['reason']}." for case in self.results.declined
+        }
+        marks = (
+            f"Lower is better; bold is the best. Against {self._yardstick}: "
+            "▲ helps, ▼ hurts, ≈ equivalent, no mark inconclusive."
+        )
+        return " ".join([marks, *sorted(declined)])
+
+    def _by_task(self) -> TextTable:
+        results, methods = self.results, self.results.ranked_methods()
+        gains = {(c.task, c.method): c.verdict for c in results.comparisons}
+        columns = {
+            task: [(results.mean(task, 0, m), gains.get((task, m))) for m in methods]
+            for task in results.tasks
+        }
+        return self._table("no-labels-by-task", f"{results.metric} by task", columns)
+
+    def _settled(self) -> TextTable:
+        def how(method: Method[MethodOptions]) -> str:
+            swept = {key.partition(".")[0] for key in method.settings[0].values}
+            given = method.options.model_dump(mode="json", exclude_defaults=True, exclude=swept)
+            changed = ", ".join(f"{key}: {value}" for key, value in given.items())
+            parts = [
+                method.options.settled or "not stated",
+                f"params.yaml sets {changed}" * bool(changed),
+                f"a sweep chooses {', '.join(sorted(swept))} on the source rows" * bool(swept),
+            ]
+            return "; ".join(filter(None, parts))
+
+        rows = [[method, how(self.methods[method])] for method in self.results.ranked_methods()]
+        note = "No method is given a target label, so none can pick a setting or an epoch by one."
+        return TextTable("settled", "How settings were chosen", ["method", "how"], rows, note)
+
+    def _published(self, dataset: str) -> list[TextTable]:
+        pairs, figures = WITHOUT_LABELS.get(dataset, (0, []))
+        if len(self.results.tasks) != pairs:
+            return []
+        rows = [[name, backbone, f"{value:.1f}", note] for name, backbone, value, note in figures]
+        rows += [
+            [self.results.label(method), self._backbone(method), f"{100 * (1 - mean):.1f}", "ours"]
+            for method in self.results.ranked_methods()
+            if not np.isnan(mean := self._mean(method))
+        ]
+        return [
+            TextTable(
+                "published-no-labels",
+                f"Published figures beside ours: mean accuracy of the {pairs} pairs, in %",
+                ["method", "backbone", "accuracy", "standing"],
+                rows,
+                "Backbones differ, and so does what they were pretrained on: only rows with the "
+                "same one show what a method adds.",
+            )
+        ]
+
+    def _findings(self) -> list[str]:
+        results, sentences = self.results, []
+        for target in self._targets:
+            gains = {m: gain for m in self._adapted if (gain := self._gain(m, target))}
+            if gains:
+                best = max(gains, key=lambda method: gains[method].gain)
+                baseline = results.baseline(best)
+                harmed = [method for method, gain in gains.items() if gain.outcome == "hurts"]
+                ours, theirs = (figure_text(self._mean(m, target)) for m in (best, baseline))
+                worse = f"A worse score than {baseline}'s" if results.reference else "Harm"
+                trails = self._mean(SOURCE_BASELINE, target) < self._mean(best, target)
+                but = f", but it trails {SOURCE_BASELINE}" * (
+                    trails and baseline != SOURCE_BASELINE
+                )
+                sentences.append(
+                    f"With no labels and {TARGETS[target]}, {best} gains most: mean "
+                    f"{results.metric} {ours}, against {theirs} for {baseline} "
+                    f"({gains[best].outcome}){but}. {worse} is shown for "
+                    f"{', '.join(harmed) or 'no method'}."
+                )
+        return sentences
+
+    def _figure(self) -> Figure:
+        methods = self._adapted
+        figure, every = panels(len(self._targets), 1.2 + 0.24 * len(methods), sharey=True)
+        for axes, target in zip(every, self._targets, strict=True):
+            axes.axvline(0, color=GREY, linewidth=1)
+            for row, method in enumerate(methods):
+                if gain := self._gain(method, target):
+                    axes.plot(gain.interval or (gain.gain,) * 2, [row, row], color=BLUE)
+                    axes.plot(gain.gain, row, "o", color=BLUE)
+            axes.set_yticks(range(len(methods)), methods)
+            axes.set_ylim(len(methods) - 0.5, -0.5)
+            axes.set(title=TARGETS[target], xlabel=f"fall in {self.results.metric}")
+            axes.locator_params(axis="x", nbins=4)
+            axes.grid(axis="y", alpha=0.3)
+        return figure

@@ -1,1 +1,0 @@
-"""The studies that `compare` writes: their settings, and jobs that call `comparison`."""
