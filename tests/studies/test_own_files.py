@@ -10,6 +10,7 @@ import pytest
 from PIL import Image
 from ruamel.yaml import YAML
 
+import transferlab
 from tests.support.datasets import dataset_of, split_of
 from tests.support.jobs import Runner
 from tests.support.study_folder import ROOT
@@ -20,6 +21,7 @@ from transferlab.methods.instance import pooled
 from transferlab.model.recipe import Recipe
 from transferlab.pipeline.plan import make_plan
 from transferlab.pipeline.run import run_study_folder
+from transferlab.pipeline.runner import run_job
 from transferlab.pipeline.scaffold import create_study_folder
 from transferlab.storage import read_json
 from transferlab.studies.domains.tasks import UserTables, tasks_of
@@ -94,7 +96,7 @@ def test_the_examples_in_the_manual_run(folder):
             pixels = shape[..., None] + random.integers(0, 50, (32, 40, 3))
             Image.fromarray(pixels.astype(np.uint8)).save(place / f"{copy}.png")
     entries = yaml_blocks("extending.md")
-    studies = {name: entries.pop(name) for name in ("rings", "shapes")}
+    studies = {name: entries.pop(name) for name in ("rings", "shapes", "winds")}
     studies["rings"]["methods"] |= entries
     run_study_folder(write(folder, **studies))
     errors = means(folder, "rings", "error").droplevel("budget")
@@ -102,13 +104,20 @@ def test_the_examples_in_the_manual_run(folder):
     assert errors[["pooled-neighbours", "pooled-svm", "forest"]].max() < 0.2
     assert errors["agreeing"] < errors["target-only"]
     assert means(folder, "shapes", "accuracy")["centre-loss+centred", 1] > 0.9
+    winds = transferlab.results(folder, "winds")
+    assert means(folder, "winds", "angle_error")["target-only", 1] < 6
+    assert read_json(folder / "reports/winds/summary.json")["gains"][0]["verdict"]["gain"] < -2
+    assert winds.predictions("pooled").groupby("repeat").row.min().tolist() == [0, 25, 50, 75]
     assert not (folder / "reports/shapes/figures/episode.svg").exists()
     assert ", datasets]" in (folder / "dvc.yaml").read_text()
     before = make_plan(folder).jobs.keys()
     (folder / "datasets/rings.py").write_text(
         dict(files)["datasets/rings.py"].replace("0.75", "0.7")
     )
-    assert {path.split("/")[0] for path in before & make_plan(folder).jobs.keys()} == {"shapes"}
+    assert {path.split("/")[0] for path in before & make_plan(folder).jobs.keys()} == {
+        "shapes",
+        "winds",
+    }
 
 
 TWO_KINDS = """\
@@ -198,3 +207,24 @@ def test_a_method_is_told_which_file_each_source_row_is_from(folder):
     assert np.bincount(problem.domains).tolist() == [20, 1000, 50]
     np.testing.assert_array_equal(problem.domains == 0, problem.is_target)
     assert set(problem.rows(problem.is_target).domains) == {0}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("unrelated(dataset, known, test)", "known", "tests a row that is, or is related to"),
+        ("angle_error", "degrees", "lower is better for the metric 'degrees'"),
+        ("def splits", "def split", "needs one dataclass that extends Splitter"),
+        ("blocks: int = 5", "count: int = 5", "splitter.blocks: unknown key"),
+    ],
+)
+def test_a_plug_in_that_would_give_a_wrong_result_is_told_why(folder, old, new, message):
+    manual = (ROOT / "docs/extending.md").read_text()
+    for name in ("datasets/winds.py", "methods/in_blocks.py"):
+        code = re.search(f"`{name}`:\n\n```python\n(.*?)```", manual, re.S)[1]
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_text(code.replace(old, new))
+    with pytest.raises(TransferlabError, match=message):
+        jobs = make_plan(write(folder, winds=yaml_blocks("extending.md")["winds"])).jobs
+        for job in jobs.values():
+            run_job(job, jobs, folder)

@@ -13,8 +13,8 @@ import numpy as np
 from transferlab.datasets.dataset import Dataset
 from transferlab.errors import TransferlabError
 from transferlab.evaluation.scores import Scores, ValidationCurve, with_variant
-from transferlab.evaluation.splitters import Split, Splitter
-from transferlab.evaluation.verdicts import UnitLosses
+from transferlab.evaluation.splitters import Split, Splitter, unrelated
+from transferlab.evaluation.verdicts import LOWER_IS_BETTER, UnitLosses, sign_of
 from transferlab.jobs import Context, Job
 from transferlab.methods.problem import Declined
 from transferlab.model.method import Method
@@ -154,7 +154,8 @@ class EvaluateTask(Evaluation):
 
     def run(self, context: Context) -> Scores:
         dataset, scores = self.dataset(context), Scores.of(self.method)
-        splits = self.splitter.splits(dataset, self.seed)
+        splits = list(self.splitter.splits(dataset, self.seed))
+        _check(dataset, splits, self.metric(dataset))
         for evaluated in evaluate(self.estimator(context), dataset, splits):
             self.record(scores, dataset, evaluated)
         return scores
@@ -179,3 +180,15 @@ class EvaluateTask(Evaluation):
         scores.add(*case, column, metric.score(target, found, labels), tested)
         decoded = target.decode(found)
         scores.keep(*case, split.test, labels, decoded, target.class_names, split.variant)
+
+
+def _check(dataset: Dataset, splits: Sequence[Split], metric: str) -> None:
+    """A splitter or a target may be a plug-in."""
+    if (sign := dataset.target.metrics[metric].sign) != sign_of(metric):
+        better, must = ("lower", "must") if sign < 0 else ("higher", "must not")
+        raise TransferlabError(
+            f"{better} is better for the metric {metric!r}, so its name {must} have one of the "
+            f"words {', '.join(sorted(LOWER_IS_BETTER))}"
+        )
+    if any(len(unrelated(dataset, split.test, split.train)) < len(split.test) for split in splits):
+        raise TransferlabError("a split tests a row that is, or is related to, a training row")
