@@ -6,7 +6,7 @@ import zipfile
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import overload
+from typing import cast, overload
 
 import numpy as np
 from PIL import Image
@@ -19,12 +19,15 @@ THUMBNAIL_SIDE = 48
 
 @dataclass(frozen=True)
 class ImageFiles(Sequence[Image.Image]):
-    paths: Sequence[ImagePath]
+    paths: Sequence[ImagePath | np.ndarray]
+    """An image that has no file stands here as its pixels."""
     whites: np.ndarray
     """Each one's level of white, from `white_level`."""
 
     @classmethod
-    def of(cls, paths: Sequence[ImagePath], white: float | np.ndarray = 0) -> "ImageFiles":
+    def of(
+        cls, paths: Sequence[ImagePath | np.ndarray], white: float | np.ndarray = 0
+    ) -> "ImageFiles":
         return cls(list(paths), np.zeros(len(paths)) + white)
 
     @classmethod
@@ -50,7 +53,7 @@ class ImageFiles(Sequence[Image.Image]):
         with (folder / ARCHIVE).open("wb") as copy:
             shutil.copyfileobj(first.root.fp, copy)
         top = zipfile.Path(folder / ARCHIVE)
-        return replace(self, paths=[top / path.name for path in self.paths])
+        return replace(self, paths=[top / cast(zipfile.Path, path).name for path in self.paths])
 
     def __len__(self) -> int:
         return len(self.paths)
@@ -64,7 +67,9 @@ class ImageFiles(Sequence[Image.Image]):
     def __getitem__(self, index: int | slice | np.ndarray) -> "Image.Image | ImageFiles":
         """One image, decoded; or those that a slice spans, or that an array numbers or masks."""
         if isinstance(index, int | np.integer):
-            return open_image(self.paths[index], float(self.whites[index]))
+            if isinstance(path := self.paths[index], np.ndarray):
+                return Image.fromarray(path).convert("RGB")
+            return open_image(path, float(self.whites[index]))
         rows = np.arange(len(self))[index]
         return ImageFiles([self.paths[row] for row in rows.tolist()], self.whites[rows])
 

@@ -11,12 +11,16 @@ from hashlib import sha256
 from typing import Self
 
 import numpy as np
+from PIL.Image import fromarray
 
 from transferlab.datasets.image_files import ImageFiles, thumbnail
+from transferlab.errors import TransferlabError
 
 ABSENT = -1
 """The code of a category in a row whose file lacks the column. An empty cell is a level."""
 EXCERPT_COLUMNS = 12
+# In levels of 255. A grey image's channels may differ by this much through a scanner's tint.
+FAINTEST_COLOUR = 8
 
 Index = np.ndarray | slice
 """Numbers, masks or spans rows."""
@@ -116,3 +120,41 @@ class ImageInput(_BuiltIn):
 
     def contents(self) -> Iterable[Hashable]:
         return (sha256(thumbnail(image).tobytes()).digest() for image in self.values)
+
+
+@dataclass(frozen=True)
+class PixelInput(Input):
+    """Images of one size, held as an array, for a network that is trained from scratch.
+
+    Args:
+        values: Bytes of shape (images, height, width) in grey, or (images, height, width, 3).
+
+    Example:
+        >>> grey = PixelInput(np.zeros((2, 8, 8), np.uint8))
+        >>> grey.in_mode(colour=True).values.shape
+        (2, 8, 8, 3)
+    """
+
+    def __post_init__(self) -> None:
+        if self.values.ndim < 3 or self.values.shape[3:] not in ((), (3,)):
+            raise TransferlabError(
+                f"images of shape {self.values.shape} are neither grey, (images, size, size), "
+                "nor in colour, (images, size, size, 3)"
+            )
+
+    @property
+    def is_colour(self) -> bool:
+        return self.values.ndim == 4
+
+    def in_mode(self, colour: bool | None) -> Self:
+        """With three channels or with one; if `colour` is None, with as many as they need."""
+        if colour is None:
+            colour = self.is_colour and bool(np.ptp(self.values, axis=-1).max() > FAINTEST_COLOUR)
+        if colour == self.is_colour:
+            return self
+        mode = "RGB" if colour else "L"
+        return replace(self, values=np.array([fromarray(one).convert(mode) for one in self.values]))
+
+    def encoded(self) -> Sequence[Input]:
+        """A backbone reads them as it reads any images."""
+        return [ImageInput(ImageFiles.of(list(self.values)))]

@@ -15,6 +15,7 @@ from transferlab.datasets.inputs import (
     Index,
     Input,
     NumberInput,
+    PixelInput,
     TextInput,
     VectorInput,
 )
@@ -102,6 +103,14 @@ class Table:
     @property
     def images(self) -> ImageFiles | None:
         return next((one.values for one in self.of_kind(ImageInput)), None)
+
+    @property
+    def pixels(self) -> PixelInput:
+        """Its images as one array, in a table that holds them so."""
+        for one in self.inputs:
+            if isinstance(one, PixelInput):
+                return one
+        raise TransferlabError("this needs images as an array of pixels, and the data has none")
 
     @property
     def raw(self) -> Sequence[Any]:
