@@ -150,7 +150,7 @@ class CrossValidate(EvaluateTask):
         )
         scores.out_of_fold = OutOfFold.of(self.method.name, dataset.target.name, folds)
         for fold in folds:
-            self.record(scores, dataset, fold)
+            self.record(scores, self.task, dataset, fold)
         return scores
 
 

@@ -41,6 +41,8 @@ class Validation:
     """By default, the first of the main target's."""
     estimator: "Estimator | None" = None
     """If it is not the one whose setting is chosen."""
+    dataset: Dataset | None = None
+    """If the splits are of a data set of their own, such as held-out classes."""
 
 
 class Estimator(ABC):
@@ -58,9 +60,11 @@ class Estimator(ABC):
 
     def validation_curve(self, dataset: Dataset, split: Split) -> ValidationCurve:
         """Every setting meets the same splits. `Declined` if none of them can be fitted."""
-        plan, target = self.validation(dataset, split), dataset.target
+        plan = self.validation(dataset, split)
+        dataset = plan.dataset or dataset
+        target = dataset.target
         metric, estimator = plan.metric or next(iter(target.metrics)), plan.estimator or self
-        labels = dataset.labels[np.concatenate([inner.test for inner in plan.splits])]
+        labels = np.concatenate([inner.test_labels(dataset) for inner in plan.splits])
         scores, losses, reasons = [], [], []
         for setting in range(len(self.method.settings)):
             try:
@@ -133,6 +137,34 @@ class Evaluation(Job[Scores]):
     def write(self, result: Scores, context: Context) -> None:
         super().write(result.without_predictions(context.output), context)
 
+    def metric(self, dataset: Dataset) -> str:
+        return next(iter(dataset.target.metrics))
+
+    def column(self, dataset: Dataset, split: Split) -> str:
+        """The metric's name in results.csv."""
+        return with_variant(self.metric(dataset), split.variant)
+
+    def record(self, scores: Scores, task: str, dataset: Dataset, evaluated: Evaluated) -> None:
+        split, target, name = evaluated.split, dataset.target, self.metric(dataset)
+        case, column = (task, split.budget, split.repeat), self.column(dataset, split)
+        if not (prediction := evaluated.prediction):
+            scores.decline(*case[:2], column, evaluated.declined, is_skipped=bool(split.skipped))
+            return
+        if not split.variant:  # the report shows the main runs only
+            scores.details.append((*case, prediction.details))
+            if evaluated.curve:
+                scores.choose(*case, self.method.sweep, evaluated.curve)
+        found, labels = prediction.scores[target.name], split.test_labels(dataset)
+        tested, metric = len(split.test), target.metrics[name]
+        if split.units is not None:
+            each = metric.function(target, found, labels)
+            losses = UnitLosses.of(each, split.units, metric.is_root)
+            scores.unit_losses.append((*case[:2], column, split.round, losses))
+            tested = len(losses.units)
+        scores.add(*case, column, metric.score(target, found, labels), tested)
+        columns = split.kept_columns(dataset, target.decode(found))
+        scores.keep(*case, classes=target.class_names, variant=split.variant, **columns)
+
 
 class EvaluateTask(Evaluation):
     task: str
@@ -145,41 +177,13 @@ class EvaluateTask(Evaluation):
     def dataset(self, context: Context) -> Dataset:
         return context.result(self.data)
 
-    def metric(self, dataset: Dataset) -> str:
-        return next(iter(dataset.target.metrics))
-
-    def column(self, dataset: Dataset, split: Split) -> str:
-        """The metric's name in results.csv."""
-        return with_variant(self.metric(dataset), split.variant)
-
     def run(self, context: Context) -> Scores:
         dataset, scores = self.dataset(context), Scores.of(self.method)
         splits = list(self.splitter.splits(dataset, self.seed))
         _check(dataset, splits, self.metric(dataset))
         for evaluated in evaluate(self.estimator(context), dataset, splits):
-            self.record(scores, dataset, evaluated)
+            self.record(scores, self.task, dataset, evaluated)
         return scores
-
-    def record(self, scores: Scores, dataset: Dataset, evaluated: Evaluated) -> None:
-        split, target, name = evaluated.split, dataset.target, self.metric(dataset)
-        case, column = (self.task, split.budget, split.repeat), self.column(dataset, split)
-        if not (prediction := evaluated.prediction):
-            scores.decline(*case[:2], column, evaluated.declined, is_skipped=bool(split.skipped))
-            return
-        if not split.variant:  # the report shows the main runs only
-            scores.details.append((*case, prediction.details))
-            if evaluated.curve:
-                scores.choose(*case, self.method.sweep, evaluated.curve)
-        found, labels = prediction.scores[target.name], dataset.labels[split.test]
-        tested, metric = len(split.test), target.metrics[name]
-        if split.units is not None:
-            each = metric.function(target, found, labels)
-            losses = UnitLosses.of(each, split.units, metric.is_root)
-            scores.unit_losses.append((*case[:2], column, split.round, losses))
-            tested = len(losses.units)
-        scores.add(*case, column, metric.score(target, found, labels), tested)
-        decoded = target.decode(found)
-        scores.keep(*case, split.test, labels, decoded, target.class_names, split.variant)
 
 
 def _check(dataset: Dataset, splits: Sequence[Split], metric: str) -> None:

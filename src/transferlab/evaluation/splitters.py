@@ -49,6 +49,14 @@ class Split:
     skipped: str = ""
     """If the data cannot meet this budget, why."""
 
+    def test_labels(self, dataset: Dataset) -> np.ndarray:
+        """What a method's scores are judged by. A few-shot episode numbers its own classes."""
+        return np.asarray(dataset.labels[self.test])
+
+    def kept_columns(self, dataset: Dataset, decoded: np.ndarray) -> dict[str, Any]:
+        """The test rows' columns for `Scores.keep`, with labels as the data set numbers them."""
+        return {"rows": self.test, "labels": dataset.labels[self.test], "predictions": decoded}
+
 
 class Splitter(ABC):
     """A subclass is a frozen dataclass, whose fields join the keys of its jobs."""
