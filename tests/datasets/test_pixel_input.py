@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
+from PIL import Image
 
 from transferlab.datasets.inputs import PixelInput
 from transferlab.datasets.table import Table
+from transferlab.datasets.user_files.images import read_images
 from transferlab.errors import TransferlabError
 
 GREY = np.arange(3 * 4 * 5, dtype=np.uint8).reshape(3, 4, 5)
@@ -27,3 +29,17 @@ def test_what_is_no_array_of_images_is_refused():
         PixelInput(np.zeros((3, 4, 5, 4), np.uint8))
     with pytest.raises(TransferlabError, match="needs images as an array of pixels"):
         _ = Table.of(1, ["a text"]).pixels
+
+
+def test_a_folder_as_pixels_has_the_copies_that_its_files_have(tmp_path):
+    for number in range(402):  # more classes than `compare` takes
+        (folder := tmp_path / str(number // 2)).mkdir(exist_ok=True)
+        image = np.zeros((48, 48), np.uint8)
+        image.flat[number % 400] = 1  # lost at 8 pixels
+        Image.fromarray(image).save(folder / f"{number}.png")
+    files = read_images(tmp_path, cross_validated=False)
+    small = read_images(tmp_path, side=8, grey=True, cross_validated=False)
+    assert small.table.pixels.values.shape == (402, 8, 8)
+    assert len(set(zip(files.groups, small.groups, strict=True))) == len(set(small.groups)) == 400
+    with pytest.raises(TransferlabError, match="201 classes"):
+        read_images(tmp_path)

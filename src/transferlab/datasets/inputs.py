@@ -11,10 +11,11 @@ from hashlib import sha256
 from typing import Self
 
 import numpy as np
-from PIL.Image import fromarray
+from PIL.Image import Image, Resampling, fromarray
 
 from transferlab.datasets.image_files import ImageFiles, thumbnail
 from transferlab.errors import TransferlabError
+from transferlab.progress import track
 
 ABSENT = -1
 """The code of a category in a row whose file lacks the column. An empty cell is a level."""
@@ -119,7 +120,21 @@ class ImageInput(_BuiltIn):
     values: ImageFiles  # type: ignore[assignment]
 
     def contents(self) -> Iterable[Hashable]:
-        return (sha256(thumbnail(image).tobytes()).digest() for image in self.values)
+        return map(_content, self.values)
+
+    def as_pixels(self, side: int, grey: bool) -> tuple["PixelInput", list[bytes]]:
+        """The images squeezed into squares, and their `contents`. Each is decoded only once."""
+        squares = np.empty((len(self), side, side, *[3] * (not grey)), np.uint8)
+        contents = []
+        for row in track(range(len(self)), "images"):
+            contents.append(_content(image := self.values[row]))
+            image = image.convert("L") if grey else image
+            squares[row] = np.asarray(image.resize((side, side), Resampling.LANCZOS))
+        return PixelInput(squares), contents
+
+
+def _content(image: Image) -> bytes:
+    return sha256(thumbnail(image).tobytes()).digest()
 
 
 @dataclass(frozen=True)
@@ -154,6 +169,9 @@ class PixelInput(Input):
             return self
         mode = "RGB" if colour else "L"
         return replace(self, values=np.array([fromarray(one).convert(mode) for one in self.values]))
+
+    def contents(self) -> Iterable[Hashable]:
+        return (sha256(image.tobytes()).digest() for image in self.values)
 
     def encoded(self) -> Sequence[Input]:
         """A backbone reads them as it reads any images."""

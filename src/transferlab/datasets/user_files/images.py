@@ -87,11 +87,18 @@ def classes_in(folder: Path, advice: str = "") -> tuple[dict[Path, str], list[st
 
 
 def read_images(
-    target: Path | None, sources: Sequence[Path] = (), unlabelled: Path | None = None
+    target: Path | None,
+    sources: Sequence[Path] = (),
+    unlabelled: Path | None = None,
+    side: int | None = None,
+    grey: bool = False,
+    cross_validated: bool = True,
 ) -> Dataset:
     """The images of these folders, in that order.
 
     The main target has the classes of the first folder. A second one has those of all folders.
+    The images stay in their files, or with a `side` become a `PixelInput`, which may be `grey`.
+    Data that is to be `cross_validated` is refused if it has too few images or too many classes.
     """
     paths, classes, places, domains, notices = list[Path](), list[str](), list[str](), [], []
     whites: list[float] = []
@@ -119,13 +126,16 @@ def read_images(
         (ClassTarget("class", list(spellings.values())), class_numbers(keys, list(spellings))),
         (ClassTarget("any class", every), class_numbers(keys, every)),
     ]
-    table, domains = Table(len(keys), [ImageInput(images)]), domains + [0] * len(new)
+    table, groups, domains = Table(len(keys), [ImageInput(images)]), None, domains + [0] * len(new)
+    if side:
+        pixels, contents = ImageInput(images).as_pixels(side, grey)
+        table, groups = Table(len(keys), [pixels]), np.array(contents)
     dataset = replace(
-        Dataset.of(table, labels, np.array(domains), row_names=[*places, *new.values()]),
+        Dataset.of(table, labels, np.array(domains), groups, [*places, *new.values()]),
         fixed_rows={"to predict": np.arange(len(paths), len(keys))},
         notices=notices + strays,
     )
-    return checked(dataset, str(target or sources[0]))
+    return checked(dataset, str(target or sources[0])) if cross_validated else dataset
 
 
 def class_numbers(keys: Sequence[str], known: Sequence[str]) -> np.ndarray:

@@ -37,6 +37,10 @@ class UserFiles(Loader):
     """How tables are read. None for folders of images."""
     for_benchmark: bool = False
     """Whether a protocol will hide labels by itself, and so wants only rows that have one."""
+    side: int | None = None
+    grey: bool = False
+    cross_validated: bool = True
+    """These three are for images, as `read_images` takes them."""
 
     @property
     def folders(self) -> list[Local]:
@@ -57,7 +61,9 @@ class UserFiles(Loader):
         for file in self.folders:
             if not files[file.name].is_dir():
                 raise TransferlabError(f"{file.name} must be a folder of images")
-        dataset = read_images(target, sources, unlabelled)
+        dataset = read_images(
+            target, sources, unlabelled, self.side, self.grey, self.cross_validated
+        )
         if not self.for_benchmark:
             return dataset
         unused = len(dataset) - int(dataset.has_label.sum())
