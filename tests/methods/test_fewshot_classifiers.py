@@ -19,7 +19,7 @@ from transferlab.methods.fewshot.classifiers import (
     simpleshot,
 )
 from transferlab.methods.fewshot.episode import Episodes, unit
-from transferlab.methods.fewshot.head import Head, adam
+from transferlab.methods.fewshot.head import SoftmaxHead, adam
 from transferlab.methods.fewshot.network import Encoder
 from transferlab.methods.fewshot.solving import looks_at_other_queries
 from transferlab.methods.problem import Declined
@@ -81,7 +81,9 @@ def test_an_embedding_does_not_depend_on_its_batch():
 def test_the_written_gradient_and_adam_agree_with_torch(similarity, entropy):
     torch.manual_seed(0)
     support, queries, start = (torch.randn(2, rows, 6).double() for rows in (5, 7, 3))
-    head = Head(support, functional.one_hot(LABELS).T.double(), queries, similarity, 3.0, entropy)
+    head = SoftmaxHead(
+        support, functional.one_hot(LABELS).T.double(), queries, similarity, 3.0, entropy
+    )
     weights = start.clone().requires_grad_()
     optimiser = torch.optim.Adam([weights], 0.01)
     for _ in range(5):

@@ -4,11 +4,9 @@ import torch
 from torch import nn
 
 from transferlab.methods.fewshot.augmentation import distort
-from transferlab.methods.fewshot.batches import Batches
-from transferlab.methods.fewshot.bodies import BODIES
 from transferlab.methods.fewshot.encoders import prototypical
-from transferlab.methods.fewshot.network import Encoder
-from transferlab.methods.fewshot.pretraining import pretrain
+from transferlab.methods.fewshot.network import BODIES, Encoder
+from transferlab.methods.fewshot.pretraining import ClassBatches, pretrain
 from transferlab.methods.networks import as_input
 
 LABELS, GROUPS = np.arange(18) % 3, np.zeros(3)
@@ -58,7 +56,7 @@ def test_a_mirrored_photo_is_of_the_same_class():
     torch.testing.assert_close(drawn[~mirrored], photo.expand_as(drawn)[~mirrored])
     for augmentation, classes in ("auto", 12), ("drawing", 24):
         options = prototypical.Options(orientations=8, augmentation=augmentation)
-        assert Batches(coloured(8), LABELS, GROUPS, options, 0).classes == classes
+        assert ClassBatches(coloured(8), LABELS, GROUPS, options, 0).classes == classes
 
 
 def test_turned_views_join_the_embeddings_of_each_orientation():

@@ -7,9 +7,8 @@ import torch
 from transferlab.errors import TransferlabError
 from transferlab.methods import training
 from transferlab.methods.checkpoints import CheckpointFile
-from transferlab.methods.fewshot.batches import Batches
 from transferlab.methods.fewshot.encoders import prototypical, triplet
-from transferlab.methods.fewshot.pretraining import pretrain
+from transferlab.methods.fewshot.pretraining import ClassBatches, pretrain
 from transferlab.methods.muon import Muon
 from transferlab.model.catalog import packaged_methods
 
@@ -53,8 +52,10 @@ def test_training_resumes_from_a_checkpoint_with_the_same_result(
     unbroken = train(method, steps=12, optimiser=optimiser)
     with pytest.raises(KeyboardInterrupt):
         train(method, Interrupted(tmp_path), steps=12, optimiser=optimiser)
-    drawn, draw = [], Batches.draw
-    monkeypatch.setattr(Batches, "draw", lambda self, step: drawn.append(step) or draw(self, step))
+    drawn, draw = [], ClassBatches.draw
+    monkeypatch.setattr(
+        ClassBatches, "draw", lambda self, step: drawn.append(step) or draw(self, step)
+    )
     resumed = train(method, CheckpointFile(tmp_path), steps=12, optimiser=optimiser)
     assert drawn == [7, 8, 9, 10, 11]
     torch.testing.assert_close(resumed[0].state_dict(), unbroken[0].state_dict(), atol=0, rtol=0)
@@ -80,7 +81,7 @@ def test_a_diverging_loss_stops_training():
 
 def test_a_batch_holds_different_images_of_each_class_in_its_orientation():
     options = prototypical.Options(**SMALL | {"orientations": 8, "jitter": 0})
-    batch, classes = Batches(images(), LABELS, GROUPS, options, 0).draw(0)
+    batch, classes = ClassBatches(images(), LABELS, GROUPS, options, 0).draw(0)
     assert len(set(classes.tolist())) == 8
     for drawn, label in zip(batch.view(8, 3, 12, 12), classes.tolist(), strict=True):
         own = images()[label // 8 == LABELS] / 255

@@ -6,11 +6,10 @@ import torch
 from torch.nn import functional
 
 from tests.support.study_folder import ROOT
-from transferlab.methods.fewshot.bodies import BODIES
 from transferlab.methods.fewshot.classifiers import adapt, adapt_head
 from transferlab.methods.fewshot.encoders import anil, maml
 from transferlab.methods.fewshot.episode import Episodes, unit
-from transferlab.methods.fewshot.network import Encoder
+from transferlab.methods.fewshot.network import BODIES, Encoder
 
 PLAIN = run_path(str(ROOT / "benchmarks" / "maml.py"))
 SMALL = {"widths": [3, 4], "dimensions": 6, "ways": 3, "inner_steps": 4, "head_rate": 2}

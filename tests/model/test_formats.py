@@ -85,7 +85,7 @@ numbers: means spreads ranges gappy
 prototype-detector: vectors prototypes least_similarity
 shifted: model shifts
 softmax: scale shifts
-source-encoder: shape weights
+source-encoder: shape weights difference_weights
 sum: members factors
 support-set: classifier settings_json embeddings labels classes
 table-reader: columns_json backbone

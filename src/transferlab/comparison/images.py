@@ -1,6 +1,5 @@
 """The jobs that give each image a vector without a backbone. Both are a `VectorSource`."""
 
-import json
 from collections.abc import Sequence
 
 import numpy as np
@@ -12,8 +11,7 @@ from transferlab.errors import TransferlabError
 from transferlab.evaluation.splitters import unrelated
 from transferlab.features.pixels import by_thumbnails, grey, pixel_vectors
 from transferlab.jobs import Context, Job
-from transferlab.model.readers import SourceEncoder
-from transferlab.parts import File
+from transferlab.methods.fewshot.trained import TrainedEncoder
 
 # More than training draws in its usual number of steps. Their thumbnails are held in memory.
 MOST_FOR_PRETRAINING = 20_000
@@ -44,7 +42,7 @@ def pretraining_rows(dataset: Dataset) -> np.ndarray:
     return rows[np.isin(classes, enough) & (len(enough) >= 2)]
 
 
-class PretrainOnSource(Job[tuple[SourceEncoder, np.ndarray]]):
+class PretrainOnSource(Job[tuple[TrainedEncoder, np.ndarray]]):
     """A small prototypical network, on all the source's classes."""
 
     stage = "pretrain"
@@ -55,9 +53,8 @@ class PretrainOnSource(Job[tuple[SourceEncoder, np.ndarray]]):
     files: Sequence[Local]
     steps: int
 
-    def run(self, context: Context) -> tuple[SourceEncoder, np.ndarray]:
+    def run(self, context: Context) -> tuple[TrainedEncoder, np.ndarray]:
         import torch
-        from safetensors.torch import save
 
         from transferlab.methods.checkpoints import CheckpointFile
         from transferlab.methods.fewshot.encoders import prototypical
@@ -84,13 +81,8 @@ class PretrainOnSource(Job[tuple[SourceEncoder, np.ndarray]]):
             0,
             checkpoints=CheckpointFile(kept) if kept else None,
         )
-        shape = {"image_size": images.shape[-1], "widths": widths, "dimensions": options.dimensions}
-        tensors = {name: tensor.cpu().contiguous() for name, tensor in network.state_dict().items()}
-        encoder = SourceEncoder(
-            File("encoder.json", json.dumps(shape).encode()),
-            File("encoder.safetensors", save(tensors)),
-        )
-        return encoder, by_thumbnails(files, encoder.embed)
+        encoder = TrainedEncoder.of(network)
+        return encoder, by_thumbnails(files, encoder.embed_thumbnails)
 
     def vectors(self, context: Context) -> np.ndarray:
         return context.result(self)[1]

@@ -12,17 +12,18 @@ from transferlab.features.kinds import FEATURES
 from transferlab.features.pretrained import Pretrained
 from transferlab.features.words import Words
 from transferlab.jobs import Context, Job
+from transferlab.methods.fewshot.trained import TrainedEncoder
 from transferlab.model.blend import Blend, Member
 from transferlab.model.detectors import Detector, PrototypeDetector, VocabularyDetector
 from transferlab.model.model import Model
-from transferlab.model.readers import ImageReader, SourceEncoder, TableReader
+from transferlab.model.readers import ImageReader, TableReader
 from transferlab.model.recipe import Fitted
 from transferlab.progress import track
 
 
 class Refit(PreparedJob[Model]):
     outcome: Job[Outcome]
-    pretrained: Job[tuple[SourceEncoder, np.ndarray]] | None
+    pretrained: Job[tuple[TrainedEncoder, np.ndarray]] | None
 
     def run(self, context: Context) -> Model:
         prepared, outcome = self.preparation.read(context), context.result(self.outcome)
@@ -57,7 +58,7 @@ def finished_model(
     name: str,
     blend: Blend,
     target: Target,
-    encoder: SourceEncoder | None = None,
+    encoder: TrainedEncoder | None = None,
 ) -> Model:
     """A blend, with all that it takes to read new inputs and to say how sure it is of them."""
     dataset, kinds = prepared.dataset, [FEATURES[member.features] for member in blend.members]

@@ -4,7 +4,7 @@ import numpy as np
 from PIL import Image
 
 # The window reaches this many standard deviations of the ink from its centre.
-REACH = 2.5
+DEVIATIONS = 2.5
 # Marks fainter than this share of the strongest are taken for the grain of the paper.
 PAPER = 0.2
 
@@ -20,10 +20,10 @@ def normalise(image: np.ndarray, size: int) -> np.ndarray:
         return np.zeros((size, size), np.uint8)
     strokes = np.where(ink > PAPER * ink.max(), ink, 0)
     centre, variance = np.transpose([_moments(strokes.sum(axis=axis)) for axis in (0, 1)])
-    reach = REACH * (variance * variance.mean()) ** 0.25
+    radius = DEVIATIONS * (variance * variance.mean()) ** 0.25
     # `resize` takes no box beyond the image's edges, and `crop` no fractions of a pixel.
-    first, last = np.floor(centre - reach), np.ceil(centre + reach)
-    (left, top), (right, bottom) = centre - reach - first, centre + reach - first
+    first, last = np.floor(centre - radius), np.ceil(centre + radius)
+    (left, top), (right, bottom) = centre - radius - first, centre + radius - first
     window = Image.fromarray(ink).crop((first[0], first[1], last[0], last[1]))
     return np.asarray(
         window.resize((size, size), Image.Resampling.LANCZOS, (left, top, right, bottom))

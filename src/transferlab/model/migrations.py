@@ -16,12 +16,13 @@ from transferlab.features.numbers import Numbers
 from transferlab.features.pretrained import Pretrained
 from transferlab.features.words import Words
 from transferlab.methods.boosting.ensemble import Boosted
+from transferlab.methods.fewshot.trained import TrainedEncoder
 from transferlab.methods.linear.design import LinearModel
 from transferlab.methods.predictor import Predictor
 from transferlab.model.blend import Blend, Member
 from transferlab.model.detectors import PrototypeDetector
 from transferlab.model.model import Model
-from transferlab.model.readers import ImageReader, SourceEncoder, TableReader
+from transferlab.model.readers import ImageReader, TableReader
 from transferlab.model.recipe import Fitted
 from transferlab.parts import File
 
@@ -101,9 +102,10 @@ def from_formats_1_and_2(about: Mapping[str, Any], files: Mapping[str, bytes]) -
     else:
         detectors = [PrototypeDetector(features, weights["prototypes"], about["least_similarity"])]
         names = "encoder.json", "encoder.safetensors"
-        encoder = (
-            SourceEncoder(*(File(n, files[n]) for n in names)) if features == "source" else None
-        )
+        encoder = None
+        if features == "source":
+            shape, weights = (File(name, files[name]) for name in names)
+            encoder = TrainedEncoder(shape, weights)
         reader = ImageReader(backbone, encoder, white=65535)
     categories = len(about["columns"]["categories"]) if about["columns"] else 0
     featuriser = _featuriser(scaling, json.loads(files["vocabulary.json"]), categories)

@@ -34,7 +34,7 @@ HOMES = {
     "prototype-detector": "model.detectors:PrototypeDetector",
     "shifted": "methods.adaptation.class_shares:Shifted",
     "softmax": "datasets.targets.classes:Softmax",
-    "source-encoder": "model.readers:SourceEncoder",
+    "source-encoder": "methods.fewshot.trained:TrainedEncoder",
     "sum": "methods.predictor:Sum",
     "support-set": "methods.fewshot.adapter:SupportSet",
     "table-reader": "model.readers:TableReader",

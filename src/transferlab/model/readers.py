@@ -15,8 +15,8 @@ from transferlab.errors import TransferlabError
 from transferlab.features.kinds import Vectors
 from transferlab.features.pretrained import Pretrained
 from transferlab.features.raw_inputs import RawInputs
-from transferlab.parts import File, Part
-from transferlab.process_state import keep_forks_working
+from transferlab.methods.fewshot.trained import TrainedEncoder
+from transferlab.parts import Part
 
 
 def _no_vectors(kind: Vectors) -> np.ndarray:
@@ -78,37 +78,11 @@ class TableReader(Part):
 
 
 @dataclass(frozen=True)
-class SourceEncoder(Part):
-    """A small network that was trained on the source's images."""
-
-    tag = "source-encoder"
-
-    shape: File
-    weights: File
-
-    def embed(self, thumbnails: np.ndarray) -> np.ndarray:
-        import json
-
-        import torch
-        from safetensors.torch import load
-
-        from transferlab.features.pixels import grey
-        from transferlab.methods.fewshot.network import Encoder
-        from transferlab.methods.networks import channels_last
-
-        keep_forks_working()
-        encoder = Encoder(**json.loads(self.shape.content))
-        encoder.load_state_dict(load(self.weights.content))
-        channels_last(encoder, "cpu")
-        return encoder.eval().embed(torch.from_numpy(grey(thumbnails))).double().numpy()
-
-
-@dataclass(frozen=True)
 class ImageReader(Part):
     tag = "image-reader"
 
     backbone: Pretrained | None
-    encoder: SourceEncoder | None
+    encoder: TrainedEncoder | None
     white: float
     """In images of more than 8 bits, the value that was white in training; 0 if there were none."""
 
@@ -136,5 +110,6 @@ class ImageReader(Part):
 
         if kind == "backbone" and self.backbone:
             return self.backbone.embed_images(paths, white=self.white)
-        convert = self.encoder.embed if kind == "source" and self.encoder else pixel_vectors
+        encoder = self.encoder if kind == "source" else None
+        convert = encoder.embed_thumbnails if encoder else pixel_vectors
         return by_thumbnails(ImageFiles.of(paths, self.white), convert)

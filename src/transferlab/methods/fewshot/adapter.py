@@ -33,6 +33,8 @@ class Options(MethodOptions):
 
 @dataclass(frozen=True)
 class SupportSet(Predictor):
+    """The labelled rows' embeddings, with the classifier that compares new rows to them."""
+
     tag = "support-set"
 
     classifier: str
@@ -56,8 +58,8 @@ class SupportSet(Predictor):
         present, labels = np.unique(self.labels, return_inverse=True)
         embeddings = torch.from_numpy(np.vstack([self.embeddings, features]))
         rows = torch.arange(len(embeddings))[None]
-        known, asked = rows[:, : len(labels)], rows[:, len(labels) :]
-        episode = Episodes(embeddings, known, torch.from_numpy(labels), asked, len(present))
+        support, queries = rows[:, : len(labels)], rows[:, len(labels) :]
+        episode = Episodes(embeddings, support, torch.from_numpy(labels), queries, len(present))
         return method.classify, episode, method.Options(**json.loads(self.settings_json))
 
     def state(self) -> dict[str, Any]:
@@ -75,7 +77,7 @@ def fit(problem: Problem, options: Options) -> SupportSet:
 
     target, settings = problem.rows(problem.is_target), json.dumps(options.settings)
     model = SupportSet(
-        options.classifier, settings, target.features, target.labels, problem.classes or 1
+        options.classifier, settings, target.features, target.labels, problem.target.width
     )
     is_plug_in = not options.classifier.startswith(CLASSIFIERS)
     if is_plug_in and looks_at_other_queries(*model.as_episode(target.features)):

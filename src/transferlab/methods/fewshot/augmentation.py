@@ -60,8 +60,8 @@ def turned_views(images: Tensor, photos: bool, orientations: int) -> list[Tensor
 
 
 def _affine_maps(count: int, strength: float, random: np.random.Generator) -> np.ndarray:
-    reach = strength * np.array([DISTORTION, DISTORTION, SHIFT])
-    return np.asarray(np.eye(2, 3) + reach * random.uniform(-1, 1, (count, 2, 3)))
+    limits = strength * np.array([DISTORTION, DISTORTION, SHIFT])
+    return np.asarray(np.eye(2, 3) + limits * random.uniform(-1, 1, (count, 2, 3)))
 
 
 def _crops(count: int, strength: float, random: np.random.Generator) -> np.ndarray:

@@ -13,9 +13,18 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Episodes:
-    """A batch of episodes, as indices into images that were embedded once."""
+    """A batch of episodes, as indices into examples that were embedded once.
+
+    Example:
+        >>> import torch
+        >>> support, queries = torch.tensor([[0, 1]]), torch.tensor([[2]])
+        >>> episodes = Episodes(torch.eye(3), support, torch.arange(2), queries, ways=2)
+        >>> episodes.class_means(episodes.support()).shape, episodes.queries().tolist()
+        (torch.Size([1, 2, 3]), [[[0.0, 0.0, 1.0]]])
+    """
 
     embeddings: Tensor
+    """(examples, dimensions), of unit length."""
     support_rows: Tensor
     """(episodes, support images)"""
     support_labels: Tensor
@@ -24,6 +33,7 @@ class Episodes:
     """(episodes, queries), in random order."""
     ways: int
     images: Tensor | None = None
+    """The examples' bytes. None for texts, and with a backbone."""
     encoder: Encoder | None = None
     """Shared by all episodes: copy it before training it."""
     difference_weights: Tensor | None = None
@@ -68,6 +78,16 @@ class Episodes:
 
 
 def unit(vectors: Tensor) -> Tensor:
+    """Scale vectors to unit length (L2 normalisation).
+
+    Args:
+        vectors: Of any shape, with the dimensions last.
+
+    Example:
+        >>> import torch
+        >>> unit(torch.tensor([0.0, 4.0])).tolist()
+        [0.0, 1.0]
+    """
     from torch.nn import functional
 
     return functional.normalize(vectors, dim=-1)

@@ -12,6 +12,8 @@ WIDTHS = {"conv-4": [32, 64, 64, 64], "resnet-12": [64, 160, 320, 640]}
 
 
 class EncoderOptions(MethodOptions):
+    """What the `Options` of every way to pretrain an encoder extend."""
+
     network: Literal["conv-4", "resnet-12"] = Field(
         "conv-4", description="With other `widths`, it has a block for each."
     )
@@ -58,7 +60,11 @@ class EncoderOptions(MethodOptions):
 
 
 class ClassifyingOptions(EncoderOptions):
-    """A head has a vector for each class, so it wants fewer classes, and more of them a batch."""
+    """For objectives that classify all training classes.
+
+    Their head has a weight vector for each class, which learns only when that class is in a batch.
+    So fewer orientations count as classes, and a batch has many classes with one image each.
+    """
 
     learning_rate: float = Field(6e-3, gt=0, description="The peak rate, on a cosine schedule.")
     batch_classes: int = Field(128, ge=2, description="Classes in a batch.")
@@ -85,9 +91,13 @@ class NetworkLoop(HeadLoop):
 
 
 class ClassifierOptions(MethodOptions):
+    """What the `Options` of every few-shot classifier extend."""
+
     family: ClassVar[str] = "few-shot"
     uses_encoder: ClassVar[bool] = True
+    """If False, its file has `embed(images, options)`, which takes an encoder's place."""
     trains_encoder: ClassVar[bool] = False
+    """Whether it trains a copy of `episodes.encoder`, which rules out a frozen backbone."""
     embeds_texts: ClassVar[bool] = False
     """Whether, needing no encoder, it has `embed_texts` beside `embed`."""
     not_swept: ClassVar[tuple[str, ...]] = ("tasks", "episodes")
@@ -107,7 +117,7 @@ class ClassifierOptions(MethodOptions):
         return False
 
     def for_encoder(self, trained: EncoderOptions) -> Self:
-        """These options, beside an encoder that was trained with those."""
+        """The options to use with an encoder that was trained with the options `trained`."""
         return self
 
     @property
@@ -116,7 +126,7 @@ class ClassifierOptions(MethodOptions):
         return 0
 
 
-class AdaptingOptions(HeadLoop, ClassifierOptions):
+class InnerLoopOptions(HeadLoop, ClassifierOptions):
     def for_encoder(self, trained: EncoderOptions) -> Self:
         """The inner loop is the one that the encoder was trained for, unless it is set here."""
         unset = set(NetworkLoop.model_fields) & set(type(self).model_fields) - self.model_fields_set

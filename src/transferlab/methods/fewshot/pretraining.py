@@ -9,11 +9,11 @@ import torch
 from torch import Tensor, nn
 
 from transferlab.errors import TransferlabError
-from transferlab.methods.fewshot.batches import Batches
+from transferlab.methods.fewshot.augmentation import ORIENTATIONS, distort
 from transferlab.methods.fewshot.network import Encoder
 from transferlab.methods.fewshot.options import EncoderOptions
 from transferlab.methods.muon import Muon
-from transferlab.methods.networks import channels_last, mixed_precision
+from transferlab.methods.networks import as_input, channels_last, mixed_precision
 from transferlab.methods.training import Checkpoints, reseed, train
 
 Options = TypeVar("Options", bound=EncoderOptions)
@@ -29,15 +29,9 @@ class MetaObjective(Protocol):
 Objective = Callable[[Tensor, Tensor], Tensor] | MetaObjective
 """As a rule, from embeddings (classes, images of each, dimensions) and their classes to a loss.
 
-Its attributes that are torch's layers or parameters are trained with the encoder.
+Its attributes that are torch's layers or parameters are trained with the encoder. If it has a
+method `difference_weights`, classifiers get what that returns as a learned similarity.
 """
-
-
-@runtime_checkable
-class LearnedSimilarity(Protocol):
-    """An objective that offers classifiers a similarity of its own."""
-
-    def difference_weights(self) -> Tensor: ...
 
 
 def pretrain(
@@ -50,10 +44,31 @@ def pretrain(
     start: dict[str, Tensor] | None = None,
     checkpoints: Checkpoints | None = None,
 ) -> tuple[Encoder, Objective, Tensor]:
-    """The encoder, its objective and the loss at each step. `images` are bytes, on the device."""
+    """Train a new encoder.
+
+    Args:
+        objective_type: The `Objective` of a file in `encoders/`.
+        options: That file's `Options`.
+        images: Bytes, as a `PixelInput` has them, on the device to train on.
+        labels: Each image's class, numbered from 0 with none left out.
+        class_groups: Each class's group, such as its alphabet. A batch draws on only a few groups.
+        seed: Of the weights, the batches and their augmentation.
+        start: The weights of an encoder to continue.
+        checkpoints: Where to keep the state from which an interrupted run resumes.
+
+    Returns:
+        The encoder, its objective and the loss at each step.
+
+    Example:
+        >>> from transferlab.methods.fewshot.encoders.prototypical import Objective, Options
+        >>> images = torch.randint(256, (6, 8, 8), dtype=torch.uint8)
+        >>> options, labels = Options(steps=2, widths=[4]), np.arange(6) % 2
+        >>> pretrain(Objective, options, images, labels, np.zeros(2), seed=0)[2].shape
+        torch.Size([2])
+    """
     reseed(seed, images.device)
     # A continued encoder must not meet the same batches again.
-    batches = Batches(images, labels, class_groups, options, seed + (2**31 if start else 0))
+    batches = ClassBatches(images, labels, class_groups, options, seed + (2**31 if start else 0))
     encoder = Encoder(
         images.shape[1],
         options.widths,
@@ -100,10 +115,72 @@ def pretrain(
 
 
 def _trained_parts(objective: Objective) -> nn.Module:
-    """Ours are no torch modules themselves, so that planning can import their files."""
+    """The objective's layers as one module. It need not be one, so that it can be imported
+    without torch.
+    """
     if isinstance(objective, nn.Module):
         return objective
     parts = nn.Module()
     for name, part in vars(objective).items():
         setattr(parts, name, part)
     return parts
+
+
+class ClassBatches:
+    """Training batches with a few augmented images each of classes that look alike.
+
+    Batch `step` depends on the seed and the step alone, so training can resume anywhere.
+    """
+
+    def __init__(
+        self,
+        images: Tensor,
+        labels: np.ndarray,
+        class_groups: np.ndarray,
+        options: EncoderOptions,
+        seed: int,
+    ) -> None:
+        self._images = images
+        self._options = options
+        self._seed = seed
+        self.channels = 1 if images.ndim == 3 else images.shape[-1]
+        self.photos = (
+            self.channels > 1 if options.augmentation == "auto" else options.augmentation == "photo"
+        )
+        # A photo's mirror image shows the same thing, so it cannot be another class.
+        self.orientations = min(options.orientations, 4) if self.photos else options.orientations
+        self._counts = np.bincount(labels)
+        self._starts = np.cumsum(self._counts) - self._counts
+        self._by_class = np.argsort(labels, kind="stable")
+        # A turned alphabet is a new alphabet. Class c in orientation o is c × orientations + o.
+        self._groups = [
+            np.flatnonzero(class_groups == group) * self.orientations + orientation
+            for group in np.unique(class_groups)
+            for orientation in range(self.orientations)
+        ]
+        self.classes = len(self._counts) * self.orientations
+
+    def draw(self, step: int) -> tuple[Tensor, Tensor]:
+        """Images (classes × images of each, channels, height, width), and the classes."""
+        options, random = self._options, np.random.default_rng([self._seed, step])
+        chosen = self._choose_classes(random)
+        classes, orientations = np.divmod(chosen, self.orientations)
+        counts = self._counts[classes]
+        priorities = random.random((len(classes), counts.max()))
+        priorities[np.arange(counts.max()) >= counts[:, None]] = np.inf
+        members = (
+            self._starts[classes, None] + priorities.argsort(axis=1)[:, : options.batch_images]
+        )
+        rows = self._by_class[members.ravel()]
+        images = as_input(self._images[torch.from_numpy(rows)])
+        turns = ORIENTATIONS[orientations.repeat(options.batch_images)]
+        images = distort(images, self.photos, options.jitter, random, turns)
+        return images, torch.from_numpy(chosen).to(images.device)
+
+    def _choose_classes(self, random: np.random.Generator) -> np.ndarray:
+        wanted = min(self._options.batch_classes, self.classes)
+        order = random.permutation(len(self._groups))
+        sizes = np.cumsum([len(self._groups[group]) for group in order])
+        enough = max(self._options.batch_groups, int(np.searchsorted(sizes, wanted)) + 1)
+        pool = np.concatenate([self._groups[group] for group in order[:enough]])
+        return random.choice(pool, wanted, replace=False)

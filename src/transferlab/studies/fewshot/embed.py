@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from transferlab.datasets.inputs import PixelInput
 from transferlab.jobs import Context, Job
-from transferlab.studies.fewshot.prepare import ReadExamples, ReadImages, in_mode
+from transferlab.studies.fewshot.prepare import ReadExamples, ReadImages
 from transferlab.studies.fewshot.pretrain import Pretrain
 
 
@@ -18,15 +19,10 @@ class Embed(Job[None]):
     sets: Sequence[ReadImages]
 
     def run(self, context: Context) -> None:
-        import torch
-
-        from transferlab.studies.fewshot.encoder_files import read_encoder
-
-        encoder = read_encoder(context.folders[self.encoder], context.device)
+        encoder = context.result(self.encoder)
         for data in self.sets:
-            pixels = in_mode(data.read(context).images, encoder.sees_colour)
-            images = torch.from_numpy(pixels).to(context.device)
-            np.save(context.output / f"{data.name}.npy", encoder.embed(images).cpu().numpy())
+            vectors = encoder.embed(PixelInput(data.read(context).images), context.device)
+            np.save(context.output / f"{data.name}.npy", vectors)
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,13 @@ from transferlab.datasets.image_set import ImageSet
 from transferlab.evaluation.episodes import require_examples
 from transferlab.jobs import Context, Job
 from transferlab.methods.fewshot.options import EncoderOptions
+from transferlab.methods.fewshot.trained import TrainedEncoder
 from transferlab.model.method import Method
 from transferlab.storage import write_arrays
 from transferlab.studies.fewshot.prepare import ReadImages
 
 
-class Pretrain(Job[None]):
+class Pretrain(Job[TrainedEncoder]):
     stage = "pretrain"
     neural = True
 
@@ -21,12 +22,11 @@ class Pretrain(Job[None]):
     hold_out: Sequence[str]
     start: "Pretrain | None" = None
 
-    def run(self, context: Context) -> None:
+    def run(self, context: Context) -> TrainedEncoder:
         import torch
 
         from transferlab.methods.checkpoints import CheckpointFile
         from transferlab.methods.fewshot.pretraining import pretrain
-        from transferlab.studies.fewshot.encoder_files import read_encoder, write_encoder
 
         options = self.encoder.options
         source = ImageSet.read(context.folders[self.data])
@@ -39,10 +39,10 @@ class Pretrain(Job[None]):
             source.labels,
             source.class_groups,
             self.seed,
-            read_encoder(context.folders[self.start], "cpu").state_dict() if self.start else None,
+            context.result(self.start).network().state_dict() if self.start else None,
             CheckpointFile(context.checkpoints) if context.checkpoints else None,
         )
-        write_encoder(context.output, encoder, objective)
         write_arrays(
             context.output / "training.npz", losses=losses.numpy(), classes=source.class_names
         )
+        return TrainedEncoder.of(encoder, objective)

@@ -49,16 +49,16 @@ class Solver:
         """What all episodes on one set share, with no episode yet."""
         import torch
 
-        from transferlab.studies.fewshot.encoder_files import read_difference_weights, read_encoder
-
         code, options, device = self.classifier.code, self.classifier.options, context.device
         examples = None if self.backbone else pool.data.read(context)
         images = encoder = weights = None
         if self.network:
-            folder = context.folders[self.network]
-            encoder, weights = read_encoder(folder, device), read_difference_weights(folder, device)
+            trained = context.result(self.network)
+            encoder = trained.network(device)
+            if trained.difference_weights is not None:
+                weights = torch.from_numpy(trained.difference_weights).to(device)
         if isinstance(examples, ImageSet):
-            pixels = in_mode(examples.images, encoder.sees_colour) if encoder else examples.images
+            pixels = in_mode(examples.images, trained.sees_colour) if encoder else examples.images
             images = torch.from_numpy(pixels).to(device)
         if pool.vectors:
             embeddings = torch.from_numpy(pool.vectors.read(context)).to(device)

@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, ClassVar
 from pydantic import Field
 
 from transferlab.methods.fewshot.episode import Episodes
-from transferlab.methods.fewshot.options import AdaptingOptions, NetworkLoop
+from transferlab.methods.fewshot.options import InnerLoopOptions, NetworkLoop
 
 if TYPE_CHECKING:
     from torch import Tensor
 
 
-class Options(NetworkLoop, AdaptingOptions):
+class Options(NetworkLoop, InnerLoopOptions):
     trains_encoder: ClassVar[bool] = True
 
     episodes: int | None = Field(100, ge=1, description="Run on the first episodes only.")

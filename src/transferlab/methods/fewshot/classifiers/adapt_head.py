@@ -5,13 +5,13 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from transferlab.methods.fewshot.episode import Episodes
-from transferlab.methods.fewshot.options import AdaptingOptions
+from transferlab.methods.fewshot.options import InnerLoopOptions
 
 if TYPE_CHECKING:
     from torch import Tensor
 
 
-class Options(AdaptingOptions):
+class Options(InnerLoopOptions):
     pass
 
 

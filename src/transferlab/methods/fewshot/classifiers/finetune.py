@@ -36,7 +36,7 @@ def classify(episodes: Episodes, options: Options) -> Tensor:
     import torch
     from torch.nn.functional import pad
 
-    from transferlab.methods.fewshot.head import Head, adam
+    from transferlab.methods.fewshot.head import SoftmaxHead, adam
 
     support, queries = episodes.support(), episodes.queries()
     weights = episodes.class_means(support)
@@ -49,6 +49,6 @@ def classify(episodes: Episodes, options: Options) -> Tensor:
         support, queries = pad(support, (0, 1), value=1), pad(queries, (0, 1), value=1)
         weights = pad(weights, (0, 1))
     loss = options.similarity, options.scale, options.entropy
-    head = Head(support, episodes.membership(), queries, *loss)
+    head = SoftmaxHead(support, episodes.membership(), queries, *loss)
     weights = adam(weights, head.gradient, options.steps, options.learning_rate)
     return head.logits(weights, queries).mT

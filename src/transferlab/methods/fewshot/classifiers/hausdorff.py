@@ -38,8 +38,8 @@ def classify(episodes: Episodes, options: Options) -> Tensor:
 
     distances = []
     for support, queries in zip(episodes.support(), episodes.queries(), strict=True):
-        known, asked = ([_ink(image) for image in images] for images in (support, queries))
-        distances.append(np.maximum(_directed(asked, known), _directed(known, asked).T))
+        shots, tested = ([_ink(image) for image in images] for images in (support, queries))
+        distances.append(np.maximum(_directed(tested, shots), _directed(shots, tested).T))
     return episodes.best_of_each_class(
         -support.new_tensor(np.array(distances), dtype=torch.float32)
     )

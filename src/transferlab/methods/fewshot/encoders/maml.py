@@ -1,6 +1,6 @@
 """MAML (Finn et al. 2017): weights from which a few gradient steps, by `adapt`, solve a task.
 
-A batch's classes are dealt into tasks. The first image of each is the support, and the others are
+A batch's classes are split into tasks. The first image of each is the support, and the others are
 queries. Batch-norm's statistics come from the support images alone.
 """
 
@@ -38,6 +38,6 @@ class Objective:
             logits = adapted_logits(
                 encoder, support, membership, queries, options, not options.first_order
             )
-            answers = membership.repeat_interleave(task.shape[1] - 1, dim=0)
-            losses.append(functional.cross_entropy(logits, answers))
+            labels = membership.repeat_interleave(task.shape[1] - 1, dim=0)
+            losses.append(functional.cross_entropy(logits, labels))
         return torch.stack(losses).mean()

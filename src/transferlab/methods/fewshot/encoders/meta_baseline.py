@@ -33,5 +33,5 @@ class Objective:
     def __call__(self, embeddings: Tensor, classes: Tensor) -> Tensor:
         from torch.nn import functional
 
-        cosines, answers = leave_one_out_cosines(embeddings)
-        return functional.cross_entropy(self.log_scale.exp() * cosines, answers)
+        cosines, labels = leave_one_out_cosines(embeddings)
+        return functional.cross_entropy(self.log_scale.exp() * cosines, labels)

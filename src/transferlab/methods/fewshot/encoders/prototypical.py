@@ -27,13 +27,13 @@ class Objective:
     def __call__(self, embeddings: Tensor, classes: Tensor) -> Tensor:
         from torch.nn import functional
 
-        cosines, answers = leave_one_out_cosines(embeddings)
-        cosines = cosines - self._options.margin * functional.one_hot(answers)
-        return functional.cross_entropy(self._options.scale * cosines, answers)
+        cosines, labels = leave_one_out_cosines(embeddings)
+        cosines = cosines - self._options.margin * functional.one_hot(labels)
+        return functional.cross_entropy(self._options.scale * cosines, labels)
 
 
 def leave_one_out_cosines(embeddings: Tensor) -> tuple[Tensor, Tensor]:
-    """(classes, images, dimensions) -> cosines (classes × images, classes), and the answers."""
+    """(classes, images, dimensions) -> cosines (classes × images, classes), and the labels."""
     import torch
     from torch.nn import functional
 
@@ -42,5 +42,5 @@ def leave_one_out_cosines(embeddings: Tensor) -> tuple[Tensor, Tensor]:
     sums = units.sum(dim=1, keepdim=True)
     cosines = units.flatten(0, 1) @ functional.normalize(sums[:, 0], dim=-1).T
     own = (units * functional.normalize(sums - units, dim=-1)).sum(dim=-1).reshape(-1, 1)
-    answers = torch.arange(ways, device=embeddings.device).repeat_interleave(images)
-    return torch.where(functional.one_hot(answers).bool(), own, cosines), answers
+    labels = torch.arange(ways, device=embeddings.device).repeat_interleave(images)
+    return torch.where(functional.one_hot(labels).bool(), own, cosines), labels
