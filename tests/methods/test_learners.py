@@ -8,6 +8,7 @@ from pydantic import ValidationError
 from scipy import sparse
 
 from tests.support.problems import (
+    FOR_CLASSES_ONLY,
     as_problem,
     domains,
     numeric_domains,
@@ -36,7 +37,22 @@ def learner_of(kind, classes):
     return {"use": "trees", "rounds": 30, "learning_rate": 0.2} if kind == "trees" else kind
 
 
-@pytest.mark.parametrize("method", METHODS, ids=lambda method: method.__name__.rpartition(".")[2])
+def name_of(method):
+    return method.__name__.rpartition(".")[2].replace("_", "-")
+
+
+def fit(method, settings, training):
+    options = {key: value for key, value in settings.items() if key in method.Options.model_fields}
+    return Recipe(method.__name__, method.Options(**options)).fit(training)[0]
+
+
+def reason_to_decline(method, kind, classes):
+    if kind == "estimator" and name_of(method) in ("shrink-to-source", "corrected-source"):
+        return "cannot start from"
+    return None if classes else FOR_CLASSES_ONLY.get(name_of(method))
+
+
+@pytest.mark.parametrize("method", METHODS, ids=name_of)
 @pytest.mark.parametrize("kind", ["linear", "trees", "kernel", "estimator"])
 @pytest.mark.parametrize("classes", [2, 3, 0])
 def test_a_saved_model_predicts_as_the_fitted_one_did(method, kind, classes):
@@ -51,14 +67,11 @@ def test_a_saved_model_predicts_as_the_fitted_one_did(method, kind, classes):
     known, test = np.arange(len(labels)), rows.rows(np.arange(-1000, 0))
     counts = rows if method.Options().transductive else rows.rows(known)
     training = Training(counts, labels, is_target, known, target_of(labels), 0)
-    try:
-        options = method.Options(
-            **{k: v for k, v in settings.items() if k in method.Options.model_fields}
-        )
-        model, _ = Recipe(method.__name__, options).fit(training)
-    except (Declined, ValidationError) as reason:
-        assert not classes or "cannot start from" in str(reason)
+    if reason := reason_to_decline(method, kind, classes):
+        with pytest.raises((Declined, ValidationError), match=reason):
+            fit(method, settings, training)
         return
+    model = fit(method, settings, training)
     np.testing.assert_array_equal(saved_and_opened(model).scores(test), model.scores(test))
     if classes:
         assert np.mean(predict(model, test) == answers) > 1 / classes + 0.03

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from tests.support.problems import as_problem, domains, numeric_domains
+from tests.support.problems import FOR_CLASSES_ONLY, as_problem, domains, numeric_domains
 from transferlab.datasets.sampling import generator
 from transferlab.evaluation.budgets import shuffle_share
 from transferlab.methods.alignment import low_rank_alignment
@@ -50,18 +50,8 @@ def test_every_method_learns_from_sparse_and_dense_rows_alike(name, classes):
     predictions = []
     for form in (np.asarray, sparse.csr_array):
         problem = as_problem(form(features), labels, is_target, form(test))
-        if not classes and name in (
-            "plain-svm",
-            "self-training",
-            "estimator",
-            "class-shares",
-            "clustering",
-            "mcc",
-            "shot",
-            "tradaboost-paper",
-            "multi-source-tradaboost",
-        ):
-            with pytest.raises(Declined):
+        if not classes and name in FOR_CLASSES_ONLY:
+            with pytest.raises(Declined, match=FOR_CLASSES_ONLY[name]):
                 fit(method, problem)
             return
         model = fit(method, problem)

@@ -66,13 +66,13 @@ augmented: model
 backbone: name revision sha256 as_declared image_size pools_patches
 blend: members
 boosted: members votes vote record
-choice: chosen model
+choice: model chosen
 class-target: name classes positive decision_weights dtype
 corrected: slope shifts correction sees_source
 domain-flag: model
 estimator: model target dense
 featuriser: words levels numbers factor encoding
-fine-tuned: blocks lora bottleneck level unit weights
+fine-tuned: blocks lora bottleneck level unit weights numeric
 fitted: featuriser predictor source_model
 gaussian-process: rows decay coefficients levels numeric
 image-reader: backbone encoder white

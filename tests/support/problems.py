@@ -15,6 +15,18 @@ from transferlab.parts import STRUCTURE, pack, unpack
 # Names that must stay text wherever they are written.
 TEAMS = ["NA", "@Crédit", "<script>&"]
 COLUMN = "Text ${name}: $(exit 1)"
+# The methods that decline a regression, with their reasons.
+FOR_CLASSES_ONLY = {
+    "class-shares": "for classes only",
+    "clustering": "for classes only",
+    "estimator": "LogisticRegression is not for this kind of label",
+    "mcc": "for classes only",
+    "multi-source-tradaboost": "for classes only",
+    "plain-svm": "for classes only",
+    "self-training": "for classes only",
+    "shot": "for classes only",
+    "tradaboost-paper": "for classes only",
+}
 
 
 def domains(seed=0, source=400, target=30, width=20, classes=2, shift=0.5, flip=False):

@@ -132,7 +132,7 @@ def disagreeing_rows(prepared: Prepared, model: Model, count: int) -> list[tuple
         turns = zip_longest(*(order[labels[order] == label] for label in np.unique(labels)))
         order = np.array([row for row in chain(*turns) if row is not None], int)
     else:
-        slope, shift = rescale(predictions, labels)
+        slope, shift = rescale(predictions, labels, dataset.target)
         found = slope * predictions[:, 0] + shift
         errors = np.abs(found - labels)
         bands = (

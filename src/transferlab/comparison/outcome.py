@@ -80,7 +80,7 @@ class Weigh(Job[Outcome]):
         p_value = float(any(method.is_source_alone for method in methods.values()))
         if probes := [scorer.by_row(ran[n].scores) for n in ran if methods[n].is_source_alone]:
             labels, units = scorer.labels[scorer.first], scorer.units[scorer.first]
-            p_value = agreement_p_value(probes, labels, generator("source"), units)
+            p_value = agreement_p_value(probes, labels, dataset.target, generator("source"), units)
         has_source = not dataset.is_target.all()
         transfer = [
             name for name in ran if _transfers(methods[name], methods[BASELINE], has_source)

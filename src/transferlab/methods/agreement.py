@@ -4,12 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from transferlab.datasets.targets.target import Target
+
 DRAWS = 1000
 
 
 def agreement_p_value(
     models: Sequence[np.ndarray],
     labels: np.ndarray,
+    target: Target,
     random: np.random.Generator,
     groups: np.ndarray | None = None,
 ) -> float:
@@ -21,9 +24,9 @@ def agreement_p_value(
     scores, labels = np.array(models)[:, rows], labels[rows]
 
     def agreements(order: np.ndarray) -> np.ndarray:
-        if scores.shape[-1] == 1:
-            return np.asarray(scores[..., 0] @ order)
-        return np.asarray(scores[:, np.arange(len(order)), order].sum(axis=1))
+        if target.is_categorical:  # the same product, without the zeros of one-hot labels
+            return np.asarray(scores[:, np.arange(len(order)), order].sum(axis=1))
+        return np.asarray(scores.reshape(len(scores), -1) @ target.encode(order).ravel())
 
     found = np.array(
         [agreements(labels), *(agreements(random.permutation(labels)) for _ in range(DRAWS))]

@@ -6,17 +6,15 @@ import numpy as np
 
 from transferlab.features.matrix import Matrix, side_by_side
 from transferlab.methods.learning import LearningOptions
-from transferlab.methods.predictor import Predictor
+from transferlab.methods.predictor import MetaPredictor
 from transferlab.methods.problem import Problem
 
 DOMAIN_FLAG = "Add a column that says which domain a row is from."
 
 
 @dataclass(frozen=True)
-class AsTarget(Predictor):
+class AsTarget(MetaPredictor):
     tag = "domain-flag"
-
-    model: Predictor
 
     @property
     def is_calibrated(self) -> bool:

@@ -5,11 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
+from transferlab.datasets.targets.classes import class_shares
 from transferlab.datasets.targets.target import Target
 from transferlab.features.matrix import Matrix
 from transferlab.methods.linear.design import SolverRows
 from transferlab.methods.options import CLASSIFIER_COST, COST_WITHOUT_TARGET_LABELS
-from transferlab.methods.weights import domain_weights
 
 MOST_DENSE_CELLS = 50_000_000
 """A method declines to fill out sparse features beyond this size."""
@@ -71,11 +71,11 @@ class Problem:
         )
 
     def weights(self, source_worth: float) -> np.ndarray:
-        return domain_weights(self.labels, self.is_target, self.classes, source_worth)
+        return domain_weights(self.labels, self.is_target, self.target, source_worth)
 
     def even_weights(self) -> np.ndarray:
         """As if all rows were of one domain."""
-        return domain_weights(self.labels, np.ones(len(self.labels), bool), self.classes, 0)
+        return domain_weights(self.labels, np.ones(len(self.labels), bool), self.target, 0)
 
     def require(self, *kinds: type[Target]) -> None:
         """Decline any other kind of target."""
@@ -85,3 +85,28 @@ class Problem:
     def require_source(self) -> None:
         if self.is_target.all():
             raise Declined("there is no source")
+
+
+def domain_weights(
+    labels: np.ndarray,
+    is_target: np.ndarray,
+    target: Target,
+    source_worth: float,
+    counts: np.ndarray | None = None,
+) -> np.ndarray:
+    """The target rows weigh 1 on average; all source rows together weigh `source_worth` at most.
+
+    In classification both domains get the target's class shares. `counts` says how many rows each
+    one stands for.
+    """
+    counts = np.ones(len(labels)) if counts is None else counts
+    weights = counts.astype(float)
+    for domain, worth in ((is_target, np.inf), (~is_target, source_worth)):
+        if not domain.any():
+            continue
+        if target.is_categorical:
+            shares = class_shares(labels[is_target], target.width, counts[is_target])
+            own = labels[domain]
+            weights[domain] *= shares[own] / np.bincount(own, counts[domain])[own]
+        weights[domain] *= min(worth, counts[domain].sum()) / weights[domain].sum()
+    return weights

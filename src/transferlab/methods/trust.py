@@ -17,9 +17,9 @@ def source_trust(
     source = problem.rows(~problem.is_target)
     weights = record.row_weights[~problem.is_target]
     scores = model.scores(source.features)
-    if problem.classes:
+    if problem.target.is_categorical:
         fit = scores[np.arange(len(scores)), source.labels] - scores.mean(axis=1)
-        largest = np.zeros(problem.classes)
+        largest = np.zeros(problem.target.width)
         np.maximum.at(largest, source.labels, weights)
         weights = weights / np.maximum(largest[source.labels], 1e-300)
     else:

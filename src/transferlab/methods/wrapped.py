@@ -39,6 +39,10 @@ class WrappedEstimator(Predictor):
         if type(self.model).__module__ == "lightgbm.sklearn" and self.model.n_jobs is None:
             self.model.set_params(n_jobs=1)
 
+    @property
+    def is_classifier(self) -> bool:
+        return self.target.is_categorical
+
     def scores(self, features: Matrix) -> np.ndarray:
         predictions, width = (
             np.asarray(self.model.predict(self._taken(features))),

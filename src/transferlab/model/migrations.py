@@ -75,6 +75,8 @@ def from_format_3(structure: dict[str, Any]) -> Any:
             state["encoding"] = "backbone"
         elif tag == "backbone":
             state["pools_patches"] = False
+        elif tag == "fine-tuned":
+            state["numeric"] = not classes
         elif tag == "estimator":
             state, added = (
                 {"model": state["model"], "dense": state["dense"], "target": target},

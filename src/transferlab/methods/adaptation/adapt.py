@@ -11,7 +11,7 @@ from transferlab.datasets.targets.classes import class_shares
 from transferlab.features.matrix import Matrix
 from transferlab.methods.adaptation.base import target_rows
 from transferlab.methods.adaptation.clustering import ClusteringOptions, learn_clusters
-from transferlab.methods.predictor import Predictor, Sum
+from transferlab.methods.predictor import Predictor, WeightedSum
 from transferlab.methods.problem import Problem
 
 # With fewer target rows, the classes that happen to be among them gain an unfair hold.
@@ -33,10 +33,12 @@ class Options(ClusteringOptions):
 
 def fit(problem: Problem, options: Options) -> Predictor:
     problem.require_source()
-    source, classes = problem.rows(~problem.is_target), problem.classes or 0
+    source, classes = problem.rows(~problem.is_target), problem.target.width
     model = options.learn(source, source.even_weights())
     target = target_rows(problem, options.most_rows)
-    if classes < 2 or target.shape[0] < max(FEWEST_ROWS, FEWEST_ROWS_A_CLASS * classes):
+    if not problem.target.is_categorical or classes < 2:
+        return model
+    if target.shape[0] < max(FEWEST_ROWS, FEWEST_ROWS_A_CLASS * classes):
         return model
     if problem.categorical or not (_are_directions(source.features) and _are_directions(target)):
         return model
@@ -49,7 +51,11 @@ def fit(problem: Problem, options: Options) -> Predictor:
     shares = belief * expected + (1 - belief) * found
     pull = belief * options.pull + (1 - belief) * HOLD * min(1, FEW_CLASSES / classes)
     adapted = learn_clusters(source, target, shares, pull, options)
-    return Sum([model, adapted], np.array([source_say, 1 - source_say])) if source_say else adapted
+    return (
+        WeightedSum([model, adapted], np.array([source_say, 1 - source_say]))
+        if source_say
+        else adapted
+    )
 
 
 def expected_shares(found: np.ndarray, in_source: np.ndarray) -> tuple[np.ndarray, float]:

@@ -11,11 +11,12 @@ import numpy as np
 from pydantic import Field
 from scipy.special import softmax
 
+from transferlab.datasets.targets.classes import ClassTarget
 from transferlab.features.matrix import Matrix
 from transferlab.methods.adaptation.base import ENOUGH_ROWS, AdaptingOptions, source_and_target
 from transferlab.methods.adaptation.held_out import held_out_scores, scale_and_shifts
 from transferlab.methods.adaptation.shares import estimate_shares
-from transferlab.methods.predictor import Predictor
+from transferlab.methods.predictor import MetaPredictor, Predictor
 from transferlab.methods.problem import Declined, Problem
 
 
@@ -26,10 +27,9 @@ class Options(AdaptingOptions):
 
 
 @dataclass(frozen=True)
-class Shifted(Predictor):
+class Shifted(MetaPredictor):
     tag = "shifted"
 
-    model: Predictor
     shifts: np.ndarray
     """What is added to each class's score."""
 
@@ -42,8 +42,7 @@ class Shifted(Predictor):
 
 
 def fit(problem: Problem, options: Options) -> Predictor:
-    if not problem.classes:
-        raise Declined("it is for classification")
+    problem.require(ClassTarget)
     source, target = source_and_target(problem, ENOUGH_ROWS)
     rows, held_out = held_out_scores(source, options, options.folds)
     if not len(rows):

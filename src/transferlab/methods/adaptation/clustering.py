@@ -9,7 +9,7 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field
 
-from transferlab.datasets.targets.classes import class_shares
+from transferlab.datasets.targets.classes import ClassTarget, class_shares
 from transferlab.features.matrix import Matrix
 from transferlab.methods.adaptation.base import (
     ENOUGH_ROWS,
@@ -20,7 +20,7 @@ from transferlab.methods.adaptation.base import (
 )
 from transferlab.methods.adaptation.clusters import Clusters
 from transferlab.methods.predictor import Predictor
-from transferlab.methods.problem import Declined, Problem
+from transferlab.methods.problem import Problem
 from transferlab.options import Encoding
 
 
@@ -49,10 +49,9 @@ class Options(ClusteringOptions):
 
 
 def fit(problem: Problem, options: Options) -> Predictor:
-    if not problem.classes:
-        raise Declined("it is for classification")
+    problem.require(ClassTarget)
     source, target = source_and_target(problem, options.most_rows)
-    shares = class_shares(source.labels, problem.classes)
+    shares = class_shares(source.labels, problem.target.width)
     return learn_clusters(source, target, shares, options.pull, options)
 
 

@@ -26,7 +26,7 @@ BALANCING_STEPS = 10
 
 class Clusters:
     def __init__(self, source: Problem, target: Matrix, neighbours: int) -> None:
-        members = np.eye(source.classes or 0, dtype=np.float32)[source.labels]
+        members = source.target.encode(source.labels).astype(np.float32)
         sizes = members.sum(axis=0)
         self._class_size = sizes[sizes > 0].mean()
         self._unseen = np.where(sizes > 0, 0, -np.inf).astype(np.float32)

@@ -17,7 +17,7 @@ def held_out_scores(
     problem: Problem, options: LearningOptions, folds: int, enough: float = ENOUGH_HELD_OUT
 ) -> tuple[np.ndarray, np.ndarray]:
     """Some rows, and their scores by models of the other groups. With one group, there are none."""
-    rows, scores = np.empty(0, int), np.empty((0, problem.classes or 1))
+    rows, scores = np.empty(0, int), np.empty((0, problem.target.width))
     random = np.random.default_rng(problem.seed)
     for fold in stratified_folds(problem.labels, problem.groups, folds, random):
         others = problem.rows(~np.isin(np.arange(len(problem.labels)), fold))

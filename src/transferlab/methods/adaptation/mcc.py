@@ -4,9 +4,10 @@ from typing import TYPE_CHECKING, ClassVar
 
 from pydantic import Field
 
+from transferlab.datasets.targets.classes import ClassTarget
 from transferlab.methods.finetuning.adapting import DeepAdaptingOptions, adapt, entropy
 from transferlab.methods.finetuning.fitted import FittedNetwork
-from transferlab.methods.problem import Declined, Problem
+from transferlab.methods.problem import Problem
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -22,8 +23,7 @@ class Options(DeepAdaptingOptions):
 
 
 def fit(problem: Problem, options: Options) -> FittedNetwork:
-    if not problem.classes:
-        raise Declined("it is for classification")
+    problem.require(ClassTarget)
 
     def loss(source: "Seen", target: "Seen", _: float) -> "Tensor":
         return options.weight * confusion((target.outputs / options.temperature).softmax(dim=1))

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, ClassVar
 
 from pydantic import Field
 
+from transferlab.datasets.targets.classes import ClassTarget
 from transferlab.methods.finetuning.adapting import DeepAdaptingOptions, entropy, source_and_target
 from transferlab.methods.finetuning.fitted import FittedNetwork
-from transferlab.methods.problem import Declined, Problem
+from transferlab.methods.problem import Problem
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -33,8 +34,7 @@ def fit(problem: Problem, options: Options) -> FittedNetwork:
 
     from transferlab.methods.finetuning.fitting import Pool, Step, learn_labels, optimise
 
-    if not problem.classes:
-        raise Declined("it is for classification")
+    problem.require(ClassTarget)
     source, target = source_and_target(problem)
     network = learn_labels(source, source.even_weights(), options)
     network.head.last.requires_grad_(False)

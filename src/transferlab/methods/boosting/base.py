@@ -9,8 +9,6 @@ from sklearn.utils import check_random_state, get_tags
 from sklearn.utils._param_validation import HasMethods, Interval, StrOptions
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from transferlab.datasets.targets.classes import ClassTarget
-from transferlab.datasets.targets.number import NumberTarget
 from transferlab.methods.boosting.learners import (
     AnyLearner,
     ColumnScaling,
@@ -84,7 +82,7 @@ class BaseTrAdaBoost(BaseEstimator):
         return self.learning_rate or 0.25 / (self.n_estimators if self.estimator is None else 1)
 
     def _learners(
-        self, rows: Rows, classes: int | None, weights: np.ndarray, worth: float, count: int = 1
+        self, rows: Rows, weights: np.ndarray, worth: float, count: int = 1
     ) -> list[RoundLearner]:
         """The default learner takes `weights` to be `worth` rows' worth of evidence."""
         if isinstance(self.estimator, RoundLearner):
@@ -93,8 +91,7 @@ class BaseTrAdaBoost(BaseEstimator):
             counts = None if (rows.counts == 1).all() else rows.counts
             scaling = None if rows.are_scaled else ColumnScaling.fit(rows.features, rows.counts)
             scaled = scaling.transform(rows.features) if scaling else rows.features
-            target = ClassTarget.numbered(classes) if classes else NumberTarget("y")
-            solver_rows = SolverRows(scaled, rows.labels, target, counts)
+            solver_rows = SolverRows(scaled, rows.labels, rows.target, counts)
 
             def tuned(weights: np.ndarray) -> float:
                 costs = weights * (worth / weights.sum() / solver_rows.variance)
@@ -103,7 +100,7 @@ class BaseTrAdaBoost(BaseEstimator):
                 )
 
             # A cost can make up for a source that is too steep, but only at that source's weight.
-            each_round = self.algorithm == "stabilised" and not classes
+            each_round = self.algorithm == "stabilised" and not rows.target.is_categorical
             fixed = self.cost or (None if each_round else tuned(weights))
             return [
                 WarmLinearLearner(
@@ -113,7 +110,7 @@ class BaseTrAdaBoost(BaseEstimator):
             ]
         random = np.random.RandomState(check_random_state(self.random_state).randint(2**31 - 1))
         estimator = self._numbered_estimator()
-        return [AnyLearner(estimator, rows.features, rows.labels, classes is None, random)] * count
+        return [AnyLearner(estimator, rows, random)] * count
 
     def _numbered_estimator(self) -> Any:
         """The learner sees classes as 0, 1, 2, ..., so its class weights must name them so too."""

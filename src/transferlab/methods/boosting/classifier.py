@@ -10,12 +10,13 @@ from scipy.special import softmax
 from sklearn.base import ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 
+from transferlab.datasets.targets.classes import ClassTarget
 from transferlab.methods.boosting.base import BaseTrAdaBoost
 from transferlab.methods.boosting.learners import RoundLearner
 from transferlab.methods.boosting.rounds import Rule, boost
 from transferlab.methods.boosting.rows import Rows, one_for_each_row
 from transferlab.methods.options import CLASSIFIER_COST, SOURCE_WORTH
-from transferlab.methods.weights import domain_weights
+from transferlab.methods.problem import domain_weights
 
 # Margins of ±1 then give a probability of 0.98.
 MARGIN_TO_LOGIT = 2.0
@@ -94,32 +95,31 @@ class TrAdaBoostClassifier(ClassifierMixin, BaseTrAdaBoost):
         self._validate_params()
         X, y = self._checked(X, y)
         check_classification_targets(y)
-        rows = Rows.of(X, y, is_target, sample_weight)
+        rows = Rows.of(X, y, ClassTarget.numbered(0), is_target, sample_weight)
         self.classes_, labels = np.unique(rows.labels, return_inverse=True)
         if len(present := np.unique(labels[rows.is_target])) < 2:
             only = self.classes_[present[0]]
             raise ValueError(
                 f"the target rows hold only one class, {only}; at least two are needed"
             )
-        return self.fit_rows(replace(rows, labels=labels), len(self.classes_), sources)
+        target = ClassTarget.numbered(len(self.classes_))
+        return self.fit_rows(replace(rows, labels=labels, target=target), sources)
 
-    def fit_rows(self, rows: Rows, classes: int, sources: Any = None) -> Self:
-        """For rows that are checked already, with labels from 0 to `classes` − 1."""
+    def fit_rows(self, rows: Rows, sources: Any = None) -> Self:
+        """For rows that are checked already, with labels numbered from 0."""
         labels, is_target, paper = rows.labels, rows.is_target, self.algorithm == "paper"
         views = _views(sources, rows)
         weights = rows.counts.copy()
         for view in () if paper else views:
             weights[view] = domain_weights(
-                labels[view], is_target[view], classes, self.source_worth, rows.counts[view]
+                labels[view], is_target[view], rows.target, self.source_worth, rows.counts[view]
             )
         worth = max(weights[view].sum() for view in views)
-        learners = list(
-            zip(self._learners(rows, classes, weights, worth, len(views)), views, strict=True)
-        )
+        learners = list(zip(self._learners(rows, weights, worth, len(views)), views, strict=True))
         if not paper:
             learners = _screen_sources(learners, weights, labels, is_target)
         source = "dynamic" if self.dynamic else "drifts"
-        rule = Rule(self.n_estimators, classes, paper, self._rate(), source)
+        rule = Rule(self.n_estimators, rows.target.width, paper, self._rate(), source)
         kept = None if paper else labels
         history = boost(learners, lambda found: 1.0 * (found != labels), weights, rows, rule, kept)
         self._keep(history, rows)

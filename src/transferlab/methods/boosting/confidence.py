@@ -43,14 +43,13 @@ def balance_classes(weights: np.ndarray, labels: np.ndarray, is_target: np.ndarr
 
 
 def boost_confidences(problem: Problem, rounds: int, cost: float, source_weight: float) -> Boosted:
-    assert problem.classes
     labels, is_target = problem.labels, problem.is_target
     history = boost(
         [(BalancedSvm(problem, cost), np.ones(len(labels), bool))],
         lambda found: 1 - found[np.arange(len(labels)), labels],
         np.where(is_target, 1.0, source_weight),
-        Rows.of(problem.features, labels, is_target, None),
-        Rule(rounds, problem.classes, paper=True, learning_rate=1),
+        Rows.of(problem.features, labels, problem.target, is_target),
+        Rule(rounds, problem.target.width, paper=True, learning_rate=1),
     )
     record = Record(
         np.array(history.target_errors), np.array(history.source_shares), history.weights

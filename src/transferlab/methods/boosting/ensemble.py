@@ -38,6 +38,10 @@ class Boosted(Predictor):
         voters = np.flatnonzero(votes)
         return cls([models[index] for index in voters.tolist()], votes[voters], vote, record)
 
+    @property
+    def is_classifier(self) -> bool:
+        return self.members[0].is_classifier
+
     def scores(self, features: Matrix) -> np.ndarray:
         each = (member.scores(features) for member in self.members)
         if self.vote == "median":

@@ -15,7 +15,8 @@ from sklearn.utils import _safe_indexing
 from sklearn.utils.sparsefuncs import mean_variance_axis
 from sklearn.utils.validation import has_fit_parameter
 
-from transferlab.methods.linear.design import LinearModel, SolverRows, decide
+from transferlab.methods.boosting.rows import Rows
+from transferlab.methods.linear.design import LinearModel, SolverRows
 
 WIDEST_SPREAD = 2.0
 FARTHEST_MEAN = 10.0
@@ -87,9 +88,7 @@ class WarmLinearLearner(RoundLearner):
     def fit(self, weights: np.ndarray) -> tuple[LinearModel, np.ndarray]:
         total = self._total_cost(weights) / self._solver_rows.variance
         solution = self._solver.solve(weights * (total / weights.sum()))
-        predictions = decide(
-            self._solver.outputs + self._solver_rows.centre, self._solver_rows.numeric
-        )
+        predictions = self._solver_rows.predictions(self._solver.outputs)
         model = self._solver_rows.model(solution)
         return self._scaling.undo(model) if self._scaling else model, predictions
 
@@ -97,18 +96,9 @@ class WarmLinearLearner(RoundLearner):
 class AnyLearner(RoundLearner):
     """Fits a fresh clone of a scikit-learn estimator each round."""
 
-    def __init__(
-        self,
-        estimator: Any,
-        features: Any,
-        labels: np.ndarray,
-        numeric: bool,
-        random: np.random.RandomState,
-    ) -> None:
+    def __init__(self, estimator: Any, rows: Rows, random: np.random.RandomState) -> None:
         self._estimator = estimator
-        self._features = features
-        self._labels = labels
-        self._numeric = numeric
+        self._features, self._labels, self._target = rows.features, rows.labels, rows.target
         self._random = random
 
     def fit(self, weights: np.ndarray) -> tuple[Any, np.ndarray]:
@@ -125,7 +115,7 @@ class AnyLearner(RoundLearner):
             extra = {keyword: weights[rows] / weights[rows].mean()}
         else:
             rows, extra = resample(rows, weights[rows], self._random), {}
-        if not self._numeric and len(np.unique(self._labels[rows])) == 1:
+        if self._target.is_categorical and len(np.unique(self._labels[rows])) == 1:
             model, extra = DummyClassifier(), {}  # most learners refuse a single class
         # The weights are ours to give, whatever routing the caller has switched on.
         with config_context(enable_metadata_routing=False):

@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from transferlab.datasets.targets.classes import ClassTarget
+from transferlab.datasets.targets.number import NumberTarget
 from transferlab.methods.boosting.classifier import TrAdaBoostClassifier
 from transferlab.methods.boosting.ensemble import Boosted, Record, Vote
 from transferlab.methods.boosting.learners import RoundLearner, resample
@@ -29,9 +31,9 @@ class _Rounds(RoundLearner):
         if not self.learner.options.takes_weights:
             rows, weights = resample(rows, weights, self.random), np.ones(len(rows))
         model: Predictor
-        if problem.classes and len(only := np.unique(problem.labels[rows])) == 1:
-            nothing = np.zeros((problem.features.shape[1], problem.classes))
-            model = LinearModel(nothing, np.eye(problem.classes)[only[0]], numeric=False)
+        if problem.target.is_categorical and len(only := np.unique(problem.labels[rows])) == 1:
+            nothing = np.zeros((problem.features.shape[1], problem.target.width))
+            model = LinearModel(nothing, problem.target.encode(only)[0], numeric=False)
         else:
             model = self.learner.fit(problem.rows(rows), weights)
         return model, model.predict(problem.features)
@@ -41,18 +43,20 @@ def boost_learner(
     problem: Problem, learner: Learner, sources: np.ndarray | None = None, **settings: object
 ) -> Boosted:
     """`settings` are the estimators' parameters. A classifier tries the `sources` one by one."""
-    estimator: Any = TrAdaBoostClassifier() if problem.classes else TrAdaBoostRegressor()
+    problem.require(ClassTarget, NumberTarget)
+    is_categorical = problem.target.is_categorical
+    estimator: Any = TrAdaBoostClassifier() if is_categorical else TrAdaBoostRegressor()
     estimator.set_params(**settings)
     if not isinstance(learner.options, linear.Options):
         random = np.random.RandomState(problem.random_state)
         estimator.set_params(estimator=_Rounds(problem, learner, random))
     elif (cost := learner.options.cost) is not None:  # the estimators warm-start this learner
         estimator.set_params(cost=None if cost == "tuned" else cost)
-    rows = Rows.of(problem.features, problem.labels, problem.is_target, None)
+    rows = Rows.of(problem.features, problem.labels, problem.target, problem.is_target)
     rows = replace(rows, are_scaled=True)  # its baseline takes the features as they are
     vote: Vote = "median"
-    if problem.classes:
-        estimator.fit_rows(rows, problem.classes, sources)
+    if is_categorical:
+        estimator.fit_rows(rows, sources)
         vote = "ballots" if estimator.algorithm == "paper" else "scores"
     else:
         estimator.fit_rows(rows)

@@ -11,6 +11,7 @@ from sklearn.base import RegressorMixin
 from sklearn.utils import _safe_indexing
 from sklearn.utils._param_validation import Interval, StrOptions
 
+from transferlab.datasets.targets.number import NumberTarget
 from transferlab.methods.boosting.base import BaseTrAdaBoost
 from transferlab.methods.boosting.learners import RoundLearner
 from transferlab.methods.boosting.rounds import History, Rule, boost
@@ -87,13 +88,13 @@ class TrAdaBoostRegressor(RegressorMixin, BaseTrAdaBoost):
         """
         self._validate_params()
         X, y = self._checked(X, y, y_numeric=True)
-        return self.fit_rows(Rows.of(X, y.astype(float), is_target, sample_weight))
+        return self.fit_rows(
+            Rows.of(X, y.astype(float), NumberTarget("y"), is_target, sample_weight)
+        )
 
     def fit_rows(self, rows: Rows) -> Self:
         """For rows that are checked already."""
-        weights = (
-            rows.counts if self.algorithm == "paper" else rows.weights(None, self.source_worth)
-        )
+        weights = rows.counts if self.algorithm == "paper" else rows.weights(self.source_worth)
         if self.algorithm == "two-stage" and not rows.is_target.all():
             weights = self._best_step(rows)
         elif self.algorithm == "stabilised" and 1 < rows.is_target.sum() < len(weights):
@@ -116,7 +117,7 @@ class TrAdaBoostRegressor(RegressorMixin, BaseTrAdaBoost):
 
     def _learner(self, rows: Rows, weights: np.ndarray) -> RoundLearner:
         worth = rows.counts[rows.is_target].sum() * weights.sum() / weights[rows.is_target].sum()
-        return self._learners(rows, None, weights, worth)[0]
+        return self._learners(rows, weights, worth)[0]
 
     def _boost(self, learner: RoundLearner, rows: Rows, weights: np.ndarray) -> History:
         source = SOURCE_RULES[self.algorithm]
@@ -139,7 +140,7 @@ class TrAdaBoostRegressor(RegressorMixin, BaseTrAdaBoost):
     def _best_start(self, rows: Rows) -> np.ndarray:
         """Residuals drain a bad source too slowly, so its starting weight is cross-validated."""
         multiples = WORTH_MULTIPLES if self.source_worth else ()
-        starts = [rows.weights(None, multiple * self.source_worth) for multiple in (*multiples, 0)]
+        starts = [rows.weights(multiple * self.source_worth) for multiple in (*multiples, 0)]
 
         def squared_error(weights: np.ndarray) -> float:
             learner, total = self._learner(rows, weights), 0.0

@@ -12,7 +12,6 @@ import numpy as np
 
 from transferlab.methods.boosting.learners import RoundLearner
 from transferlab.methods.boosting.rows import Rows
-from transferlab.methods.weights import source_share
 
 # After a round that is no better than chance, the source keeps this much of its weight.
 SOURCE_CUT = 0.1
@@ -80,7 +79,7 @@ def boost(
         history.models.append(model)
         history.strengths.append(strength)
         history.target_errors.append(error)
-        history.source_shares.append(source_share(weights, is_target))
+        history.source_shares.append(float(weights[~is_target].sum() / weights.sum()))
         if strength:
             history.weights = _update(weights, loss, is_target, strength, factor, rule)
             if classes is not None:

@@ -8,13 +8,15 @@ import numpy as np
 from sklearn.utils import _safe_indexing
 from sklearn.utils.validation import _check_sample_weight, column_or_1d
 
-from transferlab.methods.weights import domain_weights
+from transferlab.datasets.targets.target import Target
+from transferlab.methods.problem import domain_weights
 
 
 @dataclass(frozen=True)
 class Rows:
     features: Any
     labels: np.ndarray
+    target: Target
     is_target: np.ndarray
     counts: np.ndarray
     """How many rows each one stands for: its `sample_weight`."""
@@ -24,15 +26,22 @@ class Rows:
     """If so, the default learner takes the columns as they are."""
 
     @classmethod
-    def of(cls, features: Any, labels: np.ndarray, is_target: Any, sample_weight: Any) -> "Rows":
+    def of(
+        cls,
+        features: Any,
+        labels: np.ndarray,
+        target: Target,
+        is_target: Any,
+        sample_weight: Any = None,
+    ) -> "Rows":
         mask = _target_mask(is_target, len(labels))
         counts = _check_sample_weight(sample_weight, labels, dtype=float, ensure_non_negative=True)
         if not counts[mask].any():
             raise ValueError("sample_weight is zero for every target row")
         if (kept := counts > 0).all():
-            return cls(features, labels, mask, counts, kept)
+            return cls(features, labels, target, mask, counts, kept)
         features = _safe_indexing(features, np.flatnonzero(kept))
-        return cls(features, labels[kept], mask[kept], counts[kept], kept)
+        return cls(features, labels[kept], target, mask[kept], counts[kept], kept)
 
     @cached_property
     def copies(self) -> np.ndarray:
@@ -42,8 +51,8 @@ class Rows:
         marks = np.float32(self.features @ direction) + 1j * self.labels
         return np.asarray(np.unique(marks, return_inverse=True)[1])
 
-    def weights(self, classes: int | None, source_worth: float) -> np.ndarray:
-        return domain_weights(self.labels, self.is_target, classes, source_worth, self.counts)
+    def weights(self, source_worth: float) -> np.ndarray:
+        return domain_weights(self.labels, self.is_target, self.target, source_worth, self.counts)
 
 
 def one_for_each_row(values: Any, rows: int, name: str) -> np.ndarray:

@@ -15,7 +15,7 @@ from transferlab.features.matrix import Matrix, side_by_side
 from transferlab.methods.learners import linear
 from transferlab.methods.learning import WeightedOptions
 from transferlab.methods.linear.design import LinearModel
-from transferlab.methods.predictor import Predictor
+from transferlab.methods.predictor import MetaPredictor, Predictor
 from transferlab.methods.problem import Problem
 from transferlab.options import Encoding
 
@@ -33,10 +33,8 @@ class Options(WeightedOptions):
 
 
 @dataclass(frozen=True)
-class Augmented(Predictor):
+class Augmented(MetaPredictor):
     tag = "augmented"
-
-    model: Predictor
 
     def scores(self, features: Matrix) -> np.ndarray:
         return self.model.scores(_copies(features, np.ones(features.shape[0], bool)))

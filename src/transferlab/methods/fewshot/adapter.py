@@ -43,6 +43,10 @@ class SupportSet(Predictor):
     labels: np.ndarray
     classes: int
 
+    @property
+    def is_classifier(self) -> bool:
+        return True
+
     def scores(self, features: Matrix) -> np.ndarray:
         classify, episode, options = self.as_episode(features)
         logits = classify(episode, options)[0].numpy()

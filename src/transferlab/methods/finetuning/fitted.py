@@ -22,10 +22,11 @@ class FittedNetwork(Predictor):
     blocks: Blocks
     lora: int
     bottleneck: int
-    level: float
+    level: np.ndarray | float
     unit: float
     """A number is its output times `unit`, plus `level`."""
     weights: File
+    numeric: bool
 
     @classmethod
     def of(cls, network: "Network") -> "FittedNetwork":
@@ -40,7 +41,7 @@ class FittedNetwork(Predictor):
         }
         file = File("network.safetensors", save(tensors))
         shape = network.blocks, network.lora, network.bottleneck
-        return cls(*shape, network.level, network.unit, file)
+        return cls(*shape, network.level, network.unit, file, network.numeric)
 
     def network(self, rows: Matrix) -> "Network":
         """A new one each time, on the backbone and the device of `rows`."""
@@ -55,11 +56,15 @@ class FittedNetwork(Predictor):
             for part in ("head/", "backbone/")
         )
         network = Network(rows, self.blocks, self.lora, self.bottleneck, len(head["last.bias"]))
-        network.level, network.unit = self.level, self.unit
+        network.level, network.unit, network.numeric = self.level, self.unit, self.numeric
         network.head.load_state_dict(head)
         if network.backbone:
             network.backbone.load_changes(changes)
         return network
+
+    @property
+    def is_classifier(self) -> bool:
+        return not self.numeric
 
     def scores(self, features: Matrix) -> np.ndarray:
         return self.network(features).scores(features)

@@ -71,7 +71,7 @@ Loss = Callable[[Step], Tensor]
 
 def new_network(problem: Problem, weights: np.ndarray, settings: NetworkSettings) -> Network:
     """Untrained, and scaled to the problem's features and labels."""
-    shape = settings.blocks, settings.lora, settings.bottleneck, problem.classes or 1
+    shape = settings.blocks, settings.lora, settings.bottleneck, problem.target.width
     network = Network(problem.features, *shape, problem.random_state)
     features = network.frozen_features(problem.features)
     shares = features.new_tensor(weights / weights.sum())
@@ -79,21 +79,23 @@ def new_network(problem: Problem, weights: np.ndarray, settings: NetworkSettings
     variance = float((shares @ (features - network.head.centre) ** 2).mean())
     # Rows that are all alike differ from their centre by rounding alone.
     network.head.spread.fill_(variance**0.5 if variance > 1e-12 else 1.0)
-    if not problem.classes:
-        network.level = float(np.average(problem.labels, weights=weights))
-        squares = (problem.labels - network.level) ** 2
+    if not problem.target.is_categorical:
+        encoded = problem.target.encode(problem.labels)
+        network.numeric, network.level = True, np.average(encoded, 0, weights)
+        squares = ((encoded - network.level) ** 2).mean(axis=1)
         network.unit = float(np.average(squares, weights=weights)) ** 0.5 or 1.0
     return network
 
 
 def supervised_loss(network: Network, problem: Problem, settings: NetworkSettings) -> Loss:
     """For a first pool that has the problem's rows."""
-    if problem.classes:
+    if problem.target.is_categorical:
         labels = torch.tensor(problem.labels, dtype=torch.long, device=network.device)
         cost = partial(nn.functional.cross_entropy, label_smoothing=settings.smoothing)
         return lambda step: cost(step.seen[0].outputs, labels[step.rows[0]])
-    numbers = network.head.centre.new_tensor((problem.labels - network.level) / network.unit)
-    return lambda step: nn.functional.mse_loss(step.seen[0].outputs[:, 0], numbers[step.rows[0]])
+    encoded = problem.target.encode(problem.labels)
+    numbers = network.head.centre.new_tensor((encoded - network.level) / network.unit)
+    return lambda step: nn.functional.mse_loss(step.seen[0].outputs, numbers[step.rows[0]])
 
 
 def learn_labels(

@@ -72,7 +72,8 @@ class Network(nn.Module):
         if blocks and not isinstance(rows, WithRawInputs):
             raise Declined(NO_BACKBONE)
         self.blocks, self.lora, self.bottleneck = blocks, lora, bottleneck
-        self.level, self.unit = 0.0, 1.0
+        self.level: np.ndarray | float = 0.0
+        self.unit, self.numeric = 1.0, False
         self.device = rows.raw_inputs.device if blocks else "cpu"
         with seeded(seed):
             self.head = Head(rows.shape[1], bottleneck, outputs).to(self.device)

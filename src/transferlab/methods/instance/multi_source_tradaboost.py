@@ -8,9 +8,10 @@ from typing import ClassVar
 
 from pydantic import Field
 
+from transferlab.datasets.targets.classes import ClassTarget
 from transferlab.methods.boosting.ensemble import Boosted
 from transferlab.methods.learning import WeightedOptions
-from transferlab.methods.problem import Declined, Problem
+from transferlab.methods.problem import Problem
 
 
 class Options(WeightedOptions):
@@ -24,8 +25,7 @@ class Options(WeightedOptions):
 def fit(problem: Problem, options: Options) -> Boosted:
     from transferlab.methods.boosting.over_learner import boost_learner
 
-    if not problem.classes:
-        raise Declined("it is a classifier")
+    problem.require(ClassTarget)
     problem.require_source()
     return boost_learner(
         problem,

@@ -2,7 +2,8 @@
 
 from pydantic import Field
 
-from transferlab.methods.problem import Declined, Problem
+from transferlab.datasets.targets.classes import ClassTarget
+from transferlab.methods.problem import Problem
 from transferlab.methods.wrapped import WrappedEstimator
 from transferlab.options import MethodOptions
 
@@ -18,8 +19,7 @@ class Options(MethodOptions):
 def fit(problem: Problem, options: Options) -> WrappedEstimator:
     from sklearn.svm import LinearSVC
 
-    if not problem.classes:
-        raise Declined("it is a classifier")
+    problem.require(ClassTarget)
     target = problem.rows(problem.is_target)
     model = LinearSVC(C=options.c, random_state=problem.random_state)
     return WrappedEstimator(model.fit(target.features, target.labels), problem.target)

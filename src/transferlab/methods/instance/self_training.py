@@ -13,6 +13,7 @@ from pydantic import Field
 from scipy import sparse
 from scipy.special import softmax
 
+from transferlab.datasets.targets.classes import ClassTarget
 from transferlab.features.matrix import Matrix, stacked
 from transferlab.methods.learners import linear
 from transferlab.methods.learning import WeightedOptions
@@ -44,19 +45,18 @@ class Options(WeightedOptions):
 
 
 def fit(problem: Problem, options: Options) -> Predictor:
-    if not problem.classes:
-        raise Declined("it is for classification")
+    problem.require(ClassTarget)
     if problem.unlabelled is None or not problem.unlabelled.shape[0]:
         raise Declined("there are no unlabelled target rows")
     weights = problem.weights(options.source_worth)
     model = options.learn(problem, weights)
     target = problem.rows(problem.is_target)
-    shares = np.bincount(target.labels, weights[problem.is_target], problem.classes)
+    shares = np.bincount(target.labels, weights[problem.is_target], problem.target.width)
     features = stacked(target.features, problem.unlabelled)
     is_text = isinstance(options.full_learner.options, linear.Options)
     is_text = is_text and sparse.issparse(features) and features.min() >= 0
     is_text = is_text and features.nnz < DENSEST_TEXT * np.prod(features.shape)
-    known = np.eye(problem.classes)[target.labels]
+    known = problem.target.encode(target.labels)
     for _ in range(options.rounds):
         guesses = _guess(model.scores(problem.unlabelled), shares / shares.sum())
         if is_text:

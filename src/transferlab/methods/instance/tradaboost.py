@@ -30,7 +30,8 @@ def fit(problem: Problem, options: Options) -> Boosted:
     from transferlab.methods.boosting.over_learner import boost_learner
 
     problem.require_source()
-    if options.algorithm == "two-stage" and problem.classes:
+    is_categorical = problem.target.is_categorical
+    if options.algorithm == "two-stage" and is_categorical:
         raise Declined("the two-stage form is for regression")
     return boost_learner(
         problem,
@@ -39,5 +40,5 @@ def fit(problem: Problem, options: Options) -> Boosted:
         n_estimators=options.rounds,
         algorithm=options.algorithm,
         source_worth=options.source_worth,
-        **({"dynamic": options.dynamic} if problem.classes else {}),
+        **({"dynamic": options.dynamic} if is_categorical else {}),
     )

@@ -38,8 +38,8 @@ class Options(MethodOptions):
 def fit(problem: Problem, options: Options) -> Boosted:
     from transferlab.methods.boosting.confidence import boost_confidences
 
-    if not problem.classes:
-        raise Declined("it is a classifier; for numbers, give tradaboost `algorithm: paper`")
+    if not problem.target.is_categorical:
+        raise Declined("it is for classes only; for numbers, give tradaboost `algorithm: paper`")
     if options.uses_source:
         problem.require_source()
     return boost_confidences(problem, options.rounds, options.cost, options.source_weight)

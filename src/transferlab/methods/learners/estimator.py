@@ -55,7 +55,7 @@ def fit(problem: Problem, weights: np.ndarray, options: Options) -> WrappedEstim
     from sklearn.utils._param_validation import InvalidParameterError
 
     model, extra = options.make(), {}
-    if is_classifier(model) != bool(problem.classes):
+    if is_classifier(model) != problem.target.is_categorical:
         raise Declined(f"{options.estimator} is not for this kind of label")
     dense = not isinstance(problem.features, np.ndarray) and not get_tags(model).input_tags.sparse
     if dense and np.prod(problem.features.shape) > MOST_DENSE_CELLS:
@@ -67,10 +67,11 @@ def fit(problem: Problem, weights: np.ndarray, options: Options) -> WrappedEstim
     elif takes(model, "sample_weight") and not np.allclose(weights, 1):
         extra["sample_weight"] = weights
     fitted = WrappedEstimator(model, problem.target, dense)
+    labels = problem.labels
+    if not problem.target.is_categorical:
+        labels = problem.target.encode(labels)[:, 0 if problem.target.width == 1 else slice(None)]
     try:
-        model.fit(
-            as_dense(problem.features) if dense else problem.features, problem.labels, **extra
-        )
+        model.fit(as_dense(problem.features) if dense else problem.features, labels, **extra)
         fitted.predict(problem.features[:1])  # some find out only now that they have too few rows
     except InvalidParameterError:
         raise

@@ -9,7 +9,7 @@ from scipy import linalg
 
 from transferlab.features.matrix import Matrix, as_dense
 from transferlab.methods.options import LearnerOptions
-from transferlab.methods.predictor import Predictor, as_outputs, class_scores
+from transferlab.methods.predictor import Predictor, class_scores
 from transferlab.methods.problem import Problem
 
 # Over the rows' mean squared distance; and the noise, relative to the curve's variance.
@@ -37,6 +37,10 @@ class GaussianProcess(Predictor):
     levels: np.ndarray
     numeric: bool
 
+    @property
+    def is_classifier(self) -> bool:
+        return not self.numeric
+
     def scores(self, features: Matrix) -> np.ndarray:
         if features.shape[1] <= FEW_COLUMNS:
             features = as_dense(features)
@@ -53,9 +57,8 @@ def fit(
 ) -> GaussianProcess:
     solver_rows, random = problem.solver_rows, np.random.default_rng(problem.seed)
     chosen = np.argsort(random.exponential(size=len(weights)) / weights)[: options.most_rows]
-    targets = (
-        solver_rows.targets + solver_rows.centre - (0 if start is None else as_outputs(start))
-    )[chosen]
+    offsets = 0 if start is None else solver_rows.offsets(start)
+    targets = (solver_rows.targets + solver_rows.centre - offsets)[chosen]
     rows = as_dense(problem.features[chosen])
     levels = np.average(targets, 0, weights[chosen])
     roots = np.sqrt(weights[chosen] / weights[chosen].mean())[:, None]

@@ -10,7 +10,6 @@ from transferlab.features.matrix import Matrix
 from transferlab.methods.linear.design import LinearModel
 from transferlab.methods.linear.tuning import choose_cost
 from transferlab.methods.options import COST, Cost, LearnerOptions
-from transferlab.methods.predictor import as_outputs
 from transferlab.methods.problem import Problem
 
 
@@ -23,15 +22,11 @@ class Options(LearnerOptions):
 def fit(
     problem: Problem, weights: np.ndarray, options: Options, start: np.ndarray | None = None
 ) -> LinearModel:
-    if start is None or problem.classes:
-        return problem.solver_rows.model(
-            solve(problem, weights, options, problem.solver_rows.matrix, start)
-        )
-    # The solver's labels are centred, so its start must be too.
-    model = problem.solver_rows.model(
-        solve(problem, weights, options, problem.solver_rows.matrix, start - start.mean())
-    )
-    return replace(model, intercepts=model.intercepts - start.mean())
+    solver_rows, centre = problem.solver_rows, 0.0
+    if start is not None and solver_rows.numeric:  # its targets are centred, so its start must be
+        start = start - (centre := start.mean(axis=0))
+    model = solver_rows.model(solve(problem, weights, options, solver_rows.matrix, start))
+    return replace(model, intercepts=model.intercepts - centre)
 
 
 def solve(
@@ -43,8 +38,8 @@ def solve(
 ) -> np.ndarray:
     """The coefficients of `matrix`, which is the problem's own or a linear map of it."""
     solver_rows, cost = problem.solver_rows, options.cost
-    offsets = None if start is None else as_outputs(start)
-    if cost == "tuned" or (cost is None and not problem.classes):
+    offsets = None if start is None else solver_rows.offsets(start)
+    if cost == "tuned" or (cost is None and solver_rows.numeric):
         scored = problem.is_target if weights[problem.is_target].any() else weights > 0
         targets = solver_rows.targets if offsets is None else solver_rows.targets - offsets
         cost = choose_cost(matrix, targets, weights / solver_rows.variance, scored, problem.groups)

@@ -1,5 +1,6 @@
 """Gradient-boosted trees (LightGBM), with settings that follow the number of rows."""
 
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -10,12 +11,11 @@ import numpy as np
 from pydantic import Field
 from scipy import sparse
 
-from transferlab.datasets.targets.classes import ClassTarget
 from transferlab.datasets.targets.number import NumberTarget
 from transferlab.errors import TransferlabError
 from transferlab.features.matrix import Matrix
 from transferlab.methods.options import LearnerOptions
-from transferlab.methods.predictor import Predictor, as_outputs, class_scores
+from transferlab.methods.predictor import Predictor, class_scores
 from transferlab.methods.problem import Problem
 from transferlab.options import Encoding
 from transferlab.parts import File
@@ -47,8 +47,9 @@ class Trees(Predictor):
     model: File
     """In LightGBM's text format."""
     objective: str
-    unit: float
-    level: float
+    unit: np.ndarray | float
+    level: np.ndarray | float
+    """A regression's outputs are the booster's times `unit`, plus `level`."""
 
     @property
     def is_calibrated(self) -> bool:
@@ -60,6 +61,10 @@ class Trees(Predictor):
         # Loading takes no settings, and goes by those of the last call that did.
         lightgbm.Dataset(np.zeros((1, 1)), params=ONE_THREAD).construct()
         return lightgbm.Booster(model_str=self.model.content.decode())
+
+    @property
+    def is_classifier(self) -> bool:
+        return self.objective in ("binary", "multiclass")
 
     def scores(self, features: Matrix) -> np.ndarray:
         predict = partial(self._booster.predict, raw_score=True, num_threads=1)
@@ -74,36 +79,38 @@ class Trees(Predictor):
         outputs = np.reshape(found, (count, -1))
         if self.objective == "binary":
             return class_scores(outputs / 2)
-        return self.level + self.unit * (
-            np.exp(outputs) if self.objective == "poisson" else outputs
-        )
+        outputs = np.exp(outputs) if self.objective == "poisson" else outputs
+        return np.asarray(self.level + self.unit * outputs)
 
 
 def fit(
     problem: Problem, weights: np.ndarray, options: Options, start: np.ndarray | None = None
 ) -> Trees:
-    problem.require(ClassTarget, NumberTarget)
-    lightgbm = _lightgbm()
-    objective, labels = _objective(problem, start), problem.labels
+    lightgbm, target = _lightgbm(), problem.target
+    objective, weights = _objective(problem, start), weights / weights.mean()
     settings = _settings(problem, options, objective, corrects=start is not None)
-    if start is not None and not problem.classes:
-        labels, start = labels - start[:, 0], None
-    elif start is not None and problem.classes == 2:
-        start = 2 * as_outputs(start)[:, 0]
     # LightGBM's labels have single precision, and its penalties are meant for a size near 1.
-    level, unit = 0.0, 1.0
-    if objective == "poisson":
-        unit = float(labels.mean())
-    elif objective == "l2":
-        level, unit = float(labels.mean()), float(labels.std()) or 1.0
+    labels, level, unit = problem.labels[:, None], np.zeros(1), np.ones(1)
+    if not target.is_categorical:
+        labels, start = target.encode(problem.labels) - (0 if start is None else start), None
+        level, unit = labels.mean(axis=0), labels.std(axis=0)
+    if is_multi_output := labels.shape[1] > 1:  # a custom objective starts from 0, not the mean
+        level = np.average(labels, 0, weights)
+    elif objective == "poisson":
+        level, unit = np.zeros(1), level
+    elif objective == "binary" and start is not None:
+        start = start[:, 1] - start[:, 0]
+    labels = (labels - level) / (unit := np.where(unit > 0, unit, 1))
     rows = lightgbm.Dataset(
         _as_taken(problem.features),
-        (labels - level) / unit,
-        weight=weights / weights.mean(),
+        labels[:, 0],
+        weight=weights,
         init_score=start,
         categorical_feature=list(problem.categorical),
         params=settings,
     )
+    if is_multi_output:
+        settings["objective"] = _squared_error(labels, weights)
     booster = lightgbm.train(settings, rows, keep_training_booster=True)
     text = File("trees.txt", booster.model_to_string().encode())
     return Trees(text, objective, unit, level)
@@ -111,17 +118,23 @@ def fit(
 
 def _objective(problem: Problem, start: np.ndarray | None) -> str:
     """Amounts that vary widely, such as counts and prices, tend to be products of their causes."""
-    labels = problem.labels
-    if problem.classes:
-        return "binary" if problem.classes == 2 else "multiclass"
-    varies_widely = labels.min() >= 0 and labels.std() > labels.mean() / 2
-    return "poisson" if varies_widely and start is None else "l2"
+    target, labels = problem.target, problem.labels
+    if target.is_categorical:
+        return "binary" if target.width == 2 else "multiclass"
+    is_amount = isinstance(target, NumberTarget) and start is None and labels.min() >= 0
+    return "poisson" if is_amount and labels.std() > labels.mean() / 2 else "l2"
+
+
+def _squared_error(labels: np.ndarray, weights: np.ndarray) -> Callable[..., object]:
+    """Gradients and Hessians for several outputs in one booster. LightGBM's `l2` takes only one."""
+    hessians = np.broadcast_to(weights[:, None], labels.shape)
+    return lambda outputs, _: ((outputs - labels) * hessians, hessians)
 
 
 def _settings(
     problem: Problem, options: Options, objective: str, corrects: bool
 ) -> dict[str, object]:
-    rows, classes = len(problem.labels), problem.classes or 0
+    rows, is_categorical = len(problem.labels), problem.target.is_categorical
     few, many = rows <= FEW_ROWS, rows >= MANY_ROWS
     at_random = few if options.random_thresholds is None else options.random_thresholds
     rounds, rate, leaves, least_rows = 150, 0.05, rows**0.5 / 3, min(rows // 20 or 1, 10)
@@ -129,12 +142,12 @@ def _settings(
     if at_random and not few:  # it takes more and larger trees to find the good thresholds
         rounds, rate, leaves, least_rows, column_share = 300, 0.08, rows**0.5, 3, 1.0
     elif many:
-        rate, least_rows = 0.05 if classes else 0.08, 20
-    elif not few and not classes:  # numbers bear finer steps than classes, which here cost little
+        rate, least_rows = 0.05 if is_categorical else 0.08, 20
+    elif not few and not is_categorical:  # numbers bear finer steps, which here cost little
         rounds, least_rows, row_share = 300, 5, 0.7
     return {
         "objective": objective,
-        "num_class": classes if classes > 2 else 1,
+        "num_class": 1 if objective == "binary" else problem.target.width,
         "num_iterations": options.rounds or (70 if corrects else rounds),
         "learning_rate": options.learning_rate or rate,
         "num_leaves": options.leaves or int(np.clip(leaves, 4, 63)),

@@ -28,14 +28,12 @@ class LinearModel(Predictor):
     def outputs(self, features: Matrix) -> np.ndarray:
         return np.asarray(features @ self.coefficients + self.intercepts)
 
+    @property
+    def is_classifier(self) -> bool:
+        return not self.numeric
+
     def scores(self, features: Matrix) -> np.ndarray:
         return self.outputs(features) if self.numeric else class_scores(self.outputs(features))
-
-
-def decide(outputs: np.ndarray, numeric: bool) -> np.ndarray:
-    if outputs.shape[1] > 1:
-        return np.asarray(outputs.argmax(axis=1))
-    return outputs[:, 0] if numeric else (outputs[:, 0] > 0).astype(np.intp)
 
 
 def moments(features: Matrix, counts: np.ndarray | None = None) -> tuple[float, float]:
@@ -64,7 +62,8 @@ class SolverRows:
         target: Target,
         counts: np.ndarray | None = None,
     ) -> None:
-        self.numeric = not target.is_categorical
+        self._target, self.numeric = target, not target.is_categorical
+        self._is_binary = target.is_categorical and target.width == 2
         squared_length, self.variance = moments(features, counts)
         self.bias = (REGRESSOR_BIAS if self.numeric else CLASSIFIER_BIAS) * squared_length**0.5
         constant = np.full((len(labels), 1), self.bias)
@@ -75,13 +74,23 @@ class SolverRows:
         encoded = target.encode(labels)
         self.centre = np.average(encoded, 0, counts) if self.numeric else 0.0
         # A classifier's targets are ±1, and two classes need only one column of them.
-        signs = (2 * encoded - 1)[:, -1 if target.width == 2 else 0 :]
+        signs = (2 * encoded - 1)[:, -1 if self._is_binary else 0 :]
         self.targets = encoded - self.centre if self.numeric else signs
 
     def solver(self, matrix: Matrix = None, offsets: np.ndarray | None = None) -> Solver:
         """For these labels, with this design's matrix or a transformed one."""
         matrix = self.matrix if matrix is None else matrix
         return Solver(matrix, self.targets, not self.numeric, offsets)
+
+    def offsets(self, scores: np.ndarray) -> np.ndarray:
+        """Another model's scores, with the columns that `targets` has."""
+        return np.diff(scores) / 2 if self._is_binary else scores
+
+    def predictions(self, outputs: np.ndarray) -> np.ndarray:
+        """The labels that the solver's outputs stand for."""
+        if self.numeric:
+            return self._target.decode(outputs + self.centre)
+        return np.asarray(class_scores(outputs).argmax(axis=1))
 
     def model(self, solution: np.ndarray) -> LinearModel:
         return LinearModel(solution[:-1], solution[-1] * self.bias + self.centre, self.numeric)

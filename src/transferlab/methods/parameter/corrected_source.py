@@ -54,6 +54,10 @@ class Corrected(Predictor):
     def is_calibrated(self) -> bool:
         return self.correction.is_calibrated
 
+    @property
+    def is_classifier(self) -> bool:
+        return self.correction.is_classifier
+
     def scores(self, features: Matrix) -> np.ndarray:
         own, old = _split(features, len(self.shifts))
         change = self.correction.scores(features if self.sees_source else own)
@@ -65,7 +69,7 @@ def fit(problem: Problem, options: Options) -> Corrected:
         raise Declined("it was given no model of the source")
     target = problem.rows(problem.is_target)
     own, old = _split(target.features, problem.source_columns)
-    slope, shifts = rescale(old, target.labels)
+    slope, shifts = rescale(old, target.labels, problem.target)
     # Only a learner that needs no common scale can use the scores as they are.
     if not (sees_source := options.encoding == "raw"):
         target = replace(target, features=own)

@@ -11,7 +11,7 @@ from pydantic import Field
 
 from transferlab.methods.instance import source_only
 from transferlab.methods.learning import LearningOptions
-from transferlab.methods.predictor import Sum
+from transferlab.methods.predictor import WeightedSum
 from transferlab.methods.problem import Problem
 
 SOURCE_COST_FOR_CLASSES = 0.02
@@ -29,10 +29,11 @@ class Options(LearningOptions):
     )
 
 
-def fit(problem: Problem, options: Options) -> Sum:
-    cost = options.source_cost or (SOURCE_COST_FOR_CLASSES if problem.classes else None)
+def fit(problem: Problem, options: Options) -> WeightedSum:
+    default = SOURCE_COST_FOR_CLASSES if problem.target.is_categorical else None
+    cost = options.source_cost or default
     settings = source_only.Options(learner=options.learner).model_copy(update={"cost": cost})
     old, target = source_only.fit(problem, settings), problem.rows(problem.is_target)
     start = options.trust * old.scores(target.features)
     change = options.learn(target, target.weights(0), start)
-    return Sum([old, change], np.array([options.trust, 1]))
+    return WeightedSum([old, change], np.array([options.trust, 1]))

@@ -15,7 +15,6 @@ from pydantic import Field
 
 from transferlab.datasets.sampling import stratified_folds
 from transferlab.methods.agreement import agreement_p_value
-from transferlab.methods.choice import Choice
 from transferlab.methods.feature import coral, feature_augmentation
 from transferlab.methods.instance import (
     pooled,
@@ -26,7 +25,7 @@ from transferlab.methods.instance import (
 )
 from transferlab.methods.learning import LearningOptions
 from transferlab.methods.parameter import shrink_to_source
-from transferlab.methods.predictor import Predictor
+from transferlab.methods.predictor import Choice, Predictor
 from transferlab.methods.problem import Problem
 from transferlab.options import BASELINE, Encoding
 
@@ -81,7 +80,7 @@ def fit(problem: Problem, options: Options) -> Choice:
     name = BASELINE
     if not problem.is_target.all() and _source_earns_its_place(problem, options, random):
         name = _cross_validate(problem, options, random)
-    return Choice(name, _fit(METHODS[name], problem, options))
+    return Choice(_fit(METHODS[name], problem, options), name)
 
 
 def _fit(method: ModuleType, problem: Problem, options: Options) -> Predictor:
@@ -115,7 +114,7 @@ def _p_value(
     training: Problem, tested: Problem, options: Options, random: np.random.Generator
 ) -> float:
     scores = _fit(source_only, training, options).scores(tested.features)
-    return agreement_p_value([scores], tested.labels, random)
+    return agreement_p_value([scores], tested.labels, tested.target, random)
 
 
 def _cross_validate(problem: Problem, options: Options, random: np.random.Generator) -> str:

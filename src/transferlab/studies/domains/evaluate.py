@@ -14,8 +14,8 @@ from transferlab.features.blocks import Encode
 from transferlab.features.featuriser import Featuriser
 from transferlab.jobs import Context, Job
 from transferlab.methods.boosting.ensemble import Boosted
-from transferlab.methods.choice import Choice
 from transferlab.methods.distance import proxy_a_distance
+from transferlab.methods.predictor import Choice
 from transferlab.methods.trust import source_trust
 from transferlab.studies.domains.tasks import Task, picked
 
