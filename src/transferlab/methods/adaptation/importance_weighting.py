@@ -21,6 +21,7 @@ from transferlab.methods.adaptation.base import (
     with_rows,
 )
 from transferlab.methods.adaptation.held_out import held_out_scores, scale_and_shifts
+from transferlab.methods.learners import estimator
 from transferlab.methods.predictor import Predictor
 from transferlab.methods.problem import Problem
 
@@ -53,6 +54,9 @@ def density_ratios(source: Problem, target: Matrix, options: Options) -> np.ndar
     count, others = len(source.labels), target.shape[0]
     domains = np.repeat([0, 1], [count, others])
     both = replace(with_rows(source, target, domains), target=ClassTarget.numbered(2))
+    is_regression = not source.target.is_categorical
+    if isinstance(options.full_learner.options, estimator.Options) and is_regression:
+        options = Options()  # a scikit-learn regressor cannot be the domain classifier
     rows, scores = held_out_scores(both, options, folds=2, enough=np.inf)
     odds = np.full(len(domains), others / count)
     if len(rows):
