@@ -16,7 +16,7 @@ from transferlab.datasets.sampling import generator
 from transferlab.datasets.sources import Sources
 from transferlab.datasets.table import Table
 from transferlab.datasets.targets.classes import ClassTarget
-from transferlab.features.backbones.settings import Backbone
+from transferlab.features.backbones.hub import Backbone
 from transferlab.features.blocks import FeatureBlocks
 from transferlab.features.pretrained import Pretrained
 from transferlab.model.recipe import Training

@@ -20,7 +20,7 @@ import numpy as np
 
 
 def ours(kind, name, revision, _prompt):
-    from transferlab.features.backbones.settings import Backbone
+    from transferlab.features.backbones.hub import Backbone
     from transferlab.features.pretrained import Pretrained
 
     backbone = Pretrained.of(Backbone(name=name, revision=revision))
@@ -82,7 +82,7 @@ def measure(python, contestant, *arguments):
 def main():
     from transferlab.features.backbones.hub import model_folder, pin_backbone
     from transferlab.features.backbones.loading import has_bfloat16
-    from transferlab.features.backbones.sentence_settings import SentenceSettings
+    from transferlab.features.backbones.sentence_model import SentenceSettings
     from transferlab.pipeline.threads import use_one_thread
 
     use_one_thread()

@@ -2,7 +2,7 @@ import numpy as np
 
 from transferlab.datasets.targets.number import NumberTarget
 from transferlab.evaluation.verdicts import Verdict, further_labels
-from transferlab.methods.agreement import agreement_p_value
+from transferlab.methods.diagnostics import agreement_p_value
 
 NUMBER = NumberTarget("y")
 

@@ -4,7 +4,7 @@ from scipy import stats
 
 from transferlab.datasets.sampling import stratified_folds
 from transferlab.evaluation.verdicts import UnitLosses, judge
-from transferlab.methods.distance import proxy_a_distance
+from transferlab.methods.diagnostics import proxy_a_distance
 
 
 def rates(true_gain, methods=1, simulations=1000):

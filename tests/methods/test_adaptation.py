@@ -18,10 +18,9 @@ from transferlab.methods.adaptation import (
     clustering,
     coral_unlabelled,
     importance_weighting,
-    neighbours,
 )
-from transferlab.methods.adaptation.held_out import scale_and_shifts
-from transferlab.methods.adaptation.shares import estimate_shares
+from transferlab.methods.adaptation.base import scale_and_shifts
+from transferlab.methods.adaptation.class_shares import estimate_shares
 from transferlab.methods.alignment import aligned_in_full
 from transferlab.methods.instance import source_only
 from transferlab.methods.problem import Declined
@@ -208,7 +207,7 @@ def test_many_rows_need_less_memory_than_they_take():
 
 
 def test_only_mutual_neighbours_are_linked_across_blocks(monkeypatch):
-    monkeypatch.setattr(neighbours, "ROWS_AT_ONCE", 2)
+    monkeypatch.setattr(clustering, "ROWS_AT_ONCE", 2)
     angles = np.array([0, 1, 0.3, 0.1, 1.1])
-    links = neighbours.mutual_neighbours(np.c_[np.cos(angles), np.sin(angles)], 1)
+    links = clustering.mutual_neighbours(np.c_[np.cos(angles), np.sin(angles)], 1)
     assert np.argwhere(links.toarray()).tolist() == [[0, 3], [1, 4], [3, 0], [4, 1]]

@@ -9,7 +9,7 @@ from tests.support.problems import FOR_CLASSES_ONLY, saved_and_opened
 from transferlab.datasets.table import Table
 from transferlab.datasets.targets.target import Target
 from transferlab.features.blocks import FeatureBlocks
-from transferlab.methods.agreement import agreement_p_value
+from transferlab.methods.diagnostics import agreement_p_value
 from transferlab.methods.learners import trees
 from transferlab.methods.problem import Declined, Problem
 from transferlab.methods.rescaling import rescale

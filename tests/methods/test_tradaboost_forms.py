@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from tests.support.problems import as_problem, domains
-from transferlab.methods.boosting.confidence import BalancedSvm, balance_classes
+from transferlab.methods.boosting.fitting import BalancedSvm, balance_classes
 from transferlab.methods.instance import multi_source_tradaboost, tradaboost, tradaboost_paper
 
 

@@ -8,7 +8,7 @@ from sklearn.tree import DecisionTreeRegressor
 
 from tests.support.problems import numeric_domains, target_of
 from transferlab import TrAdaBoostRegressor
-from transferlab.methods.boosting.votes import weighted_median
+from transferlab.methods.boosting.ensemble import weighted_median
 from transferlab.methods.linear import solver
 from transferlab.methods.linear.design import SolverRows
 

@@ -18,7 +18,7 @@ from transferlab.errors import ParameterError, TransferlabError
 from transferlab.evaluation.budgets import thinned
 from transferlab.evaluation.recipes import Features
 from transferlab.features import embedding as backbones
-from transferlab.features.backbones.settings import Backbone
+from transferlab.features.backbones.hub import Backbone
 from transferlab.features.blocks import FeatureBlocks
 from transferlab.features.embedding import Embedding, FetchBackbone
 from transferlab.features.pretrained import Pretrained

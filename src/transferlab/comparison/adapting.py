@@ -14,7 +14,7 @@ from transferlab.datasets.targets.classes import ClassTarget, Softmax
 from transferlab.datasets.targets.target import Calibration
 from transferlab.errors import TransferlabError
 from transferlab.jobs import Context
-from transferlab.methods.adaptation.shares import estimate_shares
+from transferlab.methods.adaptation.class_shares import estimate_shares
 from transferlab.methods.problem import Declined
 from transferlab.model.blend import Blend, Member
 from transferlab.model.method import Method

@@ -14,7 +14,7 @@ from transferlab.datasets.sampling import generator
 from transferlab.datasets.targets.target import Calibration
 from transferlab.errors import TransferlabError
 from transferlab.jobs import Context, Job
-from transferlab.methods.agreement import agreement_p_value
+from transferlab.methods.diagnostics import agreement_p_value
 from transferlab.model.method import Method
 from transferlab.options import BASELINE, MethodOptions
 

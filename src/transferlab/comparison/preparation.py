@@ -12,7 +12,7 @@ from transferlab.datasets.sampling import generator
 from transferlab.errors import TransferlabError
 from transferlab.evaluation.recipes import FeatureJobs, Features
 from transferlab.evaluation.splitters import KFold, in_strata, whole
-from transferlab.features.backbones.settings import Backbone
+from transferlab.features.backbones.hub import Backbone
 from transferlab.features.kinds import FEATURES, Vectors
 from transferlab.jobs import Context, Job, Value
 from transferlab.model.method import Method

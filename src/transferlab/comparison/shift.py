@@ -14,8 +14,8 @@ from transferlab.comparison.findings import VERDICT_FORMAT, BackboneFindings, Te
 from transferlab.comparison.label_first import FeatureSpace
 from transferlab.datasets.dataset import Dataset
 from transferlab.datasets.sampling import generator
-from transferlab.features.tokens import count_tokens
-from transferlab.methods.distance import proxy_a_distance
+from transferlab.features.words import count_tokens
+from transferlab.methods.diagnostics import proxy_a_distance
 
 # A number counts as changed if it moves by this share of the spread of the source's labels.
 LEAST_MOVE = 0.1

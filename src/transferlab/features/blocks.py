@@ -16,7 +16,7 @@ from transferlab.datasets.table import Table
 from transferlab.errors import TransferlabError
 from transferlab.features.kinds import Tokens
 from transferlab.features.raw_inputs import RawInputs
-from transferlab.features.tokens import count_tokens
+from transferlab.features.words import count_tokens
 from transferlab.jobs import Context, Job
 
 

@@ -14,8 +14,7 @@ from transferlab.datasets.files import Local
 from transferlab.datasets.image_files import ImageFiles
 from transferlab.datasets.reading import ReadDataset
 from transferlab.errors import ParameterError, TransferlabError
-from transferlab.features.backbones.hub import model_folder, pin_backbone
-from transferlab.features.backbones.settings import Backbone
+from transferlab.features.backbones.hub import Backbone, model_folder, pin_backbone
 from transferlab.features.pretrained import Pretrained
 from transferlab.features.raw_inputs import RawInputs
 from transferlab.jobs import Context, Job

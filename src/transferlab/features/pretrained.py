@@ -10,8 +10,7 @@ import numpy as np
 
 from transferlab.datasets.checksums import content_checksum
 from transferlab.errors import TransferlabError
-from transferlab.features.backbones.hub import model_folder
-from transferlab.features.backbones.settings import Backbone
+from transferlab.features.backbones.hub import Backbone, model_folder
 from transferlab.parts import Part
 
 Takes = Literal["texts", "images"]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from transferlab.features.kinds import Vectors
-from transferlab.features.tokens import count_tokens
+from transferlab.features.words import count_tokens
 from transferlab.model.readers import Cases
 from transferlab.parts import Part
 

@@ -32,7 +32,7 @@ from transferlab.datasets.user_files.layout import Layout
 from transferlab.datasets.user_files.loaders import UserFiles
 from transferlab.errors import ParameterError
 from transferlab.evaluation.splitters import KFold
-from transferlab.features.backbones.settings import Backbone
+from transferlab.features.backbones.hub import Backbone
 from transferlab.features.embedding import FetchBackbone
 from transferlab.features.kinds import FEATURES, IMAGE_FEATURES, TABLE_FEATURES
 from transferlab.model.catalog import METHOD_PACKAGES, MethodEntry

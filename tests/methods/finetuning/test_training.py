@@ -12,7 +12,7 @@ from tests.support.problems import predict
 from tests.support.tuning import counts_of, made_up_texts, save_backbone, training_of
 from transferlab.errors import TransferlabError
 from transferlab.methods.feature import coral
-from transferlab.methods.finetuning import activations, backbone, fitting
+from transferlab.methods.finetuning import backbone, fitting
 from transferlab.methods.finetuning.cut import Cut
 from transferlab.methods.instance import pooled, source_only, target_only, weighted_pooled
 from transferlab.methods.parameter import fine_tune
@@ -180,7 +180,7 @@ def test_a_full_disk_is_named(monkeypatch):
     def write(_):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    file = activations.ActivationFile()
+    file = backbone.ActivationFile()
     monkeypatch.setattr(file._file, "write", write)
     with pytest.raises(TransferlabError, match=r"No space left on device.*TMPDIR"):
         file["a"] = torch.zeros(2)

@@ -1,4 +1,4 @@
-"""A backbone's files, from Hugging Face or its cache. Nothing here imports torch."""
+"""Naming a backbone, and fetching it from Hugging Face or its cache. Nothing here imports torch."""
 
 import contextlib
 import logging
@@ -6,8 +6,10 @@ import shlex
 from functools import partialmethod
 from pathlib import Path
 
+from pydantic import Field
+
 from transferlab.errors import TransferlabError, first_line
-from transferlab.features.backbones.settings import Backbone
+from transferlab.settings import Settings
 
 logger = logging.getLogger("transferlab.progress")
 
@@ -23,6 +25,14 @@ CONVERSION = (
     "p.with_name('model.safetensors')) "
     "for p in pathlib.Path(sys.argv[1]).rglob('pytorch_model.bin')]"
 )
+
+
+class Backbone(Settings):
+    name: str = Field(min_length=1, description="A Hugging Face name, or a local folder.")
+    revision: str | None = Field(None, description="The commit to use, on Hugging Face.")
+    image_size: int | None = Field(
+        None, ge=16, le=1024, description="The side of its images, in pixels. By default, its own."
+    )
 
 
 def pin_backbone(name: str) -> Backbone:

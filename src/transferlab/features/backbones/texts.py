@@ -11,8 +11,7 @@ from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
 from transferlab.features.backbones.loading import load, load_network, quick_inference
-from transferlab.features.backbones.sentence_head import SentenceHead
-from transferlab.features.backbones.sentence_settings import SentenceSettings
+from transferlab.features.backbones.sentence_model import SentenceHead, SentenceSettings
 from transferlab.progress import track
 
 USUAL_MOST_TOKENS = 512

@@ -13,11 +13,19 @@ from scipy.special import softmax
 
 from transferlab.datasets.targets.classes import ClassTarget
 from transferlab.features.matrix import Matrix
-from transferlab.methods.adaptation.base import ENOUGH_ROWS, AdaptingOptions, source_and_target
-from transferlab.methods.adaptation.held_out import held_out_scores, scale_and_shifts
-from transferlab.methods.adaptation.shares import estimate_shares
+from transferlab.methods.adaptation.base import (
+    ENOUGH_ROWS,
+    AdaptingOptions,
+    held_out_scores,
+    scale_and_shifts,
+    source_and_target,
+)
 from transferlab.methods.predictor import MetaPredictor, Predictor
 from transferlab.methods.problem import Declined, Problem
+
+STEPS, CLOSE_ENOUGH = 200, 1e-5
+# As if the target had so many more rows, with the source's shares. It steadies a small target.
+ROWS_LIKE_THE_SOURCE = 5
 
 
 class Options(AdaptingOptions):
@@ -53,3 +61,20 @@ def fit(problem: Problem, options: Options) -> Predictor:
     before, after = (softmax(scale * scores + shifts, axis=1) for scores in (held_out, seen))
     ratios = (estimate_shares(before, after) + 1e-12) / (before.mean(axis=0) + 1e-12)
     return Shifted(model, (shifts + np.log(ratios)) / scale)
+
+
+def estimate_shares(source_chances: np.ndarray, target_chances: np.ndarray) -> np.ndarray:
+    """The likeliest shares, if each class looks the same in both domains (Saerens et al. 2002).
+
+    Both are a model's calibrated probabilities, (rows, classes): of held-out source rows, and of
+    target rows.
+    """
+    before = shares = source_chances.mean(axis=0)
+    likelihoods = target_chances / np.maximum(before, 1e-12) + 1e-300
+    for _ in range(STEPS):
+        counts = shares * (likelihoods.T @ (1 / (likelihoods @ shares)))
+        counts += ROWS_LIKE_THE_SOURCE * before
+        shares, previous = counts / counts.sum(), shares
+        if np.abs(shares - previous).max() < CLOSE_ENOUGH:
+            break
+    return np.asarray(shares)

@@ -17,10 +17,11 @@ from transferlab.features.matrix import Matrix
 from transferlab.methods.adaptation.base import (
     ENOUGH_ROWS,
     AdaptingOptions,
+    held_out_scores,
+    scale_and_shifts,
     source_and_target,
     with_rows,
 )
-from transferlab.methods.adaptation.held_out import held_out_scores, scale_and_shifts
 from transferlab.methods.learners import estimator
 from transferlab.methods.predictor import Predictor
 from transferlab.methods.problem import Problem

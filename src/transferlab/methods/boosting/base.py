@@ -9,15 +9,13 @@ from sklearn.utils import check_random_state, get_tags
 from sklearn.utils._param_validation import HasMethods, Interval, StrOptions
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from transferlab.methods.boosting.ensemble import vote_weights
 from transferlab.methods.boosting.learners import (
     AnyLearner,
     ColumnScaling,
-    RoundLearner,
     WarmLinearLearner,
 )
-from transferlab.methods.boosting.rounds import History
-from transferlab.methods.boosting.rows import Rows, one_for_each_row
-from transferlab.methods.boosting.votes import vote_weights
+from transferlab.methods.boosting.rounds import History, RoundLearner, Rows, one_for_each_row
 from transferlab.methods.linear.design import SolverRows
 from transferlab.methods.linear.tuning import choose_cost
 

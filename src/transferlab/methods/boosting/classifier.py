@@ -12,9 +12,7 @@ from sklearn.utils.multiclass import check_classification_targets
 
 from transferlab.datasets.targets.classes import ClassTarget
 from transferlab.methods.boosting.base import BaseTrAdaBoost
-from transferlab.methods.boosting.learners import RoundLearner
-from transferlab.methods.boosting.rounds import Rule, boost
-from transferlab.methods.boosting.rows import Rows, one_for_each_row
+from transferlab.methods.boosting.rounds import RoundLearner, Rows, Rule, boost, one_for_each_row
 from transferlab.methods.options import CLASSIFIER_COST, SOURCE_WORTH
 from transferlab.methods.problem import domain_weights
 

@@ -7,8 +7,8 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from transferlab.features.matrix import Matrix
-from transferlab.methods.boosting.votes import confidences, weighted_median
 from transferlab.methods.predictor import Predictor
+from transferlab.methods.problem import Problem
 
 Vote = Literal["median", "scores", "ballots", "confidences"]
 
@@ -55,3 +55,49 @@ class Boosted(Predictor):
 
     def state(self) -> dict[str, Any]:
         return super().state() | {"record": None}
+
+
+def vote_weights(strengths: np.ndarray, last_half: bool) -> np.ndarray:
+    """How much each round votes. Never empty: if no round beat chance, the last one stands."""
+    votes = strengths.copy()
+    first = (len(votes) + 1) // 2 - 1
+    if last_half and votes[first:].any():
+        votes[:first] = 0
+    if not votes.any():
+        votes[-1] = 1
+    return votes
+
+
+def confidences(scores: np.ndarray) -> np.ndarray:
+    """From an SVM's scores for the classes: 0 at the far margin, and 1 at the class's own."""
+    heights = np.clip(scores + 1, 1e-12, 2)
+    return np.asarray(heights / heights.sum(axis=1, keepdims=True))
+
+
+def weighted_median(predictions: np.ndarray, votes: np.ndarray) -> np.ndarray:
+    """For each row, the smallest prediction with at least half the vote at or below it."""
+    order = np.argsort(predictions, axis=1)
+    reached = np.cumsum(votes[order], axis=1) >= votes.sum() / 2
+    rows = np.arange(len(predictions))
+    return np.asarray(predictions[rows, order[rows, reached.argmax(axis=1)]])
+
+
+def source_trust(
+    model: Predictor, record: Record, problem: Problem
+) -> tuple[np.ndarray, np.ndarray]:
+    """The source rows' order, most trusted first, and each one's weight over its class's largest.
+
+    Most rows are never mistaken and so tie; these go by how well the model fits them.
+    """
+    source = problem.rows(~problem.is_target)
+    weights = record.row_weights[~problem.is_target]
+    scores = model.scores(source.features)
+    if problem.target.is_categorical:
+        fit = scores[np.arange(len(scores)), source.labels] - scores.mean(axis=1)
+        largest = np.zeros(problem.target.width)
+        np.maximum.at(largest, source.labels, weights)
+        weights = weights / np.maximum(largest[source.labels], 1e-300)
+    else:
+        fit = -np.abs(scores[:, 0] - source.labels)
+        weights = weights / max(weights.max(), 1e-300)
+    return np.lexsort((-fit, -weights.round(9))), weights

@@ -1,6 +1,5 @@
 """Fitting one round's learner to weighted rows, for the default learner and for any other."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -15,7 +14,7 @@ from sklearn.utils import _safe_indexing
 from sklearn.utils.sparsefuncs import mean_variance_axis
 from sklearn.utils.validation import has_fit_parameter
 
-from transferlab.methods.boosting.rows import Rows
+from transferlab.methods.boosting.rounds import RoundLearner, Rows
 from transferlab.methods.linear.design import LinearModel, SolverRows
 
 WIDEST_SPREAD = 2.0
@@ -23,12 +22,6 @@ FARTHEST_MEAN = 10.0
 """In standard deviations from zero."""
 SMALLEST_SIZE, LIGHTEST_WORD = 0.5, 1e-3
 """Below this share of the others' size, a column is scaled up."""
-
-
-class RoundLearner(ABC):
-    @abstractmethod
-    def fit(self, weights: np.ndarray) -> tuple[Any, np.ndarray]:
-        """A fitted model and its predictions for all rows. Only the weights' ratios matter."""
 
 
 @dataclass(frozen=True)

@@ -13,10 +13,8 @@ from sklearn.utils._param_validation import Interval, StrOptions
 
 from transferlab.datasets.targets.number import NumberTarget
 from transferlab.methods.boosting.base import BaseTrAdaBoost
-from transferlab.methods.boosting.learners import RoundLearner
-from transferlab.methods.boosting.rounds import History, Rule, boost
-from transferlab.methods.boosting.rows import Rows
-from transferlab.methods.boosting.votes import vote_weights, weighted_median
+from transferlab.methods.boosting.ensemble import vote_weights, weighted_median
+from transferlab.methods.boosting.rounds import History, RoundLearner, Rows, Rule, boost
 from transferlab.methods.options import SOURCE_WORTH
 from transferlab.methods.problem import Declined
 

@@ -1,6 +1,8 @@
 """A copy of a backbone in which some weights are trained."""
 
-from collections.abc import Mapping, Sequence
+import tempfile
+import weakref
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Self
 
 import torch
@@ -10,14 +12,45 @@ from torch.utils.checkpoint import checkpoint
 
 from transferlab.errors import TransferlabError
 from transferlab.features.raw_inputs import RawInputs
-from transferlab.methods.finetuning.activations import ActivationFile
+from transferlab.methods.finetuning.batching import Piece, Reader
 from transferlab.methods.finetuning.cut import find_cut
 from transferlab.methods.finetuning.options import Blocks
-from transferlab.methods.finetuning.readers import Piece, Reader
 from transferlab.methods.problem import Declined
 
 # Beyond this, a step works each batch out again for its gradients, so that long texts fit.
 MOST_PIECES_A_ROW = 2
+
+
+class ActivationFile:
+    """It has no name, and so goes with its process however that ends."""
+
+    def __init__(self) -> None:
+        self._file = tempfile.TemporaryFile()  # noqa: SIM115
+        weakref.finalize(self, self._file.close)
+        self._places: dict[Hashable, tuple[int, torch.Size]] = {}
+        self._end = 0
+
+    def __contains__(self, key: Hashable) -> bool:
+        return key in self._places
+
+    def __setitem__(self, key: Hashable, activations: Tensor) -> None:
+        try:
+            self._file.seek(self._end)
+            self._file.write(activations.cpu().contiguous().numpy().data)
+            self._file.flush()
+        except OSError as error:
+            raise TransferlabError(
+                f"the backbone's activations cannot be kept in {tempfile.gettempdir()} "
+                f"({error.strerror}); set TMPDIR to a folder with more room"
+            ) from error
+        self._places[key], self._end = (self._end, activations.shape), self._file.tell()
+
+    def __getitem__(self, key: Hashable) -> Tensor:
+        start, shape = self._places[key]
+        activations = torch.empty(shape)
+        self._file.seek(start)
+        self._file.readinto(activations.numpy().data)
+        return activations
 
 
 class TunedBackbone(nn.Module):

@@ -23,7 +23,7 @@ class Options(WeightedOptions):
 
 
 def fit(problem: Problem, options: Options) -> Boosted:
-    from transferlab.methods.boosting.over_learner import boost_learner
+    from transferlab.methods.boosting.fitting import boost_learner
 
     problem.require(ClassTarget)
     problem.require_source()

@@ -36,7 +36,7 @@ class Options(MethodOptions):
 
 
 def fit(problem: Problem, options: Options) -> Boosted:
-    from transferlab.methods.boosting.confidence import boost_confidences
+    from transferlab.methods.boosting.fitting import boost_confidences
 
     if not problem.target.is_categorical:
         raise Declined("it is for classes only; for numbers, give tradaboost `algorithm: paper`")

@@ -14,7 +14,7 @@ import numpy as np
 from pydantic import Field
 
 from transferlab.datasets.sampling import stratified_folds
-from transferlab.methods.agreement import agreement_p_value
+from transferlab.methods.diagnostics import agreement_p_value
 from transferlab.methods.feature import coral, feature_augmentation
 from transferlab.methods.instance import (
     pooled,

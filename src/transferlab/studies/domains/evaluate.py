@@ -13,10 +13,9 @@ from transferlab.evaluation.splitters import Split
 from transferlab.features.blocks import Encode
 from transferlab.features.featuriser import Featuriser
 from transferlab.jobs import Context, Job
-from transferlab.methods.boosting.ensemble import Boosted
-from transferlab.methods.distance import proxy_a_distance
+from transferlab.methods.boosting.ensemble import Boosted, source_trust
+from transferlab.methods.diagnostics import proxy_a_distance
 from transferlab.methods.predictor import Choice
-from transferlab.methods.trust import source_trust
 from transferlab.studies.domains.tasks import Task, picked
 
 

@@ -1,13 +1,43 @@
-"""How well two domains can be told apart (Ben-David et al. 2007). It reads no label."""
+"""How alike two domains are, and whether the source predicts the target's labels at all."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
 from transferlab.datasets.sampling import stratified_folds
 from transferlab.datasets.targets.classes import ClassTarget
+from transferlab.datasets.targets.target import Target
 from transferlab.features.matrix import Matrix
 from transferlab.methods.linear.design import SolverRows
 
+DRAWS = 1000
 MOST_ROWS = 500
+
+
+def agreement_p_value(
+    models: Sequence[np.ndarray],
+    labels: np.ndarray,
+    target: Target,
+    random: np.random.Generator,
+    groups: np.ndarray | None = None,
+) -> float:
+    """How often shuffled labels agree with the best of the models' scores as the true ones do.
+
+    Related rows are no independent evidence, so one of each group stands for it.
+    """
+    rows = np.arange(len(labels)) if groups is None else np.unique(groups, return_index=True)[1]
+    scores, labels = np.array(models)[:, rows], labels[rows]
+
+    def agreements(order: np.ndarray) -> np.ndarray:
+        if target.is_categorical:  # the same product, without the zeros of one-hot labels
+            return np.asarray(scores[:, np.arange(len(order)), order].sum(axis=1))
+        return np.asarray(scores.reshape(len(scores), -1) @ target.encode(order).ravel())
+
+    found = np.array(
+        [agreements(labels), *(agreements(random.permutation(labels)) for _ in range(DRAWS))]
+    )
+    best = ((found - found.mean(axis=0)) / (found.std(axis=0) + 1e-300)).max(axis=1)
+    return float(np.mean(best >= best[0] - 1e-9))
 
 
 def proxy_a_distance(
