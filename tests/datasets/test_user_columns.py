@@ -5,7 +5,7 @@ import pytest
 
 from tests.support.user_files import beside_noise, read_columns
 from transferlab.datasets.user_files.layout import Columns, Layout
-from transferlab.datasets.user_files.new_rows import read_labels
+from transferlab.datasets.user_files.new_rows import read_labels, read_new_rows
 from transferlab.datasets.user_files.tables import read_tables, read_with_layout
 from transferlab.errors import TransferlabError
 
@@ -203,7 +203,7 @@ def test_classes_that_are_spelt_differently_in_the_source_are_the_target_s():
 
 def test_columns_that_only_one_file_has():
     target = beside_noise({"new": ["x", "y"] * 5, "zone": ["01", "02"] * 5, "site": ["A"] * 10})
-    source = beside_noise({"old": range(4), "zone": [1, 2] * 2, "site": list("ABCD")})
+    source = beside_noise({"old": range(4), "zone": [1, 2] * 2, "site": ["B"] * 4})
     layout, dataset = read_tables(target, [source, source], label="team")
     table = dataset.table
     assert {entry.column: entry.reason for entry in layout.columns.left_out} == {
@@ -213,6 +213,89 @@ def test_columns_that_only_one_file_has():
     assert (table.levels(0), table.levels(10)) == (["new=x"], [])
     assert dataset.domains.tolist() == [0] * 10 + [1] * 4 + [2] * 4
     assert dataset.places[15] == "source 2, row 3"
+
+
+@pytest.mark.parametrize(
+    ("own", "old", "kind"),
+    [
+        ("A", ["A", "B"], "categories"),
+        (0, [0, 1, 7], "numbers"),
+        ("", ["2,5 kg", "3,25 kg"], "numbers"),
+        ("n/a", ["24.03.2026 10:30", "01.02.2025 09:00"], "dates"),
+        ("", [[1, 2], [3, 4]], "vectors"),
+    ],
+)
+def test_a_column_that_only_the_source_varies_is_kept(own, old, kind):
+    target, source = beside_noise({"x": [own] * 20}), beside_noise({"x": old * 30})
+    columns = read_tables(target, [source], label="team")[0].columns
+    assert "x" in getattr(columns, kind)
+    new = read_new_rows(source, columns)
+    assert not new.notices
+    assert len({(*new.table.levels(n), *new.table.numbers[n, 1:]) for n in range(60)}) == len(old)
+    assert np.isfinite(new.table.numbers).all()
+
+
+def test_what_only_the_source_varies_may_still_be_useless():
+    labels, sentences = drawn(["a", "b"]), [f"this is the note on case {n}" for n in range(60)]
+    source = {"ref": [f"K-{n}" for n in range(60)], "was": labels, "note": sentences}
+    target = beside_noise(dict.fromkeys(source, [""] * 60) | {"text": sentences})
+    layout, _ = read_tables(target, [beside_noise(source | {"team": labels})], label="team")
+    assert {entry.column: entry.reason for entry in layout.columns.left_out} == {
+        "ref": "an identifier",
+        "was": "a copy of the label",
+        "note": "empty",
+    }
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_kept"),
+    [
+        (["B"], ["A"], False),
+        (["B"], ["A", "C"], False),
+        (["B"], ["A", "B"], True),
+        (["A", "B"], ["A"], True),
+        (["A", "B"], [""], False),
+        (["A", "B"], None, False),
+    ],
+)
+def test_the_unlabelled_rows_say_whether_such_a_column_is_of_use(old, new, is_kept):
+    target, source = beside_noise({"plan": ["A"] * 20}), beside_noise({"plan": old * 20})
+    rows = beside_noise({"plan": new * 20} if new else {"other": range(20)})
+    layout, _ = read_tables(target, [source], unlabelled=rows, label="team")
+    assert ("plan" in layout.columns.used) == is_kept
+
+
+def filled_in(rows, in_class, filled, strays=0, cell=lambda n: 10.5 + n, gap=""):
+    """The first rows are of one class. The last ones have the stray cells."""
+    cells = [cell(n) if n < filled or n >= rows - strays else gap for n in range(rows)]
+    return beside_noise({"x": cells, "team": ["left"] * in_class + ["stayed"] * (rows - in_class)})
+
+
+@pytest.mark.parametrize(
+    ("files", "is_copy"),
+    [
+        ([filled_in(60, 15, 15)], True),
+        ([filled_in(60, 15, 15, cell=lambda n: f"2026-03-{n + 1:02}", gap="N/A")], True),
+        ([filled_in(60, 15, 15, cell=lambda n: f"it was too dear by {n} euros")], True),
+        ([filled_in(60, 15, 15, cell=lambda n: ["price", "moved"][n % 2], gap="-")], True),
+        ([filled_in(600, 150, 60, strays=1)], True),
+        ([filled_in(60, 15, 15, strays=5)], False),
+        # With few labels, a rare class or a common one, chance does as much.
+        ([filled_in(60, 3, 3)], False),
+        ([filled_in(12, 6, 5)], False),
+        ([filled_in(200, 190, 45)], False),
+        ([filled_in(5000, 2500, 100)], False),
+        # The source confirms it, or shows that it was chance.
+        ([filled_in(60, 3, 3), filled_in(400, 20, 20)], True),
+        ([filled_in(60, 3, 0), filled_in(400, 20, 20)], True),
+        ([filled_in(60, 6, 6), filled_in(400, 40, 8, strays=40)], False),
+        ([filled_in(60, 6, 6), filled_in(400, 40, 0)], True),
+        ([filled_in(100, 30, 30), filled_in(400, 40, 8, strays=40)], True),
+    ],
+)
+def test_a_column_that_is_filled_in_for_one_class_copies_the_label(files, is_copy):
+    columns = read_tables(files[0], files[1:], label="team")[0].columns
+    assert ([entry.reason for entry in columns.left_out] == ["a copy of the label"]) == is_copy
 
 
 def test_a_shared_surname_or_town_does_not_relate_rows():

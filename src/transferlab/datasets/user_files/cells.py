@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from transferlab.datasets.user_files.names import name_key
 from transferlab.datasets.user_files.numbers import read_text
 from transferlab.datasets.user_files.readings import Readings
+from transferlab.datasets.user_files.words import MISSING
 
 Cell = str | float
 """A float where the file itself stores a number, so that its spelling cannot be misread."""
@@ -97,6 +98,26 @@ class Cells:
         index_of: dict[str, int] = {}
         indices = [index_of.setdefault(name_key(value), len(index_of)) for value in values]
         return list(index_of), np.array(indices, np.int32)[codes]
+
+    @cached_property
+    def gaps(self) -> np.ndarray:
+        """The cells that are empty, or say so with a word such as `n/a`."""
+        if self.text is None:
+            return self.empty
+        plain = pc.utf8_lower(pc.utf8_trim_whitespace(self.text))
+        says_so = pc.is_in(plain, pa.array(sorted(MISSING), plain.type)).to_numpy(False)
+        return np.asarray(says_so if self.stored is None else says_so & np.isnan(self.stored))
+
+    @cached_property
+    def varies(self) -> bool:
+        """Whether the cells differ, in more than their way of being empty."""
+        seen = set()
+        for cells in (self.sample, self):  # the sample mostly spares the whole column
+            for key in map(name_key, cells.distinct[0]):
+                seen.add("" if key in MISSING else key)
+                if len(seen) > 1:
+                    return True
+        return False
 
     def equals(self, key: str) -> np.ndarray:
         keys, codes = self.keys

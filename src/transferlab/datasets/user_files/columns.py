@@ -1,6 +1,7 @@
 """Deciding what each column of a user's table is. The decisions are then written to params.yaml."""
 
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import get_args
 
 import numpy as np
@@ -21,47 +22,63 @@ def describe_columns(
     task: Task,
     reasons: Mapping[str, str],
     absent: Mapping[str, str],
+    new: Sequence[Sheet] = (),
 ) -> Columns:
     """Each column's kind, or why it is left out. `sheets` are the training files, target first.
 
     `reasons` says, by key, why some of the target's columns are left out whatever they hold, and
-    `absent` says the same, by name, for the columns that only other files have.
+    `absent` says the same, by name, for the columns that only other files have. `new` holds the
+    unlabelled table, if there is one.
     """
     names = [name for key, name in sorted(sheets[0].names.items()) if key != name_key(label)]
     why = {name: reasons[name_key(name)] for name in names if name_key(name) in reasons}
     sheets = [sheet.only([label, *(n for n in names if n not in why)]) for sheet in sheets]
-    target, answers = sheets[0], _answers(sheets, label, task)
+    target, answers = sheets[0], cache(lambda number: _answers(sheets, number, label, task))
+    if not len(answers(0).rows):
+        raise TransferlabError(f"column {label!r} of {target.title} is empty")
+    telling = {}  # for each column, the numbers of the files that it is judged by
     for name in (name for name in names if name not in why):
         target.refuse_errors(name)  # before they can make the column look constant, or like text
         if SHORTENED.fullmatch(str(target[name][0])):
             raise target.fault(
                 0, name, "is a vector that was cut short. Save the table as Parquet."
             )
-        if reason := left_out.says_nothing(name, target[name]):
+        if not (reason := left_out.says_nothing(name, target[name])):
+            telling[name] = [n for n, sheet in enumerate(sheets) if name in sheet]
+        elif sources := left_out.sources_that_tell(name, sheets, new):
+            telling[name] = sources
+        else:
             why[name] = reason
-    holders = {name: [s[name] for s in sheets if name in s] for name in names if name not in why}
-    kinds = {name: kind_of(name, columns) for name, columns in holders.items()}
-    for name in kinds:
-        if kinds[name] == "categories" and left_out.are_amounts(name, target[name], answers):
-            kinds[name] = "numbers"
-    for name, kind in kinds.items():
-        if left_out.copies_label(name, kind, target[name], answers, len(kinds) == 1):
+    own, kinds = {name for name in telling if not telling[name][0]}, dict[str, Kind]()
+    for name, numbers in telling.items():
+        holders, known = [sheets[n][name] for n in numbers], answers(numbers[0])
+        kind, is_alone = kind_of(name, holders), own <= {name}
+        if kind == "categories" and left_out.are_amounts(name, holders[0], known):
+            kind = "numbers"
+        kinds[name] = kind
+        by_file = ((sheets[n][name], answers(n)) for n in numbers)
+        if left_out.copies_label(name, kind, holders[0], known, is_alone) or (
+            len(telling) > 1 and left_out.is_filled_for_one_class(by_file, len(telling))
+        ):
             why[name] = left_out.COPY
-        elif left_out.identifies(name, kind, holders[name], answers, len(kinds) == 1):
+        elif left_out.identifies(name, kind, holders, known, is_alone):
             why[name] = left_out.IDENTIFIER
         elif kind == "dates" and has_open_order(sheets, name):
             why[name] = left_out.OPEN_ORDER
     # With nothing else to go by, short phrases are what the label is about: their words count.
     phrases = [
         name
-        for name, kind in kinds.items()
-        if kind == "categories"
+        for name in own
+        if kinds[name] == "categories"
         and why.get(name) != left_out.COPY
         and could_be_text([target[name].sample])
     ]
-    if len(phrases) == 1 and set(kinds) - set(why) <= set(phrases):
+    if len(phrases) == 1 and own - set(why) <= set(phrases):
         kinds[phrases[0]] = "text"
         why.pop(phrases[0], None)
+    # Texts are joined, so one that only a source fills in would make all its texts differ.
+    if (texts := {name for name in kinds if kinds[name] == "text"} - set(why)) & own:
+        why |= {name: str(left_out.says_nothing(name, target[name])) for name in texts - own}
     used = {name: kind for name, kind in kinds.items() if name not in why}
     if not used:
         told = "; ".join(f"{name!r} is {reason}" for name, reason in why.items())
@@ -76,7 +93,10 @@ def describe_columns(
         text=named["text"],
         numbers=named["numbers"],
         categories=named["categories"],
-        vectors={name: vector_length(target[name].sample) or 0 for name in named["vectors"]},
+        vectors={
+            name: vector_length(sheets[telling[name][0]][name].sample) or 0
+            for name in named["vectors"]
+        },
         dates={name: dates_of(sheets, name) for name in named["dates"]},
         notations=notations_of(sheets, named["numbers"] + quantity, {}),
         code_page=target.code_page,
@@ -84,12 +104,14 @@ def describe_columns(
     )
 
 
-def _answers(sheets: Sequence[Sheet], label: str, task: Task) -> labels.Answers:
-    target, keys = sheets[0], None
+def _answers(sheets: Sequence[Sheet], number: int, label: str, task: Task) -> labels.Answers:
+    """Of one of the sheets. The classes that the first one lacks count as one further class."""
+    target, sheet, keys = sheets[0], sheets[number], None
     if task == "regression":
         if not target[label].readings.count and len(words := target[label].readings.strays):
             raise target.fault(words[0], label, "is not a number, so the task is no regression")
-        found = labels.read_quantities(target, label, notations_of(sheets, [label], {})[label])
+        found = labels.read_quantities(sheet, label, notations_of(sheets, [label], {})[label])
+        values = found.values
     else:
         names = labels.class_names_of(target, label, {})
         if combined := labels.combined_label(names):
@@ -98,8 +120,7 @@ def _answers(sheets: Sequence[Sheet], label: str, task: Task) -> labels.Answers:
                 f"{combined!r}, and a row can have only one class. Make a yes-or-no column for "
                 "each tag, and compare on one at a time; or, if that is one class, rename it."
             )
-        found, keys = labels.read_classes(target, label, names, {}), list(map(name_key, names))
-    if not found.has_label.any():
-        raise TransferlabError(f"column {label!r} of {target.title} is empty")
+        found, keys = labels.read_classes(sheet, label, names, {}), list(map(name_key, names))
+        values = np.where(found.values == labels.UNKNOWN_CLASS, len(names), found.values)
     rows = np.flatnonzero(found.has_label)
-    return labels.Answers(label, rows, found.values[rows], keys)
+    return labels.Answers(label, rows, values[rows], keys)

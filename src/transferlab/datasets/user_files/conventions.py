@@ -21,11 +21,18 @@ from transferlab.datasets.user_files.values import (
 )
 
 
+def holders_of(sheets: Sequence[Sheet], name: str) -> list[Sheet]:
+    """The sheets that have a column, from the first in which it varies: that one shows its form."""
+    found = [sheet for sheet in sheets if name in sheet]
+    first = next((n for n, sheet in enumerate(found) if sheet[name].varies), 0)
+    return found[first:] + found[:first]
+
+
 def notations_of(
     sheets: Sequence[Sheet], names: Sequence[str], given: Mapping[str, Notation]
 ) -> dict[str, Notation]:
     """For each of these columns of numbers. The decisions that are `given` stand."""
-    holders = {name: [sheet for sheet in sheets if name in sheet] for name in names}
+    holders = {name: holders_of(sheets, name) for name in names}
     found = {name: given.get(name) or _notation_of(holders[name], name) for name in names}
     # A table has one code for all its columns, though only those of small values show it.
     known = {code for notation in found.values() for code in notation.missing if code <= -9}
@@ -38,7 +45,7 @@ def notations_of(
 
 
 def dates_of(sheets: Sequence[Sheet], name: str) -> Dates:
-    readings = [(sheet, read_dates(sheet[name].sample)) for sheet in sheets if name in sheet]
+    readings = [(sheet, read_dates(sheet[name].sample)) for sheet in holders_of(sheets, name)]
     orders = (date_order(sheet, found, None) for sheet, found in readings)
     hours = bool((readings[0][1].values % 1 > 0).any())
     return Dates.model_validate({"order": next(filter(None, orders), None), "hours": hours})

@@ -50,7 +50,7 @@ class Labels:
 
 @dataclass(frozen=True)
 class Answers:
-    """The target's labelled rows, against which its other columns are judged."""
+    """A file's labelled rows, against which its other columns are judged."""
 
     name: str
     rows: np.ndarray

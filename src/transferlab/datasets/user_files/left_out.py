@@ -1,6 +1,7 @@
 """Why a column is of no use, or would give the answer away. A name alone is never the reason."""
 
 import re
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -10,22 +11,43 @@ from transferlab.datasets.user_files.kinds import Kind, is_postcode
 from transferlab.datasets.user_files.labels import Answers
 from transferlab.datasets.user_files.names import name_key
 from transferlab.datasets.user_files.numbers import code_prefix, resolution
+from transferlab.datasets.user_files.sheet import Sheet
 
 IDENTIFIER = "an identifier"
 COPY = "a copy of the label"
 OPEN_ORDER = "a date whose day and month cannot be told apart"
 _UNNAMED = re.compile(r"unnamed:? \d+|__index_level_\d+__|level_0", re.IGNORECASE)
+# A copy of the label may differ from it in this share of the rows in which a useless column would.
+SLIPS = 0.05
+# To be taken for a copy, a column is filled in for at least so many rows and such a share of its
+# class. Among all the columns, chance does that at most once in a thousand tables.
+FEWEST_FILLED, LEAST_FILLED_SHARE, BY_CHANCE = 5, 0.2, 1e-3
+# From so many filled rows the target decides by itself: the source may have been exported earlier.
+ENOUGH_FILLED = 20
 
 
 def says_nothing(name: str, cells: Cells) -> str | None:
     """The reason, if the column is empty or constant."""
-    is_varied = len(set(cells.sample.keys[0]) - words.MISSING) > 2  # which spares the whole column
-    keys = (cells.sample if is_varied else cells).keys[0]
-    if all(key in words.MISSING for key in keys):
-        return "empty"
+    if not cells.varies:
+        return "empty" if name_key(cells[0]) in words.MISSING else "the same in every row"
     if _UNNAMED.fullmatch(name) and (~cells.empty).sum() <= 2 < len(cells) / 4:
         return "nearly empty, and has no name"
-    return "the same in every row" if len(keys) == 1 else None
+    return None
+
+
+def sources_that_tell(name: str, sheets: Sequence[Sheet], new: Sequence[Sheet]) -> list[int]:
+    """For a column that says nothing in the first sheet, the others that can show its effect.
+
+    One that is constant in each file only names the domain, unless the `new` rows are of several.
+    """
+    sources = {n: s[name] for n, s in enumerate(sheets) if n and name in s}
+    if any(name not in sheet or sheet[name].empty.all() for sheet in new):
+        return []
+    varied = [number for number, cells in sources.items() if not says_nothing(name, cells)]
+    if varied or not any(sheet[name].varies for sheet in new):
+        return varied
+    others = set(new[0][name].keys[0]) - {name_key(sheets[0][name][0])} - words.MISSING
+    return [number for number, cells in sources.items() if name_key(cells[0]) in others]
 
 
 def identifies(
@@ -62,6 +84,8 @@ def are_amounts(name: str, cells: Cells, answers: Answers) -> bool:
 
 
 def copies_label(name: str, kind: Kind, cells: Cells, answers: Answers, is_alone: bool) -> bool:
+    if len(answers.rows) < 3:
+        return False
     cells = cells.take(answers.rows)
     if answers.class_keys is None:
         if kind != "numbers":
@@ -76,11 +100,40 @@ def copies_label(name: str, kind: Kind, cells: Cells, answers: Answers, is_alone
         return False
     number_of = {key: number for number, key in enumerate(answers.class_keys)}
     as_labels = np.array([number_of.get(key, -1) for key in keys])[codes]
-    if (as_labels != labels).sum() < 0.05 * uncommon:
+    if (as_labels != labels).sum() < SLIPS * uncommon:
         return True
     # One value for each class, such as its code or its description.
     pairs = len(np.unique(labels * len(keys) + codes))
     return len(keys) == len(np.unique(labels)) == pairs < len(labels) / 2
+
+
+def is_filled_for_one_class(files: Iterable[tuple[Cells, Answers]], columns: int) -> bool:
+    """As a cancellation date is. `files` has the column and the labels of each, target first."""
+    counts: list[list[np.ndarray]] = []  # for each file, each class's rows and filled rows
+    for cells, answers in files:
+        if answers.class_keys is None or not (counts or cells.sample.gaps.any()):
+            return False
+        every, filled = answers.values, answers.values[~cells.gaps[answers.rows]]
+        width = len(answers.class_keys) + 1
+        counts.append([np.bincount(labels, minlength=width) for labels in (every, filled)])
+    by_file = np.array(counts)
+    by_file = by_file[by_file[:, 1].any(axis=1)]  # one that never fills it in shows nothing
+    return _is_one_class(by_file, columns, FEWEST_FILLED) or _is_one_class(
+        np.array(counts[:1]), columns, ENOUGH_FILLED
+    )
+
+
+def _is_one_class(counts: np.ndarray, columns: int, fewest: int) -> bool:
+    """`counts` has the shape (files, 2, classes): all the rows, and the filled ones."""
+    best = counts[:, 1].sum(axis=0).argmax()
+    (rows, filled), (own, hits) = counts.sum(axis=2).T, counts[:, :, best].T
+    if hits.sum() < max(fewest, LEAST_FILLED_SHARE * own.sum()):
+        return False
+    if (filled - hits).sum() > SLIPS * (filled * (1 - own / rows)).sum():
+        return False
+    from scipy.stats import hypergeom
+
+    return bool(hypergeom.sf(hits - 1, rows, own, filled).prod() * columns < BY_CHANCE)
 
 
 def _has_repeats_and_gaps(cells: Cells) -> bool:
@@ -129,7 +182,8 @@ def _only_number_rows(
 
 def _matters(values: np.ndarray, answers: Answers) -> bool:
     """Whether the label follows these numbers, as it would a setting that was swept."""
-    labels = answers.values[np.argsort(values, stable=True)]
+    if not len(labels := answers.values[np.argsort(values, stable=True)]):
+        return False
     if answers.class_keys is None:
         series = [np.argsort(np.argsort(labels, stable=True))] if np.ptp(labels) else []
     elif np.count_nonzero(np.diff(labels)) < len(np.unique(labels)):
@@ -152,7 +206,7 @@ def _is_converted(name: str, values: np.ndarray, answers: Answers, is_alone: boo
     if len(values) <= 3 or not values.std() or not labels.std():
         return False
     uncommon = len(labels) - np.unique(labels, return_counts=True)[1].max()
-    if (values != labels).sum() < 0.05 * uncommon and uncommon >= 3:
+    if (values != labels).sum() < SLIPS * uncommon and uncommon >= 3:
         return True
     if is_alone or uncommon < 3 or abs(np.corrcoef(values, labels)[0, 1]) < 0.9999:
         return False

@@ -97,7 +97,7 @@ def read_tables(
     role = f"the {'first ' * (len(sources) > 1)}source" if target is None else "the target"
     extra = {k: n for sheet in (*sheets, *new) for k, n in sheet.names.items() if n not in first}
     absent = dict.fromkeys(extra.values(), f"not in {role}")
-    columns = describe_columns(sheets, label, task, reasons, absent)
+    columns = describe_columns(sheets, label, task, reasons, absent, new)
     if target is None:  # rows to predict will come from where the unlabelled ones did
         columns = columns.model_copy(update={"code_page": new[0].code_page or first.code_page})
     layout = Layout(label=label, task=task, group=group, encoding=encoding, columns=columns)
