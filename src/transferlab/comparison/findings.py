@@ -9,6 +9,7 @@ from itertools import product
 
 import numpy as np
 
+from transferlab.comparison.leaks import Leak
 from transferlab.comparison.outcome import (
     TO_BE_CREDITED,
     TO_BE_USED,
@@ -77,6 +78,7 @@ class Findings:
     labelled_rows: int
     source_rows: int
     source_is_telling: bool
+    leaks: list[Leak] = field(default_factory=list)
     label_first: list[int | str] = field(default_factory=list)
     backbones: BackboneFindings | None = None
     test: TestScore | None = None

@@ -12,6 +12,7 @@ from transferlab.comparison.adapting import Adaptation
 from transferlab.comparison.explaining import MOST_SOURCE_ROWS, Shift, column_shifts
 from transferlab.comparison.findings import VERDICT_FORMAT, BackboneFindings, TestScore, task_of
 from transferlab.comparison.label_first import FeatureSpace
+from transferlab.comparison.leaks import Leak
 from transferlab.datasets.dataset import Dataset
 from transferlab.datasets.sampling import generator
 from transferlab.features.words import count_tokens
@@ -70,6 +71,7 @@ class UnlabelledFindings:
     unlabelled_rows: int
     changed_predictions: int
     shift: DomainShift
+    leaks: list[Leak] = field(default_factory=list)
     label_first: list[int | str] = field(default_factory=list)
     backbones: BackboneFindings | None = None
     test: TestScore | None = None

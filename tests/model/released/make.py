@@ -16,13 +16,13 @@ from unittest.mock import patch
 import numpy as np
 import pandas as pd
 from safetensors.torch import save
+from transferlab.model.inputs import SourceEncoder
 
 import transferlab
 from tests.support.backbones import VISION, save_image_model, save_text_model
 from tests.support.pictures import paint
 from transferlab.features.pretrained import Pretrained
 from transferlab.methods.fewshot.network import Encoder
-from transferlab.model.inputs import SourceEncoder
 from transferlab.parts import File
 
 QUICK = {"blocks": 1, "epochs": 1, "head_steps": 10, "learning_rate": 0.01}

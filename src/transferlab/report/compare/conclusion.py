@@ -9,6 +9,7 @@ import pandas as pd
 from transferlab.comparison.adapting import Adaptation
 from transferlab.comparison.findings import Findings, judge
 from transferlab.comparison.label_first import FeatureSpace, label_first
+from transferlab.comparison.leaks import find_leaks
 from transferlab.comparison.outcome import Outcome
 from transferlab.comparison.preparation import Prepared
 from transferlab.comparison.scorer import Scorer
@@ -88,13 +89,15 @@ def conclude(summary: BlendSummary | AdaptationSummary, context: Context, test: 
         )
         lines += shift_sentences.about_shift(findings.shift, dataset.unit)
     backbones, ranked = sentences.about_ranking(prepared, scorer.metric)
+    leaks = find_leaks(dataset, scorer.target, scorer.name)
     findings = replace(
         findings,
+        leaks=leaks,
         backbones=backbones,
         label_first=list(map(dataset.places.short, new.label_first.tolist())) if new else [],
         notices=findings.notices + notices,
         data=sentences.about_data(prepared, in_folds),
-        summary=lines + ranked,
+        summary=sentences.about_leaks(leaks, scorer.metric) + lines + ranked,
     )
     return Conclusion(findings, prepared, model, scorer, methods, new)
 

@@ -5,6 +5,7 @@ import numpy as np
 from transferlab.comparison.curves import Curve
 from transferlab.comparison.explaining import plain
 from transferlab.comparison.findings import BackboneFindings, Findings, RankedBackbone, TestScore
+from transferlab.comparison.leaks import Leak
 from transferlab.comparison.outcome import Outcome
 from transferlab.comparison.preparation import Prepared
 from transferlab.comparison.scorer import Scorer
@@ -44,6 +45,20 @@ def about_data(prepared: Prepared, in_folds: int) -> list[str]:
     if embedded < len(dataset.source):
         lines.append(f"For speed {embedded:,} of the source rows are embedded; all are counted.")
     return lines
+
+
+def about_leaks(leaks: list[Leak], metric: Metric) -> list[str]:
+    if not leaks:
+        return []
+    others = listed((leak.column for leak in leaks[1:]), 5)
+    return [
+        f"The column {leaks[0].column!r} alone predicts the label almost perfectly "
+        f"({metric.title} {amount(leaks[0].score, metric)})"
+        + f", and so {'does' if len(leaks) == 2 else 'do'} {others}"
+        * bool(others)
+        + ". If that is known only once the label is, it is a leak and these scores will not hold: "
+        "leave it out with --ignore."
+    ]
 
 
 def trivial_answer(scorer: Scorer) -> str:
