@@ -69,13 +69,6 @@ def test_zero_variance_is_not_certainty():
     assert judge(np.array([0.5]), 0.01).interval is None
 
 
-def test_episodes_add_to_the_uncertainty_but_do_not_stand_in_for_seeds():
-    seeds, episodes = np.array([0.02, 0.021, 0.022]), np.random.default_rng(0).normal(0.02, 0.1, 20)
-    assert judge(seeds, 0.01).outcome == "helps"
-    assert judge(seeds, 0.01, episode_gains=episodes).outcome == "inconclusive"
-    assert judge(seeds[:1], 0.01, episode_gains=np.full(1000, 0.02)).outcome == "inconclusive"
-
-
 def judged_by_rows(ours, theirs, units, root=False, tasks=1):
     """From two methods' losses, each (seeds, rows). Every task is a copy of the first."""
     power, count = 0.5 if root else 1, units.max() + 1

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from tests.support.scores import results_of
+from tests.support.scores import results_of, with_episodes
 from transferlab.report.domains.no_labels import NoLabels
 from transferlab.report.headline import headline
 from transferlab.report.plain_words import change_in_words
@@ -106,13 +106,13 @@ def test_the_interval_is_that_of_the_mean_over_tasks_widened_for_the_methods():
 
 
 def test_episodes_widen_it_though_the_tasks_differ_in_their_number():
-    def episodes(task, _, method):
+    def episodes(task, method):
         scores = np.full((10, {"a": 20, "b": 400}[task]), 0.2)
         return scores if method == "target-only" else scores + np.resize([-0.7, 0.5], scores.shape)
 
     results = exact(tasks="ab", pooled=[0.1])
     assert headline(results)["error_removed"]["outcome"] == "helps"
-    found = headline(replace(results, episode_scores=episodes))["error_removed"]
+    found = headline(with_episodes(results, episodes))["error_removed"]
     assert (found["gain"], found["outcome"]) == (pytest.approx(0.5), "inconclusive")
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from tests.support.scores import results_of
+from tests.support.scores import results_of, with_episodes
 from transferlab.report.all_pairs import all_pairs, rank_table, win_table
 from transferlab.report.score_tables import gain_table, score_tables
 
@@ -41,10 +41,31 @@ def test_no_figure_reads_as_zero_in_any_unit(unit, noise, cell):
 
 def test_a_few_shot_cell_has_the_interval_over_episodes_and_the_spread_over_seeds():
     episodes = np.tile([0.0, 0.4], (10, 200))
-    results = replace(results_of(pooled=[0.1]), episode_scores=lambda *_: episodes)
+    results = with_episodes(results_of(pooled=[0.1]), lambda *_: episodes)
     (table,) = score_tables(results)
     assert table.rows[0][1] == f"0.201 ± {1.96 * 0.2 / 400**0.5:.3f} (0.008)"
     assert "95% interval over episodes" in table.note
+
+
+def gain_over_episodes(errors):
+    """Against a baseline that has an error of 0.5 in each of 40 episodes, and then of 0."""
+    baseline = np.tile(np.repeat([0.5, 0], 40), (len(errors), 1))
+    scores = {"target-only": baseline, "pooled": errors}
+    results = with_episodes(results_of(pooled=[0.1]), lambda _, method: scores[method])
+    return results.compare("t", 1, "pooled", "target-only", 1)
+
+
+def test_episodes_add_to_the_uncertainty_but_do_not_stand_in_for_seeds():
+    steady = np.repeat([[0.48], [0.479], [0.478]], 40, axis=1)
+    found = gain_over_episodes(steady)
+    assert (found.gain, found.outcome) == (pytest.approx(0.021), "helps")  # on the first 40 alone
+    assert gain_over_episodes(steady + np.tile([-0.1, 0.1], 20)).outcome == "inconclusive"
+    assert gain_over_episodes(steady[:1]).interval is None
+
+
+def test_noise_that_the_seeds_do_not_share_averages_out():
+    noise = np.outer([-1, 1], np.tile([-0.1, 0.1], 20))
+    assert gain_over_episodes(0.48 + noise).outcome == "helps"
 
 
 def test_each_pair_is_judged_once_and_corrected_for_the_number_of_pairs():

@@ -1,8 +1,11 @@
 """Made-up scores, as a study's summary would read them."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
+from transferlab.evaluation.verdicts import UnitLosses
 from transferlab.report.results import Results
 
 
@@ -22,3 +25,16 @@ def results_of(budget_name="ratio", tasks=("t",), noise=0.01, **errors):
     scores["family"] = "other"
     scores["uses_source"] = ~scores.method.isin(["target-only", "forest", "stump"])
     return Results(scores, list(tasks), list(scores.method.unique()), "error", budget_name, 0.01)
+
+
+def with_episodes(results, scores):
+    """`scores(task, method)` gives an array (seeds, episodes), each over 100 queries."""
+    losses = {
+        (task, budget, method, results.metric): [
+            UnitLosses(np.arange(len(seed)), 100 * seed, np.full(len(seed), 100))
+            for seed in scores(task, method)
+        ]
+        for task, budget in results.cases()
+        for method in results.methods
+    }
+    return replace(results, unit_losses=losses, shared_unit="episode")

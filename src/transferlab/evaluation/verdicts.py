@@ -39,11 +39,9 @@ def stored_score(score: float) -> float:
     return round(float(score), 6) if abs(score) >= 1e-3 else float(f"{score:.6g}")
 
 
-def episode_half_width(scores: np.ndarray) -> float:
-    """Half the 95% interval of a mean over episodes, as few-shot papers give it."""
-    if len(scores) < 2:
-        return 0.0
-    return float(ndtri((1 + CONFIDENCE) / 2) * np.std(scores, ddof=1) / len(scores) ** 0.5)
+def normal_half_width(effects: np.ndarray) -> float:
+    """Half a score's 95% interval, from its units' `effects`, as few-shot papers give it."""
+    return float(ndtri((1 + CONFIDENCE) / 2) * np.sqrt(np.nansum(effects**2)))
 
 
 @dataclass(frozen=True)
@@ -68,6 +66,15 @@ class UnitLosses:
         sizes = np.bincount(unit_of, np.concatenate([fold.sizes for fold in folds]))
         return cls(units, sums, sizes, folds[0].is_root)
 
+    @property
+    def score(self) -> float:
+        return float(self.sums.sum() / self.sizes.sum()) ** (0.5 if self.is_root else 1)
+
+    def shared_with(self, other: "UnitLosses") -> "UnitLosses":
+        """Only the units on which the other method was tested too."""
+        kept = np.isin(self.units, other.units)
+        return UnitLosses(self.units[kept], self.sums[kept], self.sizes[kept], self.is_root)
+
     def effects(self, count: int) -> np.ndarray:
         """Each unit's effect on the score, by the jackknife; NaN for those below `count` it lacks.
 
@@ -87,14 +94,12 @@ def judge(
     margin: float,
     comparisons: int = 1,
     resolution: float = 0.0,
-    episode_gains: np.ndarray | None = None,
     unit_effects: Sequence[np.ndarray] = (),
 ) -> Verdict:
     """Judge paired gains, one for each repeat or fold.
 
     `comparisons` is how many methods face the baseline; the interval is widened for them
-    (Bonferroni). `resolution` is what one test row adds to a score. `episode_gains` adds the
-    uncertainty of episodes that all repeats share.
+    (Bonferroni). `resolution` is what one test row adds to a score.
 
     Where repeats are only seeds or folds on one set of rows, those rows are the sample.
     `unit_effects` then has their `effects` on the gain, as (rounds, units) for each task that the
@@ -113,8 +118,6 @@ def judge(
         for task in unit_effects:
             total[:, : task.shape[1]] += np.nan_to_num(task)
         parts.append(((total**2).sum(axis=1).mean(), units - 1))
-    if episode_gains is not None and len(episode_gains) > 1:
-        parts.append((np.var(episode_gains, ddof=1) / len(episode_gains), len(episode_gains) - 1))
     variance = sum(part for part, _ in parts)
     tail = (1 - CONFIDENCE) / comparisons
     half_width = 0.0

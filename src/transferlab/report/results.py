@@ -1,7 +1,7 @@
 """A study's scores, and what is computed from them for every kind of study."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from operator import itemgetter
@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from transferlab.evaluation.scores import DeclinedCase, Scores, SweepChoice, with_variant
-from transferlab.evaluation.verdicts import UnitLosses, Verdict, episode_half_width, judge, sign_of
+from transferlab.evaluation.verdicts import UnitLosses, Verdict, judge, normal_half_width, sign_of
 from transferlab.jobs import Context
 from transferlab.options import BASELINE, SOURCE_BASELINE
 from transferlab.studies.base import Summary
@@ -26,8 +26,6 @@ COUNTED_BUDGETS = {
 Case = tuple[str, float, str, str]
 """A task, a budget, a method and a metric."""
 _case = itemgetter("task", "budget", "method", "metric")
-EpisodeScores = Callable[[str, float, str], np.ndarray]
-"""(task, budget, method) -> scores (repeats, episodes)"""
 
 
 @dataclass(frozen=True)
@@ -52,9 +50,13 @@ class Results:
     budget_name: str
     margin: float
     declined: Sequence[DeclinedCase] = ()
-    episode_scores: EpisodeScores | None = None
     unit_losses: Mapping[Case, Sequence[UnitLosses]] = field(default_factory=dict)
     """For each seed and round, where the test rows are the sample and the repeats are not."""
+    shared_unit: str = ""
+    """Where both are samples, as training seeds and episodes are, what such a unit is called.
+
+    A gain is then about the mean of the repeats, and its verdict needs two of them.
+    """
     baselines: Mapping[str, str] = field(default_factory=dict)
     """What a method is set against, where that may be other than `target-only`."""
     task_metrics: Mapping[str, str] = field(default_factory=dict)
@@ -165,10 +167,13 @@ class Results:
         values = self._cells[task, budget, method]["value"]
         return float(values.std()) if values.nunique() > 1 else 0.0
 
-    def episode_half_width(self, task: str, budget: float, method: str) -> float:
-        if self.episode_scores is None:
+    def half_width(self, task: str, budget: float, method: str) -> float:
+        """Half the 95% interval of `mean` over the `shared_unit`; 0 if there is none."""
+        if not self.shared_unit:
             return 0.0
-        return episode_half_width(self.episode_scores(task, budget, method).mean(axis=0))
+        repeats = self.unit_losses[task, budget, method, self.metric_of(task)]
+        count = 1 + repeats[0].units.max()
+        return normal_half_width(np.mean([one.effects(count) for one in repeats], axis=0))
 
     def scored_methods(self, task: str, budget: float) -> list[str]:
         return [method for method in self.methods if (task, budget, method) in self._cells]
@@ -189,27 +194,19 @@ class Results:
         self, weights: Mapping[str, float], budget: float, method: str, other: str, among: int
     ) -> Verdict:
         """The same for a weighted sum over tasks, which is taken within each repeat."""
-        by_repeat, by_episode, by_unit, resolutions = [], [], [], []
+        by_repeat, by_unit, resolutions = [], [], []
         for task, weight in weights.items():
             cell, against = self._cells[task, budget, method], self._cells[task, budget, other]
-            gains = cell["value"] - against["value"]
-            if self.episode_scores:
-                ours, theirs = (self.episode_scores(task, budget, name) for name in (method, other))
-                shared = min(ours.shape[1], theirs.shape[1])
-                differences = ours[:, :shared] - theirs[:, :shared]
-                gains = pd.Series(differences.mean(axis=1))
-                by_episode.append(weight * pd.Series(differences.mean(axis=0)))
-            rows = cell["tested"].min()
-            own, others = (
-                self.unit_losses.get((task, budget, n, self.metric_of(task)))
-                for n in (method, other)
-            )
-            if own and others:
-                count, rows = 1 + max(r.units.max() for r in own), min(len(r.units) for r in own)
-                pairs = zip(own, others, strict=True)
-                by_unit.append(
-                    weight * np.array([a.effects(count) - b.effects(count) for a, b in pairs])
-                )
+            gains, rows = cell["value"] - against["value"], cell["tested"].min()
+            if pairs := self._paired_losses(task, budget, method, other):
+                count = 1 + max(own.units.max() for own, _ in pairs)
+                effects = np.array([a.effects(count) - b.effects(count) for a, b in pairs])
+                rows = min(len(own.units) for own, _ in pairs)
+                if self.shared_unit:
+                    gains = pd.Series([own.score - others.score for own, others in pairs])
+                    effects, rows = effects.mean(axis=0, keepdims=True), pairs[0][0].sizes.sum()
+                if len(gains) > 1 or not self.shared_unit:
+                    by_unit.append(weight * effects)
             by_repeat.append(weight * gains)
             # A row moves a rate by 1/n, and a size of error by about 1/n of itself.
             unit = against["value"].mean() if self.metric_of(task).startswith(("rmse", "nm")) else 1
@@ -219,9 +216,17 @@ class Results:
             self.margin * sum(weights.values()),
             among,
             max(resolutions),
-            _shared_sum(by_episode) if by_episode else None,
             by_unit,
         )
+
+    def _paired_losses(
+        self, task: str, budget: float, method: str, other: str
+    ) -> list[tuple[UnitLosses, UnitLosses]]:
+        """For each seed and round, both methods' losses on the units that both were tested on."""
+        metric = self.metric_of(task)
+        own, others = (self.unit_losses.get((task, budget, n, metric)) for n in (method, other))
+        pairs = zip(own, others, strict=True) if own and others else ()
+        return [(a.shared_with(b), b.shared_with(a)) for a, b in pairs]
 
     @cached_property
     def comparisons(self) -> list[Comparison]:
@@ -291,5 +296,5 @@ def _by_round(every: Sequence[Scores]) -> dict[Case, list[UnitLosses]]:
 
 
 def _shared_sum(parts: Sequence[pd.Series]) -> np.ndarray:
-    """At the places that all of them have. With fewer episodes, an interval only gets wider."""
+    """For the repeats that all of them have."""
     return np.asarray(sum(parts[1:], parts[0]).dropna())

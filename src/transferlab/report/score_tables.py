@@ -36,15 +36,13 @@ class _Score:
     mean: float
     spread: float
     """Over repeats; 0 if there is only one."""
-    episode_half_width: float
-    """Half the interval over episodes; 0 if there are none."""
+    half_width: float
+    """Half the interval over the units that all repeats share, such as episodes; else 0."""
 
     def text(self, decimals: int) -> str:
         """A spread of exactly 0 is that of a method which has nothing random in it."""
-        shown = [
-            spread_text(part, decimals) for part in (self.episode_half_width, self.spread) if part
-        ]
-        if self.episode_half_width and self.spread:
+        shown = [spread_text(part, decimals) for part in (self.half_width, self.spread) if part]
+        if self.half_width and self.spread:
             return f"{self.mean:.{decimals}f} ± {shown[0]} ({shown[1]})"
         return " ± ".join([f"{self.mean:.{decimals}f}", *shown])
 
@@ -53,14 +51,12 @@ def _score_cells(results: Results, task: str, budget: float) -> tuple[dict[str, 
     """Each scored method's cell, and the methods to print in bold."""
     case = task, budget
     scores = {
-        m: _Score(
-            results.mean(*case, m), results.spread(*case, m), results.episode_half_width(*case, m)
-        )
+        m: _Score(results.mean(*case, m), results.spread(*case, m), results.half_width(*case, m))
         for m in results.scored_methods(*case)
     }
     decimals = decimals_for(
         (score.mean for score in scores.values()),
-        (score.episode_half_width or score.spread for score in scores.values()),
+        (score.half_width or score.spread for score in scores.values()),
     )
     cells = {method: score.text(decimals) for method, score in scores.items()}
     return cells, results.leaders(*case, decimals)
@@ -96,8 +92,8 @@ def _score_table(
 
 def _meaning(results: Results) -> str:
     spread = "standard deviation over repeats"
-    if results.episode_scores:
-        spread = "95% interval over episodes (standard deviation over seeds, where they differ)"
+    if unit := results.shared_unit:
+        spread = f"95% interval over {unit}s (standard deviation over seeds, where they differ)"
     sentences = [
         f"Mean ± {spread}; {'higher' if results.sign > 0 else 'lower'} is better.",
         "Bold: the best inductive method, and a transductive one that beats it."

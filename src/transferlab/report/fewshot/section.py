@@ -1,7 +1,6 @@
 """A `few-shot` study's part of the report."""
 
 from dataclasses import replace
-from functools import cache
 
 import numpy as np
 
@@ -24,17 +23,9 @@ SHOWN_EPISODES = 20
 
 
 def write_section(job: FewShotSummary, context: Context) -> None:
-    @cache
-    def kept(method: str) -> list[dict[str, np.ndarray]]:
-        seeds = [context.folders[one] for one in job.evaluations if one.method.name == method]
-        return [read_arrays(seed / EPISODES_FILE) for seed in seeds]
-
-    def episode_scores(task: str, shots: float, method: str) -> np.ndarray:
-        return np.array([seed[f"accuracy.{task}.{shots:g}"] for seed in kept(method)])
-
     results = Results.of(job, context, [task.name for task in job.tasks], "accuracy", "shots")
     backbones = {solved.method.name: backbone_of(solved) for solved in job.first_seed}
-    results = replace(results, episode_scores=episode_scores, backbones=backbones)
+    results = replace(results, shared_unit="episode", backbones=backbones)
     section = Section(context.output, job.name, results, protocol(job, context), "Pretraining")
     section.findings += [
         f"{method.name} is marked transductive though it does not declare so: its answers change "

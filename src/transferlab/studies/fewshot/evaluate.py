@@ -11,6 +11,7 @@ from transferlab.datasets.targets.classes import ClassTarget
 from transferlab.evaluation.episodes import EpisodeList
 from transferlab.evaluation.loop import Evaluation
 from transferlab.evaluation.scores import Scores, ValidationCurve
+from transferlab.evaluation.verdicts import UnitLosses
 from transferlab.jobs import Context
 from transferlab.methods.fewshot.episode import Episodes
 from transferlab.methods.fewshot.options import ClassifierOptions
@@ -55,7 +56,8 @@ class SolveEpisodes(Evaluation):
                 right = found == stored.answers
                 scores.add(task, shots, self.seed, "accuracy", right.mean(), right.size)
                 self._keep(scores, task, examples, stored, found)
-                kept[f"accuracy.{task}.{shots}"] = right.mean(axis=1)
+                losses = UnitLosses.of(right.ravel(), np.indices(right.shape)[0].ravel())
+                scores.unit_losses.append((task, shots, "accuracy", 0, losses))
         write_arrays(context.output / EPISODES_FILE, **kept)
         return scores
 
