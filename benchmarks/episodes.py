@@ -3,7 +3,8 @@
     pip install --no-deps easyfsl==1.5.0
     python benchmarks/episodes.py [EMBEDDINGS.npy]
 
-EMBEDDINGS is a features job's `omniglot-evaluation.npy`; without it, made-up clusters are used.
+EMBEDDINGS is a features job's array for `omniglot-evaluation`, of 13,180 rows. Without it,
+made-up clusters are used.
 
 easyfsl is adapted in two ways. torchvision, which it imports but does not use here, is replaced by
 an empty stand-in. Its sampler fails on torch 2.13, so its DataLoader is given our stored episodes;
@@ -20,7 +21,7 @@ import torch
 from torch.utils.data import DataLoader
 
 from transferlab.datasets.image_set import ImageSet
-from transferlab.evaluation.episodes import draw_episodes
+from transferlab.evaluation.episodes import EpisodeSplitter
 from transferlab.methods.fewshot.classifiers import finetune, prototypes
 from transferlab.methods.fewshot.episode import Episodes, unit
 from transferlab.methods.fewshot.solving import solve
@@ -75,10 +76,8 @@ def main(shots):
         embeddings = torch.from_numpy(np.load(sys.argv[1]))
     else:
         embeddings = unit(torch.randn(659, 128)[labels] + torch.randn(len(labels), 128))
-    images = ImageSet(np.empty(0), labels, np.arange(659).astype(str))
-    drawn = draw_episodes(
-        images, WAYS, shots + QUERIES, 0, EPISODES, False, np.random.default_rng(0)
-    )
+    dataset = ImageSet.of(np.zeros((len(labels), 1, 1), np.uint8), labels)
+    (drawn,) = EpisodeSplitter("benchmark", WAYS, [shots + QUERIES], 0, EPISODES).splits(dataset, 0)
     rows = torch.from_numpy(drawn.support)
     support_labels = torch.arange(WAYS).repeat_interleave(shots)
     support, queries = rows[..., :shots].flatten(1), rows[..., shots:].flatten(1)
@@ -100,7 +99,7 @@ def main(shots):
         print(
             f"{name:13}{seconds:7.3f} s, easyfsl {total:6.2f} s: {total / seconds:5.1f}× "
             f"({inside / seconds:.1f}× its classifier alone); logits differ by {difference:.0e}, "
-            f"and {same:.2%} of answers agree"
+            f"and {same:.2%} of predictions agree"
         )
         if difference > 2e-3:
             sys.exit("The logits do not agree.")

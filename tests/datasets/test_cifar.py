@@ -4,7 +4,7 @@ from PIL import Image
 
 from tests.support.archives import image_bytes, zip_bytes
 from transferlab.datasets.cifar_files import ARCHIVE, read_split
-from transferlab.datasets.labelled_set import sample_of_each_class
+from transferlab.datasets.class_examples import sample_of_each_class
 from transferlab.errors import TransferlabError
 
 
@@ -32,8 +32,8 @@ def test_a_repeat_counts_once_and_a_picture_in_two_classes_not_at_all(tmp_path):
     repeats = {"data/class00/again.png": picture(0, 0, 0), "data/class16/x.png": picture(1, 2, 0)}
     found = read(tmp_path, members() | repeats, 8)
     assert np.bincount(found.labels).tolist() == [3, 2, *[3] * 14]
-    assert found.images.shape[1:] == (8, 8, 3)
-    assert (found.images[:, 0, 0, 0] == found.labels).all()
+    assert found.table.pixels.values.shape[1:] == (8, 8, 3)
+    assert (found.table.pixels.values[:, 0, 0, 0] == found.labels).all()
 
 
 @pytest.mark.parametrize(
@@ -58,5 +58,5 @@ def test_a_sample_is_not_the_first_of_each_class_and_lies_within_a_larger_one():
 
 def test_the_real_validation_classes_lack_the_otter_that_is_also_a_seal(real_files):
     found = read_split(real_files[ARCHIVE.name], "val", 32)
-    counts = dict(zip(found.class_names, np.bincount(found.labels), strict=True))
+    counts = dict(zip(found.target.class_names, np.bincount(found.labels), strict=True))
     assert counts["otter"] < counts["camel"]

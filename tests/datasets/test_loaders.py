@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from tests.support.archives import character_images, newsgroup_posts, tar_bytes, zip_bytes
+from transferlab.datasets.class_examples import class_groups
 from transferlab.datasets.domains import digits, mushroom, newsgroups, reuters, wine
 from transferlab.datasets.download import fetch
 from transferlab.datasets.image_sets import (
@@ -58,10 +59,12 @@ def test_omniglot_has_bright_ink_and_ignores_extras(tmp_path):
     members, archive = character_images("images_background", 0), omniglot_background.ARCHIVE
     plain = omniglot_background.load(written(tmp_path, archive, zip_bytes(members)), 28)
     files = written(tmp_path, archive, zip_bytes(with_extras(members)))
-    np.testing.assert_array_equal(omniglot_background.load(files, 28).images, plain.images)
-    assert plain.images.shape == (72, 28, 28)
-    assert np.median(plain.images) == 0
-    assert set(plain.class_groups) == {"Script00", "Script01"}
+    np.testing.assert_array_equal(
+        omniglot_background.load(files, 28).table.pixels.values, plain.table.pixels.values
+    )
+    assert plain.table.pixels.values.shape == (72, 28, 28)
+    assert np.median(plain.table.pixels.values) == 0
+    assert set(class_groups(plain)) == {"Script00", "Script01"}
 
 
 @pytest.mark.parametrize("content", [b"not an archive", zip_bytes({"readme.txt": b""})])
@@ -75,7 +78,7 @@ def test_the_data_that_installs_with_packages(tmp_path):
     assert np.bincount(pair.is_target).tolist() == [5000, 1797]
     assert np.bincount(mnist.load(packaged(mnist, tmp_path), 28).labels).tolist() == [500] * 10
     letters = glyphs.load(packaged(glyphs, tmp_path), 28)
-    names = set(letters.class_names)
+    names = set(letters.target.class_names)
     assert len(names) > 200
     assert "latin/latin capital letter a" in names
     assert not names & {"greek/greek capital letter alpha", "cyrillic/cyrillic capital letter ze"}
@@ -91,8 +94,8 @@ def test_real_omniglot(real_files):
     evaluation = omniglot_evaluation.load(real_files, 8)
     assert np.bincount(background.labels).tolist() == [20] * 964
     assert np.bincount(evaluation.labels).tolist() == [20] * 659
-    assert not set(background.class_groups) & set(evaluation.class_groups)
-    assert lake_runs.load(real_files, 8).trials.shape == (20, 20, 2)
+    assert not set(class_groups(background)) & set(class_groups(evaluation))
+    assert lake_runs.load(real_files, 8).fixed_rows["trials"].shape == (20, 20, 2)
 
 
 def test_reuters_keeps_each_sub_category_in_one_domain(tmp_path):

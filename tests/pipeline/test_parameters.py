@@ -136,6 +136,7 @@ def test_a_key_leaves_out_the_code_that_its_job_does_not_run(tmp_path):
     for title, unused in {
         "digits/fit/mnist-to-digits.pooled.seed0": "methods.boosting.rounds",
         "digits/data/mnist-to-digits": "report.section",
+        "glyphs/data/glyphs.28": "datasets.user_files.tables",
         "glyphs/finetune/target-only.seed0": "studies.fewshot.pretrain",
         "patterns/train/target-only.3.seed0": "features.gabor",
     }.items():

@@ -10,7 +10,6 @@ from PIL import Image
 
 import transferlab
 from tests.support.backbones import VISION, pretrained, save_image_model, save_text_model
-from transferlab.datasets.image_set import ImageSet
 from transferlab.errors import TransferlabError
 from transferlab.evaluation.kept_predictions import PREDICTIONS_FILE, read_blocks
 from transferlab.parts import read_value
@@ -61,6 +60,10 @@ def scores(done, method):
     return read_value(done[f"finetune/{method}.seed0"], {})
 
 
+def pixels_in(job):
+    return read_value(job, {}).table.pixels.values
+
+
 def accuracy(done, method):
     return scores(done, method).rows[0]["value"]
 
@@ -92,7 +95,7 @@ def make_grey(folder):
 
 
 def encoder_of(done):
-    encoder = read_json(done["pretrain/prototypical.seed0"] / "encoder.json")
+    encoder = read_value(done["pretrain/prototypical.seed0"], {})[0].arguments
     return encoder["channels"], encoder["photos"]
 
 
@@ -137,7 +140,7 @@ def test_every_set_is_normalised_but_for_a_classifier_that_wants_it_as_drawn(fol
     ]
     assert sorted(sets) == ["105", "105-normalised", "8-normalised", "8-normalised"]
     done = run(folder, normalise=True)
-    image = ImageSet.read(next(done[name] for name in done if name.startswith("data/"))).images[0]
+    image = pixels_in(next(done[name] for name in done if name.startswith("data/")))[0]
     assert image[3:5, 3:5].min() > 200 > 60 > image[0].max()
     with pytest.raises(TransferlabError, match="normalise: it is for grey images"):
         plan(folder, normalise=True, colour=True)
@@ -155,7 +158,7 @@ def test_maml_and_anil_are_tested_with_the_inner_loop_that_they_were_trained_for
     study["classifiers"] = {"adapt": {"inner_steps": 4}}
     study["methods"] = ["target-only", "maml+adapt", "anil+adapt-head"]
     summary = FewShotStudy(**STUDY | study).plan("s", folder)
-    used = [solver.classifier.options for solver in summary.solvers[1:]]
+    used = [job.method.options for job in summary.evaluations[1:]]
     assert [(options.inner_steps, options.head_rate) for options in used] == [(4, 4), (2, 4)]
     done = run(folder, colour=True, **study)
     assert min(accuracy(done, method) for method in study["methods"]) > 0.6
@@ -180,11 +183,46 @@ def test_a_data_set_is_sampled_alike_for_the_backbone_and_for_the_episodes(folde
     (folder / "datasets/squares.py").write_text(SQUARES)
     study = {"tasks": {"t": {"images": "squares", "ways": 2, "per_class": 4}}, "colour": True}
     done = run(folder, encoders=BACKBONE, methods=["target-only", "tiny+nearest"], **study)
-    small = ImageSet.read(done["data/squares.4-a-class.8"])
-    assert small.images.shape == (16, 8, 8, 3)
-    whole = [Image.new("L", (20, 20), int(level)) for level in small.images[:, 0, 0, 0]]
-    found = read_value(done["features/tiny.backbone.squares.4-a-class.originals.1"], {})[0]
+    small = pixels_in(done["data/squares.4-a-class.8"])
+    assert small.shape == (16, 8, 8, 3)
+    whole = [Image.new("L", (20, 20), int(level)) for level in small[:, 0, 0, 0]]
+    found = read_value(done["features/tiny.backbone.squares.4-a-class.raw.1"], {})[0]
     np.testing.assert_allclose(found, pretrained(folder / "tiny").embed(whole), atol=1e-5)
+
+
+def test_a_data_set_whose_order_depends_on_the_size_is_refused(folder):
+    (folder / "datasets").mkdir()
+    (folder / "datasets/squares.py").write_text(SQUARES.replace("number // 6", "number * size % 3"))
+    with pytest.raises(TransferlabError, match="the same images in the same order at any size"):
+        run(
+            folder,
+            tasks={"t": {"images": "squares", "ways": 2}},
+            methods=["target-only", "hausdorff"],
+        )
+
+
+def test_a_further_seed_keeps_the_first_seed_s_predictions_with_their_files(folder):
+    shutil.copy(folder / "data/novel/novel 0/0.png", folder / "data/novel/novel 1/copy.png")
+    run(folder, report=True, seeds=[3, 5])
+    publish_study(folder, make_plan(folder), "s")
+    kept = transferlab.results(folder, "s").predictions("target-only").set_index("repeat")
+    assert kept.loc[3].values.tolist() == kept.loc[5].values.tolist()
+    files = {path.relative_to(folder).as_posix() for path in folder.glob("data/novel/*/?.png")}
+    assert set(kept.place) == files
+    assert (kept.place.str.split("/").str[2] == kept.label).all()
+
+
+def test_logits_that_are_nan_lose_a_sweep_and_else_stop_the_job(folder):
+    (folder / "methods").mkdir()
+    (folder / "methods/centred.py").write_text(CENTRED)
+    study = TRAINED | {"methods": ["target-only", "prototypical+centred"], "validation": VALIDATION}
+    done = run(
+        folder, **study | {"classifiers": {"centred": {"centre": {"sweep": ["nan", "support"]}}}}
+    )
+    (choice,) = scores(done, "prototypical+centred").choices
+    assert (choice["scores"][0], choice["chosen"]) == (None, 1)
+    with pytest.raises(TransferlabError, match="the logits on task novel are NaN"):
+        run(folder, **study | {"classifiers": {"centred": {"centre": "nan"}}})
 
 
 def test_texts_are_solved_with_a_sentence_model_and_each_prediction_is_kept(folder):
@@ -298,6 +336,7 @@ def classify(episodes, options):
     centre = {
         "support": support.mean(dim=1, keepdim=True),
         "noise": 0.01 * torch.randn_like(support[:, :1]),
+        "nan": torch.nan,
         "queries": queries.mean(dim=1, keepdim=True),
         "everything": episodes.embeddings.mean(dim=0),
     }[options.centre]

@@ -8,6 +8,7 @@ import numpy as np
 from PIL import Image
 
 from transferlab.datasets.archives import read_zip
+from transferlab.datasets.dataset import Dataset
 from transferlab.datasets.files import Download
 from transferlab.datasets.image_set import ImageSet
 from transferlab.errors import TransferlabError
@@ -19,7 +20,7 @@ OWN_SIDE = 32
 CLASSES = {"train": 64, "val": 16, "test": 20}
 
 
-def read_split(path: Path, split: str, size: int) -> ImageSet:
+def read_split(path: Path, split: str, size: int) -> Dataset:
     """A repeated picture is used once, and not at all if it stands in two classes."""
     lists = read_zip(path, rf"splits/bertinetto/({split})\.txt")
     wanted = set(lists[split,].decode().split())

@@ -7,6 +7,7 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from transferlab.datasets.archives import read_zip
+from transferlab.datasets.dataset import Dataset
 from transferlab.datasets.image_set import ImageSet
 
 ADDRESS = "https://raw.githubusercontent.com/brendenlake/omniglot/master/python"
@@ -17,7 +18,7 @@ def decode(content: bytes, size: int) -> np.ndarray:
     return np.asarray(image.resize((size, size), Image.Resampling.LANCZOS))
 
 
-def read_alphabets(path: Path, size: int) -> ImageSet:
+def read_alphabets(path: Path, size: int) -> Dataset:
     members = read_zip(path, r"([^/]+)/(character\d+)/([^/]+)\.png")
     images = np.stack([decode(content, size) for content in members.values()])
     return ImageSet.of(images, [f"{alphabet}/{character}" for alphabet, character, _ in members])

@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from transferlab.datasets.cifar_files import ARCHIVE, OWN_SIDE, read_split
-from transferlab.datasets.image_set import ImageSet
+from transferlab.datasets.dataset import Dataset
 
 FILES = (ARCHIVE,)
 SIDE = OWN_SIDE
 MAY_BE_SHOWN = False  # no licence is stated
 
 
-def load(files: Mapping[str, Path], size: int) -> ImageSet:
+def load(files: Mapping[str, Path], size: int) -> Dataset:
     return read_split(files[ARCHIVE.name], "test", size)

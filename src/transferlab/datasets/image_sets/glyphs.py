@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
+from transferlab.datasets.dataset import Dataset
 from transferlab.datasets.files import Packaged
 from transferlab.datasets.image_set import ImageSet
 
@@ -33,7 +34,7 @@ LOOK_ALIKE_COSINE = 0.9
 _UNASSIGNED = "\u0378"
 
 
-def load(files: Mapping[str, Path], size: int) -> ImageSet:
+def load(files: Mapping[str, Path], size: int) -> Dataset:
     fonts = [ImageFont.truetype(files[file.name], 48) for file in FILES]
     missing = [_draw(font, _UNASSIGNED, JUDGED_AT) for font in fonts]
     # Starting from the digits drops the letters that resemble one, such as O and the Cyrillic Ze.

@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from transferlab.datasets.archives import read_zip
+from transferlab.datasets.dataset import Dataset
 from transferlab.datasets.files import Download
-from transferlab.datasets.image_set import ImageSet
+from transferlab.datasets.image_set import TRIALS, ImageSet
 from transferlab.datasets.omniglot_files import ADDRESS, decode
 
 ARCHIVE = Download(
@@ -20,16 +22,15 @@ FILES = (ARCHIVE,)
 SIDE = 105
 
 
-def load(files: Mapping[str, Path], size: int) -> ImageSet:
+def load(files: Mapping[str, Path], size: int) -> Dataset:
     pictures = read_zip(files[ARCHIVE.name], r"(run\d+)/(training|test)/(\w+)\.png")
-    answers = read_zip(files[ARCHIVE.name], r"(run\d+)/class_labels\.txt")
+    runs = read_zip(files[ARCHIVE.name], r"(run\d+)/class_labels\.txt")
     images, classes = [], []
-    for (run,), text in answers.items():
+    for (run,), text in runs.items():
         pairs = re.findall(r"test/(\w+)\.png\s+\S*training/(\w+)\.png", text.decode())
         for query, support in sorted(pairs, key=lambda pair: pair[1]):
             images.append(decode(pictures[run, "training", support], size))
             images.append(decode(pictures[run, "test", query], size))
             classes += [f"{run}/{support}"] * 2
-    class_names, labels = np.unique(classes, return_inverse=True)
-    trials = np.arange(len(images)).reshape(len(answers), -1, 2)
-    return ImageSet(np.stack(images), labels, class_names, trials)
+    trials = np.arange(len(images)).reshape(len(runs), -1, 2)
+    return replace(ImageSet.of(np.stack(images), classes), fixed_rows={TRIALS: trials})

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from transferlab.datasets.dataset import Dataset
 from transferlab.datasets.digit_files import MNIST, read_digits
 from transferlab.datasets.image_set import ImageSet
 
@@ -13,7 +14,7 @@ FILES = (MNIST,)
 SIDE = 28
 
 
-def load(files: Mapping[str, Path], size: int) -> ImageSet:
+def load(files: Mapping[str, Path], size: int) -> Dataset:
     images, labels = read_digits(files, MNIST)
     resized = [Image.fromarray(image).resize((size, size)) for image in images]
     return ImageSet.of(np.array(resized), [f"digits/{label}" for label in labels])

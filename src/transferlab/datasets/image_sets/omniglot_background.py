@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+from transferlab.datasets.dataset import Dataset
 from transferlab.datasets.files import Download
-from transferlab.datasets.image_set import ImageSet
 from transferlab.datasets.omniglot_files import ADDRESS, read_alphabets
 
 ARCHIVE = Download(
@@ -16,5 +16,5 @@ FILES = (ARCHIVE,)
 SIDE = 105
 
 
-def load(files: Mapping[str, Path], size: int) -> ImageSet:
+def load(files: Mapping[str, Path], size: int) -> Dataset:
     return read_alphabets(files[ARCHIVE.name], size)

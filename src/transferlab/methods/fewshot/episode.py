@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
+
+import numpy as np
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -40,6 +42,19 @@ class Episodes:
     """A learned similarity, if the encoder has one: −Σ weight × |difference| of unit embeddings."""
     base: Tensor | None = None
     """(examples, dimensions) of the classes in `pretrain_on`, if `base_examples` asks for them."""
+
+    def with_rows(self, support: np.ndarray, queries: np.ndarray) -> Episodes:
+        """Other episodes on the same examples: (episodes, ways, shots) and (episodes, queries)."""
+        import torch
+
+        device, (_, ways, shots) = self.embeddings.device, support.shape
+        return replace(
+            self,
+            support_rows=torch.from_numpy(support).flatten(1).to(device, torch.long),
+            support_labels=torch.arange(ways, device=device).repeat_interleave(shots),
+            query_rows=torch.from_numpy(queries).to(device, torch.long),
+            ways=ways,
+        )
 
     def support(self) -> Tensor:
         """(episodes, support images, dimensions)"""

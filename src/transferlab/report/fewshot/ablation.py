@@ -1,6 +1,6 @@
 """What each of fine-tuning's three tricks adds, against fine-tuning with none."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import groupby
 from textwrap import fill
 
@@ -32,22 +32,22 @@ def _tricks(options: finetune.Options) -> str:
     return " + ".join(name for name, on in used.items() if on)
 
 
-def _all_else(job: SolveEpisodes) -> set[tuple[object, ...]]:
+def _other_settings(job: SolveEpisodes) -> set[tuple[object, ...]]:
     """Its encoders and its other options. A sweep of the entropy's weight alone adds nothing."""
     return {
-        (one.network, one.backbone, one.classifier.options.model_dump_json(exclude=SWITCHES))
-        for one in job.solvers
+        (one.network, one.backbone, setting.options.model_dump_json(exclude=SWITCHES))
+        for one, setting in zip(job.sets, job.method.settings, strict=True)
     }
 
 
-def add_ablation(section: Section, results: Results, evaluations: Sequence[SolveEpisodes]) -> None:
+def add_ablation(section: Section, results: Results, evaluations: Iterable[SolveEpisodes]) -> None:
     """Methods belong to it if they differ from the one with no trick in the tricks alone."""
     tricks, rest = {}, {}
     for job in evaluations:
-        every = [solver.classifier.options for solver in job.solvers]
+        every = [setting.options for setting in job.method.settings]
         used = {_tricks(options) for options in every if isinstance(options, finetune.Options)}
         if len(used) == 1:
-            tricks[job.method.name], rest[job.method.name] = used.pop(), _all_else(job)
+            tricks[job.method.name], rest[job.method.name] = used.pop(), _other_settings(job)
     plain = next((name for name in tricks if not tricks[name]), None)
     variants = [name for name in tricks if plain and tricks[name] and rest[name] == rest[plain]]
     if not plain or not variants:

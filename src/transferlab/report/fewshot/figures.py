@@ -6,10 +6,10 @@ import numpy as np
 from matplotlib.figure import Figure
 from sklearn.manifold import TSNE
 
-from transferlab.datasets.image_set import ImageSet
-from transferlab.datasets.labelled_set import LabelledSet
+from transferlab.datasets.class_examples import class_members, class_names
+from transferlab.datasets.dataset import Dataset
 from transferlab.datasets.sampling import generator
-from transferlab.evaluation.episodes import EpisodeList, draw_episodes
+from transferlab.evaluation.episodes import EpisodeSplit, EpisodeSplitter
 from transferlab.report.style import (
     COLOURS,
     MARKERS,
@@ -23,11 +23,10 @@ from transferlab.report.style import (
 SWEEP_EPISODES = 200
 
 
-def ways_and_shots(
-    examples: LabelledSet, embeddings: Mapping[str, np.ndarray], ways: int
-) -> Figure:
+def ways_and_shots(dataset: Dataset, embeddings: Mapping[str, np.ndarray], ways: int) -> Figure:
     """Cosine prototypes on each encoder: over ways at one shot, and over shots at `ways`."""
-    classes, fewest = len(examples.class_names), np.bincount(examples.labels).min()
+    members = class_members(dataset)
+    classes, fewest = len(members), min(map(len, members.values()))
     sweeps = {
         "ways, at 1 shot": {w: (w, 1) for w in (2, 5, 10, 20, 50, 100) if w <= classes},
         f"shots, at {ways} ways": {s: (ways, s) for s in (1, 2, 3, 5, 10) if s < fewest},
@@ -35,11 +34,13 @@ def ways_and_shots(
     figure, every = panels(2, 3.6)
     for axes, (label, sizes) in zip(every, sweeps.items(), strict=True):
         drawn = [
-            draw_episodes(examples, *size, 1, SWEEP_EPISODES, False, generator("sweep", *size))
-            for size in sizes.values()
+            EpisodeSplitter("", k, [n], 1, SWEEP_EPISODES).draw(
+                dataset, n, generator("sweep", k, n)
+            )
+            for k, n in sizes.values()
         ]
         for encoder, vectors in embeddings.items():
-            scores = [_prototype_accuracy(vectors, episodes) for episodes in drawn]
+            scores = [_prototype_accuracy(dataset, vectors, episodes) for episodes in drawn]
             axes.plot(list(sizes), scores, label=encoder, **method_style(encoder))
         axes.set(xlabel=label, ylabel="accuracy", xscale="log")
         axes.set_xticks(list(sizes), list(map(str, sizes)))
@@ -48,11 +49,11 @@ def ways_and_shots(
     return figure
 
 
-def _prototype_accuracy(vectors: np.ndarray, episodes: EpisodeList) -> float:
+def _prototype_accuracy(dataset: Dataset, vectors: np.ndarray, episodes: EpisodeSplit) -> float:
     prototypes = vectors[episodes.support].sum(axis=2)
     prototypes /= np.linalg.norm(prototypes, axis=-1, keepdims=True)
     found = (vectors[episodes.queries] @ prototypes.swapaxes(1, 2)).argmax(axis=-1)
-    return float((found == episodes.answers).mean())
+    return float((found.ravel() == episodes.test_labels(dataset)).mean())
 
 
 def training_curves(losses: Mapping[str, list[np.ndarray]]) -> Figure:
@@ -68,14 +69,16 @@ def training_curves(losses: Mapping[str, list[np.ndarray]]) -> Figure:
     return figure
 
 
-def episode(images: ImageSet, stored: EpisodeList, predictions: np.ndarray) -> Figure:
+def episode(dataset: Dataset, stored: EpisodeSplit, predictions: np.ndarray) -> Figure:
     """Of the episodes that `predictions` covers, the one with the most mistakes."""
-    wrong = predictions != stored.answers[: len(predictions)]
-    index, side = int(wrong.sum(axis=1).argmax()), images.images.shape[1]
-    order = np.argsort(stored.answers[index], kind="stable").reshape(stored.support.shape[1], -1).T
+    images, labels = dataset.table.pixels.values, stored.test_labels(dataset)
+    labels = labels.reshape(stored.queries.shape)[: len(predictions)]
+    wrong = predictions != labels
+    index, side = int(wrong.sum(axis=1).argmax()), images.shape[1]
+    order = np.argsort(labels[index], kind="stable").reshape(stored.ways, -1).T
     grid = np.vstack([stored.support[index, :, 0], stored.queries[index][order]])
     figure, (axes,) = panels(1, 0.6 + 0.4 * len(grid), width=12)
-    axes.imshow(np.vstack([np.hstack(row) for row in images.images[grid]]), cmap="gray_r")
+    axes.imshow(np.vstack([np.hstack(row) for row in images[grid]]), cmap="gray_r")
     axes.axhline(side - 0.5, color="black", linewidth=1)
     for row, column in np.argwhere(wrong[index][order]):
         left, top = column * side, (row + 1) * side
@@ -92,12 +95,12 @@ def episode(images: ImageSet, stored: EpisodeList, predictions: np.ndarray) -> F
 
 
 def embedding_map(
-    examples: LabelledSet, vectors: np.ndarray, classes: int = 12, each: int = 20
+    dataset: Dataset, vectors: np.ndarray, classes: int = 12, each: int = 20
 ) -> Figure:
-    members = [
-        np.flatnonzero(examples.labels == label)[:each]
-        for label in np.unique(examples.labels)[:classes]
-    ]
+    """A t-SNE map of the first examples of the first classes."""
+    every = class_members(dataset)
+    names = class_names(dataset)[list(every)]
+    members = [rows[:each] for rows in every.values()][:classes]
     chosen = vectors[np.concatenate(members)]
     mapper = TSNE(perplexity=min(20, (len(chosen) - 1) / 3), max_iter=400, random_state=0)
     places = np.split(mapper.fit_transform(chosen), np.cumsum(list(map(len, members)))[:-1])
@@ -106,7 +109,7 @@ def embedding_map(
         style = Style(
             color=COLOURS[label % len(COLOURS)], marker=MARKERS[label % len(MARKERS)], markersize=4
         )
-        axes.plot(*points.T, linestyle="", label=examples.class_names[label], **style)
+        axes.plot(*points.T, linestyle="", label=names[label], **style)
     axes.set(xticks=[], yticks=[])
     legend_below(figure)
     return figure

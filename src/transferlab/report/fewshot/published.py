@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import product
 
 from transferlab.report.published import Published
-from transferlab.studies.fewshot.draw import DrawEpisodes
+from transferlab.studies.fewshot.data_plan import DrawnTask
 
 _PROTOTYPICAL = {(5, 1): 0.988, (5, 5): 0.997, (20, 1): 0.960, (20, 5): 0.989}
 _VINYALS = (
@@ -43,9 +43,9 @@ _CIFAR_FS = [
 ]
 
 
-def published(tasks: Iterable[DrawEpisodes]) -> Iterator[Published]:
+def published(tasks: Iterable[DrawnTask]) -> Iterator[Published]:
     for drawn in tasks:
-        task = drawn.task
+        task = drawn.given
         if task.images == "lake-runs" and task.ways is None:
             yield from (Published(drawn.name, 1, *figure) for figure in _TRIALS)
         elif task.images == "cifar-fs-test" and task.ways == 5:

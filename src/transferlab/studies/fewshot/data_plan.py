@@ -2,38 +2,43 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass
 from pathlib import Path
 from zlib import crc32
 
-from transferlab.datasets.dataset import Dataset
+from transferlab.datasets.class_examples import ClassExamples, ClassSubset, PixelFormat
 from transferlab.datasets.files import Local
+from transferlab.datasets.reading import DatasetModule, ReadDataset
+from transferlab.datasets.user_files.loaders import TableOptions, UserFiles
 from transferlab.errors import ParameterError
-from transferlab.jobs import Job
+from transferlab.evaluation.episodes import DrawEpisodes, EpisodeSplitter
 from transferlab.model.catalog import resolve_dataset
-from transferlab.studies.fewshot.draw import Classes, DrawEpisodes
-from transferlab.studies.fewshot.originals import StoreOriginals
-from transferlab.studies.fewshot.prepare import ReadExamples, ReadImages, ReadImageSet
-from transferlab.studies.fewshot.sets import Examples, FewShotTask
-from transferlab.studies.fewshot.settings import FewShotSettings
-from transferlab.studies.fewshot.user_images import ListImageFolder, ReadImageFolder
-from transferlab.studies.fewshot.user_texts import ReadTexts
+from transferlab.studies.fewshot.settings import ExampleSet, FewShotSettings, FewShotTask
 
-# For a backbone, from a data set that does not declare the `SIDE` of its images.
-USUAL_SIDE = 224
+
+@dataclass(frozen=True)
+class DrawnTask:
+    given: FewShotTask
+    classes: ClassSubset
+    episodes: DrawEpisodes
+
+    @property
+    def name(self) -> str:
+        return self.episodes.name
 
 
 class DataJobs:
     def __init__(self, study: FewShotSettings, path: str, folder: Path) -> None:
         self._study, self._path, self._folder = study, path, folder
-        self._sets: dict[str, ReadExamples] = {}
-        self._originals: dict[str, Job[Dataset]] = {}
+        self._sets: dict[str, ReadDataset] = {}
         self.are_texts = self._require_one_kind()
         if study.hold_out and not study.pretrain_on:
             raise ParameterError(f"{path}.hold_out", "it names groups of `pretrain_on`")
         if study.normalise and (study.colour or self.are_texts):
             raise ParameterError(f"{path}.normalise", "it is for grey images of characters")
-        self.source = self.training_classes() if study.pretrain_on else None
+        self.source = None
+        if study.pretrain_on:
+            self.source = ClassSubset(self.read(study.pretrain_on), study.hold_out)
         trained = [("the pretraining set", self.source)] if self.source else []
         self.tasks = {
             name: self._draw(name, task, trained, study.shots, study.episodes)
@@ -49,67 +54,46 @@ class DataJobs:
     @property
     def checks(self) -> list[DrawEpisodes]:
         """What must pass before anything is trained or embedded."""
-        return [*self.tasks.values(), *filter(None, [self.validation])]
-
-    def training_classes(self, per_class: int | None = None) -> Classes:
-        source = self._study.pretrain_on
-        assert source
-        most = min(filter(None, [source.per_class, per_class]), default=None)
-        data = self.read(source.model_copy(update={"per_class": most}))
-        return Classes(data, self._study.hold_out)
+        return [task.episodes for task in (*self.tasks.values(), self.validation) if task]
 
     def read(
-        self, given: Examples, size: int | None = None, as_drawn: bool = False
-    ) -> ReadExamples:
-        study = self._study
-        job = self._reader(given, size or study.image_size)
-        if isinstance(job, ReadImages) and study.normalise and not as_drawn:
-            job = replace(job, name=f"{job.name}-normalised", normalise=True)
-        return self._sets.setdefault(job.name, job)
-
-    def originals(self, data: ReadExamples) -> tuple[Job[Dataset] | None, list[Local]]:
-        """The job that has a set's images for a backbone, and any folder that they stay in."""
-        if not isinstance(data, ReadImageSet | ReadImageFolder):
-            return None, []
-        name, files = f"{data.name.rpartition('.')[0]}.originals", []
-        if isinstance(data, ReadImageFolder):
-            job: Job[Dataset] = ListImageFolder(
-                name=name, folder=data.folder, per_class=data.per_class
-            )
-            files = [data.folder]
-        else:
-            side = getattr(data.dataset.code, "SIDE", USUAL_SIDE)
-            job = StoreOriginals(
-                name=name, dataset=data.dataset, side=side, per_class=data.per_class
-            )
-        return self._originals.setdefault(name, job), files
-
-    def _reader(self, given: Examples, size: int) -> ReadExamples:
-        most, colour = given.per_class, False if self._study.normalise else self._study.colour
-        sample, path = f".{most}-a-class" if most else "", Path(given.name).as_posix()
+        self, given: ExampleSet, size: int | None = None, as_drawn: bool = False
+    ) -> ReadDataset:
+        """With images as pixels, by default in the study's size and with its `normalise`."""
         if given.texts:
-            return ReadTexts(
-                name=_title(path, given.label, given.ignore, given.encoding) + sample,
-                per_class=most,
-                file=Local(path),
-                label=given.label,
-                ignore=given.ignore,
-                encoding=given.encoding,
-            )
-        if "/" in given.name or given.name.startswith("."):
-            name = f"{_title(path)}{sample}.{size}"
-            return ReadImageFolder(
-                name=name, per_class=most, size=size, colour=colour, folder=Local(path)
-            )
-        place = next(key for key, other in self._named().items() if other.name == given.name)
-        dataset = resolve_dataset(given.name, "image_sets", f"{self._path}.{place}", self._folder)
-        name = f"{given.name}{sample}.{size}"
-        return ReadImageSet(name=name, per_class=most, size=size, colour=colour, dataset=dataset)
+            return self.read_raw(given)
+        study, side = self._study, size or self._study.image_size
+        normalised = study.normalise and not as_drawn
+        pixels = PixelFormat(side, False if study.normalise else study.colour, normalised)
+        return self._job(given, f".{side}" + "-normalised" * normalised, pixels)
 
-    def _named(self) -> dict[str, Examples]:
-        """By the keys that name them."""
+    def read_raw(self, given: ExampleSet) -> ReadDataset:
+        """As a backbone takes them: texts, or images in their own size and colours."""
+        return self._job(given, "" if given.texts else ".raw", None)
+
+    def _job(self, given: ExampleSet, ending: str, pixels: PixelFormat | None) -> ReadDataset:
+        title, source = self._loader(given)
+        name = title + (f".{given.per_class}-a-class" if given.per_class else "") + ending
+        job = ReadDataset(name=name, loader=ClassExamples(source, given.per_class, pixels))
+        return self._sets.setdefault(name, job)
+
+    def _loader(self, given: ExampleSet) -> tuple[str, DatasetModule | UserFiles]:
+        """With the start of its jobs' names."""
+        path = Path(given.name).as_posix()
+        if given.texts:
+            options = given.model_dump(include={"label", "ignore", "encoding"})
+            layout = TableOptions(task="classification", **options)
+            return _title(path, *options.values()), UserFiles(Local(path), layout=layout)
+        if "/" in given.name or given.name.startswith("."):
+            return _title(path), UserFiles(Local(path))
+        key = next(key for key, other in self._named().items() if other.name == given.name)
+        place = f"{self._path}.{key}"
+        return given.name, resolve_dataset(given.name, "image_sets", place, self._folder)
+
+    def _named(self) -> dict[str, ExampleSet]:
+        """Every set, by the key that names it in params.yaml."""
         study = self._study
-        every: dict[str, Examples | None] = {"pretrain_on": study.pretrain_on}
+        every: dict[str, ExampleSet | None] = {"pretrain_on": study.pretrain_on}
         every |= {f"tasks.{name}.images": task for name, task in study.tasks.items()}
         every["validation.images"] = study.validation
         return {key: given for key, given in every.items() if given}
@@ -126,21 +110,18 @@ class DataJobs:
         self,
         name: str,
         task: FewShotTask,
-        apart_from: Sequence[tuple[str, Classes]],
+        apart_from: Sequence[tuple[str, ClassSubset]],
         shots: Sequence[int],
         episodes: int,
-    ) -> DrawEpisodes:
+    ) -> DrawnTask:
         study, source = self._study, self._study.pretrain_on
         held_out = study.hold_out if source and Path(task.name) == Path(source.name) else []
-        return DrawEpisodes(
-            name=name,
-            task=task,
-            classes=Classes(self.read(task), held_out, bool(held_out)),
-            apart_from=apart_from,
-            shots=sorted(set(shots)),
-            queries=study.queries,
-            episodes=episodes,
+        classes = ClassSubset(self.read(task), held_out, bool(held_out))
+        splitter = EpisodeSplitter(
+            name, task.ways, sorted(set(shots)), study.queries, episodes, task.within_group
         )
+        job = DrawEpisodes(name=name, splitter=splitter, classes=classes, apart_from=apart_from)
+        return DrawnTask(task, classes, job)
 
 
 def _title(path: str, *settings: object) -> str:

@@ -4,23 +4,25 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from transferlab.datasets.reading import ReadDataset
 from transferlab.errors import ParameterError, unknown
-from transferlab.features.embedding import Embedding, EmbedPart, FetchBackbone
+from transferlab.features.blocks import VectorSource
+from transferlab.features.embedding import Embedding, FetchBackbone
 from transferlab.methods.fewshot.options import EncoderOptions
 from transferlab.model.catalog import MethodEntry, packaged_methods, resolve_methods
 from transferlab.model.method import Method
 from transferlab.model.sweeps import MOST_SETTINGS
 from transferlab.options import MethodOptions
 from transferlab.studies.fewshot.data_plan import DataJobs
-from transferlab.studies.fewshot.embed import Embed, NetworkVectors
-from transferlab.studies.fewshot.prepare import ReadExamples, ReadImages
-from transferlab.studies.fewshot.pretrain import Pretrain
-from transferlab.studies.fewshot.pretrained import PRETRAINED, BackboneOptions, BackboneVectors
+from transferlab.studies.fewshot.pretrain import EmbedPixels, NetworkVectors, Pretrain
+from transferlab.studies.fewshot.settings import BackboneOptions, ExampleSet
+
+PRETRAINED = "pretrained"
 
 
 @dataclass(frozen=True)
 class EncoderSetting:
-    """One of our networks, or else a backbone."""
+    """One setting of a method's encoder: one of our networks, a backbone, or neither."""
 
     values: Mapping[str, str]
     """What a sweep has set, in it or in an encoder that it starts from."""
@@ -59,13 +61,16 @@ class EncoderJobs:
                 problem = "its Options must extend EncoderOptions"
                 raise ParameterError(f"{path}.encoders.{name}", problem)
         self._settings: dict[tuple[str, int | None], list[EncoderSetting]] = {}
-        self._embeddings: dict[tuple[Pretrain, tuple[ReadImages, ...]], Embed] = {}
-        self._parts: dict[tuple[FetchBackbone, ReadExamples], list[EmbedPart]] = {}
+        self._by_network: dict[tuple[Pretrain, tuple[ReadDataset, ...]], EmbedPixels] = {}
+        self._by_backbone: dict[tuple[FetchBackbone, ReadDataset], Embedding] = {}
 
     def settings(
         self, name: str, seed: int, path: str, visited: tuple[str, ...] = ()
     ) -> list[EncoderSetting]:
-        """`path` is where it is asked for, and `visited` the encoders that start from it."""
+        """One for each setting of the encoder's sweep.
+
+        `path` is where params.yaml asks for it, and `visited` are the encoders that start from it.
+        """
         if name not in self._encoders:
             raise ParameterError(path, unknown("encoder", name, self._encoders))
         if name in visited:
@@ -86,27 +91,27 @@ class EncoderJobs:
             self._settings[key] = found
         return self._settings[key]
 
-    def vectors(
-        self, encoder: EncoderSetting, data: ReadExamples, beside: Sequence[ReadExamples] = ()
-    ) -> NetworkVectors | BackboneVectors:
-        """Our networks are quick, so one job embeds `data` and the sets that it lies `beside`."""
+    def embedded(
+        self, encoder: EncoderSetting, given: ExampleSet, beside: Sequence[ExampleSet] = ()
+    ) -> tuple[ReadDataset, VectorSource]:
+        """The set as the encoder takes it, and its vectors.
+
+        Our networks are quick, so one job embeds the set and those that it lies `beside`.
+        """
         if network := encoder.network:
-            images = [job for job in {data, *beside} if isinstance(job, ReadImages)]
-            sets = tuple(sorted(images, key=lambda job: job.name))
+            data = self._data.read(given)
+            sets = tuple(sorted({data, *map(self._data.read, beside)}, key=lambda job: job.name))
             name = network.name if beside else f"{network.name}.{data.name}"
-            job = Embed(name=name, encoder=network, sets=sets)
-            return NetworkVectors(data, self._embeddings.setdefault((network, sets), job))
-        backbone = encoder.backbone
+            job = EmbedPixels(name=name, network=network, sets=sets)
+            return data, NetworkVectors(
+                self._by_network.setdefault((network, sets), job), data.name
+            )
+        backbone, data = encoder.backbone, self._data.read_raw(given)
         assert backbone
-        originals, files = self._data.originals(data)
-        whole = Embedding(originals or data, backbone, [*files, *backbone.files])
-        name, count, after = f"{backbone.name}.{whole.data.name}", encoder.parts, self._data.checks
-        parts = [
-            EmbedPart(name=f"{name}.{n + 1}", whole=whole, part=n, parts=count, after=after)
-            for n in range(count)
-        ]
-        parts = self._parts.setdefault((backbone, data), parts)
-        return BackboneVectors(data, replace(whole, parts=parts))
+        name = f"{backbone.name}.{data.name}"
+        embedding = Embedding.of(name, data, backbone, encoder.parts, after=self._data.checks)
+        # A job that only reads the vectors need not verify the images' and the weights' folders.
+        return data, self._by_backbone.setdefault((backbone, data), replace(embedding, files=()))
 
     def _networks(
         self, setting: Method[MethodOptions], title: str, seed: int, visited: tuple[str, ...]
@@ -117,14 +122,13 @@ class EncoderJobs:
         if self._data.are_texts:
             problem = f"{name} takes images; for texts, give an encoder `use: {PRETRAINED}`"
             raise ParameterError(f"{self._path}.methods", problem)
-        if not (source and isinstance(source.data, ReadImages)):
+        if not source:
             raise ParameterError(f"{self._path}.pretrain_on", f"this key is required by {name}")
         job = Pretrain(
             name=f"{title}.seed{seed}",
             encoder=Method(name, setting.module, options),
             seed=seed,
-            data=source.data,
-            hold_out=source.hold_out,
+            classes=source,
             after=self._data.checks,
         )
         if not (earlier := options.start_from):

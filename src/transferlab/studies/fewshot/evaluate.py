@@ -1,128 +1,224 @@
-"""The job that runs one method on every stored episode, after choosing among its settings."""
+"""A few-shot classifier as an estimator, and the job that evaluates it on every task."""
+
+from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from functools import lru_cache
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from transferlab.datasets.labelled_set import LabelledSet
-from transferlab.datasets.targets.classes import ClassTarget
-from transferlab.evaluation.episodes import EpisodeList
-from transferlab.evaluation.loop import Evaluation
+from transferlab.datasets.class_examples import ClassSubset
+from transferlab.datasets.dataset import Dataset
+from transferlab.datasets.reading import ReadDataset
+from transferlab.errors import TransferlabError
+from transferlab.evaluation.episodes import DrawEpisodes, EpisodeSplit
+from transferlab.evaluation.kept_predictions import PREDICTIONS_FILE, read_blocks
+from transferlab.evaluation.loop import Estimator, Evaluation, Prediction, Validation, evaluate
 from transferlab.evaluation.scores import Scores, ValidationCurve
-from transferlab.evaluation.verdicts import UnitLosses
+from transferlab.evaluation.splitters import Split
 from transferlab.jobs import Context
 from transferlab.methods.fewshot.episode import Episodes
 from transferlab.methods.fewshot.options import ClassifierOptions
+from transferlab.methods.problem import Declined
 from transferlab.model.method import Method
-from transferlab.storage import read_arrays, write_arrays
-from transferlab.studies.fewshot.draw import DrawEpisodes
-from transferlab.studies.fewshot.prepare import ReadExamples
-from transferlab.studies.fewshot.solver import Diverged, Solver
 
-EPISODES_FILE = "episodes.npz"
+if TYPE_CHECKING:  # so that the key of a job with no encoder does not cover their training
+    from transferlab.features.blocks import VectorSource
+    from transferlab.features.embedding import FetchBackbone
+    from transferlab.studies.fewshot.pretrain import Pretrain
+
+METRIC = "accuracy"
+# The report shows one of so many episodes.
+SHOWN_EPISODES = 20
+
+
+@dataclass(frozen=True)
+class EncodedSet:
+    """A set of examples as one setting of a method sees it."""
+
+    data: ReadDataset
+    """With the images at the size that the classifier, or its backbone, takes."""
+    vectors: VectorSource | None = None
+    """None for a classifier that embeds the examples by itself."""
+    network: Pretrain | None = None
+    backbone: FetchBackbone | None = None
+    base: tuple[ClassSubset, VectorSource] | None = None
+    """The examples of `pretrain_on`, for a classifier that asks for some."""
+
+    def tensors(self, classifier: Method[ClassifierOptions], context: Context) -> Episodes:
+        """What all episodes on the set share, with no episode yet."""
+        import torch
+
+        def on_device(array: np.ndarray) -> torch.Tensor:
+            return torch.from_numpy(array).to(context.device)
+
+        table, none = context.result(self.data).table, torch.empty(0, dtype=torch.long)
+        images = encoder = weights = base = None
+        if self.network:
+            trained = self.network.trained(context)
+            encoder = trained.network(context.device)
+            images = on_device(table.pixels.in_mode(trained.sees_colour).values)
+            if trained.difference_weights is not None:
+                weights = on_device(trained.difference_weights)
+        if self.base:
+            classes, vectors = self.base
+            base = on_device(vectors.vectors(context)[classes.read(context).labelled])
+        if self.vectors:
+            embeddings = on_device(self.vectors.vectors(context))
+        elif table.has_text:
+            embeddings = classifier.code.embed_texts(table.texts, classifier.options)
+        else:
+            images = on_device(table.pixels.values)
+            embeddings = classifier.code.embed(images, classifier.options)
+        embeddings = embeddings.to(context.device)
+        return Episodes(embeddings, none, none, none, 0, images, encoder, weights, base)
+
+
+@dataclass(frozen=True)
+class EncodedTask:
+    """A task's episodes, with its set as each of a method's settings sees it."""
+
+    episodes: DrawEpisodes
+    data: ReadDataset
+    """The set that the episodes were drawn from."""
+    sets: Sequence[EncodedSet]
+
+    def dataset(self, context: Context) -> Dataset:
+        dataset = context.result(self.data)
+        for other in dict.fromkeys(one.data for one in self.sets):
+            found = context.result(other)
+            if found.target != dataset.target or not np.array_equal(found.labels, dataset.labels):
+                raise TransferlabError(
+                    f"{self.data.name}: `load` must give the same images in the same order at any "
+                    "size"
+                )
+        return dataset
+
+
+@dataclass
+class EpisodeEstimator(Estimator):
+    """Solves all the episodes of a split, in batches. The classifier is given no query's label."""
+
+    method: Method[ClassifierOptions]
+    task: EncodedTask
+    context: Context
+    _tensors: dict[int, Episodes] = field(default_factory=dict, init=False)
+    """Of the latest setting alone, since they can be large."""
+
+    def splits(self, seed: int) -> list[EpisodeSplit]:
+        drawn, count = self.context.result(self.task.episodes), self.method.options.episodes
+        return [replace(split.first(count), repeat=seed) for split in drawn]
+
+    def episodes(self, split: EpisodeSplit, setting: int) -> Episodes:
+        if setting not in self._tensors:
+            self._tensors.clear()
+            classifier = self.method.settings[setting]
+            self._tensors[setting] = self.task.sets[setting].tensors(classifier, self.context)
+        return self._tensors[setting].with_rows(split.support, split.queries)
+
+    def fit_predict(self, dataset: Dataset, split: Split, setting: int) -> Prediction:
+        from transferlab.methods.fewshot.solving import solve
+
+        assert isinstance(split, EpisodeSplit)
+        classifier = self.method.settings[setting]
+        found = solve(classifier.code.classify, self.episodes(split, setting), classifier.options)
+        logits = found.detach().float().cpu().numpy()
+        if np.isnan(logits).any():
+            name = self.task.episodes.name
+            raise Declined(f"the logits on task {name} are NaN; lower learning_rate")
+        details = {"setting": setting, "predicted": logits[:SHOWN_EPISODES].argmax(axis=-1)}
+        return Prediction({dataset.target.name: logits.reshape(-1, split.ways)}, details)
+
+    def is_transductive(self, split: EpisodeSplit, setting: int) -> bool:
+        """As it turns out to be, whatever it declares."""
+        from transferlab.methods.fewshot.solving import looks_at_other_queries
+
+        classifier, episodes = self.method.settings[setting], self.episodes(split, setting)
+        return looks_at_other_queries(classifier.code.classify, episodes, classifier.options)
+
+
+@dataclass
+class _ValidatedEstimator(EpisodeEstimator):
+    """Chooses among a sweep on episodes of other classes, once for each number of shots."""
+
+    held_out: EncodedTask | None
+    description: str
+    curves: dict[float, ValidationCurve]
+    """Every task's estimator shares these."""
+
+    def validation(self, dataset: Dataset, split: Split) -> Validation:
+        assert self.held_out
+        inner = EpisodeEstimator(self.method, self.held_out, self.context)
+        splits = [one for one in inner.splits(split.repeat) if one.budget == split.budget]
+        return Validation(
+            splits, self.description, METRIC, inner, self.held_out.dataset(self.context)
+        )
+
+    def validation_curve(self, dataset: Dataset, split: Split) -> ValidationCurve:
+        if split.budget not in self.curves:
+            self._tensors.clear()
+            self.curves[split.budget] = super().validation_curve(dataset, split)
+        return self.curves[split.budget]
 
 
 class SolveEpisodes(Evaluation):
+    """One method with one seed, on all its tasks, since they share the choice of its setting."""
+
     stage = "finetune"
     neural = True
 
     method: Method[ClassifierOptions]
-    tasks: Sequence[DrawEpisodes]
-    data: Mapping[str, ReadExamples]
-    """Each task's set."""
-    solvers: Sequence[Solver]
-    """One for each setting of its encoder and its classifier."""
-    validation: DrawEpisodes | None
-    """If there is anything to choose."""
-    same_as: "SolveEpisodes | None"
-    """The first seed's job, if nothing is trained and so no seed can change an answer."""
+    """Its sweep crosses the settings of its encoder with those of its classifier."""
+    tasks: Mapping[str, EncodedTask]
+    data: Mapping[str, ReadDataset]
+    """Each task's set, where `transferlab.results` looks for the rows' names."""
+    validation: EncodedTask | None = None
+    chosen_on: str = ""
+    """What the report calls the validation episodes."""
+
+    @property
+    def sets(self) -> Sequence[EncodedSet]:
+        """The first task's, which name the encoder of each setting."""
+        return next(iter(self.tasks.values())).sets
+
+    def metric(self, dataset: Dataset) -> str:
+        return METRIC
 
     def run(self, context: Context) -> Scores:
-        if self.same_as:
-            kept = read_arrays(context.folders[self.same_as] / EPISODES_FILE)
-        else:
-            kept = self._solve(context)
-        scores = Scores.of(self.method, transductive=bool(kept["transductive"]))
-        sweep = [solver.classifier for solver in self.solvers]
-        for drawn in self.tasks:
-            task, examples = drawn.name, self.data[drawn.name].read(context)
-            for shots, stored in self._episodes(drawn, context).items():
-                if self.validation:
-                    curve = self._curve(kept[f"validation.{shots}"])
-                    scores.choose(task, shots, self.seed, sweep, curve)
-                found = kept[f"answers.{task}.{shots}"]
-                right = found == stored.answers
-                scores.add(task, shots, self.seed, "accuracy", right.mean(), right.size)
-                self._keep(scores, task, examples, stored, found)
-                losses = UnitLosses.of(right.ravel(), np.indices(right.shape)[0].ravel())
-                scores.unit_losses.append((task, shots, "accuracy", 0, losses))
-        write_arrays(context.output / EPISODES_FILE, **kept)
-        return scores
+        scores, curves = Scores.of(self.method), dict[float, ValidationCurve]()
+        is_transductive = self.method.options.transductive
+        for name, task in self.tasks.items():
+            dataset, sweep = task.dataset(context), (self.validation, self.chosen_on, curves)
+            estimator = _ValidatedEstimator(self.method, task, context, *sweep)
+            splits = estimator.splits(self.seed)
+            for split, found in zip(splits, evaluate(estimator, dataset, splits), strict=True):
+                if not found.prediction:
+                    raise TransferlabError(found.declined)
+                setting = found.prediction.details["setting"]
+                is_transductive = is_transductive or estimator.is_transductive(split, setting)
+                self.record(scores, name, dataset, found)
+        return replace(
+            scores, rows=[row | {"transductive": is_transductive} for row in scores.rows]
+        )
 
-    def _solve(self, context: Context) -> dict[str, np.ndarray]:
-        @lru_cache(maxsize=1)
-        def prepared(setting: int, task: int) -> Episodes:
-            return self.solvers[setting].prepare(self.solvers[setting].tasks[task], context)
 
-        validated = self._validate(context)
-        kept = {f"validation.{shots}": found for shots, found in validated.items()}
-        transductive = False
-        for number, drawn in enumerate(self.tasks):
-            for shots, stored in self._episodes(drawn, context).items():
-                chosen = (self._curve(validated[shots]).best or 0) if validated else 0
-                solver, shared = self.solvers[chosen], prepared(chosen, number)
-                found = solver.logits(shared, stored, drawn.name).argmax(axis=-1)
-                transductive = transductive or solver.is_transductive(shared, stored)
-                kept[f"answers.{drawn.name}.{shots}"] = found.astype(np.int16)
-                kept[f"setting.{drawn.name}.{shots}"] = np.array(chosen)
-        return kept | {"transductive": np.array(transductive)}
+class RepeatScores(Evaluation):
+    """For a further seed of a method that trains nothing, whose predictions cannot change."""
 
-    def _episodes(self, drawn: DrawEpisodes, context: Context) -> dict[int, EpisodeList]:
-        count = self.method.options.episodes
-        return {shots: stored.first(count) for shots, stored in drawn.read(context).items()}
+    stage = "finetune"
 
-    def _validate(self, context: Context) -> dict[int, np.ndarray]:
-        """Each setting's accuracy and loss, by the shots. No example of any task is read here."""
-        if not self.validation:
-            return {}
-        lists = self._episodes(self.validation, context)
-        found = {shots: np.full((len(self.solvers), 2), np.nan) for shots in lists}
-        for number, solver in enumerate(self.solvers):
-            assert solver.validation
-            shared = solver.prepare(solver.validation, context)
-            for shots, stored in lists.items():
-                with suppress(Diverged):
-                    logits = np.vstack(list(solver.logits(shared, stored, "validation")))
-                    truth = stored.answers.ravel()
-                    right = logits.argmax(axis=1) == truth
-                    losses = ClassTarget.numbered(logits.shape[1]).smooth_losses(logits, truth)
-                    found[shots][number] = right.mean(), losses.mean()
-        return found
+    first: SolveEpisodes
+    data: Mapping[str, ReadDataset]
+    """As `first` has it."""
 
-    def _curve(self, validated: np.ndarray) -> ValidationCurve:
-        assert self.validation
-        held_out = "the held-out groups" if self.validation.classes.held_out else "the classes"
-        data = f"episodes from {held_out} of {self.validation.task.name}"
-        return ValidationCurve("accuracy", data, *validated.T.tolist())
-
-    def _keep(
-        self,
-        scores: Scores,
-        task: str,
-        examples: LabelledSet,
-        stored: EpisodeList,
-        found: np.ndarray,
-    ) -> None:
-        classes = examples.labels[stored.support[:, :, 0]]
-        scores.keep(
-            task,
-            stored.support.shape[2],
-            self.seed,
-            stored.queries.ravel(),
-            examples.labels[stored.queries].ravel(),
-            np.take_along_axis(classes, found, axis=1).ravel(),
-            examples.class_names.tolist(),
-            episode=np.arange(len(found)).repeat(found.shape[1]),
+    def run(self, context: Context) -> Scores:
+        scores = context.result(self.first)
+        blocks = read_blocks(context.folders[self.first] / PREDICTIONS_FILE, scores.method)
+        return replace(
+            scores,
+            rows=[row | {"repeat": self.seed} for row in scores.rows],
+            choices=[choice | {"repeat": self.seed} for choice in scores.choices],
+            details=[],
+            predictions=[(replace(header, repeat=self.seed), kept) for header, kept in blocks],
         )

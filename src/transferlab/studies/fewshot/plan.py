@@ -1,28 +1,47 @@
 """The jobs of a `few-shot` study."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
 
+from transferlab.datasets.class_examples import ClassSubset
 from transferlab.errors import ParameterError, unknown
+from transferlab.evaluation.loop import Evaluation
+from transferlab.features.blocks import VectorSource
 from transferlab.methods.fewshot.options import ClassifierOptions
 from transferlab.model.catalog import MethodEntry, packaged_methods, resolve_methods
 from transferlab.model.method import Method
-from transferlab.studies.base import require_baseline
-from transferlab.studies.fewshot.data_plan import DataJobs
-from transferlab.studies.fewshot.draw import DrawEpisodes
+from transferlab.studies.base import Summary, require_baseline
+from transferlab.studies.fewshot.data_plan import DataJobs, DrawnTask
 from transferlab.studies.fewshot.encoder_plan import (
     EncoderJobs,
     EncoderSetting,
     require_few,
     swept_values,
 )
-from transferlab.studies.fewshot.evaluate import SolveEpisodes
-from transferlab.studies.fewshot.prepare import ReadExamples
-from transferlab.studies.fewshot.settings import FewShotSettings
-from transferlab.studies.fewshot.solver import Pool, Solver
-from transferlab.studies.fewshot.summary import FewShotSummary
+from transferlab.studies.fewshot.evaluate import (
+    EncodedSet,
+    EncodedTask,
+    RepeatScores,
+    SolveEpisodes,
+)
+from transferlab.studies.fewshot.settings import ExampleSet, FewShotSettings
+
+
+@dataclass(frozen=True, kw_only=True)
+class FewShotSummary(Summary):
+    tasks: Sequence[DrawnTask]
+    validation: DrawnTask | None
+    sets: Sequence[EncodedSet]
+    """Those of the evaluations, whose encoders and vectors the report shows."""
+    pretrain_on: str | None
+
+    @property
+    def first_seed(self) -> Mapping[str, SolveEpisodes]:
+        """Each method's job."""
+        solved = (job for job in self.evaluations if isinstance(job, SolveEpisodes))
+        return {job.method.name: job for job in solved if job.seed == self.seeds[0]}
 
 
 class FewShotStudy(FewShotSettings):
@@ -49,84 +68,101 @@ class _Jobs:
         study = self._study
         require_baseline(study.methods, f"{self._path}.methods")
         evaluations = [job for method in study.methods for job in self._evaluations(method)]
-        tasks = list(self._data.tasks.values())
+        solved = [job for job in evaluations if isinstance(job, SolveEpisodes)]
         return FewShotSummary(
             name=self._name,
             evaluations=evaluations,
             margin=study.margin,
-            tasks=tasks,
-            sets=[drawn.classes.data for drawn in tasks],
-            solvers=[solver for job in evaluations for solver in job.solvers],
+            tasks=list(self._data.tasks.values()),
             validation=self._data.validation,
+            sets=[one for job in solved for task in job.tasks.values() for one in task.sets],
             pretrain_on=study.pretrain_on.name if study.pretrain_on else None,
         )
 
-    def _evaluations(self, method: str) -> list[SolveEpisodes]:
-        first, *others = (self._evaluation(method, seed) for seed in sorted(self._study.seeds))
-        if any(solver.network for solver in first.solvers):
-            return [first, *others]
-        return [first, *(replace(job, same_as=first) for job in others)]
+    def _evaluations(self, method: str) -> list[Evaluation]:
+        lowest, *seeds = sorted(self._study.seeds)
+        first = self._evaluation(method, lowest)
+        if any(one.network for one in first.sets):
+            return [first, *(self._evaluation(method, seed) for seed in seeds)]
+        copies = [
+            RepeatScores(
+                name=f"{method}.seed{n}", method=first.method, seed=n, first=first, data=first.data
+            )
+            for n in seeds
+        ]
+        return [first, *copies]
 
     def _evaluation(self, method: str, seed: int) -> SolveEpisodes:
         path, (encoder, _, name) = f"{self._path}.methods", method.rpartition("+")
         classifier = self._classifier(name, bool(encoder))
         encoders = self._encoders.settings(encoder, seed, path) if encoder else [EncoderSetting({})]
-        settings = list(product(encoders, classifier.settings))
-        require_few(len(settings), method, path)
-        is_swept = classifier.sweep or encoders[0].values
-        validation = self._data.validation if is_swept else None
-        if is_swept and not validation:
+        require_few(len(encoders) * len(classifier.settings), method, path)
+        grid = [
+            (one, self._paired(one, other)) for one, other in product(encoders, classifier.settings)
+        ]
+        sweep = [setting for _, setting in grid] if len(grid) > 1 else []
+        validation = self._data.validation if sweep else None
+        if sweep and not validation:
             problem = f"this key is required by the sweep of {method}, as no task may choose"
             raise ParameterError(f"{self._path}.validation", problem)
+
+        def encoded(task: DrawnTask, beside: Sequence[ExampleSet] = ()) -> EncodedTask:
+            sets = [self._encoded(task.given, one, other, beside) for one, other in grid]
+            return EncodedTask(task.episodes, task.classes.data, sets)
+
+        tested = list(self._study.tasks.values())
         names = sorted(set(classifier.options.tasks or self._data.tasks))
-        tasks = [self._data.tasks[task] for task in names]
+        tasks = {name: encoded(self._data.tasks[name], tested) for name in names}
         return SolveEpisodes(
             name=f"{method}.seed{seed}",
-            method=replace(classifier, name=method, sweep=()),
+            method=replace(grid[0][1], name=method, sweep=sweep, values={}),
             seed=seed,
             tasks=tasks,
-            data={drawn.name: drawn.classes.data for drawn in tasks},
-            solvers=[self._solver(*setting, tasks, validation) for setting in settings],
-            validation=validation,
-            same_as=None,
+            data={name: task.data for name, task in tasks.items()},
+            validation=encoded(validation) if validation else None,
+            chosen_on=_description(validation) if validation else "",
         )
 
-    def _solver(
-        self,
-        encoder: EncoderSetting,
-        classifier: Method[ClassifierOptions],
-        tasks: Sequence[DrawEpisodes],
-        validation: DrawEpisodes | None,
-    ) -> Solver:
-        if encoder.network:
-            trained = encoder.network.encoder.options
-            classifier = replace(classifier, options=classifier.options.for_encoder(trained))
+    def _paired(
+        self, encoder: EncoderSetting, classifier: Method[ClassifierOptions]
+    ) -> Method[ClassifierOptions]:
+        """The classifier's setting beside that encoder, with the swept `values` of both."""
         name, options = classifier.name, classifier.options
         if options.trains_encoder and encoder.backbone:
             problem = f"{name} trains its encoder in each episode, so it needs one of our networks"
             raise ParameterError(f"{self._path}.methods", problem)
+        if encoder.network:
+            options = options.for_encoder(encoder.network.encoder.options)
+        values = {**encoder.values, **swept_values(classifier)}
+        return replace(classifier, options=options, values=values)
 
-        def pool(drawn: DrawEpisodes, beside: Sequence[ReadExamples] = ()) -> Pool:
-            data = self._data.read(drawn.task, options.image_size, options.as_drawn)
-            if not options.uses_encoder:
-                return Pool(data, None)
-            return Pool(data, self._encoders.vectors(encoder, drawn.classes.data, beside))
+    def _encoded(
+        self,
+        given: ExampleSet,
+        encoder: EncoderSetting,
+        classifier: Method[ClassifierOptions],
+        beside: Sequence[ExampleSet],
+    ) -> EncodedSet:
+        options = classifier.options
+        data = self._data.read(given, options.image_size, options.as_drawn)
+        if not options.uses_encoder:
+            return EncodedSet(data)
+        embedded, vectors = self._encoders.embedded(encoder, given, beside)
+        base = self._base(encoder, classifier) if options.base_examples else None
+        data = embedded if encoder.backbone else data
+        return EncodedSet(data, vectors, encoder.network, encoder.backbone, base)
 
-        base = None
-        if options.base_examples:
-            if not self._data.source:
-                raise ParameterError(f"{self._path}.pretrain_on", f"this key is required by {name}")
-            classes = self._data.training_classes(options.base_examples)
-            base = classes, Pool(classes.data, self._encoders.vectors(encoder, classes.data))
-        tested = [drawn.classes.data for drawn in self._data.tasks.values()]
-        return Solver(
-            replace(classifier, values={**encoder.values, **swept_values(classifier)}),
-            encoder.network,
-            encoder.backbone,
-            [pool(drawn, tested) for drawn in tasks],
-            pool(validation) if validation else None,
-            base,
+    def _base(
+        self, encoder: EncoderSetting, classifier: Method[ClassifierOptions]
+    ) -> tuple[ClassSubset, VectorSource]:
+        if not (source := self._study.pretrain_on):
+            problem = f"this key is required by {classifier.name}"
+            raise ParameterError(f"{self._path}.pretrain_on", problem)
+        most = min(filter(None, [source.per_class, classifier.options.base_examples]))
+        data, vectors = self._encoders.embedded(
+            encoder, source.model_copy(update={"per_class": most})
         )
+        return ClassSubset(data, self._study.hold_out), vectors
 
     def _classifier(self, name: str, with_encoder: bool) -> Method[ClassifierOptions]:
         path = f"{self._path}.methods"
@@ -146,3 +182,8 @@ class _Jobs:
                 path = f"{self._path}.classifiers.{name}.tasks"
                 raise ParameterError(path, unknown("task", task, self._study.tasks))
         return self._classifiers[name]
+
+
+def _description(validation: DrawnTask) -> str:
+    held_out = "the held-out groups" if validation.classes.is_held_out else "the classes"
+    return f"episodes from {held_out} of {validation.given.name}"

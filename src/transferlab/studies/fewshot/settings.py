@@ -1,17 +1,78 @@
 """The options of a `few-shot` study."""
 
-from typing import Annotated
+from typing import Annotated, ClassVar, Self
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field, model_validator
 
+from transferlab.features.embedding import BackboneEntry
 from transferlab.model.catalog import MethodEntry
+from transferlab.options import MethodOptions
+from transferlab.settings import Settings
 from transferlab.studies.base import Study
-from transferlab.studies.fewshot.sets import ExamplesEntry, FewShotTask, ValidationTask
 from transferlab.validation import Distinct, Name
 
 
+class ExampleSet(Settings):
+    """How params.yaml names a set of images or texts."""
+
+    images: str | None = Field(None, description="An image set's name, or a folder's path.")
+    texts: str | None = Field(None, description="Instead, the path of a table of texts.")
+    label: str | None = Field(None, description="Its column of classes, if no name tells.")
+    ignore: list[str] = Field([], description="Its columns of text that are not to be used.")
+    encoding: str | None = Field(None, description="Of its file; detected if not given.")
+    per_class: int | None = Field(
+        None, ge=1, description="Use at most this many of each class: a fixed random sample."
+    )
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        if bool(self.images) == bool(self.texts):
+            raise ValueError("give either `images` or `texts`")
+        if self.images and (self.label or self.ignore or self.encoding):
+            raise ValueError("`label`, `ignore` and `encoding` are for `texts`, not `images`")
+        return self
+
+    @property
+    def name(self) -> str:
+        return self.images or self.texts or ""
+
+
+ExampleSetEntry = Annotated[
+    ExampleSet,
+    BeforeValidator(lambda given: {"images": given} if isinstance(given, str) else given),
+]
+"""For images, the name alone will do."""
+
+
+class FewShotTask(ExampleSet):
+    ways: int | None = Field(
+        None, ge=2, description="Classes in an episode. Left out: the set's published trials."
+    )
+    within_group: bool = Field(False, description="Take an episode's classes from one alphabet.")
+
+    @model_validator(mode="after")
+    def _trials_are_whole(self) -> Self:
+        if self.ways is None and (self.texts or self.per_class):
+            raise ValueError("with `texts` or `per_class`, `ways` is required")
+        return self
+
+
+class ValidationTask(FewShotTask):
+    ways: int = Field(ge=2, description="Classes in an episode.")
+    episodes: int = Field(300, ge=1, description="Episodes for each budget.")
+
+
+class BackboneOptions(MethodOptions):
+    """An encoder with `use: pretrained`."""
+
+    not_swept: ClassVar[tuple[str, ...]] = ("parts",)
+
+    backbone: BackboneEntry = Field(description="A Hugging Face name, or a local folder.")
+    parts: int = Field(2, ge=1, le=1000, description="The jobs that share the embedding of a set.")
+
+
 class FewShotSettings(Study):
-    pretrain_on: ExamplesEntry | None = Field(
+    pretrain_on: ExampleSetEntry | None = Field(
         None, description="What our own encoders train on: a set's name, or a path as `data/base`."
     )
     hold_out: list[str] = Field(
