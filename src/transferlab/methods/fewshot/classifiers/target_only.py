@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from torch import Tensor
 
 HASHED_COLUMNS = 4096
+IMAGES_AT_ONCE = 512
 
 
 class Options(ClassifierOptions):
@@ -25,6 +26,12 @@ class Options(ClassifierOptions):
 
 
 def embed(images: Tensor, options: Options) -> Tensor:
+    import torch
+
+    return torch.cat([_blurred(part, options) for part in images.split(IMAGES_AT_ONCE)])
+
+
+def _blurred(images: Tensor, options: Options) -> Tensor:
     """Blur, and move each image's centre of ink to the middle."""
     import torch
 
