@@ -53,8 +53,8 @@ def plain_meta_loss(encoder, images, options):
                 for (name, part), gradient in zip(weights.items(), gradients, strict=True)
             }
         queries = functional.normalize(functional_call(network, weights, task[:, 1:].flatten(0, 1)))
-        answers = labels.repeat_interleave(task.shape[1] - 1)
-        losses.append(functional.cross_entropy(queries @ head.T, answers))
+        query_labels = labels.repeat_interleave(task.shape[1] - 1)
+        losses.append(functional.cross_entropy(queries @ head.T, query_labels))
     return torch.stack(losses).mean()
 
 
