@@ -11,6 +11,7 @@ import zipfile
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields, is_dataclass
 from functools import cache
+from itertools import count
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, ClassVar, Self
@@ -18,6 +19,8 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from pydantic import BaseModel
 from scipy import sparse
+
+from transferlab.array_file import ArrayFile
 
 STRUCTURE, ARRAYS = "parts.json", "weights.npz"
 RESULT, SMALL_ARRAYS = "result.json", "result.npz"
@@ -81,6 +84,7 @@ def unpack(
 
 def write_value(folder: Path, value: object, data_files: Mapping[str, Path]) -> None:
     """A path in it must lie among `data_files` or in `folder`, so that the study can be moved."""
+    row_files = (f"rows-{number}.bin" for number in count())
 
     def named(value: Any) -> dict[str, Any]:
         kind, state = f"{type(value).__module__}:{type(value).__qualname__}", dict[str, Any]()
@@ -88,6 +92,9 @@ def write_value(folder: Path, value: object, data_files: Mapping[str, Path]) -> 
             kind, state = "path", _place(value, data_files)
         elif isinstance(value, zipfile.Path):
             kind, state = "member", {"archive": Path(str(value.root.filename)).name, "at": value.at}
+        elif isinstance(value, ArrayFile):
+            value.copy_to(folder / (name := next(row_files)))
+            kind, state = "rows", {"name": name, "shape": value.shape, "dtype": value.dtype.str}
         elif sparse.issparse(value):
             kind = "sparse"
             state = {"parts": [value.data, value.indices, value.indptr], "shape": value.shape}
@@ -122,6 +129,9 @@ def read_value(folder: Path, data_files: Mapping[str, Path]) -> Any:
                 return data_files.get(state["top"], Path(state["top"])) / state["rest"]
             case "member":
                 return archive(state["archive"]) / state["at"]
+            case "rows":
+                stream = (folder / state["name"]).open("rb")
+                return ArrayFile(stream, state["shape"], state["dtype"])
             case "sparse":
                 return sparse.csr_array(tuple(state["parts"]), tuple(state["shape"]))
             case "mapping":

@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -6,6 +8,7 @@ from transferlab.datasets.inputs import PixelInput
 from transferlab.datasets.table import Table
 from transferlab.datasets.user_files.images import read_images
 from transferlab.errors import TransferlabError
+from transferlab.parts import read_value, write_value
 
 GREY = np.arange(3 * 4 * 5, dtype=np.uint8).reshape(3, 4, 5)
 
@@ -43,3 +46,24 @@ def test_a_folder_as_pixels_has_the_copies_that_its_files_have(tmp_path):
     assert len(set(zip(files.groups, small.groups, strict=True))) == len(set(small.groups)) == 400
     with pytest.raises(TransferlabError, match="201 classes"):
         read_images(tmp_path)
+
+
+def test_images_on_disk_pass_between_jobs_and_are_indexed_as_an_array_is(tmp_path):
+    write_value(tmp_path, [PixelInput.on_disk(iter(GREY)), PixelInput.on_disk(GREY + 1)], {})
+    first, second = read_value(tmp_path, {})
+    for index in (1, -1, slice(1, None), np.array([2, 0, 2]), np.arange(3) > 5):
+        np.testing.assert_array_equal(first.values[index], GREY[index], strict=True)
+    np.testing.assert_array_equal(list(second.values), GREY + 1)
+    with pytest.raises(ValueError, match="one shape and type"):
+        PixelInput.on_disk([GREY[0], GREY[0].T])
+
+
+def test_memory_does_not_grow_with_images_on_disk(tmp_path):
+    tracemalloc.start()
+    images = PixelInput.on_disk(np.full((200, 200), n % 250, np.uint8) for n in range(500))
+    write_value(tmp_path, Table(500, [images]), {})
+    copies = read_value(tmp_path, {}).copies()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert copies.tolist() == [*range(250)] * 2
+    assert peak < 500 * 200 * 200 / 10

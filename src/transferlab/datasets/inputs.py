@@ -8,11 +8,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from hashlib import sha256
-from typing import Self
+from typing import Self, cast
 
 import numpy as np
 from PIL.Image import Image, Resampling, fromarray
 
+from transferlab.array_file import ArrayFile
 from transferlab.datasets.image_files import ImageFiles, thumbnail
 from transferlab.errors import TransferlabError
 from transferlab.progress import track
@@ -156,6 +157,11 @@ class PixelInput(Input):
                 f"images of shape {self.values.shape} are neither grey, (images, size, size), "
                 "nor in colour, (images, size, size, 3)"
             )
+
+    @classmethod
+    def on_disk(cls, images: Iterable[np.ndarray]) -> Self:
+        """For more images than memory should hold. Each is read when `values` is indexed."""
+        return cls(cast(np.ndarray, ArrayFile.of(images)))
 
     @property
     def is_colour(self) -> bool:
