@@ -2,13 +2,17 @@
 
 import json
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from itertools import product
 from math import prod
-from typing import TypeAlias
+from typing import Annotated, TypeAlias, TypeVar
+
+from pydantic import Discriminator, Tag
 
 from transferlab.errors import ParameterError
 from transferlab.model.method import Method, Options
-from transferlab.validation import SWEEP
+from transferlab.settings import Settings
+from transferlab.validation import SWEEP, validate
 
 MOST_SETTINGS = 64
 # The report files a method under each of these, so they cannot change from split to split.
@@ -26,6 +30,19 @@ def is_sweep(value: object) -> bool:
     return isinstance(value, dict) and SWEEP in value
 
 
+def _form(given: object) -> str:
+    inner = given.values() if isinstance(given, dict) else ()
+    return "[swept]" if any(is_sweep(v) or _form(v) == "[swept]" for v in inner) else "[plain]"
+
+
+Block = TypeVar("Block", bound=Settings)
+Sweepable: TypeAlias = Annotated[
+    Annotated[Block, Tag("[plain]")] | Annotated[dict[str, object], Tag("[swept]")],
+    Discriminator(_form),
+]
+"""A block of a study's settings. With a sweep, it stays as written until the plan checks it."""
+
+
 def method_of(
     name: str,
     module: str,
@@ -34,20 +51,36 @@ def method_of(
     build: Callable[[dict[str, object]], Options],
 ) -> Method[Options]:
     """`build` validates settings that have no sweep. `place` is their path in params.yaml."""
-    require_small(settings, place)
-    sweep = []
-    for values, filled in _grid(settings, ""):
-        try:
-            options = build(dict(zip(settings, filled, strict=True)))
-        except ParameterError as error:
-            if values:
-                error.args = (f"{error} (in the sweep, at {describe(values)})",)
-            raise
-        sweep.append(Method(name, module, options, values=values))
+    sweep = [Method(name, module, one, values=at) for at, one in _built(settings, place, build)]
     if len(sweep) == 1:
         return Method(name, module, sweep[0].options)
     _require_choosable(sweep, place)
     return Method(name, module, sweep[0].options, sweep)
+
+
+def with_training(
+    method: Method[Options], training: Block | dict[str, object], kind: type[Block], path: str
+) -> tuple[Method[Options], list[Block]]:
+    """Cross a method's sweep with that of the `training` which the study at `path` gives it.
+
+    Returns the method with the joint sweep, and the training of each of its `settings`.
+    """
+    if not isinstance(training, dict):
+        return method, [training] * len(method.settings)
+    place = f"{path}.training"
+    blocks = _built(
+        {"training": training}, path, lambda one: validate(kind, one["training"], place)
+    )
+    pairs = list(product(method.settings, blocks))
+    if len(pairs) > MOST_SETTINGS:
+        raise ParameterError(
+            f"{path}.methods.{method.name}",
+            f"with the training's, its sweep has {len(pairs):,} settings; "
+            f"at most {MOST_SETTINGS} are allowed",
+        )
+    sweep = [replace(own, values={**own.values, **values}) for own, (values, _) in pairs]
+    joined = replace(method, sweep=sweep) if len(sweep) > 1 else method
+    return joined, [block for _, (_, block) in pairs]
 
 
 def describe(values: Mapping[str, str]) -> str:
@@ -67,6 +100,22 @@ def require_small(settings: Mapping[str, object], place: str) -> None:
     if size > MOST_SETTINGS:
         problem = f"its sweep has {size:,} settings; at most {MOST_SETTINGS} are allowed"
         raise ParameterError(place, problem)
+
+
+def _built(
+    settings: Mapping[str, object], place: str, build: Callable[[dict[str, object]], Block]
+) -> list[tuple[dict[str, str], Block]]:
+    """Each point of the grid: its swept values, and what `build` makes of its settings."""
+    require_small(settings, place)
+    points = []
+    for values, filled in _grid(settings, ""):
+        try:
+            points.append((values, build(dict(zip(settings, filled, strict=True)))))
+        except ParameterError as error:
+            if values:
+                error.args = (f"{error} (in the sweep, at {describe(values)})",)
+            raise
+    return points
 
 
 def _require_choosable(sweep: list[Method[Options]], place: str) -> None:

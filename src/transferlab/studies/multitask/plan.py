@@ -11,7 +11,7 @@ from transferlab.errors import ParameterError, unknown
 from transferlab.methods.multitask.options import WEIGHTING, NetworkOptions, Training, Weighting
 from transferlab.model.catalog import resolve_dataset
 from transferlab.model.method import Method
-from transferlab.model.sweeps import method_of
+from transferlab.model.sweeps import Sweepable, method_of, with_training
 from transferlab.options import BASELINE
 from transferlab.plug_ins import plug_in_files
 from transferlab.settings import Settings
@@ -21,7 +21,6 @@ from transferlab.studies.multitask.majority import MAJORITY, MajorityOptions, Pr
 from transferlab.studies.multitask.prepare import ReadAnnotated
 from transferlab.studies.multitask.scored import METRICS
 from transferlab.studies.multitask.summary import MultiTaskSummary
-from transferlab.studies.training_sweeps import Sweepable, with_training
 from transferlab.validation import Distinct, Name, validate
 
 ALL_TASKS = {"faces": "tcdcn", "scenes": "boxes-and-masks"}

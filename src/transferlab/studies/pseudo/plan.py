@@ -13,6 +13,7 @@ from transferlab.methods.multitask.options import (
     PseudoOptions,
 )
 from transferlab.model.catalog import MethodEntry, resolve_dataset, resolve_methods
+from transferlab.model.sweeps import Sweepable, with_training
 from transferlab.studies.base import Study, require_baseline
 from transferlab.studies.pseudo.evaluate import Setup, TrainAndScore
 from transferlab.studies.pseudo.filter import FilterImages
@@ -20,7 +21,6 @@ from transferlab.studies.pseudo.generate import GenerateTasks, Generator
 from transferlab.studies.pseudo.prepare import ReadPictures
 from transferlab.studies.pseudo.protocol import SplitRule
 from transferlab.studies.pseudo.summary import PseudoTaskSummary
-from transferlab.studies.training_sweeps import Sweepable, with_training
 from transferlab.validation import Distinct, Name
 
 
