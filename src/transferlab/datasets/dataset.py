@@ -174,6 +174,14 @@ class Dataset:
             fixed_rows={},
         )
 
+    def for_target(self, name: str) -> "Dataset":
+        """The same rows, with only the target of this name."""
+        number = [target.name for target in self.targets].index(name)
+        if len(self.targets) == 1:
+            return self
+        kept = slice(number, number + 1)
+        return replace(self, targets=self.targets[kept], label_columns=self.label_columns[kept])
+
     def with_labels_only(self, rows: np.ndarray, labels: np.ndarray | None = None) -> "Dataset":
         """Every other row's labels are hidden. `labels` replace the main ones of these rows."""
         columns = []

@@ -5,7 +5,7 @@ A method with a sweep first chooses its setting by the same loop, on splits of i
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -124,6 +124,22 @@ def seen_in(dataset: Dataset, split: Split) -> Dataset:
     return dataset.with_labels_only(split.train, split.labels)
 
 
+def by_target(
+    dataset: Dataset, split: Split, scores: Mapping[str, np.ndarray]
+) -> Iterator[tuple[Dataset, Split, np.ndarray]]:
+    """For each predicted target: its data set, and the test rows that have its label, with scores.
+
+    A target that no test row has is left out.
+    """
+    for name, found in scores.items():
+        own = dataset.for_target(name)
+        if (known := own.target.is_known(split.test_labels(own))).all():
+            yield own, split, found
+        elif known.any():
+            units = None if split.units is None else split.units[known]
+            yield own, replace(split, test=split.test[known], units=units), found[known]
+
+
 class Evaluation(Job[Scores]):
     """The job that evaluates one method with one seed. A kind of study supplies the estimator."""
 
@@ -144,26 +160,37 @@ class Evaluation(Job[Scores]):
         """The metric's name in results.csv."""
         return with_variant(self.metric(dataset), split.variant)
 
+    def columns(self, dataset: Dataset, split: Split) -> Mapping[str, str]:
+        """Every name in results.csv of a metric of `dataset.target`, with that metric."""
+        return {self.column(dataset, split): self.metric(dataset)}
+
+    def kept(self, dataset: Dataset, split: Split, found: np.ndarray) -> Mapping[str, Any]:
+        """What `Scores.keep` gets of the scores that were `found` for `dataset.target`."""
+        return split.kept_columns(dataset, dataset.target.decode(found))
+
     def record(self, scores: Scores, task: str, dataset: Dataset, evaluated: Evaluated) -> None:
-        split, target, name = evaluated.split, dataset.target, self.metric(dataset)
-        case, column = (task, split.budget, split.repeat), self.column(dataset, split)
+        split = evaluated.split
+        case = task, split.budget, split.repeat
         if not (prediction := evaluated.prediction):
-            scores.decline(*case[:2], column, evaluated.declined, is_skipped=bool(split.skipped))
+            for column in self.columns(dataset, split):
+                scores.decline(*case[:2], column, evaluated.declined, bool(split.skipped))
             return
         if not split.variant:  # the report shows the main runs only
             scores.details.append((*case, prediction.details))
             if evaluated.curve:
                 scores.choose(*case, self.method.sweep, evaluated.curve)
-        found, labels = prediction.scores[target.name], split.test_labels(dataset)
-        tested, metric = len(split.test), target.metrics[name]
-        if split.units is not None:
-            each = metric.function(target, found, labels)
-            losses = UnitLosses.of(each, split.units, metric.is_root)
-            scores.unit_losses.append((*case[:2], column, split.round, losses))
-            tested = len(losses.units)
-        scores.add(*case, column, metric.score(target, found, labels), tested)
-        columns = split.kept_columns(dataset, target.decode(found))
-        scores.keep(*case, classes=target.class_names, variant=split.variant, **columns)
+        for own, tested, found in by_target(dataset, split, prediction.scores):
+            target, labels = own.target, tested.test_labels(own)
+            for column, name in self.columns(own, tested).items():
+                metric, count = target.metrics[name], len(tested.test)
+                if tested.units is not None:
+                    each = metric.function(target, found, labels)
+                    losses = UnitLosses.of(each, tested.units, metric.is_root)
+                    scores.unit_losses.append((*case[:2], column, split.round, losses))
+                    count = len(losses.units)
+                scores.add(*case, column, metric.score(target, found, labels), count)
+            kept = self.kept(own, tested, found)
+            scores.keep(*case, classes=target.class_names, variant=split.variant, **kept)
 
 
 class EvaluateTask(Evaluation):

@@ -48,6 +48,8 @@ class Split:
     """For such a run, what stands in for the labels of `train`."""
     skipped: str = ""
     """If the data cannot meet this budget, why."""
+    validation: np.ndarray = field(default_factory=_no_rows)
+    """Rows of `train` that a network holds back, for early stopping and for its sweep."""
 
     def test_labels(self, dataset: Dataset) -> np.ndarray:
         """What a method's scores are judged by. A few-shot episode numbers its own classes."""
