@@ -8,9 +8,7 @@ from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV, KFold
 
 from transferlab.methods.multitask.linear import splitting
-from transferlab.model.catalog import packaged_methods, resolve_methods
-from transferlab.options import MethodOptions
-from transferlab.studies.linear.evaluate import cross_validate, penalty_grid, training_mask
+from transferlab.model.catalog import packaged_methods
 
 METHODS = {n: import_module(found[0]) for n, found in packaged_methods("multitask.linear").items()}
 
@@ -88,15 +86,3 @@ def test_they_work_in_a_grid_search_with_named_tasks(name):
         assert search.fit(features, labels, tasks=names).best_score_ > 0.4
     with pytest.raises(ValueError, match="task z had no training rows"):
         clone(model).fit(features, labels, names).predict(features[:1], ["z"])
-
-
-def test_tuning_finds_the_useful_penalty_within_the_training_rows():
-    rows = dict(zip(["features", "labels", "tasks"], data(), strict=True))
-    mask = training_mask(rows["tasks"], 0.5, 0)
-    assert np.bincount(rows["tasks"][mask]).tolist() == [6, 10, 15, 20, 30, 45]
-    known = {name: array[mask] for name, array in rows.items()}
-    entries = {"l21": {"alpha": [1e4, 2]}}
-    grid = penalty_grid(
-        resolve_methods(entries, ["multitask.linear"], MethodOptions, "", None)["l21"]
-    )
-    assert grid[cross_validate(grid, known, 3).best].values == {"alpha": "2"}

@@ -2,19 +2,30 @@
 
 import json
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import transferlab
+from transferlab.datasets.dataset import Dataset
+from transferlab.datasets.table import Table
+from transferlab.datasets.targets.number import NumberTarget
 from transferlab.errors import TransferlabError
+from transferlab.evaluation.holdout import ShareOfEachDomain
 from transferlab.pipeline.plan import make_plan
 from transferlab.pipeline.run import run_study_folder
 from transferlab.storage import read_json
 
 DATASET = """
+from dataclasses import replace
+
 import numpy as np
+
+from transferlab.datasets.dataset import Dataset
+from transferlab.datasets.table import Table
+from transferlab.datasets.targets.number import NumberTarget
 
 TASK = "007"
 
@@ -22,7 +33,9 @@ def load(files):
     random = np.random.default_rng(0)
     features = random.normal(size=(120, 3))
     labels = features @ [1.0, 2, 3] + random.normal(size=120)
-    return {"features": features, "labels": labels, "tasks": np.arange(120) % 4}
+    table = Table.of(120, numbers=features)
+    dataset = Dataset.of(table, [(NumberTarget("y"), labels)], domains=np.arange(120) % 4)
+    return replace(dataset, domain_names=list("abcd"))
 """
 STUDY = {
     "kind": "linear-multi-task",
@@ -50,6 +63,23 @@ def folder(tmp_path_factory):
     return path
 
 
+def test_each_task_gives_its_share_but_keeps_two_rows_to_train_on_and_one_to_test():
+    def split(sizes, share):
+        tasks = np.repeat(np.arange(len(sizes)), sizes)
+        labels = np.r_[np.ones(len(tasks) - 1), np.nan]
+        table = Table.of(len(tasks), numbers=np.arange(len(tasks))[:, None])
+        dataset = Dataset.of(table, [(NumberTarget("y"), labels)], tasks)
+        dataset = replace(dataset, domain_names="abc"[: len(sizes)])
+        (found,) = ShareOfEachDomain([share], 1).splits(dataset, 0)
+        assert sorted([*found.train, *found.test]) == list(range(len(tasks) - 1))
+        return np.bincount(tasks[found.train]).tolist()
+
+    assert split([3, 10, 41], 0.1) == [2, 2, 4]
+    assert split([3, 10, 41], 0.9) == [2, 9, 36]
+    with pytest.raises(TransferlabError, match="task b has 2 rows"):
+        split([3, 3], 0.5)
+
+
 def test_the_scores_can_be_recomputed_from_the_predictions(folder):
     found = transferlab.results(folder, "study")
     assert list(found.scores) == list(pd.read_csv(folder / "reports/study/results.csv"))
@@ -58,6 +88,8 @@ def test_the_scores_can_be_recomputed_from_the_predictions(folder):
         again = cases.apply(lambda c: np.mean((c.label - c.prediction) ** 2) / c.label.var(ddof=0))
         stored = scores.set_index(["task", "budget", "repeat"]).value
         pd.testing.assert_series_equal(again, stored, check_names=False, atol=1e-6)
+    rows = found.predictions("NA")
+    assert rows.group.equals(rows.row % 4)
     assert set(found.scores.method) == {"NA", "target-only"}
 
 

@@ -125,4 +125,4 @@ def test_real_caltech_faces_and_school(real_files):
     assert test["images"].shape == (2995, 48, 48)
     assert set(test["pose"]) == {0, 1, 2, 3, 4}
     rows = school.load(real_files)
-    assert (rows["features"].shape, rows["tasks"].max()) == ((15_362, 28), 138)
+    assert (rows.table.numbers.shape, rows.domains.max()) == ((15_362, 28), 138)

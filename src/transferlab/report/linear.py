@@ -1,6 +1,6 @@
 """A `linear-multi-task` study's part of the report."""
 
-from pathlib import Path
+from collections import defaultdict
 from typing import get_args
 
 import numpy as np
@@ -12,56 +12,49 @@ from transferlab.report.results import Results
 from transferlab.report.score_figures import scores_by_budget
 from transferlab.report.section import Section
 from transferlab.report.tables import TextTable
-from transferlab.storage import read_arrays
-from transferlab.studies.linear.summary import LinearSummary
+from transferlab.studies.linear import LinearSummary
 
 OUTCOMES = get_args(Outcome)
 
 
-def write_section(job: LinearSummary, context: Context) -> None:
-    first = job.evaluations[0]
-    tasks = read_arrays(context.folders[job.data] / "rows.npz")["tasks"]
-    results = Results.of(job, context, [first.task], "nmse", "share")
+def write_section(summary: LinearSummary, context: Context) -> None:
+    first, dataset = summary.evaluations[0], context.result(summary.data)
+    results = Results.of(summary, context, [first.task], "nmse", first.splitter.budget_name)
     protocol = [
-        f"Data set {job.data.name}: {len(tasks):,} rows in {tasks.max() + 1} tasks. "
-        f"Each repeat ({results.scores.repeat.nunique()} in all) trains on a share of each task "
-        "and tests on the rest.",
+        f"Data set {summary.data.name}: {len(dataset):,} rows in {len(dataset.domain_names)} "
+        f"tasks. Each repeat ({results.scores.repeat.nunique()} in all) trains on a share of each "
+        "task and tests on the rest.",
         f"Penalties are tuned by {first.folds}-fold cross-validation inside the training "
         f"rows. {BASELINE} is ridge regression for each task alone. nmse is the squared error over "
         "the variance of all test labels.",
     ]
-    section = Section(context.output, job.name, results, protocol, "Adding related tasks")
-    if len(first.budgets) > 1:
+    section = Section(context.output, summary.name, results, protocol, "Adding related tasks")
+    if len(results.budgets(first.task)) > 1:
         figure = scores_by_budget(results, results.methods)
         section.add_figure("by-share", figure, "Mean nmse as each task gets more rows.")
-    section.tables += _task_verdicts(job, context, results)
+    section.tables += _task_verdicts(summary, context, results)
     section.write()
 
 
-def _task_verdicts(job: LinearSummary, context: Context, results: Results) -> list[TextTable]:
-    errors = {
-        method: np.hstack(
-            [
-                read_arrays(folder / "by_task.npz")["errors"]
-                for folder in _folders(job, context, method)
-            ]
-        )
-        for method in results.methods
-    }
-    yardstick = results.yardstick
+def _task_verdicts(summary: LinearSummary, context: Context, results: Results) -> list[TextTable]:
+    errors: defaultdict[tuple[str, float], list[np.ndarray]] = defaultdict(list)
+    for job in summary.evaluations:
+        for _, share, _, details in context.result(job).details:
+            errors[job.method.name, share].append(details["task_errors"])
+    yardstick, names = results.yardstick, context.result(summary.data).domain_names
     methods, counts, each = [m for m in results.methods if m != yardstick], [], []
-    for index, share in enumerate(job.evaluations[0].budgets):
+    for share in results.budgets(results.tasks[0]):
         outcomes = [
             [
                 judge(gains, results.margin, len(methods)).outcome
-                for gains in (errors[yardstick] - errors[method])[index].T
+                for gains in np.subtract(errors[yardstick, share], errors[method, share]).T
             ]
             for method in methods
         ]
         for method, own in zip(methods, outcomes, strict=True):
             counts.append([f"{share:g}", method, *(str(own.count(word)) for word in OUTCOMES)])
         each += [
-            [f"{share:g}", str(task + 1), *row]
+            [f"{share:g}", names[task], *row]
             for task, row in enumerate(zip(*outcomes, strict=True))
         ]
     note = (
@@ -75,7 +68,3 @@ def _task_verdicts(job: LinearSummary, context: Context, results: Results) -> li
             "task-verdicts", "Each task's verdict", ["share", "task", *methods], each, note, True
         ),
     ]
-
-
-def _folders(job: LinearSummary, context: Context, method: str) -> list[Path]:
-    return [context.folders[one] for one in job.evaluations if one.method.name == method]

@@ -1,1 +1,0 @@
-"""Studies of many small regression tasks that share their columns."""
