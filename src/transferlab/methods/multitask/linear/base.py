@@ -16,7 +16,7 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_dat
 
 
 class MultiTaskRegressor(RegressorMixin, BaseEstimator):
-    """`tasks` names each row's task. After `fit`, `coef_` is (tasks, features)."""
+    """After `fit`, `coef_` is (tasks, features), with the tasks in the order of `tasks_`."""
 
     __metadata_request__fit: ClassVar[dict[str, bool]] = {"tasks": True}
     __metadata_request__predict: ClassVar[dict[str, bool]] = {"tasks": True}
@@ -30,6 +30,13 @@ class MultiTaskRegressor(RegressorMixin, BaseEstimator):
         """From each XₜᵀXₜ and Xₜᵀyₜ, the matrices (parts, tasks, features) that add up to Wᵀ."""
 
     def fit(self, X: Any, y: Any, tasks: Any = None) -> Self:
+        """Fit all tasks at once.
+
+        Args:
+            X: The features, of shape (rows, features).
+            y: Each row's number.
+            tasks: Each row's task, by any name or number. By default, there is one task.
+        """
         if min(self.get_params().values()) <= 0:
             raise ValueError(f"penalties must be positive, got {self.get_params()}")
         X, y = validate_data(self, X, y, y_numeric=True, dtype=np.float64)
@@ -46,6 +53,7 @@ class MultiTaskRegressor(RegressorMixin, BaseEstimator):
         return self
 
     def predict(self, X: Any, tasks: Any = None) -> np.ndarray:
+        """Each row's number, by the weights of its task, which must have had training rows."""
         check_is_fitted(self)
         X = validate_data(self, X, reset=False)
         names = _task_column(tasks, len(X))

@@ -9,6 +9,19 @@ from transferlab.methods.multitask.linear.base import TwoPenaltyRegressor
 
 
 class MeanRegularisedRegressor(TwoPenaltyRegressor):
+    """Regression tasks whose weights stay near a shared vector.
+
+    Args:
+        alpha: The weight of the penalty on each task's own part. A larger one pulls them together.
+        beta: The weight of the penalty on the shared vector.
+
+    Example:
+        >>> X, tasks = np.random.default_rng(0).normal(size=(90, 4)), np.arange(90) % 3
+        >>> model = MeanRegularisedRegressor(alpha=1000).fit(X, X[:, 0] * (1 + tasks), tasks)
+        >>> model.coef_[:, 0].round()
+        array([2., 2., 2.])
+    """
+
     def _solve(self, grams: np.ndarray, moments: np.ndarray) -> np.ndarray:
         identity = np.eye(grams.shape[-1])
         inverses = np.linalg.inv(grams + self.alpha * identity)

@@ -3,11 +3,15 @@
 They lie apart from the estimators, which cannot be imported without scikit-learn.
 """
 
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from pydantic import Field, PositiveFloat
 
 from transferlab.options import MethodOptions
+
+
+def _weights(default: list[float], term: str) -> Any:
+    return Field(default, min_length=1, description=f"Weights to try for {term}.")
 
 
 class PenaltyOptions(MethodOptions):
@@ -15,9 +19,7 @@ class PenaltyOptions(MethodOptions):
 
 
 class TargetOnlyOptions(PenaltyOptions):
-    alpha: list[PositiveFloat] = Field(
-        [1, 3, 10, 30, 100, 300], min_length=1, description="Weights to try for the penalty."
-    )
+    alpha: list[PositiveFloat] = _weights([1, 3, 10, 30, 100, 300], "the penalty")
 
     @property
     def uses_source(self) -> bool:
@@ -25,50 +27,30 @@ class TargetOnlyOptions(PenaltyOptions):
 
 
 class PooledOptions(PenaltyOptions):
-    alpha: list[PositiveFloat] = Field(
-        [1, 10, 100, 1000], min_length=1, description="Weights to try for the penalty."
-    )
+    alpha: list[PositiveFloat] = _weights([1, 10, 100, 1000], "the penalty")
 
 
 class MeanRegularisedOptions(PenaltyOptions):
-    alpha: list[PositiveFloat] = Field(
-        [30, 100, 300, 1000, 3000],
-        min_length=1,
-        description="Weights to try for the tasks' own parts.",
-    )
-    beta: list[PositiveFloat] = Field(
-        [1, 100], min_length=1, description="Weights to try for the shared part."
-    )
+    alpha: list[PositiveFloat] = _weights([30, 100, 300, 1000, 3000], "the tasks' own parts")
+    beta: list[PositiveFloat] = _weights([1, 100], "the shared part")
 
 
 class L21Options(PenaltyOptions):
-    alpha: list[PositiveFloat] = Field(
-        [10, 20, 40, 80, 160], min_length=1, description="Weights to try for the penalty."
-    )
+    alpha: list[PositiveFloat] = _weights([10, 20, 40, 80, 160], "the penalty")
 
 
 class TraceNormOptions(PenaltyOptions):
-    alpha: list[PositiveFloat] = Field(
-        [20, 40, 80, 160, 320], min_length=1, description="Weights to try for the penalty."
-    )
+    alpha: list[PositiveFloat] = _weights([20, 40, 80, 160, 320], "the penalty")
 
 
 class DirtyOptions(PenaltyOptions):
-    alpha: list[PositiveFloat] = Field(
-        [100, 250, 600], min_length=1, description="Weights to try for the shared features."
-    )
-    beta: list[PositiveFloat] = Field(
-        [10, 30], min_length=1, description="Weights to try for the single entries."
-    )
+    alpha: list[PositiveFloat] = _weights([100, 250, 600], "the shared features")
+    beta: list[PositiveFloat] = _weights([10, 30], "the single entries")
 
 
 class RobustOptions(PenaltyOptions):
-    alpha: list[PositiveFloat] = Field(
-        [40, 90, 200], min_length=1, description="Weights to try for the shared directions."
-    )
-    beta: list[PositiveFloat] = Field(
-        [25, 75], min_length=1, description="Weights to try for the outlier tasks."
-    )
+    alpha: list[PositiveFloat] = _weights([40, 90, 200], "the shared directions")
+    beta: list[PositiveFloat] = _weights([25, 75], "the outlier tasks")
 
 
 BY_METHOD = {

@@ -11,35 +11,36 @@ TOLERANCE = 1e-3
 MOST_ITERATIONS = 5000
 
 
-def alternate(grams: np.ndarray, moments: np.ndarray, shrinks: Sequence[Shrink]) -> np.ndarray:
+def admm(grams: np.ndarray, moments: np.ndarray, shrinks: Sequence[Shrink]) -> np.ndarray:
     """ADMM for a sum of parts that each have a penalty.
 
     Its least-squares step is exact, so tasks of very different sizes do not slow it down as they
-    would a gradient method.
+    would a gradient method. `rho` is adapted to balance the residuals (Boyd et al. 2011, 3.4.1).
     """
     count, identity = len(shrinks), np.eye(grams.shape[-1])
     parts, duals = np.zeros((2, count, *moments.shape))
-    stiffness = float(np.trace(grams, axis1=1, axis2=2).mean() / len(identity))
-    inverses = np.linalg.inv(count * grams + stiffness * identity)
+    rho = float(np.trace(grams, axis1=1, axis2=2).mean() / len(identity))
+    inverses = np.linalg.inv(count * grams + rho * identity)
     for iteration in range(1, MOST_ITERATIONS + 1):
-        aims = parts - duals
-        pull = moments - (grams @ aims.sum(axis=0)[..., None])[..., 0]
-        fitted = aims + (inverses @ pull[..., None])[..., 0]
+        centres = parts - duals
+        residual_moments = moments - (grams @ centres.sum(axis=0)[..., None])[..., 0]
+        fitted = centres + (inverses @ residual_moments[..., None])[..., 0]
         previous = parts
         parts = np.array(
-            [shrink(x, 1 / stiffness) for shrink, x in zip(shrinks, fitted + duals, strict=True)]
+            [shrink(x, 1 / rho) for shrink, x in zip(shrinks, fitted + duals, strict=True)]
         )
         duals += fitted - parts
-        apart = np.linalg.norm(fitted - parts) / (
+        primal_residual = np.linalg.norm(fitted - parts) / (
             max(np.linalg.norm(parts), np.linalg.norm(fitted)) + 1e-6
         )
-        moving = np.linalg.norm(parts - previous) / (np.linalg.norm(duals) + 1e-6)
-        if max(apart, moving) < TOLERANCE:
+        dual_residual = np.linalg.norm(parts - previous) / (np.linalg.norm(duals) + 1e-6)
+        if max(primal_residual, dual_residual) < TOLERANCE:
             break
-        if iteration % 20 == 0 and iteration <= 400 and not 0.2 * moving < apart < 5 * moving:
-            change = 3.0 if apart > moving else 1 / 3
-            stiffness, duals = stiffness * change, duals / change
-            inverses = np.linalg.inv(count * grams + stiffness * identity)
+        is_balanced = 0.2 * dual_residual < primal_residual < 5 * dual_residual
+        if iteration % 20 == 0 and iteration <= 400 and not is_balanced:
+            change = 3.0 if primal_residual > dual_residual else 1 / 3
+            rho, duals = rho * change, duals / change
+            inverses = np.linalg.inv(count * grams + rho * identity)
     return np.asarray(parts)
 
 
