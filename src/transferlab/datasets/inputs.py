@@ -182,3 +182,19 @@ class PixelInput(Input):
     def encoded(self) -> Sequence[Input]:
         """A backbone reads them as it reads any images."""
         return [ImageInput(ImageFiles.of(list(self.values)))]
+
+
+@dataclass(frozen=True)
+class ResizedPixelInput(PixelInput):
+    """Images of any shape, each resized to a square. Points in them are in their own pixels."""
+
+    sides: np.ndarray
+    """Each square's. One that is smaller than the array lies in its top left corner."""
+    sizes: np.ndarray
+    """Each image's own width and height."""
+
+    def rows(self, index: Index) -> Self:
+        """The array is no larger than its largest square."""
+        side = self.sides[index].max(initial=0)
+        values = self.values[:, :side, :side][index]
+        return replace(self, values=values, sides=self.sides[index], sizes=self.sizes[index])

@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import ClassVar, Literal, Self
+from typing import TYPE_CHECKING, ClassVar, Literal, Self
 
 import numpy as np
 from scipy.special import expit, log_softmax, softmax
 
 from transferlab.datasets.targets.target import Calibration, Metric, Target
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 # A class with less than this part of an equal share is rare, unless it is only a stray label.
 RARE, FEWEST_OF_A_RARE_CLASS = 0.4, 3
@@ -114,6 +117,10 @@ class ClassTarget(Target):
     def class_names(self) -> list[str]:
         return self.classes
 
+    @property
+    def reported_metrics(self) -> dict[str, str]:
+        return {f"{self.name}_accuracy": "accuracy"}
+
     def is_known(self, labels: np.ndarray) -> np.ndarray:
         return labels >= 0
 
@@ -132,6 +139,10 @@ class ClassTarget(Target):
         own = labels[:, None] == np.arange(scores.shape[1])
         margins = scores[own] - np.where(own, -np.inf, scores).max(axis=1)
         return np.asarray(expit(-4 * margins / (np.sqrt(np.mean(margins**2)) or 1)))
+
+    def network_loss(self, outputs: "Tensor", encoded: "Tensor") -> "Tensor":
+        """The cross-entropy."""
+        return -(encoded * outputs.log_softmax(dim=1)).sum(dim=1).mean()
 
     def default_metric(self, labels: np.ndarray) -> str:
         return self._metric_for(np.bincount(labels))

@@ -7,14 +7,19 @@ the scores themselves.
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
 from transferlab.parts import Part
 
+if TYPE_CHECKING:
+    from torch import Tensor
+
 RowValues = Callable[[Any, np.ndarray, np.ndarray], np.ndarray]
 """From a target, its predictions and the labels, to a value for each row."""
+Itemised = tuple[np.ndarray, np.ndarray, np.ndarray]
+"""For each thing that is predicted: the row that it is in, the truth, and the prediction."""
 
 
 @dataclass(frozen=True)
@@ -67,6 +72,11 @@ class Target(Part):
         """What labels are positions among, if they are."""
         return None
 
+    @property
+    def reported_metrics(self) -> dict[str, str]:
+        """As one of a study's several targets: its metrics, by their names in results.csv."""
+        return {f"{self.name}_{metric}": metric for metric in list(self.metrics)[:1]}
+
     def is_known(self, labels: np.ndarray) -> np.ndarray:
         return np.asarray(~np.isnan(labels).reshape(len(labels), -1).any(axis=1))
 
@@ -78,6 +88,10 @@ class Target(Part):
         """The predicted labels."""
         return predictions[:, 0] if self.width == 1 else predictions
 
+    def itemised(self, predictions: np.ndarray, labels: np.ndarray) -> Itemised:
+        """What a study keeps of the predictions. An image may hold several objects."""
+        return np.arange(len(labels)), labels, self.decode(predictions)
+
     def residuals(self, predictions: np.ndarray, labels: np.ndarray) -> np.ndarray:
         return np.asarray(predictions - self.encode(labels))
 
@@ -88,6 +102,10 @@ class Target(Part):
     def smooth_losses(self, scores: np.ndarray, labels: np.ndarray) -> np.ndarray:
         """A loss for uncalibrated scores, which breaks ties between settings."""
         return self.losses(scores, labels)
+
+    def network_loss(self, outputs: "Tensor", encoded: "Tensor") -> "Tensor":
+        """What a network's head for it is trained on, given the labels as `encode` has them."""
+        return (outputs - encoded).square().mean()
 
     def score(self, metric: str, predictions: np.ndarray, labels: np.ndarray) -> float:
         return self.metrics[metric].score(self, predictions, labels)
