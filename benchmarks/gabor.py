@@ -3,24 +3,21 @@
 python benchmarks/gabor.py
 """
 
-import tempfile
 import time
 from itertools import repeat
-from pathlib import Path
 
-import numpy as np
 import torch
 from threadpoolctl import threadpool_limits
 from torch.nn import functional
 
-from transferlab.datasets.reading import DatasetModule
+from transferlab.datasets.dataset import Dataset
+from transferlab.datasets.inputs import PixelInput
+from transferlab.datasets.reading import DatasetModule, ReadDataset
+from transferlab.datasets.table import Table
 from transferlab.features.gabor import SIZES, filter_bank, filter_image, pool_bands
-from transferlab.jobs import Context
+from transferlab.jobs import run_in_memory
 from transferlab.pipeline.provenance import peak_memory_mb
-from transferlab.storage import write_arrays
-from transferlab.studies.array_file import write_rows
-from transferlab.studies.pseudo.filter import FilterImages
-from transferlab.studies.pseudo.prepare import ReadPictures
+from transferlab.studies.pseudo.generate import FilterImages
 
 
 def filter_image_directly(image):
@@ -47,12 +44,8 @@ if __name__ == "__main__":
     fast, direct = times.values()
     print(f"{fast * 1e3:.1f} ms an image, directly {direct * 1e3:.1f} ms: {direct / fast:.1f}×")
     for count in (100, 2000):
-        with tempfile.TemporaryDirectory() as name:
-            folder = Path(name)
-            write_rows(
-                folder / "images.npy", count, repeat((255 * images[0]).byte().numpy(), count)
-            )
-            write_arrays(folder / "labels.npz", labels=np.zeros(count))
-            data = ReadPictures(name="noise", dataset=DatasetModule("", ()))
-            FilterImages(name="gabor", data=data).run(Context({data: folder}, {}, folder, folder))
+        pixels = PixelInput.on_disk(repeat((255 * images[0]).byte().numpy(), count))
+        data = ReadDataset(name="noise", loader=DatasetModule("", ()))
+        dataset = Dataset.of(Table(count, [pixels]), [])
+        run_in_memory(FilterImages(name="gabor", data=data), {data: dataset})
         print(f"peak memory after {count} images: {peak_memory_mb():.0f} MB")

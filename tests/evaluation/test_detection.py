@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
 
-from transferlab.evaluation.detection import box_overlaps, mask_overlaps, mean_average_precision
+from transferlab.datasets.targets.boxes import box_overlaps
+from transferlab.datasets.targets.mask import mask_overlaps
+from transferlab.evaluation.detection import mean_average_precision
 
 
 def precision(scores, classes, truth, overlaps):

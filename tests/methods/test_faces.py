@@ -3,10 +3,13 @@ import pytest
 import torch
 from torch import nn
 
+from transferlab.datasets.annotated.faces import TARGETS
+from transferlab.datasets.inputs import PixelInput
+from transferlab.datasets.table import Table
 from transferlab.methods.multitask import faces
-from transferlab.methods.multitask.face_views import in_view, random_views, upright_views
-from transferlab.methods.multitask.options import Training
-from transferlab.methods.multitask.trainer import Network, train_tasks
+from transferlab.methods.multitask.faces import TCDCN, in_view, random_views, upright_views
+from transferlab.methods.multitask.options import TrainingSettings
+from transferlab.methods.multitask.trainer import MultiTaskNetwork, TaskBatch, TaskHead, train_tasks
 
 # As in a stored window: their root mean square distance from the middle is 2/9.
 SHAPE = torch.tensor([[-0.9, -1], [0.9, -1], [0, 0], [-0.8, 1], [0.8, 1]])
@@ -18,13 +21,15 @@ def test_a_stopped_head_learns_though_the_top_layer_has_forgotten_its_task():
     stripes = (torch.arange(40) // 3 % 2 * 2.0 - 1).expand(40, 40)
     torch.manual_seed(0)
     images = torch.stack([stripes, stripes.T])[gender, None] + torch.randn(16, 1, 40, 40) / 2
-    network = Network(faces.make_trunk(), {"gender": faces.make_tasks()["gender"]})
+    design, target = TCDCN(TARGETS), TARGETS[-1]
+    head = TaskHead(design.head(target), target.network_loss)
+    network = MultiTaskNetwork(design.trunk(), {"gender": head})
     network.stopped_at[0] = 1
     top = [layer for layer in network.trunk.modules() if isinstance(layer, nn.Linear)][-1]
     nn.init.zeros_(top.weight)
     before = [weights.clone() for weights in network.trunk.parameters()]
-    batch = images[:8], {"gender": gender[:8]}
-    train_tasks(network, lambda _: batch, Training(steps=30, precision="float32"), "fixed", 0)
+    batch = TaskBatch(images[:8], {"gender": torch.eye(2)[gender[:8]]})
+    train_tasks(network, lambda _: batch, TrainingSettings(steps=30, precision="float32"), 0)
     assert torch.equal(network.predict(images[8:])["gender"].argmax(dim=1), gender[8:])
     assert all(map(torch.equal, before, network.trunk.parameters()))
 
@@ -45,7 +50,8 @@ class DotFinder:
         usual = SHAPE / 0.6 + torch.tensor([0, 0.05])
         nearest = torch.cdist(points, usual).argmin(dim=1) == torch.arange(5)[:, None]
         weights = images.flatten(1).clamp(min=0)[:, None] * nearest
-        return {"landmarks": 0.7 * weights @ points / weights.sum(-1, keepdim=True) + 0.3 * usual}
+        found = 0.7 * weights @ points / weights.sum(-1, keepdim=True) + 0.3 * usual
+        return {"landmarks": found.flatten(1)}
 
 
 def test_looking_again_corrects_a_face_that_is_off_centre(monkeypatch):
@@ -55,7 +61,9 @@ def test_looking_again_corrects_a_face_that_is_off_centre(monkeypatch):
     image = (255 * torch.exp(-((distances / 0.05) ** 2))).view(1, 48, 48).byte()
 
     def error():
-        return float((faces.predict(DotFinder(), image)["landmarks"] - truth).norm(dim=-1).mean())
+        scores = TCDCN(TARGETS).predict(DotFinder(), Table(1, [PixelInput(image.numpy())]), "cpu")
+        found = torch.tensor(scores["landmarks"]).view(5, 2) / 24 - 1
+        return float((found - truth).norm(dim=-1).mean())
 
     assert error() == pytest.approx(0, abs=0.01)
     monkeypatch.setattr(faces, "FURTHER_LOOKS", 0)

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -5,9 +7,14 @@ from torch import nn
 from torch.nn import functional
 
 from transferlab.errors import TransferlabError
-from transferlab.methods.multitask.options import Training
-from transferlab.methods.multitask.stopping import should_stop
-from transferlab.methods.multitask.trainer import Network, Task, train_tasks
+from transferlab.methods.multitask.options import TrainingSettings
+from transferlab.methods.multitask.trainer import (
+    MultiTaskNetwork,
+    TaskBatch,
+    TaskHead,
+    should_stop,
+    train_tasks,
+)
 
 CHECKS = np.arange(25)
 FLATTENING = 0.2 + np.exp(-CHECKS / 2)
@@ -40,18 +47,20 @@ def test_a_task_goes_on(training, validation):
 def batch(random, noise=0.0):
     inputs = torch.tensor(random.normal(size=(32, 4))).float()
     second = inputs[:, 1:2] + noise * torch.tensor(random.normal(size=(32, 1))).float()
-    return inputs, {"first": inputs[:16, :1], "second": second}
+    first = inputs[:, :1].clone()
+    first[1::2] = torch.nan
+    return TaskBatch(inputs, {"first": first, "second": second}, {"first": np.arange(32) % 2 == 0})
 
 
 def trained(draw, weighting="fixed", may_stop=False, validation=None):
     torch.manual_seed(0)
     tasks = {
-        name: Task(nn.Linear(8, 1), functional.mse_loss, 1.0, may_stop and name == "second")
+        name: TaskHead(nn.Linear(8, 1), functional.mse_loss, 1.0, may_stop and name == "second")
         for name in ("first", "second")
     }
-    network = Network(nn.Linear(4, 8), tasks)
-    settings = Training(steps=200, learning_rate=0.03, precision="float32")
-    return network, train_tasks(network, draw, settings, weighting, 0, validation=validation)
+    network = MultiTaskNetwork(nn.Linear(4, 8), tasks, weighting)
+    settings = TrainingSettings(steps=200, learning_rate=0.03, precision="float32")
+    return network, train_tasks(network, draw, settings, 0, validation=validation)
 
 
 @pytest.mark.parametrize("weighting", ["fixed", "uncertainty", "balanced"])
@@ -59,18 +68,30 @@ def test_every_weighting_learns_both_tasks(weighting):
     assert trained(batch, weighting)[1][-1].max() < 0.01
 
 
+@pytest.mark.parametrize("weighting", ["fixed", "uncertainty", "balanced"])
+def test_a_batch_with_no_label_of_a_task_teaches_the_others_only(weighting):
+    def draw(random):
+        return replace(batch(random), labelled={"first": np.zeros(32, bool)})
+
+    network, losses = trained(draw, weighting)
+    assert not losses[:, 0].any()
+    assert losses[-1, 1] < 0.01
+    assert all(parameter[0] == 0 for parameter in network.weighting.parameters())
+
+
 def test_uncertainty_turns_down_the_noisy_task():
-    first, second = trained(lambda random: batch(random, 2), "uncertainty")[0].log_variances
+    network = trained(lambda random: batch(random, 2), "uncertainty")[0]
+    first, second = network.weighting.log_variances
     assert second > first + 1
 
 
 def test_a_task_that_overfits_stops_shaping_the_trunk():
-    inputs, targets = batch(np.random.default_rng(0))
-    validation = inputs, targets | {"second": -targets["second"]}
+    validation = batch(np.random.default_rng(0))
+    validation.labels["second"] *= -1
     network = trained(batch, may_stop=True, validation=validation)[0]
     assert network.stopped_at[0] == 0 < network.stopped_at[1] < 200
     network.zero_grad()
-    network.losses(network.trunk(inputs), validation[1])[1].backward()
+    network.losses(network.trunk(validation.inputs), validation)[1].backward()
     assert not network.trunk.weight.grad.any()
     assert network.heads[1].weight.grad.any()
 

@@ -66,6 +66,7 @@ augmented: model
 backbone: name revision sha256 as_declared image_size pools_patches
 blend: members
 boosted: members votes vote record
+box-target: name side
 choice: model chosen
 class-target: name classes positive decision_weights dtype
 corrected: slope shifts correction sees_source
@@ -75,13 +76,20 @@ featuriser: words levels numbers factor encoding
 fine-tuned: blocks lora bottleneck level unit weights numeric
 fitted: featuriser predictor source_model
 gaussian-process: rows decay coefficients levels numeric
+image-classifier: architecture flips local_contrast classes weights readout
 image-reader: backbone encoder white
+kernel-readout: centre support coefficients
 levels: names ranks closed
 linear: coefficients intercepts numeric
+mask-target: name least_brightness
 member: features fitted calibration weight
 model: method reader blend target detectors notices
+multi-task-networks: architecture targets tasks weights
 number-target: name least half_range
 numbers: means spreads ranges gappy
+object-class-target: name side classes
+points-target: name points
+pose-target: name classes positive decision_weights dtype
 prototype-detector: vectors prototypes least_similarity
 shifted: model shifts
 softmax: scale shifts

@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 
+from tests.support.faces import made_up_faces
 from tests.support.jobs import Runner
-from transferlab.datasets.annotated.faces import CLASSES
 from transferlab.errors import ParameterError
 from transferlab.evaluation.kept_predictions import PREDICTIONS_FILE, read_blocks
 from transferlab.report.summarise import Summarise
-from transferlab.storage import read_json, write_arrays, write_json
+from transferlab.storage import read_json
 from transferlab.studies.multitask.plan import MultiTaskStudy
 from transferlab.validation import validate
 
@@ -20,25 +20,8 @@ def plan(top, methods, **training):
     return validate(MultiTaskStudy, study, "studies.s").plan("s", top)
 
 
-def runner(top, summary, test_seed=1):
-    """Three in four training faces are men, and one in four test faces."""
-    top.mkdir(exist_ok=True)
-    for part, count, side, seed in (("training", 40, 72, 0), ("test", 8, 48, test_seed)):
-        random = np.random.default_rng(seed)
-        arrays = {name: np.zeros(count, int) for name in CLASSES}
-        arrays["gender"] += (np.arange(count) % 4 == 0) ^ (part == "test")
-        write_arrays(
-            top / f"{part}.npz",
-            images=random.integers(0, 255, (count, side, side), np.uint8),
-            landmarks=random.uniform(-0.3, 0.3, (count, 5, 2)).astype(np.float32),
-            shapes=np.tile([150, 100], (count, 1)),
-            groups=np.arange(count),
-            **arrays,
-        )
-    write_json(top / "sizes.json", {"training": 40, "test": 8})
-    run = Runner(top)
-    run.folders[summary.data] = top
-    return run
+def runner(top, summary, test_seed=1, without=None):
+    return Runner(top, {summary.data: made_up_faces(test_seed, without)})
 
 
 def test_the_report_has_the_majority_class_and_predictions_give_the_scores(tmp_path):
@@ -62,6 +45,17 @@ def test_the_report_has_the_majority_class_and_predictions_give_the_scores(tmp_p
     eyes = np.linalg.norm(truth[:, 0] - truth[:, 1], axis=1, keepdims=True)
     error = (np.linalg.norm(found - truth, axis=2) / eyes).mean()
     assert error == pytest.approx(scores["nme"]["1"]["both"], rel=1e-4)
+
+
+def test_each_target_is_scored_on_the_test_rows_that_have_its_label(tmp_path):
+    three = {"tasks": ["landmarks", "gender", "smile"]}
+    summary = plan(tmp_path, {"three": three}, learning_rate={"sweep": [0.001, 0.002]})
+    without = {"landmarks": np.s_[::4], "gender": np.s_[1::2], "smile": np.s_[:8]}
+    run = runner(tmp_path, summary, without=without)
+    networks, majority = (run.result(job).rows for job in summary.evaluations[1:])
+    tested = {"gender_accuracy": 4, "nme": 6, "failure_rate": 6}
+    assert {row["metric"]: row["tested"] for row in networks} == tested
+    assert [(row["metric"], row["tested"]) for row in majority] == [("gender_accuracy", 4)]
 
 
 def test_a_sweep_is_chosen_without_the_test_rows_and_its_choice_is_tested(tmp_path):

@@ -33,9 +33,9 @@ def patches(maps: Tensor) -> Tensor:
 def sample_template(maps: Tensor, random: np.random.Generator) -> Tensor:
     """One of an image's patches, more likely one with contrast."""
     candidates = patches(maps[[int(random.integers(len(maps)))]]).flatten(0, 2)
-    chances = candidates.norm(dim=1).double().numpy() ** 2 + 1e-12
+    weights = candidates.norm(dim=1).double().numpy() ** 2 + 1e-12
     return functional.normalize(
-        candidates[random.choice(len(chances), p=chances / chances.sum())], dim=0
+        candidates[random.choice(len(weights), p=weights / weights.sum())], dim=0
     )
 
 
@@ -64,22 +64,24 @@ class Reduction:
     """Standardisation, then optionally PCA. The values that come out have a mean square of 1."""
 
     means: Tensor
-    spreads: Tensor
+    deviations: Tensor
     axes: Tensor | None
 
     @classmethod
     def fit(cls, values: Tensor, components: int | None, whitening: float) -> "Reduction":
-        means, spreads = values.mean(dim=0), values.std(dim=0) + 1e-6
+        means, deviations = values.mean(dim=0), values.std(dim=0) + 1e-6
         if components is None:
-            return cls(means, spreads, None)
-        standard = (values - means) / spreads
+            return cls(means, deviations, None)
+        standard = (values - means) / deviations
         components = min(components, len(values) - 1, values.shape[1])
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(0)
-            _, strengths, axes = torch.svd_lowrank(standard, min(components + 20, *values.shape), 3)
-        axes = axes[:, :components] / strengths[:components].clamp(min=1e-6) ** whitening
-        return cls(means, spreads, axes / (standard @ axes).square().mean().sqrt())
+            _, singular_values, axes = torch.svd_lowrank(
+                standard, min(components + 20, *values.shape), 3
+            )
+        axes = axes[:, :components] / singular_values[:components].clamp(min=1e-6) ** whitening
+        return cls(means, deviations, axes / (standard @ axes).square().mean().sqrt())
 
     def __call__(self, values: Tensor) -> Tensor:
-        standard = (values - self.means) / self.spreads
+        standard = (values - self.means) / self.deviations
         return standard if self.axes is None else standard @ self.axes

@@ -10,8 +10,12 @@ from torch import Tensor
 from transferlab.storage import write_bytes
 
 
+def tensor_bytes(tensors: Mapping[str, Tensor]) -> bytes:
+    return save({name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()})
+
+
 def write_tensors(path: Path, tensors: Mapping[str, Tensor]) -> None:
-    write_bytes(path, save({name: t.detach().cpu().contiguous() for name, t in tensors.items()}))
+    write_bytes(path, tensor_bytes(tensors))
 
 
 def read_tensors(path: Path, device: str = "cpu") -> dict[str, Tensor]:

@@ -1,7 +1,6 @@
 """A `pseudo-tasks` study's part of the report."""
 
 from collections.abc import Mapping
-from pathlib import Path
 
 import numpy as np
 import torch
@@ -9,6 +8,9 @@ from matplotlib.figure import Figure
 from torch import Tensor
 from torch.nn import functional
 
+from transferlab.datasets.dataset import Dataset
+from transferlab.datasets.reading import DatasetModule
+from transferlab.evaluation.holdout import FixedTestSet
 from transferlab.features import gabor, pseudo_tasks
 from transferlab.jobs import Context
 from transferlab.methods.checkpoints import read_tensors
@@ -16,9 +18,8 @@ from transferlab.report.published import Published, published_table
 from transferlab.report.results import Results
 from transferlab.report.section import Section
 from transferlab.report.style import panels
-from transferlab.storage import read_arrays
-from transferlab.studies.array_file import read_rows
-from transferlab.studies.pseudo.summary import PseudoTaskSummary
+from transferlab.studies.pseudo.evaluate import WEIGHTS_FILE
+from transferlab.studies.pseudo.plan import PseudoTaskSummary
 
 _MUTCH = (
     "A hand-built hierarchy with an SVM, on full-size images and with the background as a class. "
@@ -30,28 +31,33 @@ PUBLISHED = [
 ]
 
 
-def write_section(job: PseudoTaskSummary, context: Context) -> None:
-    results = Results.of(job, context, [job.evaluations[0].task], "accuracy", "images a class")
-    section = Section(context.output, job.name, results, _protocol(job), "Adding made-up tasks")
+def write_section(summary: PseudoTaskSummary, context: Context) -> None:
+    first, loader = summary.evaluations[0], summary.data.loader
+    results = Results.of(summary, context, [first.task], "accuracy", first.splitter.budget_name)
+    section = Section(
+        context.output, summary.name, results, _protocol(summary), "Adding made-up tasks"
+    )
     section.tables += published_table(results, PUBLISHED)
     bank = _sheet(gabor.filter_bank().transpose(0, 1).flatten(0, 1), len(gabor.SIZES))
     section.add_figure(
         "filter-bank", _show({"": bank}, 2), "The Gabor filters: 4 orientations × 16 scales."
     )
-    if not job.data.dataset.is_private:
+    if isinstance(loader, DatasetModule) and not loader.is_private:
         section.add_figure(
             "stages",
-            _stages(context.folders[job.data], job.generator.cells),
+            _stages(context.result(summary.data), summary.generator.cells),
             "One image through the generator's stages.",
         )
-    filters = {
-        method: _sheet(read_tensors(path)["trunk.0.weight"][:, 0], 8)
-        for method in results.methods
-        if (path := _folders(job, context, method)[0] / "network.safetensors").exists()
-    }
-    section.add_figure(
-        "first-layer", _show(filters, 1.7), "First-layer filters at the smallest budget."
-    )
+    filters: dict[str, np.ndarray] = {}
+    for run in summary.evaluations:  # each method's first has the smallest budget
+        if (
+            run.method.name not in filters
+            and (path := context.folders[run] / WEIGHTS_FILE).exists()
+        ):
+            filters[run.method.name] = _sheet(read_tensors(path)["trunk.0.weight"][:, 0], 8)
+    if filters:
+        caption = "First-layer filters at the smallest budget."
+        section.add_figure("first-layer", _show(filters, 1.7), caption)
     section.write()
 
 
@@ -71,10 +77,9 @@ def _show(pictures: Mapping[str, np.ndarray], height: float) -> Figure:
     return figure
 
 
-def _stages(data: Path, cells: int) -> Figure:
+def _stages(dataset: Dataset, cells: int) -> Figure:
     # The last class, which in Caltech-101 is not one of faces.
-    row = int(read_arrays(data / "labels.npz")["labels"].argmax())
-    (image,) = read_rows(data / "images.npy", [row])
+    image = dataset.table.pixels.values[dataset.labels.argmax()]
     responses = gabor.filter_image(torch.from_numpy(image) / 255)
     maps = gabor.as_bytes(gabor.pool_bands(responses))
     template = pseudo_tasks.sample_template(maps, np.random.default_rng(0))
@@ -89,26 +94,23 @@ def _stages(data: Path, cells: int) -> Figure:
     return _show(pictures, 2.2)
 
 
-def _protocol(job: PseudoTaskSummary) -> list[str]:
-    generator, split = job.generator, job.evaluations[0].split
-    trainings = [setup.training for run in job.evaluations if run.neural for setup in run.setups]
+def _protocol(summary: PseudoTaskSummary) -> list[str]:
+    generator, splitter = summary.generator, summary.evaluations[0].splitter
+    assert isinstance(splitter, FixedTestSet)
+    trainings = [one for run in summary.evaluations if run.neural for one in run.trainings]
 
     def each(key: str) -> str:
         return " or ".join(dict.fromkeys(str(getattr(training, key)) for training in trainings))
 
     return [
-        f"Data set {job.data.name}. Up to {split.test_images} images of each class "
-        f"are {'spare, for validation' if split.validate else 'a fixed test set'}; "
-        f"each repeat ({len(job.seeds)} in all) draws its labelled images from the "
+        f"Data set {summary.data.name}. Up to {splitter.most_tested} images of each class "
+        f"are {'spare, for validation' if splitter.validate else 'a fixed test set'}; "
+        f"each repeat ({len(summary.seeds)} in all) draws its labelled images from the "
         "others. Accuracy is the mean over classes.",
         f"Each network is the {each('network')} one, trained for {each('steps')} steps of "
         f"{each('batch_size')} images with the same augmentation. It predicts from shifted "
         f"views, by a {each('readout')} readout of its features.",
         f"The {generator.templates} templates, the scaling and the PCA come from the labelled "
-        f"images alone. A method that says so also gets up to {split.unlabelled:,} "
+        f"images alone. A method that says so also gets up to {splitter.most_unlabelled:,} "
         "unlabelled images from outside the test set.",
     ]
-
-
-def _folders(job: PseudoTaskSummary, context: Context, method: str) -> list[Path]:
-    return [context.folders[one] for one in job.evaluations if one.method.name == method]

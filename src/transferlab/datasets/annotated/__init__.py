@@ -1,5 +1,5 @@
-"""Images with labels for several tasks.
+"""Images with several targets, for `multi-task` studies.
 
-Each has FILES, TASK (its name in the results), TASKS (what a network can learn), CLASSES (their
-names, for each task that gives a whole image one class) and load.
+Each file has FILES, TASK (its name in the results), TARGETS, ALL_TASKS (its name for the method
+that learns them all) and `load`. That gives a `Dataset`, with a `test` set among its `fixed_rows`.
 """

@@ -1,1 +1,7 @@
-"""Sets of labelled pictures for pseudo-task studies. Each has FILES, TASK and load."""
+"""Grey images of one size, for `pseudo-tasks` studies. An image may have no class.
+
+Each file has FILES, TASK (its name in the results) and `load`, which gives a `Dataset`.
+"""
+
+SIDE = 140
+"""What the Gabor filters were designed for."""

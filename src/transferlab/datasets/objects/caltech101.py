@@ -8,8 +8,12 @@ import numpy as np
 from PIL import Image
 
 from transferlab.datasets.archives import read_tar, read_zip
+from transferlab.datasets.dataset import Dataset
 from transferlab.datasets.files import Download
-from transferlab.datasets.pictures import NO_LABEL, SIDE, Pictures
+from transferlab.datasets.inputs import PixelInput
+from transferlab.datasets.objects import SIDE
+from transferlab.datasets.table import Table
+from transferlab.datasets.targets.classes import ClassTarget
 
 ARCHIVE = Download(
     "caltech-101.zip",
@@ -23,12 +27,16 @@ FILES = (ARCHIVE,)
 TASK = "objects"
 
 
-def load(files: Mapping[str, Path]) -> Pictures:
+def load(files: Mapping[str, Path]) -> Dataset:
     (inner,) = read_zip(files[ARCHIVE.name], r"(101_ObjectCategories)\.tar\.gz").values()
     members = read_tar(io.BytesIO(inner), ARCHIVE.name, r"([^/]+)/([^/]+)\.jpg")
     names = sorted({folder for folder, _ in members} - {"BACKGROUND_Google"})
-    labels = [names.index(folder) if folder in names else NO_LABEL for folder, _ in members]
-    return Pictures(map(_decode, members.values()), np.array(labels), np.array(names))
+    labels = [
+        names.index(folder) if folder in names else ClassTarget.missing for folder, _ in members
+    ]
+    table = Table(len(members), [PixelInput.on_disk(map(_decode, members.values()))])
+    paths = [f"{folder}/{name}.jpg" for folder, name in members]
+    return Dataset.of(table, [(ClassTarget("object", names), np.array(labels))], row_names=paths)
 
 
 def _decode(content: bytes) -> np.ndarray:

@@ -1,18 +1,19 @@
 """Settings of multi-task training. Planning reads them, so they import nothing heavy."""
 
-from typing import ClassVar, Literal
+from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
 
 from transferlab.methods.options import PRECISION, Precision
 from transferlab.options import MethodOptions
 from transferlab.settings import Settings
+from transferlab.validation import Distinct
 
 Weighting = Literal["fixed", "uncertainty", "balanced"]
 WEIGHTING = "How losses combine: fixed weights, learned uncertainty, or TorchJD's UPGrad."
 
 
-class Training(Settings):
+class TrainingSettings(Settings):
     """Shared by all methods of a study, so that none wins by training for longer."""
 
     steps: int = Field(1500, ge=1, description="Training steps.")
@@ -25,7 +26,7 @@ class Training(Settings):
     precision: Precision = Field("auto", description=PRECISION)
 
 
-class ClassifierTraining(Training):
+class ClassifierTraining(TrainingSettings):
     network: Literal["small", "paper"] = Field(
         "small", description="Four layers on 70 pixels, or the paper's two wide ones on 140."
     )
@@ -37,17 +38,29 @@ class ClassifierTraining(Training):
     )
 
 
-class NetworkOptions(MethodOptions):
-    """A method of a `multi-task` study, as its plan spells it out."""
+class TaskSet(Settings):
+    """A method of a `multi-task` study, as params.yaml has it."""
+
+    tasks: Annotated[list[str], Distinct] | None = Field(
+        None,
+        min_length=1,
+        description="The tasks that share a trunk; by default, all. `target-only` parts them.",
+    )
+    weighting: Weighting = Field("fixed", description=WEIGHTING)
+    weights: dict[str, Annotated[float, Field(gt=0)]] = Field(
+        {}, description="Loss weights by task, in place of the model's own."
+    )
+    early_stopping: bool = Field(True, description="Stop an auxiliary task once it overfits.")
+
+
+class NetworkOptions(TaskSet, MethodOptions):
+    """The same, once the plan has named its tasks and said whether they share a network."""
 
     family: ClassVar[str] = "shared-network"
     not_swept: ClassVar[tuple[str, ...]] = ("tasks",)
 
     tasks: list[str]
-    shared: bool
-    weighting: Weighting
-    weights: dict[str, float]
-    early_stopping: bool
+    shared: bool = True
 
     @property
     def networks(self) -> list[list[str]]:

@@ -1,105 +1,136 @@
-"""One trainer for pseudo-tasks and multi-task learning: a trunk, and a head for each task."""
+"""Hard parameter sharing, for multi-task learning and pseudo-tasks: a trunk, and a head a task."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import partial
+from statistics import median
 
 import numpy as np
 import torch
+from safetensors.torch import load
 from torch import Tensor, nn
 
+from transferlab.datasets.inputs import Index
 from transferlab.errors import TransferlabError
-from transferlab.methods.multitask.options import Training, Weighting
-from transferlab.methods.multitask.stopping import should_stop
+from transferlab.methods.checkpoints import tensor_bytes
+from transferlab.methods.multitask.options import TrainingSettings
+from transferlab.methods.multitask.weighting import WEIGHTINGS
 from transferlab.methods.muon import Muon
 from transferlab.methods.networks import channels_last, mixed_precision
 from transferlab.methods.training import Checkpoints, train
+from transferlab.parts import File
+from transferlab.process_state import keep_forks_working
 
-Batch = tuple[Tensor, Mapping[str, Tensor]]
-"""Images, and each task's targets. A task may have targets for the first images only."""
-
-CHECKS = 25
+# Early stopping checks this often in a run, and smooths the losses over a window of checks.
+CHECKS, WINDOW = 25, 3
+# The training loss is flat once it falls by less than this share of its peak. The validation loss
+# has risen once it is this share above its lowest.
+FLAT, RISE = 0.1, 0.02
 
 
 @dataclass(frozen=True)
-class Task:
-    head: nn.Module
-    """Maps the trunk's features to the task's outputs."""
+class TaskBatch:
+    inputs: Tensor
+    labels: Mapping[str, Tensor]
+    """By task, in the form that its loss takes."""
+    labelled: Mapping[str, Index] = field(default_factory=dict)
+    """For each task whose label some rows lack, the rows that have it."""
+
+
+@dataclass(frozen=True)
+class TaskHead:
+    layers: nn.Module
+    """From the trunk's features to the task's outputs."""
     loss: Callable[[Tensor, Tensor], Tensor]
     weight: float = 1.0
     may_stop: bool = False
+    """Whether early stopping applies to it."""
 
 
-class Network(nn.Module):
+class MultiTaskNetwork(nn.Module):
     stopped_at: Tensor
     """The step at which each task stopped shaping the trunk, or 0."""
     curves: Tensor
     """(checks, tasks, training then validation loss)"""
     recent: Tensor
+    """Each task's mean training loss since the last check."""
 
-    def __init__(self, trunk: nn.Module, tasks: Mapping[str, Task]) -> None:
+    def __init__(
+        self, trunk: nn.Module, tasks: Mapping[str, TaskHead], weighting: str = "fixed"
+    ) -> None:
         super().__init__()
         self.trunk, self.tasks = trunk, dict(tasks)
-        self.heads = nn.ModuleList(task.head for task in tasks.values())
-        self.log_variances = nn.Parameter(torch.zeros(len(tasks)))
+        self.heads = nn.ModuleList(task.layers for task in tasks.values())
+        self.weighting = WEIGHTINGS[weighting](len(tasks))
         # Buffers, so that a checkpoint holds the state of early stopping too.
         self.register_buffer("stopped_at", torch.zeros(len(tasks), dtype=torch.long))
         self.register_buffer("curves", torch.full((CHECKS, len(tasks), 2), torch.nan))
         self.register_buffer("recent", torch.zeros(len(tasks)))
 
-    def losses(self, features: Tensor, targets: Mapping[str, Tensor]) -> Tensor:
+    def losses(self, features: Tensor, batch: TaskBatch) -> Tensor:
+        """Each task's, over the rows that have its label; 0 if there are none."""
         found = []
         for (name, task), stopped in zip(self.tasks.items(), self.stopped_at.tolist(), strict=True):
+            rows = batch.labelled.get(name, slice(None))
             # A stopped task's head goes on learning, from what the trunk still shows of it.
-            own = (features.detach() if stopped else features)[: len(targets[name])]
-            found.append(task.loss(task.head(own), targets[name]))
+            own = (features.detach() if stopped else features)[rows]
+            labels = batch.labels[name][rows]
+            found.append(task.loss(task.layers(own), labels) if len(own) else features[:0].sum())
         return torch.stack(found)
 
     @torch.no_grad()
-    def features(self, images: Tensor) -> Tensor:
+    def features(self, inputs: Tensor) -> Tensor:
         self.eval()
-        return torch.cat([self.trunk(batch) for batch in images.split(128)])
+        return torch.cat([self.trunk(batch) for batch in inputs.split(128)])
 
     @torch.no_grad()
-    def predict(self, images: Tensor) -> dict[str, Tensor]:
-        features = self.features(images)
-        return {name: task.head(features) for name, task in self.tasks.items()}
+    def predict(self, inputs: Tensor) -> dict[str, Tensor]:
+        features = self.features(inputs)
+        return {name: task.layers(features) for name, task in self.tasks.items()}
+
+    def as_file(self) -> File:
+        """The weights that predicting needs, for a saved model."""
+        return File("network.safetensors", tensor_bytes(self._layers().state_dict()))
+
+    def load_file(self, weights: File, device: str) -> None:
+        keep_forks_working()
+        self._layers().load_state_dict(load(weights.content))
+        channels_last(self.eval(), device)
+
+    def _layers(self) -> nn.Module:
+        return nn.ModuleDict({"trunk": self.trunk, "heads": self.heads})
 
 
 def train_tasks(
-    network: Network,
-    draw: Callable[[np.random.Generator], Batch],
-    settings: Training,
-    weighting: Weighting,
+    network: MultiTaskNetwork,
+    draw: Callable[[np.random.Generator], TaskBatch],
+    settings: TrainingSettings,
     seed: int,
     device: str = "cpu",
-    validation: Batch | None = None,
+    validation: TaskBatch | None = None,
     checkpoints: Checkpoints | None = None,
 ) -> Tensor:
-    """Train in place, and return each task's loss at each step."""
+    """Train in place, and return each task's loss at each step.
+
+    `draw` makes a step's batch. With a `validation` batch, a task that `may_stop` stops early.
+    """
     channels_last(network, device)
     weights = torch.tensor([task.weight for task in network.tasks.values()], device=device)
     interval = -(-settings.steps // CHECKS)
 
     def backward(step: int) -> Tensor:
-        images, targets = draw(np.random.default_rng([seed, step]))
-        with mixed_precision(settings.precision, images.device):
-            features = network.trunk(images)
+        batch = draw(np.random.default_rng([seed, step]))
+        with mixed_precision(settings.precision, batch.inputs.device):
+            features = network.trunk(batch.inputs)
         features = features.float()
-        losses = network.losses(features, targets)
+        losses = network.losses(features, batch)
         for name, loss in zip(network.tasks, losses.tolist(), strict=True):
             if not np.isfinite(loss):
                 raise TransferlabError(f"the loss of task {name} became {loss} at step {step}")
-        if weighting == "uncertainty":  # Kendall, Gal and Cipolla 2018
-            variances = network.log_variances
-            (weights * losses * torch.exp(-variances) + variances).sum().backward()
-        elif weighting == "balanced":
-            _balanced_backward(weights * losses, features, network)
-        else:
-            (weights @ losses).backward()
+        network.weighting.backward(weights * losses, features, network.heads)
         network.recent += losses.detach() / interval
         if validation and (step + 1) % interval == 0:
-            _check(network, validation, step // interval, step + 1)
+            _stop_overfitting_tasks(network, validation, step // interval, step + 1)
         return losses
 
     # Muon suits neither the heads nor the first layer, which reads pixels.
@@ -111,25 +142,12 @@ def train_tasks(
     )
 
 
-def _balanced_backward(losses: Tensor, features: Tensor, network: Network) -> None:
-    """Resolve the conflicts among the tasks' gradients at the features, then go back once."""
-    try:
-        from torchjd.aggregation import UPGrad
-    except ImportError as error:
-        raise TransferlabError(
-            "weighting: balanced needs the `balancing` extra (TorchJD)"
-        ) from error
-    gradients = [torch.autograd.grad(loss, features, retain_graph=True)[0] for loss in losses]
-    losses.sum().backward(inputs=list(network.heads.parameters()))
-    # UPGrad averages; the other weightings add.
-    combined = len(gradients) * UPGrad()(torch.stack([g.flatten() for g in gradients]))
-    features.backward(combined.view(features.shape))
-
-
 @torch.no_grad()
-def _check(network: Network, validation: Batch, check: int, step: int) -> None:
+def _stop_overfitting_tasks(
+    network: MultiTaskNetwork, validation: TaskBatch, check: int, step: int
+) -> None:
     network.eval()
-    held_out = network.losses(network.trunk(validation[0]), validation[1])
+    held_out = network.losses(network.trunk(validation.inputs), validation)
     network.train()
     network.curves[check] = torch.stack([network.recent, held_out], dim=1)
     network.recent.zero_()
@@ -137,3 +155,19 @@ def _check(network: Network, validation: Batch, check: int, step: int) -> None:
         training, validated = network.curves[: check + 1, index].T.tolist()
         if task.may_stop and not network.stopped_at[index] and should_stop(training, validated):
             network.stopped_at[index] = step
+
+
+def should_stop(training: Sequence[float], validation: Sequence[float]) -> bool:
+    """Task-wise early stopping (Zhang et al. 2014): the training loss is flat, the other has risen.
+
+    Medians over a window keep one noisy check from stopping a task. The paper thresholds a ratio
+    of the two trends, which can divide by zero; here each has its own threshold.
+    """
+    if len(training) < 2 * WINDOW:
+        return False
+    now, before = median(training[-WINDOW:]), median(training[-2 * WINDOW : -WINDOW])
+    smoothed = [
+        median(validation[end - WINDOW : end]) for end in range(WINDOW, len(validation) + 1)
+    ]
+    flattened = before - now <= FLAT * max(training)
+    return flattened and smoothed[-1] > (1 + RISE) * min(smoothed)

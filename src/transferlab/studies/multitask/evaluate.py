@@ -1,193 +1,177 @@
-"""The job that trains one method's networks at each share of the training rows, and scores them."""
+"""The jobs that fit one method of a `multi-task` study at each share of the rows, and score it."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from transferlab.datasets.dataset import Dataset
 from transferlab.datasets.sampling import generator
+from transferlab.datasets.targets.mask import MaskTarget
 from transferlab.errors import TransferlabError
-from transferlab.evaluation.loop import Evaluation
+from transferlab.evaluation.detection import Detections, detect
+from transferlab.evaluation.loop import Estimator, Evaluated, EvaluateTask, Prediction, by_target
 from transferlab.evaluation.scores import Scores, ValidationCurve
+from transferlab.evaluation.splitters import Split
 from transferlab.jobs import Context
-from transferlab.methods.multitask.options import NetworkOptions, Training
+from transferlab.methods.multitask.majority import MajorityOptions
+from transferlab.methods.multitask.options import NetworkOptions, TrainingSettings
 from transferlab.model.method import Method
-from transferlab.storage import read_arrays, write_arrays, write_json
-from transferlab.studies.multitask.prepare import ReadAnnotated
-from transferlab.studies.multitask.scored import METRICS, Scored
 
 if TYPE_CHECKING:
-    from torch import Tensor
+    from transferlab.methods.multitask.shared_trunk import MultiTaskPredictor, MultiTaskProblem
 
-    from transferlab.methods.multitask.trainer import Network
-
-VALIDATION_SHARE = 0.08
+SHOWN_IMAGES = 8
 
 
-def draw_rows(groups: np.ndarray, share: float, seed: int) -> tuple[np.ndarray, np.ndarray]:
-    """Training and validation rows, both within the share. A group, such as a person, is in one."""
-    ranks = generator("rows", seed).permutation(groups.max() + 1)[groups]
-    rows = np.argsort(ranks, kind="stable")[: round(share * len(groups))]
-    held_out = ranks[rows] <= ranks[rows[: 1 + int(VALIDATION_SHARE * len(rows))]].max(initial=0)
-    if held_out.all():
-        raise TransferlabError(f"a share of {share} leaves no rows to train on")
-    return rows[~held_out], rows[held_out]
+@dataclass
+class MultiTaskEstimator(Estimator):
+    """Its details have the `steps`, and the `stops` of the tasks that could stop early."""
+
+    method: Method[NetworkOptions]
+    trainings: Sequence[TrainingSettings]
+    context: Context
+    _fitted: dict[tuple[float, int, int], Any] = field(default_factory=dict)
+
+    def problem(self, dataset: Dataset, split: Split, setting: int) -> MultiTaskProblem:
+        from transferlab.methods.checkpoints import CheckpointFile
+        from transferlab.methods.multitask.shared_trunk import MultiTaskProblem
+
+        training, kept = self.trainings[setting], self.context.checkpoints
+        steps, case = round(training.steps * split.budget**0.5), f"{split.budget:g}.{setting}"
+        return MultiTaskProblem(
+            dataset,
+            _trained_on(split),
+            split.validation,
+            training.model_copy(update={"steps": max(1, steps)}),
+            split.repeat,
+            self.context.device,
+            lambda tasks: CheckpointFile(kept, f"{case}.{tasks}") if kept else None,
+        )
+
+    def fit(
+        self, dataset: Dataset, split: Split, setting: int
+    ) -> tuple[MultiTaskPredictor, dict[str, int]]:
+        """A setting trains on the same rows in the sweep and after it, so it is trained once."""
+        from transferlab.methods.multitask.shared_trunk import fit
+
+        if (case := (split.budget, split.repeat, setting)) not in self._fitted:
+            options = self.method.settings[setting].options
+            self._fitted[case] = fit(self.problem(dataset, split, setting), options)
+        predictor, stops = self._fitted[case]
+        return predictor, stops
+
+    def fit_predict(self, dataset: Dataset, split: Split, setting: int) -> Prediction:
+        predictor, stops = self.fit(dataset, split, setting)
+        for tasks, weights in zip(predictor.tasks, predictor.weights, strict=True):
+            name = f"{split.budget:g}.{'+'.join(tasks)}.safetensors"
+            (self.context.output / name).write_bytes(weights.content)
+        scores = predictor.task_scores(dataset.table.rows(split.test), self.context.device)
+        steps = self.problem(dataset, split, setting).training.steps
+        return Prediction(scores, {"stops": stops, "steps": steps})
+
+    def validation_curve(self, dataset: Dataset, split: Split) -> ValidationCurve:
+        """By the first of the data set's metrics that the method's tasks allow; then by loss.
+
+        It replaces the usual one, which hides the labels that early stopping needs.
+        """
+        values, losses = [], []
+        for setting in range(len(self.method.settings)):
+            predictor = self.fit(dataset, split, setting)[0]
+            rows = predictor.design.as_test(dataset.rows(split.validation), generator("validation"))
+            scores = predictor.task_scores(rows.table, self.context.device)
+            metric, value = _first_metric(rows, scores)
+            values.append(value)
+            losses.append(predictor.validation_loss(self.problem(dataset, split, setting)))
+        return ValidationCurve(metric, "held-back training rows", values, losses)
 
 
-class AnnotatedEvaluation(Evaluation):
+def _trained_on(split: Split) -> np.ndarray:
+    return np.asarray(split.train[~np.isin(split.train, split.validation)])
+
+
+def _first_metric(dataset: Dataset, scores: Mapping[str, np.ndarray]) -> tuple[str, float]:
+    every = np.arange(len(dataset))
+    if detections := detect(dataset, every, scores):
+        return next(iter(detections.metrics.items()))
+    ordered = {one.name: scores[one.name] for one in dataset.targets if one.name in scores}
+    for own, split, found in by_target(dataset, Split(every[:0], every), ordered):
+        column, metric = next(iter(own.target.reported_metrics.items()))
+        return column, own.target.score(metric, found, own.labels[split.test])
+    raise TransferlabError(f"no held-back row has a label of {', '.join(scores)} to choose by")
+
+
+@dataclass
+class TrivialEstimator(Estimator):
+    """Each target's own `trivial` prediction."""
+
+    method: Method[MajorityOptions]
+
+    def fit_predict(self, dataset: Dataset, split: Split, setting: int) -> Prediction:
+        rows, scores = _trained_on(split), {}
+        for own in map(dataset.for_target, self.method.options.tasks):
+            trivial = own.target.trivial(own.labels[rows[own.has_label[rows]]])
+            scores[own.target.name] = np.broadcast_to(trivial, (len(split.test), *trivial.shape))
+        return Prediction(scores)
+
+
+@dataclass(frozen=True)
+class DetectedExamples:
+    """The first test images' detections and any masks, for a figure."""
+
+    rows: np.ndarray
+    detections: Detections
+    masks: np.ndarray | None
+
+
+class EvaluateTargets(EvaluateTask):
+    """Scores each target that is predicted, and object detection where they add up to that."""
+
     stage = "train"
 
-    data: ReadAnnotated
-    task: str
-    budgets: Sequence[float]
+    def columns(self, dataset: Dataset, split: Split) -> Mapping[str, str]:
+        return dataset.target.reported_metrics
 
-    def parts(self, context: Context) -> list[dict[str, np.ndarray]]:
-        folder = context.folders[self.data]
-        return [read_arrays(folder / f"{part}.npz") for part in ("training", "test")]
+    def kept(self, dataset: Dataset, split: Split, found: np.ndarray) -> Mapping[str, Any]:
+        places, labels, predicted = dataset.target.itemised(found, dataset.labels[split.test])
+        columns = {"rows": split.test[places], "labels": labels, "predictions": predicted}
+        return {"output": dataset.target.name, **columns}
+
+    def record(self, scores: Scores, task: str, dataset: Dataset, evaluated: Evaluated) -> None:
+        super().record(scores, task, dataset, evaluated)
+        split, prediction = evaluated.split, evaluated.prediction
+        if not (prediction and (found := detect(dataset, split.test, prediction.scores))):
+            return
+        case = task, split.budget, split.repeat
+        for metric, value in found.metrics.items():
+            scores.add(*case, metric, value, found.images)
+        kept: dict[str, Any] = {"output": "detection", "classes": found.class_names}
+        kept |= {"confidence": found.confidences, "overlap": found.overlaps}
+        scores.keep(*case, found.rows, found.nearest_classes, found.classes, **kept)
+        rows = split.test[:SHOWN_IMAGES]
+        first = {name: own[:SHOWN_IMAGES] for name, own in prediction.scores.items()}
+        masks = (t for t in dataset.targets if isinstance(t, MaskTarget) and t.name in first)
+        if shown := detect(dataset, rows, first):
+            mask = next((target.decode(first[target.name]) for target in masks), None)
+            scores.details.append((*case, {"examples": DetectedExamples(rows, shown, mask)}))
 
 
-class TrainNetworks(AnnotatedEvaluation):
+class EvaluateNetworks(EvaluateTargets):
     neural = True
 
     method: Method[NetworkOptions]
-    """Its module has the data set's `model`, and scores that model's outputs."""
-    trainings: Sequence[Training]
+    trainings: Sequence[TrainingSettings]
     """One for each of the method's settings."""
 
-    def run(self, context: Context) -> Scores:
-        import torch
-
-        from transferlab.methods.checkpoints import write_tensors
-
-        (training, test), scores, stops = self.parts(context), Scores.of(self.method), []
-        data = {name: torch.from_numpy(part).to(context.device) for name, part in training.items()}
-        for share in self.budgets:
-            case = self.task, share, self.seed
-            rows, held_out = draw_rows(training["groups"], share, self.seed)
-            candidates = [
-                [
-                    self._train(context, data, rows, held_out, names, share, number)
-                    for names in setting.options.networks
-                ]
-                for number, setting in enumerate(self.method.settings)
-            ]
-            best = 0
-            if sweep := self.method.sweep:
-                curve = self._validate(candidates, data, held_out, context.device)
-                best = sweep.index(scores.choose(*case, sweep, curve))
-            for network in candidates[best]:
-                title = f"{share:g}.{'+'.join(network.tasks)}"
-                write_tensors(context.output / f"{title}.safetensors", network.state_dict())
-                steps = _at_share(self.trainings[best], share).steps
-                stops += [
-                    {"share": share, "task": name, "step": int(step), "steps": steps}
-                    for (name, task), step in zip(
-                        network.tasks.items(), network.stopped_at, strict=True
-                    )
-                    if task.may_stop
-                ]
-            scored = self._score(candidates[best], test, context.device)
-            for metric, value in scored.metrics.items():
-                scores.add(*case, metric, value, len(test["images"]))
-            for output, tested, truth, found, classes, further in scored.predictions:
-                columns = {"output": np.array(output), **further}
-                scores.keep(
-                    self.task, share, self.seed, tested, truth, found, classes, "", **columns
-                )
-        write_json(context.output / "stops.json", stops)
-        write_arrays(context.output / "shown.npz", **scored.shown)
-        return scores
-
-    def _score(
-        self, networks: list[Network], rows: Mapping[str, np.ndarray], device: str
-    ) -> Scored:
-        import torch
-
-        problem, images = self.method.code, torch.from_numpy(rows["images"]).to(device)
-        outputs = {
-            task: found.cpu()
-            for network in networks
-            for task, found in problem.model.predict(network, images).items()
-        }
-        scored: Scored = problem.score(outputs, rows)
-        return scored
-
-    def _validate(
-        self,
-        candidates: list[list[Network]],
-        data: Mapping[str, Tensor],
-        held_out: np.ndarray,
-        device: str,
-    ) -> ValidationCurve:
-        """By the first of the data set's metrics that the method's tasks allow; then by loss."""
-        import torch
-
-        model = self.method.code.model
-        framed = model.as_test(data, held_out, generator("validation"))
-        validation = {name: array.cpu().numpy() for name, array in framed.items()}
-        found = [self._score(networks, validation, device).metrics for networks in candidates]
-        metric = next(name for name in METRICS[self.data.name] if name in found[0])
-        images, targets = model.training_batch(data, held_out[:512], generator("validation"))
-        with torch.no_grad():
-            losses = [
-                sum(float(one.losses(one.features(images), targets).sum()) for one in networks)
-                for networks in candidates
-            ]
-        scores = [each[metric] for each in found]
-        return ValidationCurve(metric, "held-back training rows", scores, losses)
-
-    def _train(
-        self,
-        context: Context,
-        data: Mapping[str, Tensor],
-        rows: np.ndarray,
-        held_out: np.ndarray,
-        names: list[str],
-        share: float,
-        number: int,
-    ) -> Network:
-        """`number` is that of the method's setting."""
-        import torch
-
-        from transferlab.methods.checkpoints import CheckpointFile
-        from transferlab.methods.multitask.trainer import Network, train_tasks
-
-        model, options = self.method.code.model, self.method.settings[number].options
-        settings, seed = _at_share(self.trainings[number], share), self.seed
-        # Every method of a seed starts from the same weights, and meets the same batches.
-        torch.manual_seed(seed)
-        trunk, every = model.make_trunk(), model.make_tasks()
-        may_stop = options.early_stopping and any(not every[name].may_stop for name in names)
-        tasks = {
-            name: replace(
-                every[name],
-                weight=options.weights.get(name, every[name].weight) if len(names) > 1 else 1.0,
-                may_stop=may_stop and every[name].may_stop,
-            )
-            for name in names
-        }
-        network, watched = Network(trunk, tasks), any(task.may_stop for task in tasks.values())
-        train_tasks(
-            network,
-            lambda random: model.training_batch(
-                data, random.choice(rows, settings.batch_size), random
-            ),
-            settings,
-            options.weighting,
-            seed,
-            context.device,
-            model.training_batch(data, held_out[:512], generator("validation"))
-            if watched
-            else None,
-            CheckpointFile(context.checkpoints, f"{share:g}.{'+'.join(names)}.{number}")
-            if context.checkpoints
-            else None,
-        )
-        return network
+    def estimator(self, context: Context) -> MultiTaskEstimator:
+        return MultiTaskEstimator(self.method, self.trainings, context)
 
 
-def _at_share(training: Training, share: float) -> Training:
-    return training.model_copy(update={"steps": max(1, round(training.steps * share**0.5))})
+class EvaluateMajority(EvaluateTargets):
+    method: Method[MajorityOptions]
+
+    def estimator(self, context: Context) -> Estimator:
+        return TrivialEstimator(self.method)

@@ -1,128 +1,111 @@
-"""The job that trains one method on one split, and scores it."""
+"""The job that trains one method of a `pseudo-tasks` study on one split, and scores it."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from transferlab.datasets.targets.classes import ClassTarget
-from transferlab.evaluation.loop import Evaluation
-from transferlab.evaluation.scores import Scores, ValidationCurve
+from transferlab.datasets.dataset import Dataset
+from transferlab.evaluation.loop import Estimator, EvaluateTask, Prediction, Validation
+from transferlab.evaluation.splitters import Split
 from transferlab.jobs import Context
 from transferlab.methods.multitask.options import ClassifierTraining, PseudoOptions
 from transferlab.model.method import Method
-from transferlab.storage import read_arrays
-from transferlab.studies.array_file import read_rows
-from transferlab.studies.pseudo.protocol import ImageSplit, SplitRule, held_out_places, split_images
 
-if TYPE_CHECKING:
-    from transferlab.studies.pseudo.generate import GenerateTasks
-    from transferlab.studies.pseudo.prepare import ReadPictures
+if TYPE_CHECKING:  # so that a baseline's key does not cover the generator
+    from transferlab.studies.pseudo.generate import GeneratePseudoTasks
 
-
-@dataclass(frozen=True)
-class Setup:
-    """What one setting of a method needs besides its options."""
-
-    training: ClassifierTraining
-    values: GenerateTasks | None
+HELD_OUT_EVERY = 5
+WEIGHTS_FILE = "network.safetensors"
 
 
-class TrainAndScore(Evaluation):
+class EvaluatePseudoTasks(EvaluateTask):
     stage = "train"
 
     method: Method[PseudoOptions]
-    setups: Sequence[Setup]
-    """One for each of the method's settings."""
-    data: ReadPictures
-    task: str
-    split: SplitRule
+    trainings: Sequence[ClassifierTraining]
+    """One for each of the method's settings, as are the `pseudo_tasks`."""
+    pseudo_tasks: Sequence[GeneratePseudoTasks | None]
 
     @property
     def neural(self) -> bool:
         return self.method.options.trains_network
 
-    def run(self, context: Context) -> Scores:
-        data = read_arrays(context.folders[self.data] / "labels.npz")
-        split, scores = split_images(data, self.split), Scores.of(self.method)
-        case, best = (self.task, self.split.budget, self.seed), 0
-        if sweep := self.method.sweep:
-            known = data["labels"][split.labelled]
-            target = ClassTarget.numbered(len(data["class_names"]))
-            held_out = held_out_places(known)
-            tried = [self._scores(context, data, split, n, held_out) for n in range(len(sweep))]
-            curve = ValidationCurve(
-                "accuracy",
-                "a fifth of the labelled images",
-                [_mean_accuracy(one.argmax(axis=1), known[held_out]) for one in tried],
-                [float(target.smooth_losses(one, known[held_out]).mean()) for one in tried],
-            )
-            best = sweep.index(scores.choose(*case, sweep, curve))
-        found = self._scores(context, data, split, best).argmax(axis=1)
-        truth = data["labels"][split.test]
-        scores.add(*case, "accuracy", _mean_accuracy(found, truth), len(truth))
-        scores.keep(*case, split.test, truth, found, data["class_names"].tolist())
-        return scores
+    def estimator(self, context: Context) -> PseudoTaskEstimator:
+        return PseudoTaskEstimator(self.method, self.trainings, self.pseudo_tasks, context)
 
-    def _scores(
-        self,
-        context: Context,
-        data: Mapping[str, np.ndarray],
-        split: ImageSplit,
-        number: int,
-        held_out: np.ndarray | None = None,
-    ) -> np.ndarray:
-        """Fits that setting, and gives the test images, or the `held_out` ones, class scores."""
+    def metric(self, dataset: Dataset) -> str:
+        return "balanced_accuracy"
+
+    def column(self, dataset: Dataset, split: Split) -> str:
+        """The papers on Caltech-101 call the mean over classes simply the accuracy."""
+        return "accuracy"
+
+
+@dataclass
+class PseudoTaskEstimator(Estimator):
+    method: Method[PseudoOptions]
+    trainings: Sequence[ClassifierTraining]
+    pseudo_tasks: Sequence[GeneratePseudoTasks | None]
+    context: Context
+
+    def fit(self, dataset: Dataset, split: Split, setting: int) -> Any:
+        """An `ImageClassifier`; or another model, with `scores(images, values)` or `predict`."""
         import torch
-        from torch.nn import functional
 
-        from transferlab.methods.checkpoints import CheckpointFile, read_tensors, write_tensors
-        from transferlab.methods.multitask.pseudo.classifier import INPUT_SIDES, ImageProblem
+        from transferlab.methods.checkpoints import CheckpointFile
+        from transferlab.methods.multitask.pseudo.classifier import ImageProblem
 
-        options, setup = self.method.settings[number].options, self.setups[number]
-        device, side = context.device, INPUT_SIDES[setup.training.network]
-
-        def images(rows: np.ndarray) -> torch.Tensor:
-            full = map(torch.from_numpy, read_rows(context.folders[self.data] / "images.npy", rows))
-            small = [
-                functional.adaptive_avg_pool2d(image[None].float(), side).byte() for image in full
-            ]
-            return torch.cat(small).to(device)
-
-        fitted = np.ones(len(split.labelled), bool) if held_out is None else ~held_out
-        unlabelled = len(split.unlabelled) if options.uses_unlabelled else 0
-        values = scored_values = None
-        if setup.values:
-            stored = read_tensors(context.folders[setup.values] / "values.safetensors", device)
-            parts = stored["labelled"][:, fitted], stored["unlabelled"][:, :unlabelled]
-            values = torch.cat(parts, dim=1)
-            scored_values = (
-                stored["test"][0] if held_out is None else stored["labelled"][0, held_out]
-            )
+        options, kept = self.method.settings[setting].options, self.context.checkpoints
+        rows = np.r_[split.train, split.unlabelled] if options.uses_unlabelled else split.train
+        images, values = self._inputs(dataset, rows, setting, mirrored=True)
         problem = ImageProblem(
-            images(np.r_[split.labelled[fitted], split.unlabelled[:unlabelled]]),
-            torch.from_numpy(data["labels"][split.labelled[fitted]]).to(device),
-            len(data["class_names"]),
+            images,
+            torch.from_numpy(dataset.labels[split.train]).to(self.context.device),
+            dataset.target.width,
             values,
-            setup.training,
-            self.seed,
-            CheckpointFile(context.checkpoints, "latest" if held_out is None else f"trial{number}")
-            if context.checkpoints
-            else None,
+            self.trainings[setting],
+            split.repeat,
+            # A sweep's fit has fewer rows than the final one.
+            CheckpointFile(kept, f"{setting}.{len(split.train)}") if kept else None,
         )
-        model = self.method.code.fit(problem, options)
-        if options.trains_network and held_out is None:
-            write_tensors(context.output / "network.safetensors", model.network.state_dict())
-        scored = split.test if held_out is None else split.labelled[held_out]
-        if not hasattr(model, "scores"):  # a plug-in's model may give only the classes
-            classes = model.predict(images(scored), scored_values).cpu().numpy()
-            return np.asarray(np.eye(problem.classes)[classes])
-        return np.asarray(model.scores(images(scored), scored_values).cpu().numpy())
+        return self.method.code.fit(problem, options)
 
+    def fit_predict(self, dataset: Dataset, split: Split, setting: int) -> Prediction:
+        from transferlab.methods.multitask.pseudo.classifier import ImageClassifier
 
-def _mean_accuracy(found: np.ndarray, truth: np.ndarray) -> float:
-    """The mean over classes."""
-    return float(np.mean([(found[truth == label] == label).mean() for label in np.unique(truth)]))
+        model = self.fit(dataset, split, setting)
+        images, values = self._inputs(dataset, split.test, setting, mirrored=False)
+        given = images, None if values is None else values[0]
+        if isinstance(model, ImageClassifier):
+            (self.context.output / WEIGHTS_FILE).write_bytes(model.weights.content)
+            scores = model.class_scores(images).cpu().numpy()
+        elif hasattr(model, "scores"):
+            scores = model.scores(*given).cpu().numpy()
+        else:
+            scores = dataset.target.encode(model.predict(*given).cpu().numpy())
+        return Prediction({dataset.target.name: scores})
+
+    def validation(self, dataset: Dataset, split: Split) -> Validation:
+        """On every fifth labelled image of each class. Their order is random already."""
+        labels, held_out = dataset.labels[split.train], np.zeros(len(split.train), bool)
+        for label in np.unique(labels):
+            held_out[np.flatnonzero(labels == label)[::HELD_OUT_EVERY]] = True
+        inner = replace(split, train=split.train[~held_out], test=split.train[held_out])
+        return Validation([inner], "a fifth of the labelled images", "accuracy")
+
+    def _inputs(self, dataset: Dataset, rows: np.ndarray, setting: int, mirrored: bool) -> Any:
+        """The rows' images at the network's size, and their pseudo-task values or None."""
+        import torch
+
+        from transferlab.methods.multitask.pseudo.classifier import resized
+
+        pixels, job = dataset.table.pixels.values, self.pseudo_tasks[setting]
+        images = resized((pixels[row] for row in rows), self.trainings[setting].network)
+        if job is None:
+            return images.to(self.context.device), None
+        values = torch.from_numpy(self.context.result(job).of(rows, mirrored))
+        return images.to(self.context.device), values.to(self.context.device)

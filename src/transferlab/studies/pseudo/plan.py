@@ -1,12 +1,16 @@
 """The options and the jobs of a `pseudo-tasks` study."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
 from typing import Annotated
 
 from pydantic import Field
 
+from transferlab.datasets.reading import ReadDataset
 from transferlab.errors import ParameterError
+from transferlab.evaluation.holdout import FixedTestSet
 from transferlab.methods.multitask.options import (
     ClassifierTraining,
     GeneratorOptions,
@@ -14,14 +18,17 @@ from transferlab.methods.multitask.options import (
 )
 from transferlab.model.catalog import MethodEntry, resolve_dataset, resolve_methods
 from transferlab.model.sweeps import Sweepable, with_training
-from transferlab.studies.base import Study, require_baseline
-from transferlab.studies.pseudo.evaluate import Setup, TrainAndScore
-from transferlab.studies.pseudo.filter import FilterImages
-from transferlab.studies.pseudo.generate import GenerateTasks, Generator
-from transferlab.studies.pseudo.prepare import ReadPictures
-from transferlab.studies.pseudo.protocol import SplitRule
-from transferlab.studies.pseudo.summary import PseudoTaskSummary
+from transferlab.studies.base import Study, Summary, require_baseline
+from transferlab.studies.pseudo.evaluate import EvaluatePseudoTasks
+from transferlab.studies.pseudo.generate import FilterImages, GeneratePseudoTasks, GeneratorSettings
 from transferlab.validation import Distinct, Name
+
+
+@dataclass(frozen=True, kw_only=True)
+class PseudoTaskSummary(Summary):
+    evaluations: Sequence[EvaluatePseudoTasks]
+    data: ReadDataset
+    generator: GeneratorSettings
 
 
 class PseudoTaskStudy(Study):
@@ -35,30 +42,26 @@ class PseudoTaskStudy(Study):
         3000, ge=1, description="The most unlabelled images that a method gets."
     )
     validation: bool = Field(False, description="Score on spare images, to choose settings.")
-    generator: Generator = Field(Generator(), description="How pseudo-tasks are made.")
+    generator: GeneratorSettings = Field(
+        GeneratorSettings(), description="How pseudo-tasks are made."
+    )
     training: Sweepable[ClassifierTraining] = Field(
         ClassifierTraining(), description="How networks train."
     )
     methods: dict[Name, MethodEntry] = Field(description="The methods, each with its settings.")
 
     def plan(self, name: str, folder: Path) -> PseudoTaskSummary:
-        path = f"studies.{name}"
-        dataset = resolve_dataset(self.dataset, "objects", f"{path}.dataset", folder)
+        path, place = f"studies.{name}", f"studies.{name}.methods"
+        loader = resolve_dataset(self.dataset, "objects", f"{path}.dataset", folder)
         methods = resolve_methods(
-            self.methods,
-            ["multitask.pseudo"],
-            PseudoOptions,
-            f"{path}.methods",
-            folder,
-            sweeps=True,
+            self.methods, ["multitask.pseudo"], PseudoOptions, place, folder, sweeps=True
         )
-        require_baseline(methods, f"{path}.methods")
+        require_baseline(methods, place)
         if max(self.budgets) > self.reserve:
             raise ParameterError(
                 f"{path}.budgets", f"no budget may exceed reserve ({self.reserve})"
             )
-        data = ReadPictures(name=self.dataset, dataset=dataset)
-        evaluations = []
+        data, evaluations = ReadDataset(name=self.dataset, loader=loader), []
         for own, budget, seed in product(
             methods.values(), sorted(self.budgets), sorted(self.seeds)
         ):
@@ -67,21 +70,22 @@ class PseudoTaskStudy(Study):
             if method.sweep and budget < 2:
                 problem = f"the sweep of {method.name} needs 2 images a class, to hold one out"
                 raise ParameterError(f"{path}.budgets", problem)
-            split = SplitRule(
-                budget, seed, self.validation, self.reserve, self.test_images, self.unlabelled
+            splitter = FixedTestSet(
+                budget, self.reserve, self.test_images, self.unlabelled, self.validation
             )
             evaluations.append(
-                TrainAndScore(
+                EvaluatePseudoTasks(
                     name=f"{method.name}.{budget}.seed{seed}",
                     method=method,
-                    setups=[
-                        Setup(training, self._values(setting.options, data, split, training.flips))
+                    seed=seed,
+                    task=loader.code.TASK,
+                    data=data,
+                    splitter=splitter,
+                    trainings=trainings,
+                    pseudo_tasks=[
+                        self._pseudo_tasks(setting.options, data, splitter, seed, training.flips)
                         for setting, training in zip(method.settings, trainings, strict=True)
                     ],
-                    seed=seed,
-                    data=data,
-                    task=dataset.code.TASK,
-                    split=split,
                 )
             )
         return PseudoTaskSummary(
@@ -96,17 +100,22 @@ class PseudoTaskStudy(Study):
         """All of `training` that matters to a method with no network."""
         return {key: value for key, value in dict(self.training).items() if key == "flips"}
 
-    def _values(
-        self, options: PseudoOptions, data: ReadPictures, split: SplitRule, flips: bool
-    ) -> GenerateTasks | None:
+    def _pseudo_tasks(
+        self,
+        options: PseudoOptions,
+        data: ReadDataset,
+        splitter: FixedTestSet,
+        seed: int,
+        flips: bool,
+    ) -> GeneratePseudoTasks | None:
         if not isinstance(options, GeneratorOptions):
             return None
-        return GenerateTasks(
-            name=f"{options.generator}{'-mirrored' * flips}.{split.budget}.seed{split.seed}",
+        return GeneratePseudoTasks(
+            name=f"{options.generator}{'-mirrored' * flips}.{splitter.budget}.seed{seed}",
             data=data,
             gabor=FilterImages(name="gabor", data=data) if options.generator == "gabor" else None,
-            seed=split.seed,
-            split=split,
+            seed=seed,
+            splitter=splitter,
             flips=flips,
             settings=self.generator,
         )

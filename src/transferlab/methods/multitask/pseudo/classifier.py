@@ -1,19 +1,23 @@
 """The convolutional classifier that the methods here train, with or without pseudo-tasks."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import Self
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from transferlab.datasets.table import Table
 from transferlab.methods.multitask.options import ClassifierTraining, RegulariserOptions
-from transferlab.methods.multitask.pseudo.readout import KernelReadout
-from transferlab.methods.multitask.trainer import Batch, Network, Task, train_tasks
+from transferlab.methods.multitask.trainer import MultiTaskNetwork, TaskBatch, TaskHead, train_tasks
 from transferlab.methods.networks import as_input, pooled_blocks, warp
+from transferlab.methods.predictor import Predictor
 from transferlab.methods.training import Checkpoints
+from transferlab.parts import File, Part
+from transferlab.process_state import caller_state_kept
 
 INPUT_SIDES = {"small": 70, "paper": 140}
 # How far the entries of the affine map may move.
@@ -22,10 +26,13 @@ SHIFTS = [(0.05, 0.05), (0.05, -0.05), (-0.05, 0.05), (-0.05, -0.05)]
 # Contrast is measured over this share of the image's width; under the floor, it stays faint.
 NEIGHBOURHOOD = 3 / 70
 CONTRAST_FLOOR = 0.04
+RIDGE_PENALTY = 0.02
 
 
 @dataclass(frozen=True)
 class ImageProblem:
+    """What the `fit` of a method here gets."""
+
     images: Tensor
     """Bytes at the network's size: the labelled images, then any unlabelled ones."""
     labels: Tensor
@@ -38,29 +45,89 @@ class ImageProblem:
 
 
 @dataclass(frozen=True)
-class Classifier:
-    network: Network
-    losses: Tensor
-    training: ClassifierTraining
-    readout: Callable[[Tensor], Tensor]
-    """From the trunk's features to a score for each class."""
+class KernelReadout(Part):
+    """Kernel ridge regression from a trunk's features to the classes.
+
+    The kernel is an RBF on centred features of unit length. With few labels it beats the head.
+    """
+
+    tag = "kernel-readout"
+
+    centre: np.ndarray
+    support: np.ndarray
+    """The training images' features, centred and of unit length."""
+    coefficients: np.ndarray
+
+    @classmethod
+    def fit(cls, features: Tensor, labels: Tensor, classes: int) -> Self:
+        centre = features.mean(dim=0)
+        support = functional.normalize(features - centre)
+        kernel = torch.exp(support @ support.T - 1)
+        kernel.diagonal().add_(RIDGE_PENALTY)
+        targets = functional.one_hot(labels.long(), classes).float() - 1 / classes
+        parts = centre, support, torch.linalg.solve(kernel, targets)
+        return cls(*(part.cpu().numpy() for part in parts))
+
+    def __call__(self, features: Tensor) -> Tensor:
+        centre, support, coefficients = (
+            torch.from_numpy(part).to(features.device)
+            for part in (self.centre, self.support, self.coefficients)
+        )
+        return torch.exp(functional.normalize(features - centre) @ support.T - 1) @ coefficients
+
+
+@dataclass(frozen=True)
+class ImageClassifier(Predictor):
+    """A trained network. The pseudo-tasks' head served only in training, and is not kept."""
+
+    tag = "image-classifier"
+
+    architecture: str
+    flips: bool
+    local_contrast: bool
+    classes: int
+    weights: File
+    readout: KernelReadout | None = None
+    """Without it, the class head gives the scores."""
+
+    @property
+    def is_classifier(self) -> bool:
+        return True
+
+    @caller_state_kept()
+    def scores(self, features: Table) -> np.ndarray:
+        """For a table of grey images, of any size."""
+        return self.class_scores(resized(features.pixels.values, self.architecture)).numpy()
+
+    def network(self, device: str = "cpu") -> MultiTaskNetwork:
+        trunk, width = make_trunk(self.architecture)
+        network = MultiTaskNetwork(trunk, {"class": _class_head(width, self.classes, 0)})
+        network.load_file(self.weights, device)
+        return network
 
     @torch.no_grad()
-    def scores(self, images: Tensor, values: Tensor | None) -> Tensor:
-        return self.readout(_features(self.network, images, self.training))
+    def class_scores(self, images: Tensor) -> Tensor:
+        """For `resized` images, on their device."""
+        network = self.network(str(images.device))
+        return (self.readout or network.tasks["class"].layers)(self.features(network, images))
+
+    def features(self, network: MultiTaskNetwork, images: Tensor) -> Tensor:
+        """The mean over a few shifted views of each image."""
+        signs = (1, -1) if self.flips else (1,)
+        views = [[[sign, 0, x], [0, 1, y]] for sign in signs for x, y in SHIFTS]
+        found = []
+        for batch in images.split(512):
+            inputs = network_input(batch, self.local_contrast)
+            maps = torch.tensor(views, device=images.device)[:, None].expand(-1, len(batch), 2, 3)
+            seen = [network.features(warp(inputs, view, "border")) for view in maps]
+            found.append(torch.stack(seen).mean(dim=0))
+        return torch.cat(found)
 
 
-def _features(network: Network, images: Tensor, training: ClassifierTraining) -> Tensor:
-    """The mean over a few shifted views of each image."""
-    signs = (1, -1) if training.flips else (1,)
-    views = [[[sign, 0, x], [0, 1, y]] for sign in signs for x, y in SHIFTS]
-    found = []
-    for batch in images.split(512):
-        inputs = network_input(batch, training.local_contrast)
-        maps = torch.tensor(views, device=images.device)[:, None].expand(-1, len(batch), 2, 3)
-        seen = [network.features(warp(inputs, view, "border")) for view in maps]
-        found.append(torch.stack(seen).mean(dim=0))
-    return torch.cat(found)
+def resized(images: Iterable[np.ndarray], architecture: str) -> Tensor:
+    """Bytes at the network's size. The full images are needed only one at a time."""
+    side, full = INPUT_SIDES[architecture], (torch.tensor(image)[None].float() for image in images)
+    return torch.cat([functional.adaptive_avg_pool2d(image, side).byte() for image in full])
 
 
 def network_input(images: Tensor, local_contrast: bool) -> Tensor:
@@ -76,9 +143,9 @@ def network_input(images: Tensor, local_contrast: bool) -> Tensor:
     return detail / ((blur @ detail.square() @ blur.T).sqrt() + CONTRAST_FLOOR)
 
 
-def make_trunk(network: str) -> tuple[nn.Sequential, int]:
+def make_trunk(architecture: str) -> tuple[nn.Sequential, int]:
     """The shared layers, and the number of features that they give."""
-    if network == "paper":
+    if architecture == "paper":
         first = [nn.Conv2d(1, 16, 16, bias=False), nn.MaxPool2d(5), nn.BatchNorm2d(16), nn.ReLU()]
         second = [
             nn.Conv2d(16, 256, 6, bias=False),
@@ -96,20 +163,25 @@ def make_trunk(network: str) -> tuple[nn.Sequential, int]:
     return nn.Sequential(*layers), 128 * 4 * 4
 
 
-def train_classifier(problem: ImageProblem, pseudo: RegulariserOptions | None) -> Classifier:
+def _class_head(width: int, classes: int, dropout: float) -> TaskHead:
+    layers = nn.Sequential(nn.Dropout(dropout), nn.Linear(width, classes))
+    return TaskHead(layers, partial(functional.cross_entropy, label_smoothing=0.1))
+
+
+def train_classifier(problem: ImageProblem, pseudo: RegulariserOptions | None) -> ImageClassifier:
+    """On the classes and, if `pseudo` is given, on the problem's pseudo-task values."""
     settings, device = problem.training, problem.images.device
     torch.manual_seed(problem.seed)
     trunk, width = make_trunk(settings.network)
-    head = nn.Sequential(nn.Dropout(settings.dropout), nn.Linear(width, problem.classes))
-    tasks = {"class": Task(head, partial(functional.cross_entropy, label_smoothing=0.1))}
+    tasks = {"class": _class_head(width, problem.classes, settings.dropout)}
     if pseudo and problem.values is not None:
         pseudo_head = nn.Linear(width, problem.values.shape[-1])
-        tasks["pseudo-tasks"] = Task(pseudo_head, functional.mse_loss, pseudo.weight)
+        tasks["pseudo-tasks"] = TaskHead(pseudo_head, functional.mse_loss, pseudo.weight)
     labelled = len(problem.labels)
     # Unlabelled images take half of each batch, so every method costs the same.
     spare = settings.batch_size // 2 if len(problem.images) > labelled else 0
 
-    def draw(random: np.random.Generator) -> Batch:
+    def draw(random: np.random.Generator) -> TaskBatch:
         known = random.integers(labelled, size=settings.batch_size - spare)
         rows = np.r_[
             known, random.integers(labelled, len(problem.images), spare) if spare else known[:0]
@@ -119,17 +191,18 @@ def train_classifier(problem: ImageProblem, pseudo: RegulariserOptions | None) -
         maps[flipped == 1, 0] *= -1
         inputs = network_input(problem.images[rows], settings.local_contrast)
         images = warp(inputs, torch.tensor(maps).float().to(device), "border")
-        targets = {"class": problem.labels[known]}
+        labels = {"class": problem.labels[known]}
         if problem.values is not None:
-            targets["pseudo-tasks"] = problem.values[flipped, rows]
-        return images, targets
+            labels["pseudo-tasks"] = problem.values[flipped, rows]
+        return TaskBatch(images, labels, {"class": slice(len(known))})
 
-    network, weighting = Network(trunk, tasks), pseudo.weighting if pseudo else "fixed"
-    losses = train_tasks(
-        network, draw, settings, weighting, problem.seed, str(device), None, problem.checkpoints
+    network = MultiTaskNetwork(trunk, tasks, pseudo.weighting if pseudo else "fixed")
+    train_tasks(network, draw, settings, problem.seed, str(device), None, problem.checkpoints)
+    weights = MultiTaskNetwork(trunk, {"class": tasks["class"]}).as_file()
+    model = ImageClassifier(
+        settings.network, settings.flips, settings.local_contrast, problem.classes, weights
     )
     if settings.readout == "linear":
-        return Classifier(network, losses, settings, head)
-    features = _features(network, problem.images[:labelled], settings)
-    readout = KernelReadout(features, problem.labels, problem.classes)
-    return Classifier(network, losses, settings, readout)
+        return model
+    features = model.features(network, problem.images[:labelled])
+    return replace(model, readout=KernelReadout.fit(features, problem.labels, problem.classes))

@@ -25,7 +25,7 @@ class Options(GeneratorOptions):
 
 
 @dataclass(frozen=True)
-class Linear:
+class LinearOnValues:
     model: LinearModel
 
     def scores(self, images: Tensor, values: Tensor) -> Tensor:
@@ -34,7 +34,7 @@ class Linear:
         return torch.from_numpy(self.model.scores(values.cpu().numpy()))
 
 
-def fit(problem: ImageProblem, options: Options) -> Linear:
+def fit(problem: ImageProblem, options: Options) -> LinearOnValues:
     from transferlab.methods.linear.design import SolverRows
 
     assert problem.values is not None
@@ -43,4 +43,4 @@ def fit(problem: ImageProblem, options: Options) -> Linear:
     solver_rows = SolverRows(
         values, np.tile(problem.labels.cpu().numpy(), views), ClassTarget.numbered(problem.classes)
     )
-    return Linear(solver_rows.fit(np.ones(len(values)) / views, options.cost))
+    return LinearOnValues(solver_rows.fit(np.ones(len(values)) / views, options.cost))

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 from transferlab.methods.multitask.options import RegulariserOptions
 
 if TYPE_CHECKING:
-    from transferlab.methods.multitask.pseudo.classifier import Classifier, ImageProblem
+    from transferlab.methods.multitask.pseudo.classifier import ImageClassifier, ImageProblem
 
 
 class Options(RegulariserOptions):
     pass
 
 
-def fit(problem: ImageProblem, options: Options) -> Classifier:
+def fit(problem: ImageProblem, options: Options) -> ImageClassifier:
     from transferlab.methods.multitask.pseudo.classifier import train_classifier
 
     return train_classifier(problem, options)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from transferlab.methods.multitask.options import PseudoOptions
 
 if TYPE_CHECKING:
-    from transferlab.methods.multitask.pseudo.classifier import Classifier, ImageProblem
+    from transferlab.methods.multitask.pseudo.classifier import ImageClassifier, ImageProblem
 
 
 class Options(PseudoOptions):
@@ -16,7 +16,7 @@ class Options(PseudoOptions):
         return False
 
 
-def fit(problem: ImageProblem, options: Options) -> Classifier:
+def fit(problem: ImageProblem, options: Options) -> ImageClassifier:
     from transferlab.methods.multitask.pseudo.classifier import train_classifier
 
     return train_classifier(problem, None)
