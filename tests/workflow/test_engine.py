@@ -3,7 +3,8 @@
 import os
 import time
 
-from transferlab.datasets.checksums import SETTLED_SECONDS
+from transferlab.datasets.checksums import MEMORY, SETTLED_SECONDS
+from transferlab.storage import checksum
 
 REFUSAL = "sbatch: error: Invalid account or account/partition combination specified"
 
@@ -59,10 +60,10 @@ def test_finished_jobs_can_still_be_drawn_and_forced(folder):
 def test_an_edit_that_keeps_a_verified_files_size_and_date_is_found(folder):
     time.sleep(SETTLED_SECONDS)
     folder.run("snakemake")
-    (scores,) = folder.path.glob("results/posts/tradaboost/*/scores.json")
+    (scores,) = folder.path.glob("results/posts/tradaboost/*/result.json")
     before, content = scores.stat(), scores.read_bytes()
-    assert f"{before.st_ino} " in (folder.path / ".transferlab/verified.txt").read_text()
+    assert any(checksum(scores) in entry.read_text() for entry in (folder.path / MEMORY).iterdir())
     scores.write_bytes(content.replace(b"0", b"1"))
     os.utime(scores, ns=(before.st_atime_ns, before.st_mtime_ns))
-    assert "scores.json is missing or has been changed" in folder.run("snakemake")
+    assert "result.json is missing or has been changed" in folder.run("snakemake")
     assert scores.read_bytes() == content

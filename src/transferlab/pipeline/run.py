@@ -14,7 +14,6 @@ from transferlab.pipeline.publish import publish_report, publish_study
 from transferlab.pipeline.source_code import recall_analyses, save_analyses
 from transferlab.pipeline.store import Store
 from transferlab.pipeline.unlisted import require_same_data
-from transferlab.pipeline.verified import VerifiedFiles
 from transferlab.pipeline.versioning import declare_to_git_and_dvc, write_keys
 from transferlab.storage import write_bytes
 
@@ -41,13 +40,11 @@ class Run:
         """Leave in `results/` every planned job that is finished and intact."""
         declare_to_git_and_dvc(self._folder, self.plan)
         store, jobs = self._store, self.plan.jobs
-        verified = VerifiedFiles(store.verified)
         for path in jobs:
             store.bring_back(path)
-            if store.is_finished(path) and (damage := store.damage(path, verified)):
+            if store.is_finished(path) and (damage := store.damage(path, from_memory=True)):
                 kept = store.set_aside(path).relative_to(self._folder)
                 print(f"Rebuilding results/{path}: {damage}. It is kept in {kept}", file=sys.stderr)
-        verified.save()
         self.is_idle = all(map(store.is_finished, jobs))
         write_bytes(store.plan_file, PLAN_FILE.dump_json(jobs))
         write_keys(self._folder, self.plan)

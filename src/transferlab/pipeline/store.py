@@ -4,14 +4,15 @@ import os
 import re
 import shutil
 from collections.abc import Collection
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 from typing import TypedDict
 
 from pydantic import JsonValue
 
+from transferlab.datasets.checksums import forget_checksums, remembered_checksums
 from transferlab.errors import TransferlabError
-from transferlab.pipeline.verified import VerifiedFiles
 from transferlab.storage import checksum, read_json, sealed
 
 RECORD = "job.json"
@@ -47,6 +48,7 @@ class Store:
     """`results/` holds exactly today's plan; earlier jobs wait in `.transferlab/store/`."""
 
     def __init__(self, folder: Path) -> None:
+        self._folder = folder
         self.results = folder / "results"
         self.private = folder / ".transferlab"
         self.shelf = self.private / "store"
@@ -54,7 +56,6 @@ class Store:
         self.gpu_locks = self.private / "gpus"
         self.plan_file = self.private / "plan.json"
         self.analyses = self.private / "source-code.json"
-        self.verified = self.private / "verified.txt"
 
     def is_finished(self, path: str) -> bool:
         return (self.results / path / RECORD).is_file()
@@ -66,8 +67,11 @@ class Store:
         record: JobRecord = read_json(self.results / path / RECORD)
         return record
 
-    def damage(self, path: str, verified: VerifiedFiles | None = None) -> str | None:
-        """What differs from the checksums that the job recorded, or None if nothing does."""
+    def damage(self, path: str, from_memory: bool = False) -> str | None:
+        """What differs from the checksums that the job recorded, or None if nothing does.
+
+        `from_memory` spares reading the files whose sizes and times have not changed.
+        """
         try:
             record = self.record(path)
             if record["format"] > RECORD_FORMAT:
@@ -80,18 +84,19 @@ class Store:
         except UNREADABLE:
             return f"{RECORD} is missing or unreadable"
         folder = self.results / path
-        for name, sha256 in expected.items():
-            file = folder / name
-            if not file.is_file() or not (
-                verified.has_checksum(file, sha256) if verified else checksum(file) == sha256
-            ):
+        files, found = [folder / name for name in expected], None
+        with suppress(OSError):  # a missing file is named below
+            found = remembered_checksums(files, self._folder) if from_memory else None
+        found = found or [checksum(file) if file.is_file() else "" for file in files]
+        for (name, recorded), sha256 in zip(expected.items(), found, strict=True):
+            if sha256 != recorded:
                 return f"{name} is missing or has been changed"
         return None
 
     def require_intact(self, path: str) -> None:
         if damage := self.damage(path):
             # A failing disk changes no file's times, so the next run must read everything.
-            self.verified.unlink(missing_ok=True)
+            forget_checksums(self._folder)
             raise TransferlabError(f"results/{path}: {damage}. Run again to rebuild it.")
 
     def bring_back(self, path: str) -> None:
