@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scipy import sparse
-from scipy.special import softmax
 
 from tests.support.problems import as_problem, saved_and_opened, target_of
 from transferlab.datasets.table import Table
@@ -19,7 +18,7 @@ from transferlab.methods.adaptation import (
     coral_unlabelled,
     importance_weighting,
 )
-from transferlab.methods.adaptation.base import scale_and_shifts
+from transferlab.methods.adaptation.base import bias_corrected_calibration
 from transferlab.methods.adaptation.class_shares import estimate_shares
 from transferlab.methods.alignment import aligned_in_full
 from transferlab.methods.instance import source_only
@@ -143,8 +142,8 @@ def test_shares_are_found_from_scores_of_any_scale_and_bias():
     scores = [
         9 * (np.eye(3)[y] + random.normal(size=(4000, 3))) + [9, 0, 0] for y in (labels, others)
     ]
-    scale, shifts = scale_and_shifts(scores[0], labels)
-    shares = estimate_shares(*(softmax(scale * found + shifts, axis=1) for found in scores))
+    calibration = bias_corrected_calibration(scores[0], labels)
+    shares = estimate_shares(*map(calibration.predictions, scores))
     np.testing.assert_allclose(shares, [0.1, 0.2, 0.7], atol=0.05)
 
 

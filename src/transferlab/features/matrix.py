@@ -7,6 +7,7 @@ from scipy import sparse
 
 Matrix: TypeAlias = Any
 """(rows, columns): a NumPy array, or one of SciPy's sparse arrays, which have no types."""
+MOST_DENSE_CELLS = 50_000_000
 
 
 def side_by_side(*blocks: Matrix) -> Matrix:
@@ -20,6 +21,10 @@ def side_by_side(*blocks: Matrix) -> Matrix:
 def stacked(*blocks: Matrix) -> Matrix:
     """One above another. All are sparse, or none."""
     return sparse.vstack(blocks, format="csr") if sparse.issparse(blocks[0]) else np.vstack(blocks)
+
+
+def is_too_large_to_densify(matrix: Matrix) -> bool:
+    return bool(sparse.issparse(matrix) and np.prod(matrix.shape) > MOST_DENSE_CELLS)
 
 
 def as_dense(matrix: Matrix) -> np.ndarray:

@@ -6,12 +6,12 @@ import numpy as np
 from scipy import linalg, sparse
 from scipy.sparse.linalg import aslinearoperator
 
-from transferlab.features.matrix import Matrix
+from transferlab.features.matrix import Matrix, is_too_large_to_densify
 from transferlab.methods.learners import linear
 from transferlab.methods.learning import Learner
 from transferlab.methods.linear.design import moments
 from transferlab.methods.predictor import Predictor
-from transferlab.methods.problem import MOST_DENSE_CELLS, Declined, Problem
+from transferlab.methods.problem import Declined, Problem
 
 
 def learn_moved(
@@ -20,7 +20,7 @@ def learn_moved(
     """A model of `features + rows @ columns.T`. For the linear learner, sparse rows stay sparse."""
     is_sparse = sparse.issparse(problem.features)
     if not (is_sparse and isinstance(learner.options, linear.Options)):
-        if is_sparse and np.prod(problem.features.shape) > MOST_DENSE_CELLS:
+        if is_too_large_to_densify(problem.features):
             raise Declined("with so many features, only the linear learner can take them aligned")
         return learner.fit(replace(problem, features=problem.features + rows @ columns.T), weights)
     solver_rows = problem.solver_rows

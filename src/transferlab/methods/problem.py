@@ -11,9 +11,6 @@ from transferlab.features.matrix import Matrix
 from transferlab.methods.linear.design import SolverRows
 from transferlab.methods.options import CLASSIFIER_COST, COST_WITHOUT_TARGET_LABELS
 
-MOST_DENSE_CELLS = 50_000_000
-"""A method declines to fill out sparse features beyond this size."""
-
 
 class Declined(Exception):
     """Raised by a method that does not apply to a problem. The report shows the reason."""

@@ -36,6 +36,40 @@ class Softmax(Calibration):
     scale: float = 1.0
     shifts: np.ndarray | float = 0.0
 
+    @classmethod
+    def fit(
+        cls,
+        scores: np.ndarray,
+        one_hot: np.ndarray,
+        weights: np.ndarray,
+        directions: np.ndarray,
+        prior_deviations: np.ndarray,
+        is_calibrated: bool = False,
+    ) -> Self:
+        """Temperature scaling, with shifts that are a sum of multiples of the `directions`.
+
+        The log of the scale and those multiples have normal priors about 0. Labels are smoothed by
+        one row's worth, so few rows never give certainty (Platt 1999).
+        """
+        from scipy.optimize import minimize
+
+        count, weights = weights.sum(), weights[:, None]
+        smoothed = (count * one_hot + 1 / one_hot.shape[1]) / (count + 1)
+        centred = scores - scores.mean(axis=-1, keepdims=True)
+        unit = 1.0 if is_calibrated else float(centred.std()) or 1.0
+
+        def loss(point: np.ndarray) -> tuple[float, np.ndarray]:
+            scaled = np.exp(point[0]) / unit * centred
+            logs = log_softmax(scaled + point[1:] @ directions, axis=-1)
+            residuals = (np.exp(logs) - smoothed) * weights
+            gradient = np.r_[(residuals * scaled).sum(), directions @ residuals.sum(axis=0)]
+            prior = ((point / prior_deviations) ** 2).sum() / 2
+            return prior - (smoothed * logs * weights).sum(), point / prior_deviations**2 + gradient
+
+        start, bounds = np.zeros(len(prior_deviations)), [(-6, 6)] * len(prior_deviations)
+        best = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds).x
+        return cls(float(np.exp(best[0]) / unit), best[1:] @ directions)
+
     def predictions(self, scores: np.ndarray) -> np.ndarray:
         return np.asarray(softmax(self.scale * scores + self.shifts, axis=-1))
 
@@ -162,26 +196,10 @@ class ClassTarget(Target):
     def calibrate(
         self, scores: np.ndarray, labels: np.ndarray, weights: np.ndarray, is_calibrated: bool
     ) -> Softmax:
-        """Labels are smoothed by one row's worth, so few rows never give certainty (Platt 1999)."""
-        from scipy.optimize import minimize
-
-        count = weights.sum()
-        aims = (count * self.encode(labels) + 1 / self.width) / (count + 1)
+        """One shift pulls toward the common classes. Few labels could not fit one for each."""
         commonness = np.log(class_shares(labels, self.width, weights) + 1e-6)
-        centred = scores - scores.mean(axis=-1, keepdims=True)
-        unit = 1.0 if is_calibrated else float(centred.std()) or 1.0
-        deviations, weights = PRIOR_DEVIATIONS[is_calibrated], weights[:, None]
-
-        def loss(point: np.ndarray) -> tuple[float, np.ndarray]:
-            scaled = np.exp(point[0]) / unit * centred
-            logs = log_softmax(scaled + point[1] * commonness, axis=-1)
-            residuals = (np.exp(logs) - aims) * weights
-            slopes = np.array([(residuals * scaled).sum(), (residuals * commonness).sum()])
-            prior = ((point / deviations) ** 2).sum() / 2
-            return prior - (aims * logs * weights).sum(), point / deviations**2 + slopes
-
-        power, pull = minimize(loss, [0, 0], jac=True, method="L-BFGS-B", bounds=[(-6, 6)] * 2).x
-        return Softmax(float(np.exp(power) / unit), pull * commonness)
+        priors, truth = PRIOR_DEVIATIONS[is_calibrated], self.encode(labels)
+        return Softmax.fit(scores, truth, weights, commonness[None], priors, is_calibrated)
 
     def fitted_to(self, labels: np.ndarray, source_labels: np.ndarray) -> Self:
         """Of two classes, the rarer is the positive one."""

@@ -4,9 +4,9 @@ from dataclasses import replace
 from typing import ClassVar
 
 import numpy as np
-from scipy.special import log_softmax
 
 from transferlab.datasets.sampling import stratified_folds
+from transferlab.datasets.targets.classes import Softmax
 from transferlab.features.matrix import Matrix, stacked
 from transferlab.methods.learning import LearningOptions
 from transferlab.methods.problem import Declined, Problem
@@ -15,8 +15,7 @@ ENOUGH_ROWS = 20_000
 """More would hardly change a mean, a covariance or a class's share."""
 # Beyond this many held-out rows, further folds would hardly change what is learnt from them.
 ENOUGH_HELD_OUT = 3000
-# How far the logarithm of the scale, and each class's shift, are believed to lie from their start.
-SCALE_DOUBT, SHIFT_DOUBT = 2.0, 1.0
+LOG_SCALE_PRIOR_DEVIATION, SHIFT_PRIOR_DEVIATION = 2.0, 1.0
 
 
 class AdaptingOptions(LearningOptions):
@@ -77,26 +76,11 @@ def held_out_scores(
     return rows, scores
 
 
-def scale_and_shifts(scores: np.ndarray, labels: np.ndarray) -> tuple[float, np.ndarray]:
-    """Such that softmax(scale × scores + shifts) is calibrated (Alexandari et al. 2020).
+def bias_corrected_calibration(scores: np.ndarray, labels: np.ndarray) -> Softmax:
+    """Temperature scaling with a shift for each class (Alexandari et al. 2020).
 
-    Each class has a shift of its own, since any bias would be taken for a change in its share.
+    Without the shifts, a model's bias toward a class would be taken for label shift.
     """
-    from scipy.optimize import minimize
-
-    count, classes = scores.shape
-    aims = (count * np.eye(classes)[labels] + 1 / classes) / (count + 1)
-    centred = scores - scores.mean(axis=1, keepdims=True)
-    unit = float(centred.std()) or 1.0
-    doubts = np.r_[SCALE_DOUBT, np.full(classes, SHIFT_DOUBT)]
-
-    def loss(point: np.ndarray) -> tuple[float, np.ndarray]:
-        scaled = np.exp(point[0]) / unit * centred
-        logs = log_softmax(scaled + point[1:], axis=1)
-        missed = np.exp(logs) - aims
-        slopes = np.r_[(missed * scaled).sum(), missed.sum(axis=0)] + point / doubts**2
-        return ((point / doubts) ** 2).sum() / 2 - (aims * logs).sum(), slopes
-
-    limits = [(-6, 6)] * (1 + classes)
-    point = minimize(loss, np.zeros(1 + classes), jac=True, method="L-BFGS-B", bounds=limits).x
-    return float(np.exp(point[0]) / unit), point[1:]
+    identity = np.eye(scores.shape[1])
+    deviations = np.r_[LOG_SCALE_PRIOR_DEVIATION, np.full(len(identity), SHIFT_PRIOR_DEVIATION)]
+    return Softmax.fit(scores, identity[labels], np.ones(len(labels)), identity, deviations)

@@ -9,15 +9,14 @@ from typing import ClassVar
 
 import numpy as np
 from pydantic import Field
-from scipy.special import softmax
 
 from transferlab.datasets.targets.classes import ClassTarget
 from transferlab.features.matrix import Matrix
 from transferlab.methods.adaptation.base import (
     ENOUGH_ROWS,
     AdaptingOptions,
+    bias_corrected_calibration,
     held_out_scores,
-    scale_and_shifts,
     source_and_target,
 )
 from transferlab.methods.predictor import MetaPredictor, Predictor
@@ -56,11 +55,10 @@ def fit(problem: Problem, options: Options) -> Predictor:
     if not len(rows):
         raise Declined("the source has too few groups of rows to hold any out")
     model = options.learn(source, source.even_weights())
-    scale, shifts = scale_and_shifts(held_out, source.labels[rows])
-    seen = model.scores(target)
-    before, after = (softmax(scale * scores + shifts, axis=1) for scores in (held_out, seen))
+    calibration = bias_corrected_calibration(held_out, source.labels[rows])
+    before, after = map(calibration.predictions, (held_out, model.scores(target)))
     ratios = (estimate_shares(before, after) + 1e-12) / (before.mean(axis=0) + 1e-12)
-    return Shifted(model, (shifts + np.log(ratios)) / scale)
+    return Shifted(model, (calibration.shifts + np.log(ratios)) / calibration.scale)
 
 
 def estimate_shares(source_chances: np.ndarray, target_chances: np.ndarray) -> np.ndarray:

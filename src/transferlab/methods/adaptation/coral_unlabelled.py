@@ -9,13 +9,12 @@ from typing import ClassVar
 
 import numpy as np
 from pydantic import Field
-from scipy import sparse
 
-from transferlab.features.matrix import as_dense, stacked
+from transferlab.features.matrix import as_dense, is_too_large_to_densify, stacked
 from transferlab.methods.adaptation.base import ENOUGH_ROWS, AdaptingOptions, source_and_target
 from transferlab.methods.alignment import aligned_in_full, learn_moved, low_rank_alignment
 from transferlab.methods.predictor import Predictor
-from transferlab.methods.problem import MOST_DENSE_CELLS, Problem
+from transferlab.methods.problem import Problem
 from transferlab.options import Encoding
 
 WIDEST_IN_FULL = 2048
@@ -44,7 +43,7 @@ def fit(problem: Problem, options: Options) -> Predictor:
     source, target = source_and_target(problem, ENOUGH_ROWS)
     weights, learner = source.even_weights(), options.full_learner
     count, width = source.features.shape
-    fits = not sparse.issparse(source.features) or count * width <= MOST_DENSE_CELLS
+    fits = not is_too_large_to_densify(source.features)
     if options.components is None and width <= WIDEST_IN_FULL and fits:
         aligned = aligned_in_full(as_dense(source.features), as_dense(target), options.ridge)
         return learner.fit(replace(source, features=aligned), weights)

@@ -10,15 +10,14 @@ from typing import ClassVar
 
 import numpy as np
 from pydantic import Field
-from scipy.special import softmax
 
 from transferlab.datasets.targets.classes import ClassTarget
 from transferlab.features.matrix import Matrix
 from transferlab.methods.adaptation.base import (
     ENOUGH_ROWS,
     AdaptingOptions,
+    bias_corrected_calibration,
     held_out_scores,
-    scale_and_shifts,
     source_and_target,
     with_rows,
 )
@@ -61,7 +60,6 @@ def density_ratios(source: Problem, target: Matrix, options: Options) -> np.ndar
     rows, scores = held_out_scores(both, options, folds=2, enough=np.inf)
     odds = np.full(len(domains), others / count)
     if len(rows):
-        scale, shifts = scale_and_shifts(scores, domains[rows])
-        chances = softmax(scale * scores + shifts, axis=1) + 1e-12
+        chances = bias_corrected_calibration(scores, domains[rows]).predictions(scores) + 1e-12
         odds[rows] = chances[:, 1] / chances[:, 0]
     return np.asarray(odds[:count] * count / others)

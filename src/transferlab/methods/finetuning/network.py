@@ -6,15 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
-from scipy import sparse
 from torch import Tensor, nn
 
 from transferlab.features.backbones.loading import explained
-from transferlab.features.matrix import Matrix, as_dense
+from transferlab.features.matrix import Matrix, as_dense, is_too_large_to_densify
 from transferlab.features.raw_inputs import NO_BACKBONE, WithRawInputs
 from transferlab.methods.finetuning.backbone import TunedBackbone
 from transferlab.methods.finetuning.options import Blocks
-from transferlab.methods.problem import MOST_DENSE_CELLS, Declined
+from transferlab.methods.problem import Declined
 from transferlab.progress import track
 
 ROWS_AT_ONCE = 256
@@ -81,7 +80,7 @@ class Network(nn.Module):
 
     def frozen_features(self, rows: Matrix) -> Tensor:
         features = rows.features if isinstance(rows, WithRawInputs) else rows
-        if sparse.issparse(features) and np.prod(features.shape) > MOST_DENSE_CELLS:
+        if is_too_large_to_densify(features):
             raise Declined("the sparse features are too many to fill out")
         return torch.tensor(as_dense(features), dtype=torch.float32, device=self.device)
 

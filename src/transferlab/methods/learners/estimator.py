@@ -8,9 +8,9 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from transferlab.errors import first_line
-from transferlab.features.matrix import as_dense
+from transferlab.features.matrix import as_dense, is_too_large_to_densify
 from transferlab.methods.options import LearnerOptions
-from transferlab.methods.problem import MOST_DENSE_CELLS, Declined, Problem
+from transferlab.methods.problem import Declined, Problem
 from transferlab.methods.wrapped import WrappedEstimator
 
 
@@ -58,7 +58,7 @@ def fit(problem: Problem, weights: np.ndarray, options: Options) -> WrappedEstim
     if is_classifier(model) != problem.target.is_categorical:
         raise Declined(f"{options.estimator} is not for this kind of label")
     dense = not isinstance(problem.features, np.ndarray) and not get_tags(model).input_tags.sparse
-    if dense and np.prod(problem.features.shape) > MOST_DENSE_CELLS:
+    if dense and is_too_large_to_densify(problem.features):
         raise Declined(f"{options.estimator} does not take sparse features, and these are too many")
     if model.get_params().get("random_state", 0) is None:
         model.set_params(random_state=problem.random_state)
