@@ -41,21 +41,21 @@ def made_up(rows=2800, width=768, classes=31):
 
 def real(task, folder=None):
     one = case(task, "as it is", 0, folder)
-    vectors, labels = one.counts.vectors, one.labels
+    vectors, labels = one.inputs.vectors, one.labels
     return vectors[one.source], labels[one.source], vectors[one.seen], labels[one.seen]
 
 
-def ours(source, labels, target, answers):
+def ours(source, labels, target, truth):
     rows, classes = np.arange(len(labels)), ClassTarget.numbered(labels.max() + 1)
     for method in METHODS:
         problem = Problem(source, labels, rows < 0, classes, rows, 0, target)
         started = time.process_time()
         found = method.fit(problem, method.Options(cost=COST)).predict(target)
         name = method.__name__.rpartition(".")[2].replace("_", "-")
-        yield name, {"ours": np.mean(found == answers), "seconds": time.process_time() - started}
+        yield name, {"ours": np.mean(found == truth), "seconds": time.process_time() - started}
 
 
-def add_skada(table, python, source, labels, target, answers):
+def add_skada(table, python, source, labels, target, truth):
     training, test = (pd.DataFrame(rows).rename(columns=str) for rows in (source, target))
     cost = COST / source.var(axis=0).sum()  # ours is for features of total variance 1
     with tempfile.TemporaryDirectory() as folder:
@@ -63,7 +63,7 @@ def add_skada(table, python, source, labels, target, answers):
         found, seconds = run_peer(python, "skada_features.py", Path(folder), *given)
     for name in found:
         method, estimator = name.split(", ")
-        table.loc[method, f"skada, {estimator}"] = np.mean(found[name] == answers)
+        table.loc[method, f"skada, {estimator}"] = np.mean(found[name] == truth)
         table.loc[method, f"× {estimator}"] = seconds[name] / table.seconds[method]
 
 

@@ -63,7 +63,7 @@ TARGETS = (
 
 @dataclass(frozen=True)
 class Case:
-    counts: FeatureBlocks
+    inputs: FeatureBlocks
     labels: np.ndarray
     source: np.ndarray
     """Like `seen` and `tested`, numbers of rows."""
@@ -74,12 +74,12 @@ class Case:
         rows = np.r_[self.source, self.seen] if transductive else self.source
         known = self.labels[self.source], np.zeros(len(self.source), bool), self.source
         return Training(
-            self.counts.rows(rows), *known, ClassTarget.numbered(self.labels.max() + 1), 0
+            self.inputs.rows(rows), *known, ClassTarget.numbered(self.labels.max() + 1), 0
         )
 
     def accuracy(self, recipe):
         model, _ = recipe.fit(self.training(recipe.options.transductive))
-        scores = model.scores(self.counts.rows(self.tested))
+        scores = model.scores(self.inputs.rows(self.tested))
         return np.mean(scores.argmax(axis=1) == self.labels[self.tested])
 
 

@@ -25,15 +25,15 @@ BATCH = 16
 
 def plain_loop(case, blocks, epochs):
     """Only the last blocks have gradients, but each batch goes through the whole network."""
-    raw_inputs = case.counts.raw_inputs
+    raw_inputs = case.inputs.raw_inputs
     backbone, size = raw_inputs.backbone, raw_inputs.backbone.image_size
-    folder, is_text = model_folder(backbone.name, backbone.revision), raw_inputs.takes == "texts"
+    folder, is_text = model_folder(backbone.name, backbone.revision), raw_inputs.modality == "texts"
     prepare = load("AutoTokenizer" if is_text else "AutoImageProcessor", folder)
-    model = copy.deepcopy(backbone.encoder(raw_inputs.takes).network).requires_grad_(False)
-    for name in find_cut(backbone, raw_inputs.takes, "cpu", blocks).trained_modules:
+    model = copy.deepcopy(backbone.encoder(raw_inputs.modality).network).requires_grad_(False)
+    for name in find_cut(backbone, raw_inputs.modality, "cpu", blocks).trained_modules:
         model.get_submodule(name).requires_grad_()
     started = time.process_time()
-    head = torch.nn.Linear(case.counts.vectors.shape[1], case.labels.max() + 1)
+    head = torch.nn.Linear(case.inputs.vectors.shape[1], case.labels.max() + 1)
     trained = [p for p in (*model.parameters(), *head.parameters()) if p.requires_grad]
     optimiser = torch.optim.AdamW(trained, 1e-4)
     for _ in range(epochs):
@@ -74,7 +74,7 @@ def main():
         peer = plain_loop(case, given.blocks, given.epochs)
         first, later = (ours(case, given.blocks, given.epochs) for _ in range(2))
         print(
-            f"{case.counts.raw_inputs.backbone.name}, {case.labelled} rows: plain {peer:.1f} s; "
+            f"{case.inputs.raw_inputs.backbone.name}, {case.labelled} rows: plain {peer:.1f} s; "
             f"first fit {first:.1f} s ({peer / first:.1f}×); "
             f"a later fold {later:.1f} s ({peer / later:.1f}×)"
         )

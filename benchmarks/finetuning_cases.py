@@ -29,7 +29,7 @@ PHOTOS = tempfile.TemporaryDirectory()
 
 @dataclass(frozen=True)
 class Case:
-    counts: FeatureBlocks
+    inputs: FeatureBlocks
     labels: np.ndarray
     labelled: int
     """The first so many rows train, and the others test."""
@@ -37,19 +37,19 @@ class Case:
     @classmethod
     def of(cls, items, names, labelled, model, image_size=None):
         backbone = Pretrained.of(pin_backbone(model).model_copy(update={"image_size": image_size}))
-        counts = FeatureBlocks.of(Table.of(len(items), vectors=backbone.embed(items)))
-        counts = replace(counts, raw_inputs=RawInputs.of(items, backbone))
-        return cls(counts, pd.factorize(pd.Series(names))[0], labelled)
+        inputs = FeatureBlocks.of(Table.of(len(items), vectors=backbone.embed(items)))
+        inputs = replace(inputs, raw_inputs=RawInputs.of(items, backbone))
+        return cls(inputs, pd.factorize(pd.Series(names))[0], labelled)
 
     def fit(self, learner):
         rows, classes = np.arange(self.labelled), ClassTarget.numbered(self.labels.max() + 1)
-        training = Training(self.counts.rows(rows), self.labels[rows], rows >= 0, rows, classes, 0)
+        training = Training(self.inputs.rows(rows), self.labels[rows], rows >= 0, rows, classes, 0)
         return Recipe(target_only.__name__, target_only.Options(learner=learner)).fit(training)[0]
 
     def right(self, learner):
         """For each test row."""
         test = np.arange(self.labelled, len(self.labels))
-        return self.fit(learner).scores(self.counts.rows(test)).argmax(axis=1) == self.labels[test]
+        return self.fit(learner).scores(self.inputs.rows(test)).argmax(axis=1) == self.labels[test]
 
 
 def questions(model, labels=200, tested=None, development=False):

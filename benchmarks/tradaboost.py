@@ -51,7 +51,7 @@ def save_splits(dataset, task, folder, copies=1):
             folder / f"{repeat}.labels.npz",
             labels=problem.labels[chosen],
             is_target=problem.is_target[chosen],
-            answers=pair.labels[split.test],
+            truth=pair.labels[split.test],
         )
 
 

@@ -75,7 +75,7 @@ if __name__ == "__main__":
         started = time.perf_counter()
         predict, rounds = globals()[name](train, stored["labels"], stored["is_target"])
         seconds = time.perf_counter() - started
-        runs.append([seconds, rounds, np.mean(np.ravel(predict(test)) != stored["answers"])])
+        runs.append([seconds, rounds, np.mean(np.ravel(predict(test)) != stored["truth"])])
     means = dict(zip(["seconds", "rounds", "error"], np.mean(runs, axis=0), strict=True))
     megabytes = int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1024
     print(json.dumps(means | {"megabytes": megabytes}))

@@ -44,25 +44,25 @@ def embeddings(sizes, shift=0.9, width=32):
         found = means[labels] + 1.2 * random.normal(size=(len(labels), width))
         return found / np.linalg.norm(found, axis=1, keepdims=True), labels
 
-    source, (target, answers) = rows(centres, [25] * len(sizes)), rows(moved, sizes)
-    return unlabelled(*source, target), answers
+    source, (target, truth) = rows(centres, [25] * len(sizes)), rows(moved, sizes)
+    return unlabelled(*source, target), truth
 
 
 def fit(method, problem, **options):
     return method.fit(problem, method.Options(**options))
 
 
-def gain(method, problem, answers, **options):
+def gain(method, problem, truth, **options):
     ours, plain = fit(method, problem, **options), fit(source_only, problem)
-    found = [np.mean(model.predict(problem.unlabelled) == answers) for model in (ours, plain)]
+    found = [np.mean(model.predict(problem.unlabelled) == truth) for model in (ours, plain)]
     return found[0] - found[1]
 
 
 @every_method
 def test_labels_of_target_rows_change_nothing(method):
-    problem, answers = embeddings([40] * 3)
+    problem, truth = embeddings([40] * 3)
     rows, found = problem.unlabelled, []
-    for labels in (answers[::4], (answers[::4] + 1) % 3):
+    for labels in (truth[::4], (truth[::4] + 1) % 3):
         features, labels = np.vstack([problem.features, rows[::4]]), np.r_[problem.labels, labels]
         some = as_problem(features, labels, np.arange(len(labels)) >= 75, rows)
         found.append(fit(method, some).scores(rows))
@@ -113,10 +113,10 @@ def test_coral_in_full_gives_the_targets_moments():
 
 @pytest.mark.parametrize("method", [coral_unlabelled, clustering, adapt])
 def test_wide_sparse_rows_are_adapted_too(method):
-    problem, answers = embeddings([40] * 8)
+    problem, truth = embeddings([40] * 8)
     spread = sparse.eye_array(32, 3000, format="csr")
     source, target = (sparse.csr_array(x) @ spread for x in (problem.features, problem.unlabelled))
-    assert gain(method, unlabelled(source, problem.labels, target), answers) > 0.02
+    assert gain(method, unlabelled(source, problem.labels, target), truth) > 0.02
 
 
 def test_importance_weights_fit_a_line_to_the_part_of_a_curve_where_the_target_is():
@@ -149,11 +149,11 @@ def test_shares_are_found_from_scores_of_any_scale_and_bias():
 
 def test_correcting_for_shares_helps_where_only_they_differ():
     random = np.random.default_rng(0)
-    labels, answers = np.arange(600) % 2, (np.arange(600) < 60).astype(int)
+    labels, truth = np.arange(600) % 2, (np.arange(600) < 60).astype(int)
     source, target = (
-        1.5 * y[:, None] - 0.75 + random.normal(size=(600, 1)) for y in (labels, answers)
+        1.5 * y[:, None] - 0.75 + random.normal(size=(600, 1)) for y in (labels, truth)
     )
-    assert gain(class_shares, unlabelled(source, labels, target), answers) > 0.08
+    assert gain(class_shares, unlabelled(source, labels, target), truth) > 0.08
 
 
 @pytest.mark.parametrize("method", [clustering, adapt])
@@ -163,9 +163,9 @@ def test_clustering_helps_an_even_target(method):
 
 @pytest.mark.parametrize("sizes", [[60] * 3 + [0] * 5, [200] + [12] * 7, [200, 0], [200, 30]])
 def test_adapt_is_safe_where_clustering_hurts(sizes):
-    problem, answers = embeddings(sizes, shift=0.6, width=12)
-    assert gain(clustering, problem, answers) < -0.02
-    assert gain(adapt, problem, answers) > -0.01
+    problem, truth = embeddings(sizes, shift=0.6, width=12)
+    assert gain(clustering, problem, truth) < -0.02
+    assert gain(adapt, problem, truth) > -0.01
 
 
 @pytest.mark.parametrize("case", ["few rows", "no rows", "numbers", "table", "gaps"])
@@ -188,21 +188,21 @@ def test_a_column_that_hardly_varies_in_the_target_keeps_the_sources_scale():
     numbers = np.random.default_rng(0).normal(size=(400, 2))
     labels, rows = (numbers[:200, 0] > 0.5).astype(int), np.arange(200)
     numbers[200:, 0] *= 0.01
-    counts, found = FeatureBlocks.of(Table.of(400, numbers=numbers)), []
-    for method, seen in ((adapt, counts), (source_only, counts.rows(rows))):
+    inputs, found = FeatureBlocks.of(Table.of(400, numbers=numbers)), []
+    for method, seen in ((adapt, inputs), (source_only, inputs.rows(rows))):
         training = Training(seen, labels, rows < 0, rows, target_of(labels), 0)
-        found.append(Recipe(method.__name__, method.Options()).fit(training)[0].scores(counts))
+        found.append(Recipe(method.__name__, method.Options()).fit(training)[0].scores(inputs))
     np.testing.assert_allclose(*found, atol=0.02)
 
 
 def test_many_rows_need_less_memory_than_they_take():
-    problem, answers = embeddings([50_000] * 4)
+    problem, truth = embeddings([50_000] * 4)
     tracemalloc.start()
     model = fit(adapt, problem)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 1.2 * problem.unlabelled.nbytes
-    assert np.mean(model.predict(problem.unlabelled) == answers) > 0.9
+    assert np.mean(model.predict(problem.unlabelled) == truth) > 0.9
 
 
 def test_only_mutual_neighbours_are_linked_across_blocks(monkeypatch):

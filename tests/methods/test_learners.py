@@ -57,7 +57,7 @@ def reason_to_decline(method, kind, classes):
 @pytest.mark.parametrize("classes", [2, 3, 0])
 def test_a_saved_model_predicts_as_the_fitted_one_did(method, kind, classes):
     sizes = {"source": 150, "target": 60, "width": 3}
-    features, labels, is_target, test, answers = (
+    features, labels, is_target, test, truth = (
         domains(classes=classes, shift=0.2, **sizes) if classes else numeric_domains(**sizes)
     )
     if kind != "linear" and "blocks" in method.Options.model_fields:
@@ -65,8 +65,8 @@ def test_a_saved_model_predicts_as_the_fitted_one_did(method, kind, classes):
     settings = QUICK | {"learner": learner_of(kind, classes)}
     rows = FeatureBlocks.of(Table.of(len(labels) + 1000, vectors=np.vstack([features, test])))
     known, test = np.arange(len(labels)), rows.rows(np.arange(-1000, 0))
-    counts = rows if method.Options().transductive else rows.rows(known)
-    training = Training(counts, labels, is_target, known, target_of(labels), 0)
+    inputs = rows if method.Options().transductive else rows.rows(known)
+    training = Training(inputs, labels, is_target, known, target_of(labels), 0)
     if reason := reason_to_decline(method, kind, classes):
         with pytest.raises((Declined, ValidationError), match=reason):
             fit(method, settings, training)
@@ -74,20 +74,20 @@ def test_a_saved_model_predicts_as_the_fitted_one_did(method, kind, classes):
     model = fit(method, settings, training)
     np.testing.assert_array_equal(saved_and_opened(model).scores(test), model.scores(test))
     if classes:
-        assert np.mean(predict(model, test) == answers) > 1 / classes + 0.03
+        assert np.mean(predict(model, test) == truth) > 1 / classes + 0.03
     else:
-        assert np.std(predict(model, test) - answers) < 1.05 * np.std(answers)
+        assert np.std(predict(model, test) - truth) < 1.05 * np.std(truth)
 
 
 @pytest.mark.parametrize("method", [shrink_to_source, corrected_source, weighted_pooled])
 @pytest.mark.parametrize("kind", ["linear", "trees", "kernel"])
 def test_raising_every_label_raises_the_predictions_alike(method, kind):
     features, labels, is_target, *_ = numeric_domains(source=100, target=30, width=3)
-    counts, found = FeatureBlocks.of(Table.of(130, vectors=features)), []
+    inputs, found = FeatureBlocks.of(Table.of(130, vectors=features)), []
     recipe = Recipe(method.__name__, method.Options(learner=learner_of(kind, None)))
     for level in (0, 1000):
-        training = Training(counts, labels + level, is_target, np.arange(130), target_of(labels), 0)
-        found.append(predict(recipe.fit(training)[0], counts) - level)
+        training = Training(inputs, labels + level, is_target, np.arange(130), target_of(labels), 0)
+        found.append(predict(recipe.fit(training)[0], inputs) - level)
     np.testing.assert_allclose(*found, atol=0.01)
 
 

@@ -43,7 +43,7 @@ def options_of(method, **options):
 @pytest.mark.parametrize("classes", [2, 3, None])
 def test_every_method_learns_from_sparse_and_dense_rows_alike(name, classes):
     method = import_module(METHODS[name])
-    features, labels, is_target, test, answers = (
+    features, labels, is_target, test, truth = (
         domains(classes=classes) if classes else numeric_domains()
     )
     copies = features.copy(), labels.copy()
@@ -58,10 +58,10 @@ def test_every_method_learns_from_sparse_and_dense_rows_alike(name, classes):
         predictions.append(model.predict(form(test)))
         assert model.scores(form(test)).shape == (1000, classes or 1)
     if classes:
-        assert np.mean(predictions[0] == answers) > 1 / classes + 0.15
+        assert np.mean(predictions[0] == truth) > 1 / classes + 0.15
         assert np.mean(predictions[0] == predictions[1]) > 0.97
     else:
-        assert np.std(predictions[0] - answers) < 0.85 * np.std(answers)
+        assert np.std(predictions[0] - truth) < 0.85 * np.std(truth)
         np.testing.assert_allclose(*predictions, atol=0.3)
     np.testing.assert_array_equal(features, copies[0])
     np.testing.assert_array_equal(labels, copies[1])

@@ -157,13 +157,13 @@ def test_a_related_source_helps_and_its_wrong_labels_lose_weight():
 
 @RULES
 def test_three_named_classes_in_a_column(algorithm):
-    features, labels, is_target, test, answers = domains(classes=3)
+    features, labels, is_target, test, truth = domains(classes=3)
     names = np.array(["cat", "ant", "bee"])
     with pytest.warns(match="column-vector"):
         model = TrAdaBoostClassifier(algorithm=algorithm).fit(
             features, names[labels, None], is_target
         )
-    assert error(model, test, names[answers]) < 0.4
+    assert error(model, test, names[truth]) < 0.4
     stages = list(model.staged_predict_proba(test))
     assert len(stages) == len(model.source_shares_) == len(model.target_errors_)
     np.testing.assert_allclose(stages[-1], model.predict_proba(test))

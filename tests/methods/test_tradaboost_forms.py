@@ -49,7 +49,7 @@ def test_classes_are_balanced_within_each_domain():
 
 @pytest.mark.parametrize("learner", ["linear", {"use": "trees", "rounds": 20}])
 def test_the_multi_source_form_finds_the_good_source_beside_a_misleading_one(learner):
-    features, labels, is_target, test, answers = domains(source=600, target=12, shift=0.1)
+    features, labels, is_target, test, truth = domains(source=600, target=12, shift=0.1)
     sources = np.repeat([1, 2, 0], [300, 300, 12])
     problem = as_problem(features, np.where(sources == 1, 1 - labels, labels), is_target)
     settings = {"learner": learner, "rounds": 3, "source_worth": 200}
@@ -58,4 +58,4 @@ def test_the_multi_source_form_finds_the_good_source_beside_a_misleading_one(lea
     )
     together = tradaboost.fit(problem, tradaboost.Options(**settings))
     assert not apart.record.row_weights[sources == 1].any()
-    assert np.mean(apart.predict(test) == answers) > np.mean(together.predict(test) == answers)
+    assert np.mean(apart.predict(test) == truth) > np.mean(together.predict(test) == truth)

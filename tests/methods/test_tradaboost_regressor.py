@@ -15,10 +15,10 @@ from transferlab.methods.linear.design import SolverRows
 
 def errors(data, **settings):
     """With the source, and without it."""
-    features, labels, is_target, test, answers = data
+    features, labels, is_target, test, truth = data
     both = TrAdaBoostRegressor(**settings).fit(features, labels, is_target)
     alone = TrAdaBoostRegressor(n_estimators=1).fit(features[is_target], labels[is_target])
-    return [np.sqrt(np.mean((model.predict(test) - answers) ** 2)) for model in (both, alone)]
+    return [np.sqrt(np.mean((model.predict(test) - truth) ** 2)) for model in (both, alone)]
 
 
 def test_one_round_worked_by_hand():

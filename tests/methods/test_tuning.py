@@ -24,6 +24,8 @@ def test_the_closed_form_agrees_with_refitting_without_each_group(form, width):
         return total
 
     chosen = tuning.choose_cost(form(matrix), targets, weights, scored, groups)
-    prior = np.exp(-abs(np.log(tuning.COSTS / tuning.USUAL_COST)) / tuning.DOUBT)
-    belief = prior * np.array([error(c) for c in tuning.COSTS]) ** (-len(set(groups[scored])) / 2)
-    assert np.log(chosen) == pytest.approx(np.average(np.log(tuning.COSTS), weights=belief))
+    prior = np.exp(-abs(np.log(tuning.COSTS / tuning.PRIOR_COST)) / tuning.PRIOR_SCALE)
+    posterior = prior * np.array([error(c) for c in tuning.COSTS]) ** (
+        -len(set(groups[scored])) / 2
+    )
+    assert np.log(chosen) == pytest.approx(np.average(np.log(tuning.COSTS), weights=posterior))

@@ -62,7 +62,7 @@ def test_too_little_memory_loses_no_piece_and_the_rerun_gives_pythons_answer(tmp
 
     kinds = {"blind": partial(logged, noise), "seeing": partial(logged, colour)}
     backbones = list(map(str, stand_in_backbones(tmp_path, monkeypatch, **kinds)))
-    monkeypatch.setattr("transferlab.features.embedding.IMAGES_IN_A_PIECE", 2)
+    monkeypatch.setattr("transferlab.features.embedding.IMAGES_IN_A_CHUNK", 2)
     photos, new = (
         paint(tmp_path / "photos", {"red": 6, "blue": 6}),
         paint(tmp_path / "new", {"red": 4}),

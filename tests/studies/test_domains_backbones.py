@@ -200,7 +200,7 @@ def test_parts_give_the_whole_and_a_failure_loses_no_finished_piece(tmp_path, mo
             raise TransferlabError("too little memory")
         return embed(backbone, items, device)
 
-    monkeypatch.setattr(backbones, "TEXTS_IN_A_PIECE", 2)
+    monkeypatch.setattr(backbones, "TEXTS_IN_A_CHUNK", 2)
     monkeypatch.setattr(Pretrained, "embed", failing_once)
     with pytest.raises(TransferlabError):
         embedding.parts[0].run(context)

@@ -79,12 +79,12 @@ def made_up_images(folder, count, seed=0):
     return ImageFiles.of(paths)
 
 
-def counts_of(items, backbone, reused=True, **columns):
+def blocks_of(items, backbone, reused=True, **columns):
     table = Table.of(len(items), vectors=backbone.embed(items).astype(float), **columns)
     return replace(FeatureBlocks.of(table), raw_inputs=RawInputs.of(items, backbone, reused=reused))
 
 
-def training_of(counts, source=0, labelled=None, labels=None):
-    rows = np.arange(len(counts) if labelled is None else labelled)
+def training_of(inputs, source=0, labelled=None, labels=None):
+    rows = np.arange(len(inputs) if labelled is None else labelled)
     labels = rows % 2 if labels is None else labels
-    return Training(counts, labels, rows >= source, rows, target_of(labels), 0)
+    return Training(inputs, labels, rows >= source, rows, target_of(labels), 0)

@@ -22,7 +22,7 @@ from tests.support.study_folder import StudyFolder
 from tests.support.waiting import wait_for
 from transferlab.datasets.checksums import content_checksum
 from transferlab.errors import TransferlabError
-from transferlab.features.embedding import TEXTS_IN_A_PIECE
+from transferlab.features.embedding import TEXTS_IN_A_CHUNK
 from transferlab.pipeline.compare_folder import Inputs, write_study
 from transferlab.pipeline.run import run_study_folder
 
@@ -73,7 +73,7 @@ class Story:
         self.backbone = top / "backbone"
         save_text_model(self.backbone)
         reviews(20, 1).to_csv(top / "new.csv", index=False)
-        reviews(TEXTS_IN_A_PIECE + 20, 2).to_csv(top / "old.csv", index=False)
+        reviews(TEXTS_IN_A_CHUNK + 20, 2).to_csv(top / "old.csv", index=False)
         study = {"kind": "own-table", "label": "y", "task": "regression", "folds": 2, "repeats": 1}
         study |= {"columns": {"text": ["text"]}, "backbone": {"name": str(self.backbone)}}
         study |= {"parts": 2, "methods": {name: {} for name in METHODS}}

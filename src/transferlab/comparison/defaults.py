@@ -7,7 +7,7 @@ from typing import Literal, get_args
 from transferlab.comparison.images import pretraining_rows
 from transferlab.comparison.preparation import embedded_rows
 from transferlab.datasets.dataset import Dataset
-from transferlab.features.embedding import IMAGES_IN_A_PIECE, TEXTS_IN_A_PIECE
+from transferlab.features.embedding import IMAGES_IN_A_CHUNK, TEXTS_IN_A_CHUNK
 from transferlab.options import BASELINE
 
 Methods = dict[str, dict[str, object]]
@@ -49,7 +49,7 @@ def repeats(dataset: Dataset) -> int:
 
 def parts(dataset: Dataset) -> int:
     """Each part loads the backbone anew, so beyond two they must have plenty to do."""
-    size = IMAGES_IN_A_PIECE if dataset.table.images is not None else TEXTS_IN_A_PIECE
+    size = IMAGES_IN_A_CHUNK if dataset.table.images is not None else TEXTS_IN_A_CHUNK
     pieces = -(-len(embedded_rows(dataset, EMBEDDED_CHARACTERS)) // size)
     return min(pieces, max(2, pieces // 8), MOST_PARTS)
 

@@ -99,7 +99,7 @@ class Prepared:
             return np.asarray(self.features[name].blocks.vectors[rows, own:])
 
         every = (features.blocks.raw_inputs for features in self.features.values())
-        raw_inputs = next((replace(one.rows(rows), kept=None) for one in every if one), None)
+        raw_inputs = next((replace(one.rows(rows), cache=None) for one in every if one), None)
         return Cases(self.dataset.table.rows(rows), vectors, raw_inputs)
 
 

@@ -10,7 +10,7 @@ from transferlab.datasets.targets.target import Target
 from transferlab.datasets.user_files.layout import Columns
 from transferlab.features.kinds import FEATURES
 from transferlab.features.pretrained import Pretrained
-from transferlab.features.words import Words
+from transferlab.features.words import TfIdfEncoder
 from transferlab.jobs import Context, Job
 from transferlab.methods.fewshot.trained import TrainedEncoder
 from transferlab.model.blend import Blend, Member
@@ -76,7 +76,7 @@ def _vocabulary(prepared: Prepared) -> list[Detector]:
     if not (features := prepared.features.get("words")):
         return []
     counts = features.blocks.words[prepared.dataset.has_label]
-    names = Words.fit(counts, features.blocks.word_names).portable().names
+    names = TfIdfEncoder.fit(counts, features.blocks.word_names).portable().names
     return [VocabularyDetector(names)] if names else []
 
 

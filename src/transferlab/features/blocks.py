@@ -1,4 +1,4 @@
-"""A table's inputs as arrays, with its text as sparse counts, and the job that makes them.
+"""A table's inputs as arrays, with its text as sparse counts; and the job that makes them.
 
 This step learns nothing, so all splits share it. Whatever must be fitted, the choice of vocabulary
 included, is in `featuriser`, which sees training rows only.
@@ -22,6 +22,8 @@ from transferlab.jobs import Context, Job
 
 @dataclass(frozen=True)
 class FeatureBlocks:
+    """A block for each kind of input, all with the same rows."""
+
     words: sparse.csr_array
     categories: np.ndarray
     numbers: np.ndarray
@@ -29,7 +31,7 @@ class FeatureBlocks:
     word_names: list[str]
     level_names: list[str]
     raw_inputs: RawInputs | None = None
-    """If a backbone made the vectors, what it made them of."""
+    """The texts or images behind the vectors, for a learner that fine-tunes their backbone."""
 
     @classmethod
     def of(

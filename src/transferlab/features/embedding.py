@@ -24,13 +24,13 @@ from transferlab.storage import write_bytes
 BackboneEntry = Annotated[
     Backbone, BeforeValidator(lambda given: {"name": given} if isinstance(given, str) else given)
 ]
-"""Its name alone will do."""
-# A piece is what an interruption can lose. Texts need many, to make batches of one length.
-IMAGES_IN_A_PIECE, TEXTS_IN_A_PIECE = 64, 512
+"""A backbone in params.yaml, where its name alone will do."""
+# A chunk is what an interruption can lose. Texts need many, to make batches of one length.
+IMAGES_IN_A_CHUNK, TEXTS_IN_A_CHUNK = 64, 512
 
 
 class FetchBackbone(Job[str]):
-    """It settles the commit once, so that every later job has the same weights."""
+    """Pins the backbone's commit once, so that every later job has the same weights."""
 
     stage = "data"
 
@@ -99,7 +99,7 @@ class Embedding:
         rows: Job[np.ndarray] | None = None,
         after: Sequence[Job[Any]] = (),
     ) -> "Embedding":
-        """With so many jobs to share the work. Their number changes no vector."""
+        """With `parts` jobs to share the work. Their number changes no vector."""
         whole = cls(data, backbone, [*data.loader.folders, *backbone.files], rows)
         jobs = [
             EmbedPart(name=f"{name}.{n + 1}", whole=whole, part=n, parts=parts, after=after)
@@ -112,8 +112,8 @@ class Embedding:
         return (__name__,)
 
     def vectors(self, context: Context) -> np.ndarray:
-        pieces = {n: piece for part in self.parts for n, piece in context.result(part).items()}
-        found = np.concatenate([pieces[start] for start in sorted(pieces)])
+        chunks = {n: chunk for part in self.parts for n, chunk in context.result(part).items()}
+        found = np.concatenate([chunks[start] for start in sorted(chunks)])
         if not self.rows:
             return found
         every = np.full((len(context.result(self.data)), found.shape[1]), np.nan, found.dtype)
@@ -135,7 +135,7 @@ class Embedding:
 
 
 class EmbedPart(Job[dict[int, np.ndarray]]):
-    """Embeds every `parts`-th piece of the rows, and gives each piece by its first row."""
+    """Embeds every `parts`-th chunk of the rows, and gives each chunk by its first row."""
 
     stage = "features"
     neural = True
@@ -147,20 +147,20 @@ class EmbedPart(Job[dict[int, np.ndarray]]):
 
     def run(self, context: Context) -> dict[int, np.ndarray]:
         raw, picked = self.whole.raw_inputs(context), self.whole.rows
-        rows = context.result(picked) if picked else raw.numbers
-        size = TEXTS_IN_A_PIECE if raw.takes == "texts" else IMAGES_IN_A_PIECE
-        pieces = {}
-        for start in track(range(0, len(rows), size)[self.part :: self.parts], "pieces"):
+        rows = context.result(picked) if picked else raw.indices
+        size = TEXTS_IN_A_CHUNK if raw.modality == "texts" else IMAGES_IN_A_CHUNK
+        chunks = {}
+        for start in track(range(0, len(rows), size)[self.part :: self.parts], "chunks"):
             kept = context.checkpoints and context.checkpoints / f"{start}.npy"
             if kept and kept.exists():
-                pieces[start] = np.load(kept)
+                chunks[start] = np.load(kept)
                 continue
             items = _picked(raw.items, rows[start : start + size])
-            pieces[start] = raw.backbone.embed(items, context.device)
+            chunks[start] = raw.backbone.embed(items, context.device)
             if kept:
-                np.save(stream := io.BytesIO(), pieces[start])
+                np.save(stream := io.BytesIO(), chunks[start])
                 write_bytes(kept, stream.getvalue())
-        return pieces
+        return chunks
 
 
 def _picked(items: Sequence[Any], rows: np.ndarray) -> Sequence[Any]:

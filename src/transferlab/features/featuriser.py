@@ -8,10 +8,10 @@ from scipy import sparse
 from transferlab.datasets.table import Table
 from transferlab.features.blocks import FeatureBlocks
 from transferlab.features.kinds import Tokens
-from transferlab.features.levels import Levels
+from transferlab.features.levels import CategoryEncoder
 from transferlab.features.matrix import Matrix, side_by_side
-from transferlab.features.numbers import Numbers
-from transferlab.features.words import Words
+from transferlab.features.numbers import NumberEncoder
+from transferlab.features.words import TfIdfEncoder
 from transferlab.options import Encoding
 from transferlab.parts import Part
 
@@ -24,9 +24,9 @@ LENGTH_BESIDE_TEXT = 0.3
 class Featuriser(Part):
     tag = "featuriser"
 
-    words: Words
-    levels: Levels
-    numbers: Numbers
+    words: TfIdfEncoder
+    levels: CategoryEncoder
+    numbers: NumberEncoder
     factor: float
     """What the scaled levels and numbers are multiplied by."""
     encoding: Encoding = "scaled"
@@ -39,14 +39,19 @@ class Featuriser(Part):
         encoding: Encoding = "scaled",
         labelled: int | None = None,
     ) -> "Featuriser":
-        """Only the first `labelled` rows make a level or a number's range familiar."""
-        words = Words.fit(blocks.words, blocks.word_names)
+        """Numbers take the scale of the rows that `is_target` marks.
+
+        Only the first `labelled` rows count for the known levels and the numbers' ranges.
+        """
+        words = TfIdfEncoder.fit(blocks.words, blocks.word_names)
         columns = blocks.categories.shape[1] + blocks.numbers.shape[1]
         beside_text = columns and (len(words.columns) or blocks.vectors.shape[1])
         return cls(
             words,
-            Levels.fit(blocks.categories[:labelled], blocks.level_names, is_target[:labelled]),
-            Numbers.fit(blocks.numbers, is_target, labelled),
+            CategoryEncoder.fit(
+                blocks.categories[:labelled], blocks.level_names, is_target[:labelled]
+            ),
+            NumberEncoder.fit(blocks.numbers, is_target, labelled),
             LENGTH_BESIDE_TEXT / columns**0.5 if beside_text else 1.0,
             encoding,
         )
@@ -74,21 +79,22 @@ class Featuriser(Part):
         return tuple(range(blocks.categories.shape[1])) if self.encoding == "raw" else ()
 
     def portable(self) -> "Featuriser":
-        """With only the words and levels in use. It then takes what `blocks` makes."""
+        """For saving: without unused words and levels. Its input then comes from `blocks`."""
         return replace(self, words=self.words.portable(), levels=self.levels.portable())
 
     def blocks(self, table: Table, tokens: Tokens) -> FeatureBlocks:
+        """A new table's blocks, in the fitted vocabulary and levels."""
         blocks = FeatureBlocks.of(table, tokens, self.words.names)
         return replace(blocks, categories=self.levels.find(table), level_names=self.levels.names)
 
     def unfamiliar(self, blocks: FeatureBlocks) -> np.ndarray:
-        """Rows with a number far outside the training range, or with little that is known."""
-        far = self.numbers.far_out(blocks.numbers)
+        """Out-of-distribution rows: a number is far out of range, or no word or level is known."""
+        far = self.numbers.outliers(blocks.numbers)
         if len(self.words.columns):
             words: sparse.csr_array = blocks.words[:, self.words.columns]
             return np.asarray(far | (np.diff(words.indptr) == 0))
         if blocks.vectors.shape[1]:
             return far
         # With no text to go by, each category matters.
-        known, surprising = self.levels.familiarity(blocks.categories)
-        return np.asarray(far | surprising | (np.isnan(blocks.numbers).all(axis=1) & ~known))
+        known, novel = self.levels.familiarity(blocks.categories)
+        return np.asarray(far | novel | (np.isnan(blocks.numbers).all(axis=1) & ~known))

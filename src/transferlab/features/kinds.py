@@ -8,7 +8,7 @@ Vectors = Literal["embedding", "pixels", "backbone", "source"]
 
 
 @dataclass(frozen=True)
-class Kind:
+class FeatureKind:
     tokens: Tokens
     """What is counted in a table's text. Its other columns are always used."""
     vectors: Vectors | None = None
@@ -19,14 +19,14 @@ class Kind:
 
 
 TABLE_FEATURES = {
-    "words": Kind("words"),
-    "characters": Kind("characters"),
-    "embedding": Kind("none", "embedding"),
-    "combined": Kind("characters", "embedding"),
+    "words": FeatureKind("words"),
+    "characters": FeatureKind("characters"),
+    "embedding": FeatureKind("none", "embedding"),
+    "combined": FeatureKind("characters", "embedding"),
 }
 IMAGE_FEATURES = {
-    "pixels": Kind("none", "pixels"),
-    "backbone": Kind("none", "backbone"),
-    "source": Kind("none", "source"),
+    "pixels": FeatureKind("none", "pixels"),
+    "backbone": FeatureKind("none", "backbone"),
+    "source": FeatureKind("none", "source"),
 }
 FEATURES = TABLE_FEATURES | IMAGE_FEATURES

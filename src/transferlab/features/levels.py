@@ -1,4 +1,4 @@
-"""The levels of category columns, as a column for each or as codes."""
+"""Category columns as features: one-hot indicators of their levels, or ordinal codes."""
 
 from bisect import bisect_left
 from dataclasses import dataclass, replace
@@ -14,25 +14,27 @@ from transferlab.parts import Part
 UNKNOWN = -2
 """A level that training never saw."""
 FEW_LEVELS = 20
-# Among many levels, such as surnames, a rare one could only be learnt by heart.
+# Among many levels, such as surnames, a rare one could only be overfitted.
 FEWEST_ROWS, FEWEST_TARGET_ROWS, MOST_LEVELS = 15, 3, 250
-# If more of the rows than this have rare levels, a new one is no surprise.
+# If more of the rows than this have rare levels, a new one is to be expected.
 RARE_SHARE = 0.05
 
 
 @dataclass(frozen=True)
-class Levels(Part):
+class CategoryEncoder(Part):
     tag = "levels"
 
     names: list[str]
-    """What the counts' categories are indices into."""
+    """Every level, as `column=value`. A block's categories are indices into these."""
     ranks: np.ndarray
     """For each name, its number among the used levels of its column; −1 if it is not used."""
     closed: np.ndarray
-    """For each column, whether its levels are a set that training has all but exhausted."""
+    """For each column, whether training saw nearly all its levels, so that a new one is odd."""
 
     @classmethod
-    def fit(cls, categories: np.ndarray, names: list[str], is_target: np.ndarray) -> "Levels":
+    def fit(
+        cls, categories: np.ndarray, names: list[str], is_target: np.ndarray
+    ) -> "CategoryEncoder":
         ranks, closed = np.full(len(names), -1, np.int32), []
         for column in categories.T:
             rows, target_rows = (
@@ -64,12 +66,12 @@ class Levels(Part):
         return sparse.csr_array(parts, (len(categories), self.width))
 
     def familiarity(self, categories: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """For each row, whether any level is in use, and whether one is unexpectedly not."""
+        """For each row, whether any level is known, and whether a closed column has a new one."""
         used = _look_up(self.ranks, categories, -1) >= 0
-        surprising = ~used & (categories != ABSENT) & self.closed
-        return np.asarray(used.any(axis=1)), np.asarray(surprising.any(axis=1))
+        novel = ~used & (categories != ABSENT) & self.closed
+        return np.asarray(used.any(axis=1)), np.asarray(novel.any(axis=1))
 
-    def portable(self) -> "Levels":
+    def portable(self) -> "CategoryEncoder":
         used = np.flatnonzero(self.ranks >= 0)
         return replace(self, names=[self.names[level] for level in used], ranks=self.ranks[used])
 
@@ -90,5 +92,5 @@ def _of_column(names: list[str], prefix: str) -> dict[str, int]:
 
 
 def _look_up(values: np.ndarray, categories: np.ndarray, otherwise: float) -> np.ndarray:
-    """ABSENT and UNKNOWN count from the end."""
+    """`values[categories]`, with `otherwise` for the negative codes ABSENT and UNKNOWN."""
     return np.asarray(np.append(values, np.full(2, otherwise, values.dtype))[categories])

@@ -19,7 +19,7 @@ def side_by_side(*blocks: Matrix) -> Matrix:
 
 
 def stacked(*blocks: Matrix) -> Matrix:
-    """One above another. All are sparse, or none."""
+    """The blocks' rows, one block after another. Either all are sparse, or none is."""
     return sparse.vstack(blocks, format="csr") if sparse.issparse(blocks[0]) else np.vstack(blocks)
 
 

@@ -8,28 +8,29 @@ from transferlab.parts import Part
 
 LARGEST_STANDARD_SCORE = 10.0
 # In standard deviations beyond the range seen in training.
-FAR_OUT = 3.0
-# The source steadies a spread from few target rows, as this many rows would. But a far wider one
-# would flatten the target's values, and so handicap the baseline.
+OUTLIER_DISTANCE = 3.0
+# The target's variance is shrunk toward the source's, which counts as this many rows. A far wider
+# source would flatten the target's values, and so handicap the baseline; its spread is capped.
 SOURCE_ROWS_WORTH, WIDEST_SOURCE = 10, 3.0
 MOST_SOURCE_ROWS = 50_000
 
 
 @dataclass(frozen=True)
-class Numbers(Part):
+class NumberEncoder(Part):
     tag = "numbers"
 
     means: np.ndarray
     spreads: np.ndarray
+    """Standard deviations."""
     ranges: np.ndarray
     """(2, columns): the least and the greatest value in the labelled rows."""
     gappy: np.ndarray
-    """The columns that get a flag for a missing value, since that may say something."""
+    """The columns that get a missing-value indicator."""
 
     @classmethod
     def fit(
         cls, numbers: np.ndarray, is_target: np.ndarray, labelled: int | None = None
-    ) -> "Numbers":
+    ) -> "NumberEncoder":
         source = np.flatnonzero(~is_target)
         if not is_target.any():  # a model of the source alone is on the source's scale
             is_target = ~is_target
@@ -39,8 +40,8 @@ class Numbers(Part):
         )
         bounded = np.minimum(source_variance, WIDEST_SOURCE**2 * variance)
         worth = SOURCE_ROWS_WORTH * (bounded > 0)
-        steadied = (count * variance + worth * bounded) / np.maximum(count + worth, 1)
-        spreads = np.sqrt(np.where(variance > 0, steadied, source_variance))
+        shrunk = (count * variance + worth * bounded) / np.maximum(count + worth, 1)
+        spreads = np.sqrt(np.where(variance > 0, shrunk, source_variance))
         return cls(
             np.where(count > 0, mean, source_mean),
             # A column that is constant in training says nothing, whatever it holds later.
@@ -53,12 +54,14 @@ class Numbers(Part):
         scores = numbers - self.means
         scores /= self.spreads
         scores.clip(-LARGEST_STANDARD_SCORE, LARGEST_STANDARD_SCORE, out=scores)
-        gaps = np.isnan(scores)
-        scores[gaps] = 0
-        return np.hstack([scores, gaps[:, self.gappy]]) if len(self.gappy) else np.asarray(scores)
+        missing = np.isnan(scores)
+        scores[missing] = 0
+        return (
+            np.hstack([scores, missing[:, self.gappy]]) if len(self.gappy) else np.asarray(scores)
+        )
 
-    def far_out(self, numbers: np.ndarray) -> np.ndarray:
-        low, high = self.ranges + [[-FAR_OUT], [FAR_OUT]] * self.spreads
+    def outliers(self, numbers: np.ndarray) -> np.ndarray:
+        low, high = self.ranges + [[-OUTLIER_DISTANCE], [OUTLIER_DISTANCE]] * self.spreads
         return np.asarray(((numbers < low) | (numbers > high)).any(axis=1))
 
 

@@ -10,7 +10,7 @@ THUMBNAILS_AT_ONCE = 256
 
 
 def by_thumbnails(images: ImageFiles, convert: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
-    """What `convert` makes of the images' thumbnails, of which only a block is ever in memory."""
+    """Apply `convert` to the images' thumbnails, a block at a time to bound the memory."""
     starts = range(0, len(images), THUMBNAILS_AT_ONCE)
     blocks = (images[start : start + THUMBNAILS_AT_ONCE] for start in starts)
     return np.concatenate([convert(np.array(list(map(thumbnail, block)))) for block in blocks])

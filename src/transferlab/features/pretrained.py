@@ -13,7 +13,7 @@ from transferlab.errors import TransferlabError
 from transferlab.features.backbones.hub import Backbone, model_folder
 from transferlab.parts import Part
 
-Takes = Literal["texts", "images"]
+Modality = Literal["texts", "images"]
 
 
 @dataclass(frozen=True)
@@ -52,12 +52,12 @@ class Pretrained(Part):
 
         return self._embed("images", ImageFiles.of(list(map(Path, paths)), white), device)
 
-    def encoder(self, takes: Takes, device: str = "cpu") -> Any:
+    def encoder(self, modality: Modality, device: str = "cpu") -> Any:
         """A `TextEncoder` or an `ImageEncoder`. It is shared, so train only a copy of it."""
         from transferlab.features.backbones.loading import explained
 
         with explained(self.name):
-            return _encoder(self, self._folder, takes, device)
+            return _encoder(self, self._folder, modality, device)
 
     @cached_property
     def _folder(self) -> Path:
@@ -68,20 +68,20 @@ class Pretrained(Part):
             )
         return model_folder(self.name, self.revision, self.as_declared)
 
-    def _embed(self, takes: Takes, items: Sequence[Any], device: str) -> np.ndarray:
+    def _embed(self, modality: Modality, items: Sequence[Any], device: str) -> np.ndarray:
         from transferlab.features.backbones.loading import explained
 
         with explained(self.name):
-            return np.asarray(self.encoder(takes, device).embed(items))
+            return np.asarray(self.encoder(modality, device).embed(items))
 
 
 @lru_cache(maxsize=4)
-def _encoder(backbone: Pretrained, folder: Path, takes: Takes, device: str) -> Any:
+def _encoder(backbone: Pretrained, folder: Path, modality: Modality, device: str) -> Any:
     from transferlab.features.backbones.formats_1_and_2 import CroppingEncoder, FirstTokensEncoder
     from transferlab.features.backbones.images import ImageEncoder
     from transferlab.features.backbones.texts import TextEncoder
 
-    if takes == "texts":
+    if modality == "texts":
         if backbone.image_size:
             raise ValueError("it is given texts, which have no image_size")
         return (TextEncoder if backbone.as_declared else FirstTokensEncoder)(folder, device)

@@ -11,7 +11,7 @@ import numpy as np
 from transferlab.features.matrix import Matrix
 
 if TYPE_CHECKING:  # so that the key of a job with no backbone does not cover torch
-    from transferlab.features.pretrained import Pretrained, Takes
+    from transferlab.features.pretrained import Modality, Pretrained
 
 NO_BACKBONE = "these features come from no backbone, so its network needs `blocks: 0`"
 
@@ -20,12 +20,12 @@ NO_BACKBONE = "these features come from no backbone, so its network needs `block
 class RawInputs:
     items: Sequence[Any]
     """Texts, or `ImageFiles`. Every selection of rows refers to the same ones."""
-    numbers: np.ndarray
+    indices: np.ndarray
     """Each row's place among them."""
     backbone: Pretrained
     device: str
-    kept: dict[Hashable, Any] | None
-    """What one fit leaves for the next. None if the rows are seen only once."""
+    cache: dict[Hashable, Any] | None
+    """What fits on these rows share, such as frozen activations. None if there is only one use."""
 
     @classmethod
     def of(
@@ -34,14 +34,14 @@ class RawInputs:
         return cls(items, np.arange(len(items)), backbone, device, {} if reused else None)
 
     def __len__(self) -> int:
-        return len(self.numbers)
+        return len(self.indices)
 
     @property
-    def takes(self) -> Takes:
+    def modality(self) -> Modality:
         return "texts" if isinstance(self.items, list | tuple) else "images"
 
     def rows(self, index: np.ndarray | slice) -> RawInputs:
-        return replace(self, numbers=self.numbers[index])
+        return replace(self, indices=self.indices[index])
 
 
 @dataclass(frozen=True, eq=False)

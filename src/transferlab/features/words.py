@@ -30,10 +30,10 @@ def count_tokens(
         return sparse.csr_array((len(texts), len(names or []))), names or []
     if tokens == "words":
         return _count(map(_words, texts), names)
-    # Most pieces come again and again, so each is taken apart only once.
-    pieces, piece_names = _count((text.casefold().split() for text in texts), None)
-    runs, names = _count(map(_runs, piece_names), names)
-    counts = pieces @ runs
+    # Most space-separated chunks recur, so the n-grams of each are found only once.
+    chunks, chunk_names = _count((text.casefold().split() for text in texts), None)
+    ngrams, names = _count(map(_character_ngrams, chunk_names), names)
+    counts = chunks @ ngrams
     counts.sort_indices()
     return counts, names
 
@@ -48,10 +48,10 @@ def _words(text: str) -> list[str]:
     ]
 
 
-def _runs(piece: str) -> list[str]:
-    """Where a character is all but a word, shorter runs say as much."""
-    lengths = (1, 2, 3) if _HAS_UNSPACED.search(piece) else (2, 3, 4)
-    padded = f" {piece} "
+def _character_ngrams(chunk: str) -> list[str]:
+    """Where a character is all but a word, shorter n-grams say as much."""
+    lengths = (1, 2, 3) if _HAS_UNSPACED.search(chunk) else (2, 3, 4)
+    padded = f" {chunk} "
     return [padded[at : at + n] for n in lengths for at in range(len(padded) - n + 1)]
 
 
@@ -71,17 +71,20 @@ def _count(
 
 
 @dataclass(frozen=True)
-class Words(Part):
+class TfIdfEncoder(Part):
+    """Sublinear TF-IDF over the tokens that training rows share, with rows of unit length."""
+
     tag = "words"
 
     names: list[str]
-    """Of the counts' columns."""
+    """The token of each column of the counts."""
     columns: np.ndarray
-    """Those in use."""
+    """Those in the vocabulary."""
     weights: np.ndarray
+    """Their inverse document frequencies."""
 
     @classmethod
-    def fit(cls, counts: sparse.csr_array, names: list[str]) -> "Words":
+    def fit(cls, counts: sparse.csr_array, names: list[str]) -> "TfIdfEncoder":
         frequency = np.bincount(counts.indices, minlength=len(names))
         columns = np.flatnonzero(frequency >= FEWEST_ROWS_FOR_A_WORD)
         return cls(names, columns, np.log((1 + counts.shape[0]) / (1 + frequency[columns])) + 1)
@@ -93,6 +96,6 @@ class Words(Part):
         words.data /= np.repeat(lengths, np.diff(words.indptr))
         return words
 
-    def portable(self) -> "Words":
+    def portable(self) -> "TfIdfEncoder":
         names = [self.names[column] for column in self.columns]
-        return Words(names, np.arange(len(names)), self.weights)
+        return TfIdfEncoder(names, np.arange(len(names)), self.weights)

@@ -1,4 +1,4 @@
-"""Giving the source's rows the target's mean and covariance, and learning from rows so moved."""
+"""Correlation alignment (CORAL): giving the source's rows the target's mean and covariance."""
 
 from dataclasses import replace
 
@@ -14,10 +14,10 @@ from transferlab.methods.predictor import Predictor
 from transferlab.methods.problem import Declined, Problem
 
 
-def learn_moved(
+def learn_aligned(
     problem: Problem, weights: np.ndarray, learner: Learner, rows: np.ndarray, columns: np.ndarray
 ) -> Predictor:
-    """A model of `features + rows @ columns.T`. For the linear learner, sparse rows stay sparse."""
+    """Fit to `features + rows @ columns.T`. For the linear learner, sparse rows stay sparse."""
     is_sparse = sparse.issparse(problem.features)
     if not (is_sparse and isinstance(learner.options, linear.Options)):
         if is_too_large_to_densify(problem.features):
@@ -35,7 +35,10 @@ def mean_row(features: Matrix) -> np.ndarray:
 
 
 def aligned_in_full(source: np.ndarray, target: np.ndarray, ridge: float) -> np.ndarray:
-    """The source's rows. `ridge` times the largest variance is added to both covariances."""
+    """The source's rows, whitened and then coloured with the target's whole covariance.
+
+    `ridge` times the largest variance is added to both covariances.
+    """
     # Single precision is twice as quick, and its errors are far below the ridge.
     centred = [(rows - mean_row(rows)).astype(np.float32) for rows in (source, target)]
     (source_variances, source_axes), (target_variances, target_axes) = (
@@ -69,6 +72,7 @@ def low_rank_alignment(
 
 
 def _principal(features: Matrix, components: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The mean, the leading principal axes and their variances."""
     from sklearn.decomposition import PCA
 
     mean = mean_row(features)

@@ -10,7 +10,7 @@ from transferlab.datasets.targets.target import Target
 from transferlab.features.matrix import Matrix
 from transferlab.methods.linear.design import SolverRows
 
-DRAWS = 1000
+PERMUTATIONS = 1000
 MOST_ROWS = 500
 
 
@@ -21,9 +21,10 @@ def agreement_p_value(
     random: np.random.Generator,
     groups: np.ndarray | None = None,
 ) -> float:
-    """How often shuffled labels agree with the best of the models' scores as the true ones do.
+    """A permutation test of whether any of the `models`, given as scores, predicts the labels.
 
-    Related rows are no independent evidence, so one of each group stands for it.
+    The statistic is the best model's standardised product of scores and encoded labels. Related
+    rows are no independent evidence, so one of each group stands for it.
     """
     rows = np.arange(len(labels)) if groups is None else np.unique(groups, return_index=True)[1]
     scores, labels = np.array(models)[:, rows], labels[rows]
@@ -34,7 +35,7 @@ def agreement_p_value(
         return np.asarray(scores.reshape(len(scores), -1) @ target.encode(order).ravel())
 
     found = np.array(
-        [agreements(labels), *(agreements(random.permutation(labels)) for _ in range(DRAWS))]
+        [agreements(labels), *(agreements(random.permutation(labels)) for _ in range(PERMUTATIONS))]
     )
     best = ((found - found.mean(axis=0)) / (found.std(axis=0) + 1e-300)).max(axis=1)
     return float(np.mean(best >= best[0] - 1e-9))
@@ -43,9 +44,9 @@ def agreement_p_value(
 def proxy_a_distance(
     features: Matrix, is_target: np.ndarray, groups: np.ndarray, random: np.random.Generator
 ) -> float:
-    """2(1 − 2 × the error of telling the domains apart): 0 if they are alike, 2 if disjoint.
+    """2(1 − 2 × a domain classifier's error): 0 if alike, 2 if disjoint (Ben-David et al. 2007).
 
-    Both domains give the same number of rows. Otherwise always naming the larger one would do.
+    It reads no label. Both domains give the same number of rows, so that chance is an error of ½.
     """
     count = min(MOST_ROWS, int(is_target.sum()), int((~is_target).sum()))
     rows = np.concatenate(

@@ -13,7 +13,9 @@ DOMAIN_FLAG = "Add a column that says which domain a row is from."
 
 
 @dataclass(frozen=True)
-class AsTarget(MetaPredictor):
+class DomainFlagged(MetaPredictor):
+    """A model that was trained with the flag, and takes every new row for a target row."""
+
     tag = "domain-flag"
 
     @property
@@ -24,9 +26,11 @@ class AsTarget(MetaPredictor):
         return self.model.scores(_flagged(features, np.ones(features.shape[0], bool)))
 
 
-def learn_with_flag(problem: Problem, weights: np.ndarray, options: LearningOptions) -> AsTarget:
+def learn_with_flag(
+    problem: Problem, weights: np.ndarray, options: LearningOptions
+) -> DomainFlagged:
     flagged = replace(problem, features=_flagged(problem.features, problem.is_target))
-    return AsTarget(options.learn(flagged, weights))
+    return DomainFlagged(options.learn(flagged, weights))
 
 
 def _flagged(features: Matrix, is_target: np.ndarray) -> Matrix:

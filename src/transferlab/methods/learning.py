@@ -52,7 +52,7 @@ class Learner:
 
     @property
     def entry(self) -> LearnerEntry:
-        """The one way of writing it, so that equal learners are seen to be so."""
+        """Its canonical form in params.yaml, so that equal learners compare equal."""
         name = self.module.rpartition(".")[2].replace("_", "-")
         settings = self.options.model_dump(mode="json", exclude_defaults=True)
         return {"use": name, **settings} if settings else name
@@ -95,7 +95,7 @@ class LearningOptions(MethodOptions):
 
     @field_validator("learner")
     @classmethod
-    def _written_one_way(cls, entry: LearnerEntry) -> LearnerEntry:
+    def _canonical(cls, entry: LearnerEntry) -> LearnerEntry:
         return Learner.of(entry).entry
 
     @model_validator(mode="after")

@@ -93,8 +93,8 @@ def domain_weights(
 ) -> np.ndarray:
     """The target rows weigh 1 on average; all source rows together weigh `source_worth` at most.
 
-    In classification both domains get the target's class shares. `counts` says how many rows each
-    one stands for.
+    In classification both domains get the target's class shares. `counts` are frequency weights:
+    how many rows each one stands for.
     """
     counts = np.ones(len(labels)) if counts is None else counts
     weights = counts.astype(float)

@@ -1,12 +1,12 @@
-"""Fitting another model's scores to a few labels, from a belief that they are about right."""
+"""Recalibrating another model's scores on a few labels, under a prior that they are about right."""
 
 import numpy as np
 from scipy.special import log_softmax
 
 from transferlab.datasets.targets.target import Target
 
-# The spreads of that belief: in the slope, and in each class's shift.
-SLOPE_DOUBT, SHIFT_DOUBT = 0.5, 1.0
+# The priors are normal, about a slope of 1 and about no shift of any class.
+SLOPE_PRIOR_DEVIATION, SHIFT_PRIOR_DEVIATION = 0.5, 1.0
 
 
 def rescale(scores: np.ndarray, labels: np.ndarray, target: Target) -> tuple[float, np.ndarray]:
@@ -14,26 +14,29 @@ def rescale(scores: np.ndarray, labels: np.ndarray, target: Target) -> tuple[flo
     if target.is_categorical:
         return _for_classes(scores, target.encode(labels))
     encoded = target.encode(labels)
-    old, new = ((columns - columns.mean(axis=0)).ravel() for columns in (scores, encoded))
-    plain = max(old @ new, 0) / (old @ old or 1)
+    x, y = ((columns - columns.mean(axis=0)).ravel() for columns in (scores, encoded))
+    least_squares = max(x @ y, 0) / (x @ x or 1)
     # The source's label may be in a larger unit, such as thousands.
-    doubt = SLOPE_DOUBT * max(1, new.std() / (old.std() or np.inf))
-    belief = np.mean((new - plain * old) ** 2) / doubt**2
-    slope = float(max(old @ new + belief, 0) / (old @ old + belief or 1))
+    deviation = SLOPE_PRIOR_DEVIATION * max(1, y.std() / (x.std() or np.inf))
+    penalty = np.mean((y - least_squares * x) ** 2) / deviation**2
+    slope = float(max(x @ y + penalty, 0) / (x @ x + penalty or 1))
     return slope, encoded.mean(axis=0) - slope * scores.mean(axis=0)
 
 
-def _for_classes(scores: np.ndarray, truth: np.ndarray) -> tuple[float, np.ndarray]:
+def _for_classes(scores: np.ndarray, one_hot: np.ndarray) -> tuple[float, np.ndarray]:
     from scipy.optimize import minimize
 
     classes = scores.shape[1]
-    start, doubts = np.r_[1, np.zeros(classes)], np.r_[SLOPE_DOUBT, [SHIFT_DOUBT] * classes]
+    start = np.r_[1, np.zeros(classes)]
+    deviations = np.r_[SLOPE_PRIOR_DEVIATION, [SHIFT_PRIOR_DEVIATION] * classes]
 
     def loss(point: np.ndarray) -> tuple[float, np.ndarray]:
         logs = log_softmax(point[0] * scores + point[1:], axis=1)
-        missed, away = np.exp(logs) - truth, (point - start) / doubts
-        slopes = np.r_[(missed * scores).sum(), missed.sum(axis=0)]
-        return away @ away / 2 - (truth * logs).sum(), away / doubts + slopes
+        residuals, standardised = np.exp(logs) - one_hot, (point - start) / deviations
+        gradient = np.r_[(residuals * scores).sum(), residuals.sum(axis=0)]
+        return standardised @ standardised / 2 - (
+            one_hot * logs
+        ).sum(), standardised / deviations + gradient
 
     bounds = [(0, None), *[(None, None)] * classes]
     best = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds).x

@@ -31,7 +31,7 @@ class WrappedEstimator(Predictor):
     """Anything with `predict`."""
     target: Target
     dense: bool = False
-    """Whether sparse features must be filled out for it."""
+    """Whether sparse features must be made dense for it."""
 
     def __post_init__(self) -> None:
         keep_forks_working()
@@ -44,15 +44,13 @@ class WrappedEstimator(Predictor):
         return self.target.is_categorical
 
     def scores(self, features: Matrix) -> np.ndarray:
-        predictions, width = (
-            np.asarray(self.model.predict(self._taken(features))),
-            self.target.width,
-        )
+        features, width = as_dense(features) if self.dense else features, self.target.width
+        predictions = np.asarray(self.model.predict(features))
         if not self.target.is_categorical:  # it may give labels, or what they are encoded as
             is_encoded = predictions.size == len(predictions) * width
             return predictions.reshape(-1, width) if is_encoded else self.target.encode(predictions)
         predictions = predictions.ravel().astype(int)
-        rows, found = np.arange(len(predictions)), self._confidences(self._taken(features))
+        rows, found = np.arange(len(predictions)), self._decision_values(features)
         scores = np.zeros((len(rows), width))
         if found is not None:  # a class that had no training row has no column
             scores += found.min(axis=1, keepdims=True) + np.log(LEAST_PROBABILITY)
@@ -64,10 +62,8 @@ class WrappedEstimator(Predictor):
         )
         return scores
 
-    def _taken(self, features: Matrix) -> Matrix:
-        return as_dense(features) if self.dense else features
-
-    def _confidences(self, features: Matrix) -> np.ndarray | None:
+    def _decision_values(self, features: Matrix) -> np.ndarray | None:
+        """Margins or log probabilities, if the model has any."""
         if hasattr(self.model, "scores"):
             return np.asarray(self.model.scores(features))
         if hasattr(self.model, "decision_function"):

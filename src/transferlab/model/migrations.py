@@ -11,10 +11,10 @@ from transferlab.datasets.targets.classes import ClassTarget, Softmax
 from transferlab.datasets.targets.number import NumberTarget
 from transferlab.datasets.targets.target import Calibration, Target
 from transferlab.features.featuriser import Featuriser
-from transferlab.features.levels import Levels
-from transferlab.features.numbers import Numbers
+from transferlab.features.levels import CategoryEncoder
+from transferlab.features.numbers import NumberEncoder
 from transferlab.features.pretrained import Pretrained
-from transferlab.features.words import Words
+from transferlab.features.words import TfIdfEncoder
 from transferlab.methods.boosting.ensemble import Boosted
 from transferlab.methods.fewshot.trained import TrainedEncoder
 from transferlab.methods.linear.design import LinearModel
@@ -126,10 +126,12 @@ def from_formats_1_and_2(about: Mapping[str, Any], files: Mapping[str, bytes]) -
 def _featuriser(
     arrays: Mapping[str, np.ndarray], names: Mapping[str, list[str]], categories: int
 ) -> Featuriser:
-    words = Words(names["word_names"], arrays["word_columns"].astype(int), arrays["word_weights"])
+    words = TfIdfEncoder(
+        names["word_names"], arrays["word_columns"].astype(int), arrays["word_weights"]
+    )
     ranks = np.zeros(len(names["level_names"]), np.int32)  # only trees need more than "in use"
-    levels = Levels(names["level_names"], ranks, np.ones(categories, bool))
-    numbers = Numbers(arrays["means"], arrays["spreads"], arrays["ranges"], np.empty(0, int))
+    levels = CategoryEncoder(names["level_names"], ranks, np.ones(categories, bool))
+    numbers = NumberEncoder(arrays["means"], arrays["spreads"], arrays["ranges"], np.empty(0, int))
     # Words and vectors have a factor of 1, and the columns between them all have the same.
     return Featuriser(words, levels, numbers, float(arrays["factors"].min(initial=1)))
 

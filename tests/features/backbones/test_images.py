@@ -18,6 +18,9 @@ from tests.support.backbones import (
 )
 from tests.support.problems import saved_and_opened
 from transferlab.errors import TransferlabError
+from transferlab.model.migrations import from_format_3
+from transferlab.model.opening import class_of
+from transferlab.parts import STRUCTURE, pack, unpack
 
 STAGES = {"hidden_sizes": [4, 8], "depths": [1, 1]}
 SWIN = {"image_size": 32, "embed_dim": 4, "depths": [1, 1], "num_heads": [1, 2], "window_size": 2}
@@ -107,7 +110,14 @@ def test_an_image_s_vector_does_not_depend_on_the_others(tmp_path):
 def test_a_model_of_format_3_keeps_its_first_token(tmp_path, kind):
     network = save_image_model(tmp_path / "model", kind, **VISION)
     pixels = torch.tensor(save_noise(tmp_path / "a.png", 32, 32)).permute(2, 0, 1) / 127.5 - 1
-    older = saved_and_opened(replace(pretrained(tmp_path / "model"), pools_patches=False))
+    files = pack(pretrained(tmp_path / "model"))
+    state = json.loads(files[STRUCTURE])["state"]
+    del state["pools_patches"]
+    blend = {"part": "Blend", "state": {"members": [], "least": None}}
+    model = {"method": "", "class_names": [], "half_range": 0, "blend": blend, "checks": []}
+    model["inputs"] = {"part": "transferlab.features.pretrained.Pretrained", "state": state}
+    migrated = from_format_3({"part": "Model", "state": model})["state"]["reader"]
+    older = saved_and_opened(unpack(migrated, files, class_of))
     first = network(pixels[None]).last_hidden_state[0, 0]
     assert_same_direction(older.embed_images([tmp_path / "a.png"])[0], first)
 

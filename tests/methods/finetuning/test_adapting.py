@@ -9,7 +9,7 @@ import torch
 import transferlab
 from tests.support.problems import as_problem, saved_and_opened
 from tests.support.tuning import (
-    counts_of,
+    blocks_of,
     made_up_images,
     made_up_texts,
     save_backbone,
@@ -42,9 +42,9 @@ def baseline(problem, options):
 def test_it_mends_a_shift_that_misleads_the_same_network_without_it(method):
     # The default weights suit wider features, and smaller shifts.
     weight = {dann: {"weight": 0.3}, deep_coral: {"weight": 100}}.get(method, {})
-    (problem, answers), options = shifted(), method.Options(**SMALL, **weight)
+    (problem, truth), options = shifted(), method.Options(**SMALL, **weight)
     plain, adapted = (
-        np.mean(model.predict(problem.unlabelled) != answers)
+        np.mean(model.predict(problem.unlabelled) != truth)
         for model in (baseline(problem, options), method.fit(problem, options))
     )
     assert plain > 0.1 and adapted < 0.75 * plain
@@ -95,15 +95,15 @@ def test_confusion_is_nothing_for_sure_answers_and_most_for_even_ones():
 @pytest.mark.parametrize("settings", [{"blocks": 1}, {"blocks": "all", "lora": 2}], ids=str)
 def test_the_unlabelled_rows_train_the_backbone(method, settings, tmp_path_factory):
     bert = save_backbone(tmp_path_factory.mktemp("bert"), "BertModel")
-    counts, changes = counts_of(made_up_texts(24), bert), []
+    inputs, changes = blocks_of(made_up_texts(24), bert), []
     options = method.Options(bottleneck=8, head_steps=5, epochs=2, batch=4, **settings)
     for unlabelled in (np.arange(8, 16), np.arange(16, 24)):
-        training = training_of(counts.rows(np.r_[:8, unlabelled]), source=8, labelled=8)
+        training = training_of(inputs.rows(np.r_[:8, unlabelled]), source=8, labelled=8)
         fitted, problem = Recipe(method.__name__, options).fit(training)
         assert isinstance(fitted.predictor, FittedNetwork)
         changes.append(fitted.predictor.network(problem.features).backbone.changes())
     assert any(not torch.equal(changes[0][name], changes[1][name]) for name in changes[0])
-    np.testing.assert_array_equal(saved_and_opened(fitted).scores(counts), fitted.scores(counts))
+    np.testing.assert_array_equal(saved_and_opened(fitted).scores(inputs), fitted.scores(inputs))
 
 
 def test_compare_adapts_a_backbone_to_unlabelled_images(tmp_path):

@@ -12,7 +12,7 @@ from tests.support.tuning import (
     IMAGE_MODELS,
     TEXT,
     TEXT_MODELS,
-    counts_of,
+    blocks_of,
     made_up_images,
     made_up_texts,
     save_backbone,
@@ -29,15 +29,15 @@ QUICK = {"use": "network", "head_steps": 5, "epochs": 2, "batch": 4, "learning_r
 
 
 @pytest.fixture(scope="module", params=[*IMAGE_MODELS, *TEXT_MODELS])
-def counts(request, tmp_path_factory):
+def inputs(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp(request.param)
     items = made_up_images(folder, 6) if request.param in IMAGE_MODELS else made_up_texts(6)
-    return counts_of(items, save_backbone(folder / "model", request.param))
+    return blocks_of(items, save_backbone(folder / "model", request.param))
 
 
-def fit(counts, **settings):
+def fit(inputs, **settings):
     options = target_only.Options(learner=QUICK | settings)
-    return Recipe(target_only.__name__, options).fit(training_of(counts))[0]
+    return Recipe(target_only.__name__, options).fit(training_of(inputs))[0]
 
 
 def changed(fitted):
@@ -46,31 +46,31 @@ def changed(fitted):
 
 
 def cut_of(raw_inputs, blocks):
-    return find_cut(raw_inputs.backbone, raw_inputs.takes, "cpu", blocks)
+    return find_cut(raw_inputs.backbone, raw_inputs.modality, "cpu", blocks)
 
 
 @pytest.mark.parametrize("settings", [{"blocks": 1}, {"blocks": 2, "lora": 2}], ids=str)
-def test_training_from_kept_activations_agrees_with_plain_training(counts, settings, monkeypatch):
-    cut = cut_of(counts.raw_inputs, settings["blocks"])
+def test_training_from_kept_activations_agrees_with_plain_training(inputs, settings, monkeypatch):
+    cut = cut_of(inputs.raw_inputs, settings["blocks"])
     assert cut.can_resume
-    quick = fit(counts, **settings).scores(counts)
+    quick = fit(inputs, **settings).scores(inputs)
     plain = replace(cut, can_resume=False, first_token_layers=[])
     monkeypatch.setattr(tuned, "find_cut", lambda *_: plain)
-    np.testing.assert_allclose(fit(counts, **settings).scores(counts), quick, atol=5e-4)
-    untrained = fit(counts, **settings, learning_rate=1e-12).scores(counts)
+    np.testing.assert_allclose(fit(inputs, **settings).scores(inputs), quick, atol=5e-4)
+    untrained = fit(inputs, **settings, learning_rate=1e-12).scores(inputs)
     assert np.abs(untrained - quick).max() > 0.005
 
 
 @pytest.mark.parametrize("blocks", [1, "all"])
-def test_only_what_changed_is_saved_and_the_shared_backbone_stays(counts, blocks):
-    raw_inputs = counts.raw_inputs
-    shared = raw_inputs.backbone.encoder(raw_inputs.takes).network
+def test_only_what_changed_is_saved_and_the_shared_backbone_stays(inputs, blocks):
+    raw_inputs = inputs.raw_inputs
+    shared = raw_inputs.backbone.encoder(raw_inputs.modality).network
     before = {name: tensor.clone() for name, tensor in shared.state_dict().items()}
-    fitted, cut = fit(counts, blocks=blocks), cut_of(raw_inputs, 1)
+    fitted, cut = fit(inputs, blocks=blocks), cut_of(raw_inputs, 1)
     torch.testing.assert_close(shared.state_dict(), before, rtol=0, atol=0)
     assert not shared.training
     assert all(weights.grad is None for weights in shared.parameters())
-    np.testing.assert_array_equal(raw_inputs.backbone.embed(raw_inputs.items), counts.vectors)
+    np.testing.assert_array_equal(raw_inputs.backbone.embed(raw_inputs.items), inputs.vectors)
 
     names = changed(fitted)
     assert names <= dict(shared.named_parameters()).keys()  # and so no batch statistics
@@ -78,35 +78,35 @@ def test_only_what_changed_is_saved_and_the_shared_backbone_stays(counts, blocks
     assert any(name.startswith(cut.frozen_blocks[-1]) for name in names) == (blocks == "all")
     assert not any(name.startswith(("text_model", "pooler.dense")) for name in names)
     new = replace(
-        counts, raw_inputs=RawInputs.of(raw_inputs.items, raw_inputs.backbone, reused=False)
+        inputs, raw_inputs=RawInputs.of(raw_inputs.items, raw_inputs.backbone, reused=False)
     )
     np.testing.assert_allclose(
-        saved_and_opened(fitted).scores(new), fitted.scores(counts), atol=1e-4
+        saved_and_opened(fitted).scores(new), fitted.scores(inputs), atol=1e-4
     )
 
 
-def test_before_any_training_its_vectors_are_the_embeddings(counts):
-    vectors = tuned.TunedBackbone(counts.raw_inputs, 2, 0)(counts.raw_inputs)
+def test_before_any_training_its_vectors_are_the_embeddings(inputs):
+    vectors = tuned.TunedBackbone(inputs.raw_inputs, 2, 0)(inputs.raw_inputs)
     # A processor with bfloat16 rounds the embeddings.
-    assert (vectors.detach().numpy() * counts.vectors).sum(axis=1).min() > 0.999
+    assert (vectors.detach().numpy() * inputs.vectors).sum(axis=1).min() > 0.999
 
 
-def test_only_a_pooled_class_token_spares_the_others(counts):
-    kind = type(counts.raw_inputs.backbone.encoder(counts.raw_inputs.takes).network).__name__
-    layers = cut_of(counts.raw_inputs, 1).first_token_layers
+def test_only_a_pooled_class_token_spares_the_others(inputs):
+    kind = type(inputs.raw_inputs.backbone.encoder(inputs.raw_inputs.modality).network).__name__
+    layers = cut_of(inputs.raw_inputs, 1).first_token_layers
     assert len(layers) == (4 if kind in ("ViTModel", "Dinov2Model", "CLIPModel") else 0)
 
 
 def test_a_network_that_repeats_one_block_is_trained_whole(tmp_path):
     albert = save_backbone(tmp_path, "AlbertModel", **TEXT, embedding_size=8)
-    counts = counts_of(made_up_texts(6), albert)
+    inputs = blocks_of(made_up_texts(6), albert)
     with pytest.raises(Declined, match="has 0 blocks of its own; use `blocks: all`"):
-        fit(counts, blocks=1)
-    assert changed(fit(counts, blocks="all"))
+        fit(inputs, blocks=1)
+    assert changed(fit(inputs, blocks="all"))
 
 
 def test_a_network_whose_blocks_cannot_be_skipped_is_run_whole(tmp_path):
     sizes = TEXT | {"embedding_size": 4, "intra_bottleneck_size": 4, "num_feedforward_networks": 2}
-    counts = counts_of(made_up_texts(6), save_backbone(tmp_path, "MobileBertModel", **sizes))
-    assert not cut_of(counts.raw_inputs, 1).can_resume
-    assert changed(fit(counts, blocks=1))
+    inputs = blocks_of(made_up_texts(6), save_backbone(tmp_path, "MobileBertModel", **sizes))
+    assert not cut_of(inputs.raw_inputs, 1).can_resume
+    assert changed(fit(inputs, blocks=1))

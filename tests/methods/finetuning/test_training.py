@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from safetensors.torch import load
 
 from tests.support.problems import predict
-from tests.support.tuning import counts_of, made_up_texts, save_backbone, training_of
+from tests.support.tuning import blocks_of, made_up_texts, save_backbone, training_of
 from transferlab.errors import TransferlabError
 from transferlab.methods.feature import coral
 from transferlab.methods.finetuning import backbone, fitting
@@ -29,8 +29,8 @@ def bert(tmp_path_factory):
 
 
 @pytest.fixture
-def counts(bert):
-    return counts_of(made_up_texts(32), bert)
+def inputs(bert):
+    return blocks_of(made_up_texts(32), bert)
 
 
 def fit(training, method=target_only, **settings):
@@ -49,79 +49,79 @@ def calls_of(monkeypatch, owner, name):
 
 
 def test_fine_tuning_learns_what_the_frozen_vectors_do_not_show(bert):
-    training, test = training_of(counts_of(made_up_texts(96), bert)), made_up_texts(200, 1)
+    training, test = training_of(blocks_of(made_up_texts(96), bert)), made_up_texts(200, 1)
 
     def error(**settings):
-        found = predict(fit(training, **settings), counts_of(test, bert))
+        found = predict(fit(training, **settings), blocks_of(test, bert))
         return np.mean(found != np.arange(200) % 2)
 
     assert error(blocks="all", epochs=12) < 0.05 < 0.15 < error(blocks=0, learning_rate=None)
 
 
-def test_numbers_are_learnt_on_their_own_scale(counts):
+def test_numbers_are_learnt_on_their_own_scale(inputs):
     labels = 1e9 + 1000.0 * (np.arange(32) % 2)
-    found = predict(fit(training_of(counts, labels=labels), blocks="all", epochs=30), counts)
+    found = predict(fit(training_of(inputs, labels=labels), blocks="all", epochs=30), inputs)
     assert np.abs(found - labels).mean() < 250  # the mean would miss by 500
 
 
 def test_other_columns_count_beside_the_text(bert):
     columns = {"categories": {"via": ["chat", "mail"] * 8}}
-    counts = counts_of(["card late", "card late", "", ""] * 4, bert, **columns)
-    assert predict(fit(training_of(counts), batch=2), counts).tolist() == [0, 1] * 8
+    inputs = blocks_of(["card late", "card late", "", ""] * 4, bert, **columns)
+    assert predict(fit(training_of(inputs), batch=2), inputs).tolist() == [0, 1] * 8
 
 
-def test_l2_sp_keeps_the_weights_near_the_pretrained_ones(counts, bert):
+def test_l2_sp_keeps_the_weights_near_the_pretrained_ones(inputs, bert):
     pretrained = bert.encoder("texts").network.state_dict()
 
     def distance(l2_sp):
-        saved = load(fit(training_of(counts), l2_sp=l2_sp, epochs=10).predictor.weights.content)
+        saved = load(fit(training_of(inputs), l2_sp=l2_sp, epochs=10).predictor.weights.content)
         pairs = ((saved.get(f"backbone/{n}", start), start) for n, start in pretrained.items())
         return sum(float((end - start).square().sum()) for end, start in pairs)
 
     assert 0 < distance(10.0) < distance(0.0) / 10
 
 
-def test_lora_saves_adapters_alone(counts):
-    names = load(fit(training_of(counts), blocks="all", lora=2).predictor.weights.content)
+def test_lora_saves_adapters_alone(inputs):
+    names = load(fit(training_of(inputs), blocks="all", lora=2).predictor.weights.content)
     assert all(name.startswith("head/") or ".lora_" in name for name in names)
     assert sum(".lora_B" in name for name in names) == 3 * 6
 
 
-def test_the_head_is_trained_first_only_if_asked(counts, monkeypatch):
+def test_the_head_is_trained_first_only_if_asked(inputs, monkeypatch):
     runs = calls_of(monkeypatch, fitting, "_run")
     for probe_first in (True, False):
-        fit(training_of(counts), probe_first=probe_first)
+        fit(training_of(inputs), probe_first=probe_first)
     assert [steps for *_, steps, _ in runs] == [20, 2, 2]
 
 
-def test_the_frozen_part_sees_a_text_once_for_all_fits(counts, monkeypatch):
+def test_the_frozen_part_sees_a_text_once_for_all_fits(inputs, monkeypatch):
     calls = calls_of(monkeypatch, Cut, "activations")
-    fit(training_of(counts), epochs=2)
+    fit(training_of(inputs), epochs=2)
     first = len(calls)
-    fit(training_of(counts.rows(np.arange(8, 24)), source=8), pooled, lora=2).scores(counts)
+    fit(training_of(inputs.rows(np.arange(8, 24)), source=8), pooled, lora=2).scores(inputs)
     assert len(calls) == first > 0
 
 
-def test_working_long_texts_out_twice_changes_nothing(counts, monkeypatch):
-    expected = fit(training_of(counts)).scores(counts)
-    monkeypatch.setattr(backbone, "MOST_PIECES_A_ROW", 0)
-    np.testing.assert_allclose(fit(training_of(counts)).scores(counts), expected, atol=1e-4)
+def test_gradient_checkpointing_of_long_texts_changes_nothing(inputs, monkeypatch):
+    expected = fit(training_of(inputs)).scores(inputs)
+    monkeypatch.setattr(backbone, "MOST_SEGMENTS_A_ROW", 0)
+    np.testing.assert_allclose(fit(training_of(inputs)).scores(inputs), expected, atol=1e-4)
 
 
-def test_a_fit_depends_on_its_seed_alone_and_leaves_torchs_generator(counts):
-    training, state = training_of(counts), torch.get_rng_state()
-    first = fit(training, lora=2, bottleneck=4).scores(counts)
+def test_a_fit_depends_on_its_seed_alone_and_leaves_torchs_generator(inputs):
+    training, state = training_of(inputs), torch.get_rng_state()
+    first = fit(training, lora=2, bottleneck=4).scores(inputs)
     assert torch.equal(torch.get_rng_state(), state)
     torch.rand(1)
-    np.testing.assert_array_equal(fit(training, lora=2, bottleneck=4).scores(counts), first)
+    np.testing.assert_array_equal(fit(training, lora=2, bottleneck=4).scores(inputs), first)
     assert not np.allclose(
-        fit(replace(training, seed=1), lora=2, bottleneck=4).scores(counts), first
+        fit(replace(training, seed=1), lora=2, bottleneck=4).scores(inputs), first
     )
 
 
 def test_rows_are_drawn_by_their_weights():
     def drawn(weights, batches):
-        pool = fitting.Pool(np.zeros((len(weights), 1)), np.array(weights))
+        pool = fitting.WeightedSampler(np.zeros((len(weights), 1)), np.array(weights))
         found = islice(pool.batches(2, np.random.default_rng(0)), batches)
         return np.bincount(np.concatenate(list(found)))
 
@@ -130,17 +130,20 @@ def test_rows_are_drawn_by_their_weights():
 
 
 @pytest.mark.parametrize("method", [source_only, pooled, weighted_pooled, fine_tune])
-def test_each_method_learns_from_the_sources_labels(counts, method):
-    training = training_of(counts, source=24)
+def test_each_method_learns_from_the_sources_labels(inputs, method):
+    training = training_of(inputs, source=24)
     flipped = replace(training, labels=np.where(training.is_target, 0, 1) ^ training.labels)
-    one, other = (fit(given, method).scores(counts) for given in (training, flipped))
+    one, other = (fit(given, method).scores(inputs) for given in (training, flipped))
     assert np.abs(one - other).max() > 0.05
 
 
-def test_folds_share_the_sources_network_and_leave_it_as_it_was(counts, monkeypatch):
-    calls, training = calls_of(monkeypatch, fitting, "learn_labels"), training_of(counts, source=16)
+def test_folds_share_the_sources_network_and_leave_it_as_it_was(inputs, monkeypatch):
+    calls, training = (
+        calls_of(monkeypatch, fitting, "train_supervised"),
+        training_of(inputs, source=16),
+    )
     folds = [training.rows(np.arange(32) != row) for row in (20, 21, 20)]
-    first, _, again = (fit(fold, fine_tune).scores(counts) for fold in folds)
+    first, _, again = (fit(fold, fine_tune).scores(inputs) for fold in folds)
     assert [problem.is_target.any() for problem, *_ in calls] == [False, True, True, True]
     np.testing.assert_array_equal(again, first)
 
@@ -164,16 +167,16 @@ def test_settings_that_cannot_work_are_refused_before_any_fitting(method, settin
         method.Options(**settings)
 
 
-def test_it_declines_features_with_no_backbone_or_too_few_blocks(counts):
+def test_it_declines_features_with_no_backbone_or_too_few_blocks(inputs):
     with pytest.raises(Declined, match="come from no backbone"):
-        fit(training_of(replace(counts, raw_inputs=None)))
+        fit(training_of(replace(inputs, raw_inputs=None)))
     with pytest.raises(Declined, match="has 3 blocks"):
-        fit(training_of(counts), blocks=4)
+        fit(training_of(inputs), blocks=4)
 
 
-def test_divergence_is_named(counts):
+def test_divergence_is_named(inputs):
     with pytest.raises(TransferlabError, match="diverged"):
-        fit(training_of(counts), learning_rate=1e30, epochs=3)
+        fit(training_of(inputs), learning_rate=1e30, epochs=3)
 
 
 def test_a_full_disk_is_named(monkeypatch):

@@ -49,27 +49,28 @@ def pin_backbone(name: str) -> Backbone:
 
 
 def model_folder(name: str, revision: str | None, as_declared: bool = True) -> Path:
-    """Unless it is to be used `as_declared`, the folder may lack a sentence model's settings."""
+    """Its files, fetched if need be. Only `as_declared` ensures a sentence model's settings."""
     if not (folder := Path(name)).is_absolute():
         return _cached(name, revision, as_declared) or _download(name, revision)
-    if lack := _lack([path.name for path in folder.glob("*")]):
-        advice = _advice(str(folder), lack)
-        raise TransferlabError(f"{folder} is not a saved model: it has no {lack}{advice}")
+    if missing := _missing_file([path.name for path in folder.glob("*")]):
+        advice = _advice(str(folder), missing)
+        raise TransferlabError(f"{folder} is not a saved model: it has no {missing}{advice}")
     return folder
 
 
-def _lack(files: list[str]) -> str | None:
+def _missing_file(files: list[str]) -> str | None:
+    """The first required file that is not among these."""
     if "config.json" not in files:
         return "config.json"
     return None if set(WEIGHTS) & set(files) else WEIGHTS[0]
 
 
-def _advice(name: str, lack: str) -> str:
-    return f", {how_to_convert(name)}" if lack == WEIGHTS[0] else ""
+def _advice(name: str, missing: str) -> str:
+    return f", {how_to_convert(name)}" if missing == WEIGHTS[0] else ""
 
 
 def how_to_convert(name: str) -> str:
-    """Only the weights' format changes, so a sentence model keeps its settings."""
+    """Advice for a model whose weights are pickled. The conversion keeps all its other files."""
     is_local = Path(name).is_absolute()
     folder = shlex.quote(name if is_local else name.rpartition("/")[2])
     download = "" if is_local else f"hf download {shlex.quote(name)} --local-dir {folder} && "
@@ -91,7 +92,7 @@ def _cached(name: str, revision: str | None, as_declared: bool = True) -> Path |
             # transformers caches a sentence model without its pooling. Only the list of the
             # commit's files can tell that from a model which declares none.
             get_cached_repo_tree(name, revision=revision)
-        return None if _lack(files) else folder
+        return None if _missing_file(files) else folder
     return None
 
 
@@ -100,7 +101,7 @@ def _download(name: str, revision: str | None) -> Path:
 
     try:
         about = model_info(name, revision=revision, timeout=SECONDS_TO_WAIT)
-        if not (lack := _lack([file.rfilename for file in about.siblings or ()])):
+        if not (missing := _missing_file([file.rfilename for file in about.siblings or ()])):
             if not _cached(name, about.sha):
                 logger.info("Downloading %s", name)
             return _snapshot(name, revision, WANTED, offline=False)
@@ -109,7 +110,7 @@ def _download(name: str, revision: str | None) -> Path:
             f"the backbone {name} is not a local folder, and {_cause(error)}"
         ) from error
     raise TransferlabError(
-        f"the backbone {name} cannot be used: it has no {lack}{_advice(name, lack)}"
+        f"the backbone {name} cannot be used: it has no {missing}{_advice(name, missing)}"
     )
 
 

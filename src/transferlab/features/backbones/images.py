@@ -58,7 +58,7 @@ class ImageEncoder:
         return vectors
 
     def inputs(self, images: Sequence[Image.Image]) -> Tensor:
-        """Each is squeezed to size, where the processor would cut off its edges."""
+        """Pixels for the network. Each image is resized whole, and never cropped."""
         resample = int(self.processor.resample)
         whole = [image.convert("RGB").resize(self._size, resample) for image in images]
         made = self.processor(whole, do_resize=False, do_center_crop=False, return_tensors="pt")
@@ -67,7 +67,7 @@ class ImageEncoder:
         return pixels
 
     def vectors(self, pixels: Tensor) -> Tensor:
-        """Of unit length. Gradients pass."""
+        """Each image's embedding, of unit length. Gradients pass through it."""
         run = self.network.get_image_features if self.has_two_towers else self.network
         outputs = run(pixel_values=pixels, **self._resizing)
         return functional.normalize(self._pooled(outputs).float())
@@ -82,7 +82,7 @@ class ImageEncoder:
 
     @cached_property
     def _resizing(self) -> dict[str, bool]:
-        """Some transformers must be told to stretch their positions to another size."""
+        """Some transformers must be told to interpolate their position embeddings."""
         key = "interpolate_pos_encoding"
         embeddings = (m for m in self.network.modules() if type(m).__name__.endswith("Embeddings"))
         takes_it = any(key in signature(module.forward).parameters for module in embeddings)
@@ -101,7 +101,7 @@ class ImageEncoder:
 
 
 def _arguments(config: Any) -> Container[str]:
-    """Of the class that AutoModel makes."""
+    """The constructor's arguments, of the class that AutoModel would make."""
     from transformers import MODEL_MAPPING
 
     kind = MODEL_MAPPING.get(type(config), None)
@@ -125,5 +125,5 @@ def _processor(folder: Path, config: Any) -> Any:
 
 
 def first_token_or_mean(hidden: Tensor) -> Tensor:
-    """Of a transformer's tokens, or of a convolutional network's last maps."""
+    """A transformer's first token, or the mean of a convolutional network's last feature maps."""
     return hidden[:, 0] if hidden.ndim == 3 else hidden.mean(dim=(2, 3))

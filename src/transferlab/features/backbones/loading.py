@@ -64,7 +64,7 @@ def load(kind: str, folder: Path, **extra: Any) -> Any:
 
 @contextmanager
 def _quiet() -> Iterator[None]:
-    """By a hook, since transformers' own switch for progress bars also resets the hub's."""
+    """Silence transformers. A hook hides its bars, since its own switch also resets the hub's."""
     from transformers import logging
 
     library = logging.get_logger()
@@ -105,11 +105,12 @@ def load_network(
 
 
 def _role(key: str, network: Any) -> str:
+    """A weight's name without its layer's number."""
     return re.sub(r"\d+", "", key.removeprefix(f"{network.base_model_prefix}."))
 
 
 def has_bfloat16() -> bool:
-    """Built in, that is. Where it is emulated, it is slower than float32."""
+    """Whether the CPU computes it natively. Where it is emulated, it is slower than float32."""
     return bool(torch.cpu._is_avx512_bf16_supported())
 
 

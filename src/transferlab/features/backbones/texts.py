@@ -67,7 +67,7 @@ class TextEncoder:
         return list(self.tokenizer(sound, verbose=False).input_ids)  # long ones are cut later
 
     @cached_property
-    def _frame(self) -> tuple[int, int]:
+    def _added_tokens(self) -> tuple[int, int]:
         """How many tokens stand before a text's own, the prompt's included, and how many after."""
         added = self.tokenizer("a", return_special_tokens_mask=True).special_tokens_mask
         prompt = self.tokenizer(self.settings.prompt.rstrip(), add_special_tokens=False).input_ids
@@ -86,8 +86,8 @@ class TextEncoder:
             return self.vectors(self.padded([np.array(self._tokenise(["a"])[0])])).shape[1]
 
     def windows(self, texts: Sequence[str]) -> Iterator[tuple[int, np.ndarray]]:
-        """A text's number with each of its windows. They are equally long, so none is a scrap."""
-        before, after = self._frame
+        """Each text's index with the token ids of each of its windows, which are of like length."""
+        before, after = self._added_tokens
         room = self._most_tokens - before - after
         for start in range(0, len(texts), TOKENISED_AT_ONCE):
             tokenised = self._tokenise(texts[start : start + TOKENISED_AT_ONCE])
@@ -98,8 +98,8 @@ class TextEncoder:
                         yield number, np.concatenate([head, piece, tail])
 
     def own_tokens(self, window: np.ndarray) -> int:
-        """A text's vector is the sum of its windows', each times this, brought to unit length."""
-        return len(window) - sum(self._frame)
+        """Its length without special and prompt tokens: its weight in the text's vector."""
+        return len(window) - sum(self._added_tokens)
 
     def padded(self, windows: Sequence[np.ndarray]) -> tuple[Tensor, Tensor]:
         """The tokens, and which of them are not padding."""
@@ -109,11 +109,11 @@ class TextEncoder:
         return ids.to(self.device), mask.to(self.device)
 
     def vectors(self, padded: tuple[Tensor, Tensor]) -> Tensor:
-        """One for each window, of unit length. Gradients pass."""
+        """Each window's embedding, of unit length. Gradients pass through it."""
         ids, mask = padded
         tokens = self.network(input_ids=ids, attention_mask=mask.long()).last_hidden_state
         if self.settings.prompt and not self.settings.pools_prompt:
-            mask = mask & (torch.arange(ids.shape[1], device=ids.device) >= self._frame[0])
+            mask = mask & (torch.arange(ids.shape[1], device=ids.device) >= self._added_tokens[0])
         return functional.normalize(self.head(tokens.float(), mask).float())
 
 

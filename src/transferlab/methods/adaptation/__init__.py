@@ -1,1 +1,1 @@
-"""Methods that adapt a model of the source to target rows that have no labels."""
+"""Unsupervised domain adaptation: methods for a target whose rows have no labels."""

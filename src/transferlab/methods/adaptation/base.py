@@ -1,4 +1,4 @@
-"""What the methods that need no target labels have in common."""
+"""What the methods of unsupervised domain adaptation have in common."""
 
 from dataclasses import replace
 from typing import ClassVar
@@ -18,7 +18,7 @@ ENOUGH_HELD_OUT = 3000
 LOG_SCALE_PRIOR_DEVIATION, SHIFT_PRIOR_DEVIATION = 2.0, 1.0
 
 
-class AdaptingOptions(LearningOptions):
+class AdaptationOptions(LearningOptions):
     family: ClassVar[str] = "adaptation"
 
     @property
@@ -31,15 +31,15 @@ class AdaptingOptions(LearningOptions):
 
 
 def target_rows(problem: Problem, most: int | None = None) -> Matrix:
-    """The features of the target's rows, or of so many. Any labels that they have are left out."""
+    """The features of all target rows, labelled or not; or of a random sample of `most`."""
     rows = problem.features[problem.is_target]
     if problem.unlabelled is not None:
         rows = stacked(rows, problem.unlabelled) if rows.shape[0] else problem.unlabelled
-    return rows[drawn(most, rows.shape[0], problem.seed)] if most else rows
+    return rows[subsample(most, rows.shape[0], problem.seed)] if most else rows
 
 
 def source_and_target(problem: Problem, most: int | None = None) -> tuple[Problem, Matrix]:
-    """The source's rows with their labels, and `target_rows`."""
+    """The source as a problem of its own, and the features that `target_rows` gives."""
     problem.require_source()
     target = target_rows(problem, most)
     if not target.shape[0]:
@@ -47,8 +47,8 @@ def source_and_target(problem: Problem, most: int | None = None) -> tuple[Proble
     return replace(problem.rows(~problem.is_target), unlabelled=None), target
 
 
-def with_rows(source: Problem, further: Matrix, labels: np.ndarray) -> Problem:
-    """One domain of the source's rows and further, unrelated ones. `labels` are for all."""
+def with_further_rows(source: Problem, further: Matrix, labels: np.ndarray) -> Problem:
+    """The source with `further` rows appended, each in its own group. `labels` are for both."""
     groups = np.r_[source.groups, source.groups.max() + 1 + np.arange(further.shape[0])]
     features, is_target = stacked(source.features, further), np.zeros(len(labels), bool)
     return replace(
@@ -56,15 +56,18 @@ def with_rows(source: Problem, further: Matrix, labels: np.ndarray) -> Problem:
     )
 
 
-def drawn(most: int, count: int, seed: int) -> np.ndarray:
-    """All of `count` rows, or the `most` allowed at random, in their order."""
+def subsample(most: int, count: int, seed: int) -> np.ndarray:
+    """The sorted indices of at most `most` of `count` rows, drawn at random."""
     return np.sort(np.random.default_rng(seed).permutation(count)[:most])
 
 
-def held_out_scores(
+def out_of_fold_scores(
     problem: Problem, options: LearningOptions, folds: int, enough: float = ENOUGH_HELD_OUT
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Some rows, and their scores by models of the other groups. With one group, there are none."""
+    """The rows that were held out, and each one's scores by the model of the other folds.
+
+    It stops once `enough` rows are scored. With only one group, no row can be held out.
+    """
     rows, scores = np.empty(0, int), np.empty((0, problem.target.width))
     random = np.random.default_rng(problem.seed)
     for fold in stratified_folds(problem.labels, problem.groups, folds, random):

@@ -1,7 +1,7 @@
-"""Correct the source's model for the shares of the target's classes (Saerens et al. 2002).
+"""Correct the source's model for label shift, by expectation-maximisation (Saerens et al. 2002).
 
-The shares are estimated from its probabilities, calibrated on held-out source rows. It assumes that
-each class looks the same in both domains, and that only their shares differ.
+The target's class shares, or priors, are estimated from the model's probabilities, calibrated out
+of fold on the source. It assumes that each class looks the same in both domains.
 """
 
 from dataclasses import dataclass
@@ -14,20 +14,20 @@ from transferlab.datasets.targets.classes import ClassTarget
 from transferlab.features.matrix import Matrix
 from transferlab.methods.adaptation.base import (
     ENOUGH_ROWS,
-    AdaptingOptions,
+    AdaptationOptions,
     bias_corrected_calibration,
-    held_out_scores,
+    out_of_fold_scores,
     source_and_target,
 )
 from transferlab.methods.predictor import MetaPredictor, Predictor
 from transferlab.methods.problem import Declined, Problem
 
-STEPS, CLOSE_ENOUGH = 200, 1e-5
+STEPS, TOLERANCE = 200, 1e-5
 # As if the target had so many more rows, with the source's shares. It steadies a small target.
-ROWS_LIKE_THE_SOURCE = 5
+PRIOR_ROWS = 5
 
 
-class Options(AdaptingOptions):
+class Options(AdaptationOptions):
     settled: ClassVar[str] = "calibrated on held-out source rows"
 
     folds: int = Field(3, ge=2, description="Of the source's rows, to calibrate the model.")
@@ -51,28 +51,28 @@ class Shifted(MetaPredictor):
 def fit(problem: Problem, options: Options) -> Predictor:
     problem.require(ClassTarget)
     source, target = source_and_target(problem, ENOUGH_ROWS)
-    rows, held_out = held_out_scores(source, options, options.folds)
+    rows, out_of_fold = out_of_fold_scores(source, options, options.folds)
     if not len(rows):
         raise Declined("the source has too few groups of rows to hold any out")
     model = options.learn(source, source.even_weights())
-    calibration = bias_corrected_calibration(held_out, source.labels[rows])
-    before, after = map(calibration.predictions, (held_out, model.scores(target)))
+    calibration = bias_corrected_calibration(out_of_fold, source.labels[rows])
+    before, after = map(calibration.predictions, (out_of_fold, model.scores(target)))
     ratios = (estimate_shares(before, after) + 1e-12) / (before.mean(axis=0) + 1e-12)
     return Shifted(model, (calibration.shifts + np.log(ratios)) / calibration.scale)
 
 
-def estimate_shares(source_chances: np.ndarray, target_chances: np.ndarray) -> np.ndarray:
-    """The likeliest shares, if each class looks the same in both domains (Saerens et al. 2002).
+def estimate_shares(on_source: np.ndarray, on_target: np.ndarray) -> np.ndarray:
+    """The target's class shares of maximum likelihood, under label shift alone.
 
-    Both are a model's calibrated probabilities, (rows, classes): of held-out source rows, and of
-    target rows.
+    Both arguments are one model's calibrated probabilities, (rows, classes); the source's are
+    out of fold.
     """
-    before = shares = source_chances.mean(axis=0)
-    likelihoods = target_chances / np.maximum(before, 1e-12) + 1e-300
+    before = shares = on_source.mean(axis=0)
+    likelihoods = on_target / np.maximum(before, 1e-12) + 1e-300
     for _ in range(STEPS):
         counts = shares * (likelihoods.T @ (1 / (likelihoods @ shares)))
-        counts += ROWS_LIKE_THE_SOURCE * before
+        counts += PRIOR_ROWS * before
         shares, previous = counts / counts.sum(), shares
-        if np.abs(shares - previous).max() < CLOSE_ENOUGH:
+        if np.abs(shares - previous).max() < TOLERANCE:
             break
     return np.asarray(shares)

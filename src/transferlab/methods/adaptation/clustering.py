@@ -1,7 +1,9 @@
-"""Cluster the target's rows around the source's classes, and teach the learner those labels too.
+"""Pseudo-label the target's rows by clustering them around the source's classes, and fit the
+learner to both domains. It addresses covariate shift, with label propagation (Zhou et al. 2004)
+and Sinkhorn balancing (Asano et al. 2020).
 
-Guesses are smoothed over neighbours (Zhou et al. 2004) and drawn towards the source's class shares
-(Asano et al. 2020). So it hurts where the target's classes are far from those; `adapt` does not.
+Pseudo-labels are drawn towards the source's class shares, so it hurts under label shift; `adapt`
+guards against that.
 """
 
 from typing import ClassVar
@@ -15,10 +17,10 @@ from transferlab.datasets.targets.classes import ClassTarget, class_shares
 from transferlab.features.matrix import Matrix, as_dense, stacked
 from transferlab.methods.adaptation.base import (
     ENOUGH_ROWS,
-    AdaptingOptions,
-    drawn,
+    AdaptationOptions,
     source_and_target,
-    with_rows,
+    subsample,
+    with_further_rows,
 )
 from transferlab.methods.predictor import Predictor
 from transferlab.methods.problem import Problem
@@ -26,25 +28,27 @@ from transferlab.options import Encoding
 
 WIDEST, COMPONENTS_IF_WIDER = 2048, 128
 RIDGE = 0.03
-"""For each row of an average class. So two classes rest on a few strong directions."""
-SHARPNESS = 20
+"""The penalty for each row, over the number of classes: fewer classes need fewer directions."""
+INVERSE_TEMPERATURE = 20
 """From the discriminant's outputs, which aim at 0 and 1, to logarithms of probabilities."""
-SOURCE_SAY = 0.2
-"""The share of each round's outputs that is the source's alone, so that guesses cannot drift."""
-NEIGHBOURS_SAY, HOPS = 0.5, 3
-BALANCING_STEPS = 10
+SOURCE_WEIGHT = 0.2
+"""The share of each round's outputs that is the source's alone, so that labels cannot drift."""
+NEIGHBOUR_WEIGHT, PROPAGATION_STEPS = 0.5, 3
+SINKHORN_STEPS = 10
 ROWS_AT_ONCE = 500
-# Against the mean: a row with only weak links is hardly moved by them.
+# Added to each degree, as a share of the mean one, so that weak links hardly move a row.
 LEAST_DEGREE = 0.1
 
 
-class ClusteringOptions(AdaptingOptions):
+class ClusteringOptions(AdaptationOptions):
     settled: ClassVar[str] = "on other data sets"
 
     neighbours: int = Field(
         7, ge=0, description="Rows are linked if each is among so many nearest to the other."
     )
-    rounds: int = Field(10, ge=0, description="How often the target's rows are labelled anew.")
+    rounds: int = Field(
+        10, ge=0, description="How often the target's rows are pseudo-labelled anew."
+    )
     pull: float = Field(
         0.8,
         ge=0,
@@ -72,66 +76,74 @@ def fit(problem: Problem, options: Options) -> Predictor:
 def learn_clusters(
     source: Problem, target: Matrix, shares: np.ndarray, pull: float, options: ClusteringOptions
 ) -> Predictor:
-    """The learner's model of the source's labels and the target's guessed ones."""
-    sample = source.rows(drawn(ENOUGH_ROWS, len(source.labels), source.seed))
-    clusters = Clusters(sample, target, options.neighbours)
-    guesses = clusters.memberships(options.rounds, shares, pull).argmax(axis=1)
-    both = with_rows(source, target, np.r_[source.labels, guesses])
-    return options.learn(both, np.r_[source.even_weights(), np.ones(len(guesses))])
+    """The learner's model of the source's labels and the target's pseudo-labels."""
+    sample = source.rows(subsample(ENOUGH_ROWS, len(source.labels), source.seed))
+    clusters = PseudoLabeller(sample, target, options.neighbours)
+    pseudo_labels = clusters.soft_labels(options.rounds, shares, pull).argmax(axis=1)
+    both = with_further_rows(source, target, np.r_[source.labels, pseudo_labels])
+    return options.learn(both, np.r_[source.even_weights(), np.ones(len(pseudo_labels))])
 
 
-class Clusters:
+class PseudoLabeller:
+    """Soft labels for the target's rows, from the clusters that they form.
+
+    Each round refits a least-squares discriminant to the source's labels and the target's
+    pseudo-labels. That gives a prototype for each class, in a whitened space. Only the
+    pseudo-labels change between rounds, so the covariance is factored once.
+    """
+
     def __init__(self, source: Problem, target: Matrix, neighbours: int) -> None:
-        members = source.target.encode(source.labels).astype(np.float32)
-        sizes = members.sum(axis=0)
+        one_hot = source.target.encode(source.labels).astype(np.float32)
+        sizes = one_hot.sum(axis=0)
         self._class_size = sizes[sizes > 0].mean()
-        self._unseen = np.where(sizes > 0, 0, -np.inf).astype(np.float32)
-        weights = members @ (self._class_size / sizes.clip(1))  # every class weighs the same
-        known, rows = _directions(source.features, target, weights)
+        self._absent_mask = np.where(sizes > 0, 0, -np.inf).astype(np.float32)
+        weights = one_hot @ (self._class_size / sizes.clip(1))  # every class weighs the same
+        source_rows, rows = _normalised(source.features, target, weights)
         self._graph = mutual_neighbours(rows, neighbours)
         ridge = RIDGE / int((sizes > 0).sum()) * np.eye(rows.shape[1], dtype=np.float32)
-        totals = known.T @ (members * weights[:, None])
-        known *= weights[:, None] ** 0.5
-        products = known.T @ known + len(known) * ridge
+        totals = source_rows.T @ (one_hot * weights[:, None])
+        source_rows *= weights[:, None] ** 0.5
+        products = source_rows.T @ source_rows + len(source_rows) * ridge
         self._by_source = rows @ linalg.cho_solve(linalg.cho_factor(products), totals)
         products += rows.T @ rows + len(rows) * ridge
         inverse_root = linalg.lapack.strtri(linalg.cholesky(products))[0]
         self._rows, self._totals = rows @ inverse_root, inverse_root.T @ totals
         self._leverages = (self._rows**2).sum(axis=1, keepdims=True)
 
-    def memberships(self, rounds: int, shares: np.ndarray, pull: float) -> np.ndarray:
+    def soft_labels(self, rounds: int, shares: np.ndarray, pull: float) -> np.ndarray:
         """(target rows, classes). With a `pull` of 1 the classes get `shares`; with 0, any."""
-        guesses = self._guess(self._by_source, shares, pull)
+        pseudo_labels = self._assign(self._by_source, shares, pull)
         for _ in range(rounds):
-            outputs = self._rows @ (self._totals + self._rows.T @ guesses)
-            # A row has no say in its own output, or its first guess would stand.
-            outputs = (outputs - self._leverages * guesses) / (1 - self._leverages)
+            outputs = self._rows @ (self._totals + self._rows.T @ pseudo_labels)
+            # Leave-one-out outputs, or each row would only confirm its first pseudo-label.
+            outputs = (outputs - self._leverages * pseudo_labels) / (1 - self._leverages)
             # Least squares favours large classes, which would swallow the others.
-            sizes = self._class_size + guesses.sum(axis=0)
+            sizes = self._class_size + pseudo_labels.sum(axis=0)
             outputs *= (sizes.mean() / sizes) ** ((1 + pull) / 2)
-            outputs = (1 - SOURCE_SAY) * outputs + SOURCE_SAY * self._by_source
-            guesses = self._guess(outputs, shares, pull)
-        return guesses
+            outputs = (1 - SOURCE_WEIGHT) * outputs + SOURCE_WEIGHT * self._by_source
+            pseudo_labels = self._assign(outputs, shares, pull)
+        return pseudo_labels
 
-    def _guess(self, outputs: np.ndarray, shares: np.ndarray, pull: float) -> np.ndarray:
-        chances = softmax(SHARPNESS * outputs + self._unseen, axis=1)
-        own = smoothed = _balanced(chances, shares, pull)
-        for _ in range(HOPS):
-            smoothed = (1 - NEIGHBOURS_SAY) * own + NEIGHBOURS_SAY * (self._graph @ smoothed)
+    def _assign(self, outputs: np.ndarray, shares: np.ndarray, pull: float) -> np.ndarray:
+        """Probabilities, balanced towards the `shares` and then propagated over the graph."""
+        probabilities = softmax(INVERSE_TEMPERATURE * outputs + self._absent_mask, axis=1)
+        own = smoothed = _sinkhorn(probabilities, shares, pull)
+        for _ in range(PROPAGATION_STEPS):
+            smoothed = (1 - NEIGHBOUR_WEIGHT) * own + NEIGHBOUR_WEIGHT * (self._graph @ smoothed)
         return np.asarray(smoothed / smoothed.sum(axis=1, keepdims=True))
 
 
-def _balanced(chances: np.ndarray, shares: np.ndarray, pull: float) -> np.ndarray:
+def _sinkhorn(probabilities: np.ndarray, shares: np.ndarray, pull: float) -> np.ndarray:
     """Sinkhorn's scaling, with the classes' totals held only loosely (Chizat et al. 2018)."""
     factors = np.ones(len(shares), np.float32)
-    for _ in range(BALANCING_STEPS):
-        found = chances.T @ (1 / (chances @ factors)) / len(chances)
+    for _ in range(SINKHORN_STEPS):
+        found = probabilities.T @ (1 / (probabilities @ factors)) / len(probabilities)
         factors = (((shares + 1e-9) / (found + 1e-9)) ** pull).astype(np.float32)
-    return np.asarray(chances * factors / (chances @ factors)[:, None])
+    return np.asarray(probabilities * factors / (probabilities @ factors)[:, None])
 
 
-def _directions(source: Matrix, target: Matrix, weights: np.ndarray) -> list[np.ndarray]:
-    """Both domains as dense rows of unit length, seen from the centre of the source's classes."""
+def _normalised(source: Matrix, target: Matrix, weights: np.ndarray) -> list[np.ndarray]:
+    """Both domains as dense rows of unit length, centred on the source's weighted mean."""
     rows = stacked(source.astype(np.float32), target.astype(np.float32))
     if rows.shape[1] > WIDEST:
         from sklearn.utils.extmath import randomized_svd
@@ -148,7 +160,7 @@ def _unit(rows: np.ndarray) -> np.ndarray:
 
 
 def mutual_neighbours(directions: np.ndarray, count: int) -> sparse.csr_array:
-    """For rows of unit length, a matrix that averages over each one's neighbours, by likeness."""
+    """The mutual k-nearest-neighbour graph of unit rows, weighted by cosine and row-normalised."""
     rows = len(directions)
     if not (count := min(count, rows - 1)):
         return sparse.csr_array((rows, rows), dtype=np.float32)

@@ -1,7 +1,8 @@
-"""CORAL: give the source's rows the mean and covariance of the target's (Sun et al. 2016).
+"""CORAL (Sun et al. 2016), against covariate shift: give the source's rows the mean and
+covariance of the target's.
 
 Dense features of a usual width get the whole covariance, as in the paper; others its leading
-components. Like centring, it assumes that the classes have the same shares in both domains.
+components. Like `centring`, it assumes that there is no label shift.
 """
 
 from dataclasses import replace
@@ -11,8 +12,8 @@ import numpy as np
 from pydantic import Field
 
 from transferlab.features.matrix import as_dense, is_too_large_to_densify, stacked
-from transferlab.methods.adaptation.base import ENOUGH_ROWS, AdaptingOptions, source_and_target
-from transferlab.methods.alignment import aligned_in_full, learn_moved, low_rank_alignment
+from transferlab.methods.adaptation.base import ENOUGH_ROWS, AdaptationOptions, source_and_target
+from transferlab.methods.alignment import aligned_in_full, learn_aligned, low_rank_alignment
 from transferlab.methods.predictor import Predictor
 from transferlab.methods.problem import Problem
 from transferlab.options import Encoding
@@ -21,7 +22,7 @@ WIDEST_IN_FULL = 2048
 COMPONENTS_IF_WIDER = 5
 
 
-class Options(AdaptingOptions):
+class Options(AdaptationOptions):
     settled: ClassVar[str] = "on other data sets"
 
     components: int | None = Field(
@@ -53,4 +54,4 @@ def fit(problem: Problem, options: Options) -> Predictor:
         options.components or COMPONENTS_IF_WIDER,
         options.ridge,
     )
-    return learn_moved(source, weights, learner, rows[:count], columns)
+    return learn_aligned(source, weights, learner, rows[:count], columns)

@@ -1,6 +1,6 @@
-"""Domain-adversarial training (Ganin et al. 2016).
+"""Domain-adversarial training (DANN; Ganin et al. 2016), against covariate shift.
 
-A critic learns to tell the domains apart, and its gradient reaches the network reversed.
+A discriminator learns to tell the domains apart, and its gradient reaches the network reversed.
 """
 
 import math
@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, ClassVar
 
 from pydantic import Field
 
-from transferlab.methods.finetuning.adapting import DeepAdaptingOptions, adapt
+from transferlab.methods.finetuning.adapting import DeepAdaptationOptions, adapt
 from transferlab.methods.finetuning.fitted import FittedNetwork
 from transferlab.methods.problem import Problem
 
 if TYPE_CHECKING:
-    from transferlab.methods.finetuning.network import Seen
+    from transferlab.methods.finetuning.network import ForwardPass
 
 
-class Options(DeepAdaptingOptions):
+class Options(DeepAdaptationOptions):
     settled: ClassVar[str] = "on other data sets"
 
     weight: float = Field(
@@ -27,19 +27,21 @@ class Options(DeepAdaptingOptions):
 def fit(problem: Problem, options: Options) -> FittedNetwork:
     import torch
     from torch import nn
+    from torch.nn.functional import softplus
 
     from transferlab.methods.finetuning.network import seeded
 
     width = options.bottleneck
     with seeded(problem.random_state + 1):
-        critic = nn.Sequential(nn.Linear(width, width), nn.ReLU(), nn.Linear(width, 1))
+        discriminator = nn.Sequential(nn.Linear(width, width), nn.ReLU(), nn.Linear(width, 1))
 
-    def loss(source: "Seen", target: "Seen", progress: float) -> torch.Tensor:
+    def loss(source: "ForwardPass", target: "ForwardPass", progress: float) -> torch.Tensor:
         factor = options.weight * (2 / (1 + math.exp(-10 * progress)) - 1)
         hidden = torch.cat([source.hidden, target.hidden])
-        reversing = hidden.detach() - factor * (hidden - hidden.detach())
-        of_source, of_target = critic(reversing).split([len(source.hidden), len(target.hidden)])
-        surprise = nn.functional.softplus
-        return (surprise(of_source).mean() + surprise(-of_target).mean()) / 2
+        gradient_reversed = hidden.detach() - factor * (hidden - hidden.detach())
+        logits = discriminator(gradient_reversed)
+        of_source, of_target = logits.split([len(source.hidden), len(target.hidden)])
+        # Binary cross-entropy, with each domain weighing half.
+        return (softplus(of_source).mean() + softplus(-of_target).mean()) / 2
 
-    return adapt(problem, options, loss, critic)
+    return adapt(problem, options, loss, discriminator)

@@ -1,27 +1,29 @@
-"""Deep CORAL (Sun and Saenko 2016): the hidden features should covary alike in both domains."""
+"""Deep CORAL (Sun and Saenko 2016), against covariate shift: a loss on the difference between the
+two domains' covariances of the hidden features.
+"""
 
 from typing import TYPE_CHECKING, ClassVar
 
 from pydantic import Field
 
-from transferlab.methods.finetuning.adapting import DeepAdaptingOptions, adapt
+from transferlab.methods.finetuning.adapting import DeepAdaptationOptions, adapt
 from transferlab.methods.finetuning.fitted import FittedNetwork
 from transferlab.methods.problem import Problem
 
 if TYPE_CHECKING:
     from torch import Tensor
 
-    from transferlab.methods.finetuning.network import Seen
+    from transferlab.methods.finetuning.network import ForwardPass
 
 
-class Options(DeepAdaptingOptions):
+class Options(DeepAdaptationOptions):
     settled: ClassVar[str] = "on other data sets"
 
     weight: float = Field(10, ge=0, description="Of the distance between the covariances.")
 
 
 def fit(problem: Problem, options: Options) -> FittedNetwork:
-    def loss(source: "Seen", target: "Seen", _: float) -> "Tensor":
+    def loss(source: "ForwardPass", target: "ForwardPass", _: float) -> "Tensor":
         difference = source.hidden.T.cov() - target.hidden.T.cov()
         return options.weight * difference.square().mean() / 4
 

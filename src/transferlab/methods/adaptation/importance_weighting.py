@@ -1,8 +1,9 @@
-"""Weight each source row by how typical it is of the target (Shimodaira 2000).
+"""Importance weighting (Shimodaira 2000), against covariate shift: weight each source row by the
+ratio of the target's density to the source's.
 
-The learner tells the domains apart, and its held-out odds are the ratio of their densities (Bickel
-et al. 2007). Where the domains barely overlap, a few rows would get all the weight, so the ratios
-are flattened by a power. It assumes that a row's label does not depend on its domain.
+A domain classifier's out-of-fold odds estimate that ratio (Bickel et al. 2007). Where the domains
+barely overlap, a few rows would get all the weight, so the ratios are flattened by a power. It
+assumes that, given its features, a row's label does not depend on its domain.
 """
 
 from dataclasses import replace
@@ -15,18 +16,18 @@ from transferlab.datasets.targets.classes import ClassTarget
 from transferlab.features.matrix import Matrix
 from transferlab.methods.adaptation.base import (
     ENOUGH_ROWS,
-    AdaptingOptions,
+    AdaptationOptions,
     bias_corrected_calibration,
-    held_out_scores,
+    out_of_fold_scores,
     source_and_target,
-    with_rows,
+    with_further_rows,
 )
 from transferlab.methods.learners import estimator
 from transferlab.methods.predictor import Predictor
 from transferlab.methods.problem import Problem
 
 
-class Options(AdaptingOptions):
+class Options(AdaptationOptions):
     settled: ClassVar[str] = "on other data sets"
     needs_weights: ClassVar[bool] = True
 
@@ -34,7 +35,7 @@ class Options(AdaptingOptions):
         0.7,
         ge=0,
         le=1,
-        description="Weights are flattened until the rows count for this share of their number.",
+        description="Weights are flattened until the effective sample size is this share.",
     )
 
 
@@ -53,13 +54,15 @@ def density_ratios(source: Problem, target: Matrix, options: Options) -> np.ndar
     """The target's density over the source's, at each source row."""
     count, others = len(source.labels), target.shape[0]
     domains = np.repeat([0, 1], [count, others])
-    both = replace(with_rows(source, target, domains), target=ClassTarget.numbered(2))
+    both = replace(with_further_rows(source, target, domains), target=ClassTarget.numbered(2))
     is_regression = not source.target.is_categorical
     if isinstance(options.full_learner.options, estimator.Options) and is_regression:
         options = Options()  # a scikit-learn regressor cannot be the domain classifier
-    rows, scores = held_out_scores(both, options, folds=2, enough=np.inf)
+    rows, scores = out_of_fold_scores(both, options, folds=2, enough=np.inf)
     odds = np.full(len(domains), others / count)
     if len(rows):
-        chances = bias_corrected_calibration(scores, domains[rows]).predictions(scores) + 1e-12
-        odds[rows] = chances[:, 1] / chances[:, 0]
+        probabilities = (
+            bias_corrected_calibration(scores, domains[rows]).predictions(scores) + 1e-12
+        )
+        odds[rows] = probabilities[:, 1] / probabilities[:, 0]
     return np.asarray(odds[:count] * count / others)

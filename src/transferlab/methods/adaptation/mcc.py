@@ -1,21 +1,23 @@
-"""Minimum class confusion (Jin et al. 2020): no target row should look like two classes at once."""
+"""Minimum class confusion (Jin et al. 2020), against covariate shift: a loss on target rows that
+are predicted as two classes at once.
+"""
 
 from typing import TYPE_CHECKING, ClassVar
 
 from pydantic import Field
 
 from transferlab.datasets.targets.classes import ClassTarget
-from transferlab.methods.finetuning.adapting import DeepAdaptingOptions, adapt, entropy
+from transferlab.methods.finetuning.adapting import DeepAdaptationOptions, adapt, entropy
 from transferlab.methods.finetuning.fitted import FittedNetwork
 from transferlab.methods.problem import Problem
 
 if TYPE_CHECKING:
     from torch import Tensor
 
-    from transferlab.methods.finetuning.network import Seen
+    from transferlab.methods.finetuning.network import ForwardPass
 
 
-class Options(DeepAdaptingOptions):
+class Options(DeepAdaptationOptions):
     settled: ClassVar[str] = "the paper's weight and temperature; the training on other data sets"
 
     weight: float = Field(1, ge=0, description="Of the confusion, beside the source's loss.")
@@ -25,14 +27,14 @@ class Options(DeepAdaptingOptions):
 def fit(problem: Problem, options: Options) -> FittedNetwork:
     problem.require(ClassTarget)
 
-    def loss(source: "Seen", target: "Seen", _: float) -> "Tensor":
+    def loss(source: "ForwardPass", target: "ForwardPass", _: float) -> "Tensor":
         return options.weight * confusion((target.outputs / options.temperature).softmax(dim=1))
 
     return adapt(problem, options, loss)
 
 
-def confusion(chances: "Tensor") -> "Tensor":
-    """The mean share of each class that it has in common with others. Sure rows count more."""
-    certainty = 1 + (-entropy(chances.detach())).exp()
-    together = chances.T @ (certainty[:, None] * chances)
-    return (1 - together.diagonal() / together.sum(dim=1).clamp(min=1e-12)).mean()
+def confusion(probabilities: "Tensor") -> "Tensor":
+    """The mean off-diagonal mass of the class correlations. Rows of low entropy count more."""
+    certainty = 1 + (-entropy(probabilities.detach())).exp()
+    correlations = probabilities.T @ (certainty[:, None] * probabilities)
+    return (1 - correlations.diagonal() / correlations.sum(dim=1).clamp(min=1e-12)).mean()

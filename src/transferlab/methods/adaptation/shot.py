@@ -1,8 +1,8 @@
-"""Source hypothesis transfer (Liang, Hu and Feng 2020).
+"""Source hypothesis transfer (SHOT; Liang, Hu and Feng 2020), against covariate shift: information
+maximisation and pseudo-labels, under the source's frozen last layer.
 
-The source's last layer is frozen, and the target's rows alone train what lies beneath: each answer
-should be sure, the answers should vary, and they should agree with the nearest class centroid.
-The second aim assumes that the target's classes are even.
+The target's rows alone train the layers beneath. Predictions should be confident, diverse, and
+agree with the nearest class centroid. Diversity assumes that the target's classes are even.
 """
 
 from typing import TYPE_CHECKING, ClassVar
@@ -10,7 +10,11 @@ from typing import TYPE_CHECKING, ClassVar
 from pydantic import Field
 
 from transferlab.datasets.targets.classes import ClassTarget
-from transferlab.methods.finetuning.adapting import DeepAdaptingOptions, entropy, source_and_target
+from transferlab.methods.finetuning.adapting import (
+    DeepAdaptationOptions,
+    entropy,
+    source_and_target,
+)
 from transferlab.methods.finetuning.fitted import FittedNetwork
 from transferlab.methods.problem import Problem
 
@@ -18,45 +22,52 @@ if TYPE_CHECKING:
     from torch import Tensor
 
 
-class Options(DeepAdaptingOptions):
+class Options(DeepAdaptationOptions):
     settled: ClassVar[str] = "the paper's weights; the training on other data sets"
 
     diversity: float = Field(1, ge=0, description="The weight of the pull towards even classes.")
-    guesses: float = Field(0.3, ge=0, description="The weight of the centroids' labels.")
+    guesses: float = Field(0.3, ge=0, description="The weight of the centroids' pseudo-labels.")
     rounds: int = Field(
         15, ge=1, description="How often those are made anew, at most once an epoch."
     )
-    slowing: float = Field(0.1, gt=0, description="Its `head_rate` on the target is times this.")
+    slowing: float = Field(0.1, gt=0, description="Multiplies `head_rate` on the target.")
 
 
 def fit(problem: Problem, options: Options) -> FittedNetwork:
     from torch.nn.functional import cross_entropy
 
-    from transferlab.methods.finetuning.fitting import Pool, Step, learn_labels, optimise
+    from transferlab.methods.finetuning.fitting import (
+        TrainingStep,
+        WeightedSampler,
+        optimise,
+        train_supervised,
+    )
 
     problem.require(ClassTarget)
     source, target = source_and_target(problem)
-    network = learn_labels(source, source.even_weights(), options)
+    network = train_supervised(source, source.even_weights(), options)
     network.head.last.requires_grad_(False)
     labels: Tensor
 
-    def loss(step: Step) -> "Tensor":
+    def loss(step: TrainingStep) -> "Tensor":
         nonlocal labels
-        (rows,), (seen,) = step.rows, step.seen
+        (rows,), (batch,) = step.rows, step.passes
         if step.number % max(step.steps // options.rounds, target.shape[0] // len(rows)) == 0:
-            everything = step.see_all(0)
+            everything = step.full_pass(0)
             labels = nearest_centroids(everything.hidden, everything.outputs.softmax(dim=1))
-        chances = seen.outputs.softmax(dim=1)
-        information = options.diversity * entropy(chances.mean(dim=0)) - entropy(chances).mean()
-        return options.guesses * cross_entropy(seen.outputs, labels[rows]) - information
+        probabilities = batch.outputs.softmax(dim=1)
+        information = (
+            options.diversity * entropy(probabilities.mean(dim=0)) - entropy(probabilities).mean()
+        )
+        return options.guesses * cross_entropy(batch.outputs, labels[rows]) - information
 
     slower = options.model_copy(update={"head_rate": options.head_rate * options.slowing})
-    optimise(network, [Pool.even(target)], loss, slower, problem.random_state)
+    optimise(network, [WeightedSampler.even(target)], loss, slower, problem.random_state)
     return FittedNetwork.of(network)
 
 
 def nearest_centroids(hidden: "Tensor", memberships: "Tensor") -> "Tensor":
-    """By cosine: first to the centroids of the answers, then to those of the labels so found."""
+    """Pseudo-labels by cosine to the predictions' centroids, refined by one step of k-means."""
     from torch.nn.functional import normalize, one_hot
 
     units = normalize(hidden)

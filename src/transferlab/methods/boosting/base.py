@@ -11,11 +11,16 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from transferlab.methods.boosting.ensemble import vote_weights
 from transferlab.methods.boosting.learners import (
-    AnyLearner,
     ColumnScaling,
+    ScikitLearner,
     WarmLinearLearner,
 )
-from transferlab.methods.boosting.rounds import History, RoundLearner, Rows, one_for_each_row
+from transferlab.methods.boosting.rounds import (
+    BoostingRows,
+    History,
+    RoundLearner,
+    one_for_each_row,
+)
 from transferlab.methods.linear.design import SolverRows
 from transferlab.methods.linear.tuning import choose_cost
 
@@ -80,9 +85,9 @@ class BaseTrAdaBoost(BaseEstimator):
         return self.learning_rate or 0.25 / (self.n_estimators if self.estimator is None else 1)
 
     def _learners(
-        self, rows: Rows, weights: np.ndarray, worth: float, count: int = 1
+        self, rows: BoostingRows, weights: np.ndarray, worth: float, count: int = 1
     ) -> list[RoundLearner]:
-        """The default learner takes `weights` to be `worth` rows' worth of evidence."""
+        """A learner for each of `count` sources. The default one's weights sum to `worth`."""
         if isinstance(self.estimator, RoundLearner):
             return [self.estimator] * count
         if self.estimator is None:
@@ -97,7 +102,7 @@ class BaseTrAdaBoost(BaseEstimator):
                     solver_rows.matrix, solver_rows.targets, costs, rows.is_target, rows.copies
                 )
 
-            # A cost can make up for a source that is too steep, but only at that source's weight.
+            # In regression the best cost depends on the source's weight, which each round changes.
             each_round = self.algorithm == "stabilised" and not rows.target.is_categorical
             fixed = self.cost or (None if each_round else tuned(weights))
             return [
@@ -108,7 +113,7 @@ class BaseTrAdaBoost(BaseEstimator):
             ]
         random = np.random.RandomState(check_random_state(self.random_state).randint(2**31 - 1))
         estimator = self._numbered_estimator()
-        return [AnyLearner(estimator, rows, random)] * count
+        return [ScikitLearner(estimator, rows, random)] * count
 
     def _numbered_estimator(self) -> Any:
         """The learner sees classes as 0, 1, 2, ..., so its class weights must name them so too."""
@@ -120,7 +125,7 @@ class BaseTrAdaBoost(BaseEstimator):
                 estimator.set_params(**{key: {names.index(name): w for name, w in weights.items()}})
         return estimator
 
-    def _keep(self, history: History, rows: Rows) -> None:
+    def _set_attributes(self, history: History, rows: BoostingRows) -> None:
         self.estimators_ = history.models
         self.strengths_ = np.array(history.strengths)
         self.target_errors_ = np.array(history.target_errors)

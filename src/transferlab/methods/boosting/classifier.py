@@ -12,7 +12,13 @@ from sklearn.utils.multiclass import check_classification_targets
 
 from transferlab.datasets.targets.classes import ClassTarget
 from transferlab.methods.boosting.base import BaseTrAdaBoost
-from transferlab.methods.boosting.rounds import RoundLearner, Rows, Rule, boost, one_for_each_row
+from transferlab.methods.boosting.rounds import (
+    BoostingRows,
+    RoundLearner,
+    Rule,
+    boost,
+    one_for_each_row,
+)
 from transferlab.methods.options import CLASSIFIER_COST, SOURCE_WORTH
 from transferlab.methods.problem import domain_weights
 
@@ -93,7 +99,7 @@ class TrAdaBoostClassifier(ClassifierMixin, BaseTrAdaBoost):
         self._validate_params()
         X, y = self._checked(X, y)
         check_classification_targets(y)
-        rows = Rows.of(X, y, ClassTarget.numbered(0), is_target, sample_weight)
+        rows = BoostingRows.of(X, y, ClassTarget.numbered(0), is_target, sample_weight)
         self.classes_, labels = np.unique(rows.labels, return_inverse=True)
         if len(present := np.unique(labels[rows.is_target])) < 2:
             only = self.classes_[present[0]]
@@ -103,24 +109,24 @@ class TrAdaBoostClassifier(ClassifierMixin, BaseTrAdaBoost):
         target = ClassTarget.numbered(len(self.classes_))
         return self.fit_rows(replace(rows, labels=labels, target=target), sources)
 
-    def fit_rows(self, rows: Rows, sources: Any = None) -> Self:
+    def fit_rows(self, rows: BoostingRows, sources: Any = None) -> Self:
         """For rows that are checked already, with labels numbered from 0."""
         labels, is_target, paper = rows.labels, rows.is_target, self.algorithm == "paper"
-        views = _views(sources, rows)
+        masks = _source_masks(sources, rows)
         weights = rows.counts.copy()
-        for view in () if paper else views:
-            weights[view] = domain_weights(
-                labels[view], is_target[view], rows.target, self.source_worth, rows.counts[view]
+        for mask in () if paper else masks:
+            weights[mask] = domain_weights(
+                labels[mask], is_target[mask], rows.target, self.source_worth, rows.counts[mask]
             )
-        worth = max(weights[view].sum() for view in views)
-        learners = list(zip(self._learners(rows, weights, worth, len(views)), views, strict=True))
+        worth = max(weights[mask].sum() for mask in masks)
+        learners = list(zip(self._learners(rows, weights, worth, len(masks)), masks, strict=True))
         if not paper:
             learners = _screen_sources(learners, weights, labels, is_target)
         source = "dynamic" if self.dynamic else "drifts"
         rule = Rule(self.n_estimators, rows.target.width, paper, self._rate(), source)
         kept = None if paper else labels
         history = boost(learners, lambda found: 1.0 * (found != labels), weights, rows, rule, kept)
-        self._keep(history, rows)
+        self._set_attributes(history, rows)
         return self
 
     def __sklearn_tags__(self) -> Any:
@@ -130,36 +136,36 @@ class TrAdaBoostClassifier(ClassifierMixin, BaseTrAdaBoost):
         return tags
 
     def predict(self, X: Any) -> np.ndarray:
-        best = self._support(X).argmax(axis=1)
+        best = self._ensemble_scores(X).argmax(axis=1)
         return np.asarray(self.classes_[best])
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Shares of the vote; for the default learner, a softmax of its mean margins."""
-        return self._probabilities(self._support(X))
+        return self._probabilities(self._ensemble_scores(X))
 
     def decision_function(self, X: Any) -> np.ndarray:
-        support = self._support(X)
-        return support[:, 1] - support[:, 0] if support.shape[1] == 2 else support
+        scores = self._ensemble_scores(X)
+        return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
 
     def staged_predict(self, X: Any) -> Iterator[np.ndarray]:
         """The prediction had boosting stopped after each round."""
-        for support in self._staged_support(X):
-            yield self.classes_[support.argmax(axis=1)]
+        for scores in self._staged_scores(X):
+            yield self.classes_[scores.argmax(axis=1)]
 
     def staged_predict_proba(self, X: Any) -> Iterator[np.ndarray]:
-        yield from map(self._probabilities, self._staged_support(X))
+        yield from map(self._probabilities, self._staged_scores(X))
 
     @property
     def _votes_with_margins(self) -> bool:
         return self.estimator is None and self.algorithm != "paper"
 
-    def _probabilities(self, support: np.ndarray) -> np.ndarray:
-        return softmax(MARGIN_TO_LOGIT * support, axis=1) if self._votes_with_margins else support
+    def _probabilities(self, scores: np.ndarray) -> np.ndarray:
+        return softmax(MARGIN_TO_LOGIT * scores, axis=1) if self._votes_with_margins else scores
 
-    def _support(self, X: Any) -> np.ndarray:
-        return deque(self._staged_support(X), maxlen=1)[0]
+    def _ensemble_scores(self, X: Any) -> np.ndarray:
+        return deque(self._staged_scores(X), maxlen=1)[0]
 
-    def _staged_support(self, X: Any) -> Iterator[np.ndarray]:
+    def _staged_scores(self, X: Any) -> Iterator[np.ndarray]:
         """The weighted mean of the rounds' ballots, updated as the set of voters changes."""
         X = self._checked_for_prediction(X)
         total: Any = 0.0
@@ -179,7 +185,7 @@ class TrAdaBoostClassifier(ClassifierMixin, BaseTrAdaBoost):
         return np.asarray(np.eye(len(self.classes_))[np.ravel(model.predict(X))])
 
 
-def _views(sources: Any, rows: Rows) -> list[np.ndarray]:
+def _source_masks(sources: Any, rows: BoostingRows) -> list[np.ndarray]:
     """For each source, a mask of its rows and the target's."""
     is_target = rows.is_target
     if sources is None or is_target.all():
@@ -198,20 +204,20 @@ def _screen_sources(
 
     Boosting cannot tell sources apart where the learner is able to fit both domains at once.
     """
-    skills = [
-        _skill(learner, weights * (view & ~is_target), labels, is_target)
-        for learner, view in learners
+    advantages = [
+        _recall_above_chance(learner, weights * (mask & ~is_target), labels, is_target)
+        for learner, mask in learners
     ]
     kept = []
-    for index in np.argsort(np.negative(skills), kind="stable"):
-        if skills[index] < -1e-9:
+    for index in np.argsort(np.negative(advantages), kind="stable"):
+        if advantages[index] < -1e-9:
             weights[learners[index][1] & ~is_target] = 0
         else:
             kept.append(learners[index])
     return kept or learners[:1]
 
 
-def _skill(
+def _recall_above_chance(
     learner: RoundLearner, source_weights: np.ndarray, labels: np.ndarray, is_target: np.ndarray
 ) -> float:
     """How far above chance a model of the source alone is on the target rows, class by class."""

@@ -14,7 +14,9 @@ Vote = Literal["median", "scores", "ballots", "confidences"]
 
 
 @dataclass(frozen=True)
-class Record:
+class BoostingTrace:
+    """Each round's target error and source share, and the training rows' final weights."""
+
     target_errors: np.ndarray
     source_shares: np.ndarray
     row_weights: np.ndarray
@@ -27,12 +29,12 @@ class Boosted(Predictor):
     members: Sequence[Predictor]
     votes: np.ndarray
     vote: Vote
-    record: Record | None = field(default=None, compare=False)
+    record: BoostingTrace | None = field(default=None, compare=False)
     """Only after fitting. It is about the training rows, so it is not saved."""
 
     @classmethod
     def of_voters(
-        cls, models: Sequence[Predictor], votes: np.ndarray, vote: Vote, record: Record
+        cls, models: Sequence[Predictor], votes: np.ndarray, vote: Vote, record: BoostingTrace
     ) -> Self:
         """Without the rounds that have no vote."""
         voters = np.flatnonzero(votes)
@@ -83,7 +85,7 @@ def weighted_median(predictions: np.ndarray, votes: np.ndarray) -> np.ndarray:
 
 
 def source_trust(
-    model: Predictor, record: Record, problem: Problem
+    model: Predictor, record: BoostingTrace, problem: Problem
 ) -> tuple[np.ndarray, np.ndarray]:
     """The source rows' order, most trusted first, and each one's weight over its class's largest.
 

@@ -8,10 +8,16 @@ import numpy as np
 from transferlab.datasets.targets.classes import ClassTarget
 from transferlab.datasets.targets.number import NumberTarget
 from transferlab.methods.boosting.classifier import TrAdaBoostClassifier
-from transferlab.methods.boosting.ensemble import Boosted, Record, Vote, confidences, vote_weights
+from transferlab.methods.boosting.ensemble import (
+    Boosted,
+    BoostingTrace,
+    Vote,
+    confidences,
+    vote_weights,
+)
 from transferlab.methods.boosting.learners import resample
 from transferlab.methods.boosting.regressor import TrAdaBoostRegressor
-from transferlab.methods.boosting.rounds import RoundLearner, Rows, Rule, boost
+from transferlab.methods.boosting.rounds import BoostingRows, RoundLearner, Rule, boost
 from transferlab.methods.learners import linear
 from transferlab.methods.learning import Learner
 from transferlab.methods.linear.design import LinearModel
@@ -20,7 +26,9 @@ from transferlab.methods.problem import Problem
 
 
 @dataclass(frozen=True)
-class _Rounds(RoundLearner):
+class PipelineLearner(RoundLearner):
+    """Fits a method's `learner` each round."""
+
     problem: Problem
     learner: Learner
     random: np.random.RandomState
@@ -49,10 +57,10 @@ def boost_learner(
     estimator.set_params(**settings)
     if not isinstance(learner.options, linear.Options):
         random = np.random.RandomState(problem.random_state)
-        estimator.set_params(estimator=_Rounds(problem, learner, random))
+        estimator.set_params(estimator=PipelineLearner(problem, learner, random))
     elif (cost := learner.options.cost) is not None:  # the estimators warm-start this learner
         estimator.set_params(cost=None if cost == "tuned" else cost)
-    rows = Rows.of(problem.features, problem.labels, problem.target, problem.is_target)
+    rows = BoostingRows.of(problem.features, problem.labels, problem.target, problem.is_target)
     rows = replace(rows, are_scaled=True)  # its baseline takes the features as they are
     vote: Vote = "median"
     if is_categorical:
@@ -60,7 +68,9 @@ def boost_learner(
         vote = "ballots" if estimator.algorithm == "paper" else "scores"
     else:
         estimator.fit_rows(rows)
-    record = Record(estimator.target_errors_, estimator.source_shares_, estimator.row_weights_)
+    record = BoostingTrace(
+        estimator.target_errors_, estimator.source_shares_, estimator.row_weights_
+    )
     return Boosted.of_voters(estimator.estimators_, estimator.estimator_weights_, vote, record)
 
 
@@ -100,10 +110,10 @@ def boost_confidences(problem: Problem, rounds: int, cost: float, source_weight:
         [(BalancedSvm(problem, cost), np.ones(len(labels), bool))],
         lambda found: 1 - found[np.arange(len(labels)), labels],
         np.where(is_target, 1.0, source_weight),
-        Rows.of(problem.features, labels, problem.target, is_target),
+        BoostingRows.of(problem.features, labels, problem.target, is_target),
         Rule(rounds, problem.target.width, paper=True, learning_rate=1),
     )
-    record = Record(
+    record = BoostingTrace(
         np.array(history.target_errors), np.array(history.source_shares), history.weights
     )
     votes = vote_weights(np.array(history.strengths), last_half=True)

@@ -14,19 +14,19 @@ from sklearn.utils import _safe_indexing
 from sklearn.utils.sparsefuncs import mean_variance_axis
 from sklearn.utils.validation import has_fit_parameter
 
-from transferlab.methods.boosting.rounds import RoundLearner, Rows
+from transferlab.methods.boosting.rounds import BoostingRows, RoundLearner
 from transferlab.methods.linear.design import LinearModel, SolverRows
 
 WIDEST_SPREAD = 2.0
 FARTHEST_MEAN = 10.0
 """In standard deviations from zero."""
 SMALLEST_SIZE, LIGHTEST_WORD = 0.5, 1e-3
-"""Below this share of the others' size, a column is scaled up."""
+"""A column, or a word's, that is below this share of the others' size is scaled up."""
 
 
 @dataclass(frozen=True)
 class ColumnScaling:
-    """Brings columns to like sizes, since the penalty lets in only those in large units."""
+    """Brings columns to like sizes, since the L2 penalty favours those in large units."""
 
     factors: np.ndarray
     shifts: np.ndarray
@@ -86,10 +86,10 @@ class WarmLinearLearner(RoundLearner):
         return self._scaling.undo(model) if self._scaling else model, predictions
 
 
-class AnyLearner(RoundLearner):
+class ScikitLearner(RoundLearner):
     """Fits a fresh clone of a scikit-learn estimator each round."""
 
-    def __init__(self, estimator: Any, rows: Rows, random: np.random.RandomState) -> None:
+    def __init__(self, estimator: Any, rows: BoostingRows, random: np.random.RandomState) -> None:
         self._estimator = estimator
         self._features, self._labels, self._target = rows.features, rows.labels, rows.target
         self._random = random

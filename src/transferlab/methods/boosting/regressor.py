@@ -14,7 +14,7 @@ from sklearn.utils._param_validation import Interval, StrOptions
 from transferlab.datasets.targets.number import NumberTarget
 from transferlab.methods.boosting.base import BaseTrAdaBoost
 from transferlab.methods.boosting.ensemble import vote_weights, weighted_median
-from transferlab.methods.boosting.rounds import History, RoundLearner, Rows, Rule, boost
+from transferlab.methods.boosting.rounds import BoostingRows, History, RoundLearner, Rule, boost
 from transferlab.methods.options import SOURCE_WORTH
 from transferlab.methods.problem import Declined
 
@@ -87,17 +87,17 @@ class TrAdaBoostRegressor(RegressorMixin, BaseTrAdaBoost):
         self._validate_params()
         X, y = self._checked(X, y, y_numeric=True)
         return self.fit_rows(
-            Rows.of(X, y.astype(float), NumberTarget("y"), is_target, sample_weight)
+            BoostingRows.of(X, y.astype(float), NumberTarget("y"), is_target, sample_weight)
         )
 
-    def fit_rows(self, rows: Rows) -> Self:
+    def fit_rows(self, rows: BoostingRows) -> Self:
         """For rows that are checked already."""
         weights = rows.counts if self.algorithm == "paper" else rows.weights(self.source_worth)
         if self.algorithm == "two-stage" and not rows.is_target.all():
             weights = self._best_step(rows)
         elif self.algorithm == "stabilised" and 1 < rows.is_target.sum() < len(weights):
             weights = self._best_start(rows)
-        self._keep(self._boost(self._learner(rows, weights), rows, weights), rows)
+        self._set_attributes(self._boost(self._learner(rows, weights), rows, weights), rows)
         return self
 
     def predict(self, X: Any) -> np.ndarray:
@@ -113,11 +113,11 @@ class TrAdaBoostRegressor(RegressorMixin, BaseTrAdaBoost):
         X = self._checked_for_prediction(X)
         return _predictions(self.estimators_, X)
 
-    def _learner(self, rows: Rows, weights: np.ndarray) -> RoundLearner:
+    def _learner(self, rows: BoostingRows, weights: np.ndarray) -> RoundLearner:
         worth = rows.counts[rows.is_target].sum() * weights.sum() / weights[rows.is_target].sum()
         return self._learners(rows, weights, worth)[0]
 
-    def _boost(self, learner: RoundLearner, rows: Rows, weights: np.ndarray) -> History:
+    def _boost(self, learner: RoundLearner, rows: BoostingRows, weights: np.ndarray) -> History:
         source = SOURCE_RULES[self.algorithm]
         rule = Rule(self.n_estimators, 2, self.algorithm == "paper", self._rate(), source)
         used = weights > 0
@@ -125,8 +125,8 @@ class TrAdaBoostRegressor(RegressorMixin, BaseTrAdaBoost):
             [(learner, used)], lambda found: _losses(found, rows.labels, used), weights, rows, rule
         )
 
-    def _folds(self, rows: Rows) -> list[np.ndarray]:
-        """Target rows, dealt out in the order of their labels so that each fold spans the range."""
+    def _folds(self, rows: BoostingRows) -> list[np.ndarray]:
+        """Folds of the target rows, stratified by label so that each spans the whole range."""
         if isinstance(self.cv, list):
             numbers = np.flatnonzero(rows.kept)
             return [np.flatnonzero(np.isin(numbers, test) & rows.is_target) for _, test in self.cv]
@@ -135,7 +135,7 @@ class TrAdaBoostRegressor(RegressorMixin, BaseTrAdaBoost):
         count = min(self.cv, len(target))
         return [ordered[start::count] for start in range(count)]
 
-    def _best_start(self, rows: Rows) -> np.ndarray:
+    def _best_start(self, rows: BoostingRows) -> np.ndarray:
         """Residuals drain a bad source too slowly, so its starting weight is cross-validated."""
         multiples = WORTH_MULTIPLES if self.source_worth else ()
         starts = [rows.weights(multiple * self.source_worth) for multiple in (*multiples, 0)]
@@ -150,7 +150,7 @@ class TrAdaBoostRegressor(RegressorMixin, BaseTrAdaBoost):
 
         return starts[int(np.argmin(_errors_of(starts, squared_error)))]
 
-    def _best_step(self, rows: Rows) -> np.ndarray:
+    def _best_step(self, rows: BoostingRows) -> np.ndarray:
         is_target, labels = rows.is_target, rows.labels
         if is_target.sum() < 2:
             raise ValueError("the two-stage form needs at least 2 target rows to cross-validate")
@@ -178,7 +178,7 @@ class TrAdaBoostRegressor(RegressorMixin, BaseTrAdaBoost):
 
 
 def _errors_of(starts: list[np.ndarray], error: Callable[[np.ndarray], float]) -> np.ndarray:
-    """The last start is the target alone, which has too few rows for some learners."""
+    """The error of each start. The last, the target alone, is too few for some learners."""
     errors = np.array([*map(error, starts[:-1]), np.inf])
     with suppress(ValueError, Declined):
         errors[-1] = error(starts[-1])

@@ -20,11 +20,13 @@ from transferlab.methods.problem import domain_weights
 # After a round that is no better than chance, the source keeps this much of its weight.
 SOURCE_CUT = 0.1
 # Once the mistaken rows hold less of the weight than this, later rounds would repeat this one.
-SETTLED_SHARE = 1e-3
+NEGLIGIBLE_SHARE = 1e-3
 
 
 @dataclass(frozen=True)
-class Rows:
+class BoostingRows:
+    """An estimator's training rows, once they are checked."""
+
     features: Any
     labels: np.ndarray
     target: Target
@@ -44,7 +46,7 @@ class Rows:
         target: Target,
         is_target: Any,
         sample_weight: Any = None,
-    ) -> "Rows":
+    ) -> "BoostingRows":
         mask = _target_mask(is_target, len(labels))
         counts = _check_sample_weight(sample_weight, labels, dtype=float, ensure_non_negative=True)
         if not counts[mask].any():
@@ -56,7 +58,7 @@ class Rows:
 
     @cached_property
     def copies(self) -> np.ndarray:
-        """A number for each row of numbers, shared by those that are the same."""
+        """A group for each row, shared by duplicates. They are found by a random projection."""
         direction = np.random.default_rng(0).normal(size=self.features.shape[1])
         # Single precision, since a product's last digits may depend on the row's place.
         marks = np.float32(self.features @ direction) + 1j * self.labels
@@ -92,9 +94,11 @@ class RoundLearner(ABC):
 
 @dataclass(frozen=True)
 class Rule:
+    """How the weights are updated."""
+
     rounds: int
-    choices: int
-    """The number of classes, or 2 in regression. Chance is an error of 1 − 1/choices."""
+    classes: int
+    """The number of classes, or 2 in regression. Chance is an error of 1 − 1/classes."""
     paper: bool
     learning_rate: float
     source: str = "drifts"
@@ -126,15 +130,15 @@ def boost(
     learners: list[tuple[RoundLearner, np.ndarray]],
     losses: Callable[[np.ndarray], np.ndarray],
     weights: np.ndarray,
-    rows: Rows,
+    rows: BoostingRows,
     rule: Rule,
-    classes: np.ndarray | None = None,
+    row_classes: np.ndarray | None = None,
 ) -> History:
     """Run the rounds.
 
     `learners` pairs each learner with a mask of the rows that it may see; with several, each
     round keeps the best on the target (MultiSource, Yao and Doretto 2010). `losses` turns
-    predictions into a loss from 0 to 1 for each row. Given each row's class, the source's classes
+    predictions into a loss from 0 to 1 for each row. With `row_classes`, the source's classes
     keep their proportions.
     """
     history, is_target = History(weights / weights.sum()), rows.is_target
@@ -153,11 +157,11 @@ def boost(
         history.source_shares.append(float(weights[~is_target].sum() / weights.sum()))
         if strength:
             history.weights = _update(weights, loss, is_target, strength, factor, rule)
-            if classes is not None:
-                _keep_proportions(history.weights, weights, classes, ~is_target)
-            if not rule.paper and weights @ loss < SETTLED_SHARE:
+            if row_classes is not None:
+                _keep_proportions(history.weights, weights, row_classes, ~is_target)
+            if not rule.paper and weights @ loss < NEGLIGIBLE_SHARE:
                 break
-        elif rule.source == "frozen" or history.source_shares[-1] < SETTLED_SHARE:
+        elif rule.source == "frozen" or history.source_shares[-1] < NEGLIGIBLE_SHARE:
             break  # the source is not to blame, so cutting it again would change nothing
         else:
             history.weights = np.where(is_target, weights, weights * SOURCE_CUT)
@@ -166,15 +170,15 @@ def boost(
 
 
 def _strength(error: float, target_rows: float, rule: Rule) -> float:
-    chance = 1 - 1 / rule.choices
+    chance = 1 - 1 / rule.classes
     if error >= chance - 1e-12:
         return 0.0
     if not rule.paper:
-        # As if two more rows had been guessed: a lone mistake then cannot take half the weight.
+        # Smoothed by two rows at chance: a lone mistake then cannot take half the weight.
         error = (error * target_rows + 2 * chance) / (target_rows + 2)
     elif error == 0:
         error = 1 / (2 * target_rows + 1)  # the paper leaves this open: count half a mistake
-    return float(np.log((1 - error) / error) + np.log(rule.choices - 1))
+    return float(np.log((1 - error) / error) + np.log(rule.classes - 1))
 
 
 def _update(
@@ -202,7 +206,7 @@ def _update(
 def _keep_proportions(
     weights: np.ndarray, before: np.ndarray, classes: np.ndarray, is_source: np.ndarray
 ) -> None:
-    """Otherwise a class that loses weight is mistaken more often, and so loses still more."""
+    """Restore the source's class shares, or a class that loses weight would lose ever more."""
     own = classes[is_source]
     now, then = np.bincount(own, weights[is_source]), np.bincount(own, before[is_source])
     if now.sum() > 1e-100:

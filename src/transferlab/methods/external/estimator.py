@@ -1,4 +1,6 @@
-"""A scikit-learn estimator as a method by itself. It can also be any method's `learner`."""
+"""A scikit-learn estimator as a method by itself, on pooled, weighted or target rows. It can also
+be any method's `learner`.
+"""
 
 from typing import Literal, Self
 

@@ -1,1 +1,1 @@
-"""Methods that change the features so that the domains can share a model."""
+"""Feature-based transfer: methods that change the features so that domains can share a model."""

@@ -1,4 +1,5 @@
-"""CORAL: give the source rows the target's mean and covariance, then pool them (Sun et al. 2016).
+"""CORAL (Sun et al. 2016), against covariate shift: give the source rows the target's mean and
+covariance, then pool the domains.
 
 Each covariance is its leading components plus a multiple of the identity. The map is then the
 identity plus a low-rank term, so sparse rows stay sparse. Only labelled target rows are used.
@@ -8,7 +9,7 @@ from typing import ClassVar
 
 from pydantic import Field
 
-from transferlab.methods.alignment import learn_moved, low_rank_alignment
+from transferlab.methods.alignment import learn_aligned, low_rank_alignment
 from transferlab.methods.learning import WeightedOptions
 from transferlab.methods.predictor import Predictor
 from transferlab.methods.problem import Problem
@@ -34,4 +35,4 @@ def fit(problem: Problem, options: Options) -> Predictor:
         problem.features, problem.is_target, options.components, options.ridge
     )
     weights = problem.weights(options.source_worth)
-    return learn_moved(problem, weights, options.full_learner, *move)
+    return learn_aligned(problem, weights, options.full_learner, *move)

@@ -1,6 +1,7 @@
-"""Each feature in three copies: shared, source only and target only (Daumé 2007).
+"""Feature augmentation (Daumé 2007), for features that mean something else in the target (concept
+shift): each gets a shared, a source-only and a target-only copy.
 
-The learner puts what the domains agree on into the shared copy, and their quirks into the others.
+The learner puts what the domains agree on into the shared copy, and the rest into the others.
 """
 
 from dataclasses import dataclass, replace
@@ -50,7 +51,7 @@ def fit(problem: Problem, options: Options) -> Predictor:
 
 
 def _copies(features: Matrix, is_target: np.ndarray) -> Matrix:
-    """Each has length 1/√2, so that a row keeps its own."""
+    """The shared, source and target copies, scaled by 1/√2 so that a row keeps its length."""
     masks = np.ones(len(is_target)), ~is_target, is_target
     return side_by_side(*(sparse.diags_array(mask / 2**0.5) @ features for mask in masks))
 
@@ -69,8 +70,8 @@ def _fit_linear(problem: Problem, weights: np.ndarray, options: linear.Options) 
         outputs[target_rows] = target @ (shared + for_target)
         return outputs
 
-    def backward(slopes: np.ndarray) -> np.ndarray:
-        parts = source.T @ slopes[source_rows], target.T @ slopes[target_rows]
+    def backward(gradients: np.ndarray) -> np.ndarray:
+        parts = source.T @ gradients[source_rows], target.T @ gradients[target_rows]
         return np.asarray(np.concatenate([parts[0] + parts[1], *parts]) / 2**0.5)
 
     shape = len(order), 3 * solver_rows.matrix.shape[1]

@@ -1,4 +1,4 @@
-"""What the deep methods with no target labels have in common, so that each is only its loss."""
+"""The training loop of deep domain adaptation, so that each such method is only its loss."""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING, ClassVar
@@ -21,10 +21,10 @@ from transferlab.methods.problem import Declined, Problem
 if TYPE_CHECKING:
     from torch import Tensor, nn
 
-    from transferlab.methods.finetuning.network import Seen
+    from transferlab.methods.finetuning.network import ForwardPass
 
 
-class DeepAdaptingOptions(NetworkMethodOptions):
+class DeepAdaptationOptions(NetworkMethodOptions):
     family: ClassVar[str] = "adaptation"
 
     blocks: Blocks = Field(0, description=BLOCKS)
@@ -42,7 +42,7 @@ class DeepAdaptingOptions(NetworkMethodOptions):
 
 
 def source_and_target(problem: Problem) -> tuple[Problem, Matrix]:
-    """The labelled target rows serve only if there are no others."""
+    """The source, and the unlabelled target rows; or, if there are none, the labelled ones."""
     if problem.unlabelled is not None and problem.unlabelled.shape[0]:
         problem = problem.rows(~problem.is_target)
     source, target = base.source_and_target(problem)
@@ -53,17 +53,19 @@ def source_and_target(problem: Problem) -> tuple[Problem, Matrix]:
 
 def adapt(
     problem: Problem,
-    options: DeepAdaptingOptions,
-    further_loss: Callable[["Seen", "Seen", float], "Tensor"],
-    helper: "nn.Module | None" = None,
+    options: DeepAdaptationOptions,
+    further_loss: Callable[["ForwardPass", "ForwardPass", float], "Tensor"],
+    auxiliary: "nn.Module | None" = None,
 ) -> FittedNetwork:
-    """Add a loss of a source batch, a target batch and the share of the steps that are done.
+    """Train a network on the source's labels and a `further_loss` that needs none.
 
-    The first weights and the source's batches are those of `source-only`. `helper` is trained too.
+    That loss is given a source batch, a target batch and the share of the steps that are done.
+    An `auxiliary` module, such as a discriminator, is trained too. The initial weights and the
+    source's batches are those of `source-only`.
     """
     from transferlab.methods.finetuning.fitting import (
-        Pool,
-        Step,
+        TrainingStep,
+        WeightedSampler,
         new_network,
         optimise,
         supervised_loss,
@@ -74,13 +76,13 @@ def adapt(
     network = new_network(source, weights, options)
     supervised = supervised_loss(network, source, options)
 
-    def loss(step: Step) -> "Tensor":
-        return supervised(step) + further_loss(step.seen[0], step.seen[1], step.progress)
+    def loss(step: TrainingStep) -> "Tensor":
+        return supervised(step) + further_loss(step.passes[0], step.passes[1], step.progress)
 
-    pools = Pool(source.features, weights), Pool.even(target)
-    optimise(network, pools, loss, options, problem.random_state, helper)
+    samplers = WeightedSampler(source.features, weights), WeightedSampler.even(target)
+    optimise(network, samplers, loss, options, problem.random_state, auxiliary)
     return FittedNetwork.of(network)
 
 
-def entropy(chances: "Tensor") -> "Tensor":
-    return -(chances * (chances + 1e-6).log()).sum(dim=-1)
+def entropy(probabilities: "Tensor") -> "Tensor":
+    return -(probabilities * (probabilities + 1e-6).log()).sum(dim=-1)

@@ -12,17 +12,20 @@ from torch.utils.checkpoint import checkpoint
 
 from transferlab.errors import TransferlabError
 from transferlab.features.raw_inputs import RawInputs
-from transferlab.methods.finetuning.batching import Piece, Reader
+from transferlab.methods.finetuning.batching import Batcher, Segment
 from transferlab.methods.finetuning.cut import find_cut
 from transferlab.methods.finetuning.options import Blocks
 from transferlab.methods.problem import Declined
 
-# Beyond this, a step works each batch out again for its gradients, so that long texts fit.
-MOST_PIECES_A_ROW = 2
+# Beyond this, gradient checkpointing keeps long texts within memory.
+MOST_SEGMENTS_A_ROW = 2
 
 
 class ActivationFile:
-    """It has no name, and so goes with its process however that ends."""
+    """A cache of the frozen blocks' outputs, on disk so that any number of them fit.
+
+    The file has no name, and so vanishes with its process however that ends.
+    """
 
     def __init__(self) -> None:
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
@@ -56,10 +59,10 @@ class ActivationFile:
 class TunedBackbone(nn.Module):
     def __init__(self, raw_inputs: RawInputs, blocks: Blocks, lora: int) -> None:
         super().__init__()
-        which = raw_inputs.backbone, raw_inputs.takes, raw_inputs.device
+        which = raw_inputs.backbone, raw_inputs.modality, raw_inputs.device
         self.name, self.device = raw_inputs.backbone.name, raw_inputs.device
-        self.reader, self.cut = Reader.of(*which), find_cut(*which, blocks)
-        self.network = self.reader.network
+        self.batcher, self.cut = Batcher.of(*which), find_cut(*which, blocks)
+        self.network = self.batcher.network
         self._pretrained = (
             {} if lora else raw_inputs.backbone.encoder(*which[1:]).network.state_dict()
         )
@@ -78,17 +81,17 @@ class TunedBackbone(nn.Module):
 
     def forward(self, raw_inputs: RawInputs) -> Tensor | None:
         """Each row's vector, of unit length or zero. None if every row is an empty text."""
-        batches = self.reader.batches(raw_inputs)
-        if not (pieces := [piece for batch in batches for piece in batch]):
+        batches = self.batcher.batches(raw_inputs)
+        if not (segments := [segment for batch in batches for segment in batch]):
             return None
         file = self._file(raw_inputs)
-        if torch.is_grad_enabled() and len(pieces) > MOST_PIECES_A_ROW * len(raw_inputs):
+        if torch.is_grad_enabled() and len(segments) > MOST_SEGMENTS_A_ROW * len(raw_inputs):
             found = [checkpoint(self._vectors, b, file, use_reentrant=False) for b in batches]
         else:
             found = [self._vectors(batch, file) for batch in batches]
         vectors = torch.cat(found)
-        rows = torch.tensor([piece.row for piece in pieces], device=self.device)
-        weighted = vectors * vectors.new_tensor([[piece.weight] for piece in pieces])
+        rows = torch.tensor([segment.row for segment in segments], device=self.device)
+        weighted = vectors * vectors.new_tensor([[segment.weight] for segment in segments])
         sums = vectors.new_zeros(len(raw_inputs), vectors.shape[1]).index_add(0, rows, weighted)
         return functional.normalize(sums)
 
@@ -103,9 +106,9 @@ class TunedBackbone(nn.Module):
     @torch.no_grad()
     def load_changes(self, changes: Mapping[str, Tensor]) -> None:
         trained = self._trained()
-        if strange := changes.keys() - trained.keys():
+        if unknown := changes.keys() - trained.keys():
             raise TransferlabError(
-                f"this version of transformers gives {self.name} no weight {min(strange)}; "
+                f"this version of transformers gives {self.name} no weight {min(unknown)}; "
                 "install the version that fine-tuned it"
             )
         for name, weights in changes.items():
@@ -130,18 +133,18 @@ class TunedBackbone(nn.Module):
         inject_adapter_in_model(config, self.network).eval()
 
     def _file(self, raw_inputs: RawInputs) -> ActivationFile | None:
-        """Every fit with the same frozen part shares it."""
-        if raw_inputs.kept is None or not self.cut.can_resume:
+        """The cache of activations, which all fits with the same frozen blocks share."""
+        if raw_inputs.cache is None or not self.cut.can_resume:
             return None
-        if (key := (ActivationFile, self.cut.trained_blocks[0])) not in raw_inputs.kept:
-            raw_inputs.kept[key] = ActivationFile()
-        file: ActivationFile = raw_inputs.kept[key]
+        if (key := (ActivationFile, self.cut.trained_blocks[0])) not in raw_inputs.cache:
+            raw_inputs.cache[key] = ActivationFile()
+        file: ActivationFile = raw_inputs.cache[key]
         return file
 
-    def _vectors(self, batch: Sequence[Piece], file: ActivationFile | None) -> Tensor:
+    def _vectors(self, batch: Sequence[Segment], file: ActivationFile | None) -> Tensor:
         if file is None:
-            return self.cut.vectors(self.reader, batch)
-        if new := [piece for piece in batch if piece.key not in file]:
-            for piece, found in zip(new, self.cut.activations(self.reader, new), strict=True):
-                file[piece.key] = found
-        return self.cut.vectors(self.reader, batch, [file[piece.key] for piece in batch])
+            return self.cut.vectors(self.batcher, batch)
+        if new := [segment for segment in batch if segment.key not in file]:
+            for segment, found in zip(new, self.cut.activations(self.batcher, new), strict=True):
+                file[segment.key] = found
+        return self.cut.vectors(self.batcher, batch, [file[segment.key] for segment in batch])

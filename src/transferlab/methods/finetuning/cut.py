@@ -1,4 +1,8 @@
-"""Where a backbone's frozen part ends. It is found by watching a run, and never from a name."""
+"""The cut between a backbone's frozen blocks and its trained ones, and resuming a pass from there.
+
+Blocks are found by tracing a forward pass, never by their names. Every pass goes through the
+network's own `forward`, which alone knows its masks and pooling; hooks skip what is not needed.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -10,8 +14,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from transferlab.features.pretrained import Pretrained, Takes
-from transferlab.methods.finetuning.batching import Piece, Reader
+from transferlab.features.pretrained import Modality, Pretrained
+from transferlab.methods.finetuning.batching import Batcher, Segment
 from transferlab.methods.finetuning.options import Blocks
 from transferlab.methods.problem import Declined
 
@@ -27,34 +31,34 @@ class Cut:
     extras: list[bool] | None
     """If blocks return tuples, which of the further members are tensors."""
     first_token_layers: list[str]
-    """If a class token is pooled, most of the last block's work on other tokens is for nothing."""
+    """Layers of the last block that need only run on the class token, since only it is pooled."""
     can_resume: bool
     """Whether a run can start at the first trained block."""
 
-    def activations(self, reader: Reader, batch: Sequence[Piece]) -> list[Tensor]:
-        """What the frozen part makes of each piece."""
-        block = reader.network.get_submodule(self.trained_blocks[0])
-        return reader.split(input_of(block, partial(reader.vectors, batch)), batch)
+    def activations(self, batcher: Batcher, batch: Sequence[Segment]) -> list[Tensor]:
+        """The frozen blocks' output for each segment."""
+        block = batcher.network.get_submodule(self.trained_blocks[0])
+        return batcher.split(input_of(block, partial(batcher.vectors, batch)), batch)
 
     def vectors(
-        self, reader: Reader, batch: Sequence[Piece], activations: list[Tensor] | None = None
+        self, batcher: Batcher, batch: Sequence[Segment], activations: list[Tensor] | None = None
     ) -> Tensor:
-        module = reader.network.get_submodule
+        module = batcher.network.get_submodule
         with first_token_only(list(map(module, self.first_token_layers))):
             if activations is None:
-                return reader.vectors(batch)
+                return batcher.vectors(batch)
             with (
                 skipped(list(map(module, self.frozen_blocks)), self.extras),
-                changed_input(module(self.trained_blocks[0]), lambda _: reader.join(activations)),
+                changed_input(module(self.trained_blocks[0]), lambda _: batcher.join(activations)),
             ):
-                return reader.vectors_without_content(batch)
+                return batcher.vectors_without_content(batch)
 
 
 @lru_cache(maxsize=16)
-def find_cut(backbone: Pretrained, takes: Takes, device: str, wanted: Blocks) -> Cut:
-    reader = Reader.of(backbone, takes, device)
-    calls, extras, expected = _watch(reader)
-    blocks = _blocks(reader.network, calls)
+def find_cut(backbone: Pretrained, modality: Modality, device: str, wanted: Blocks) -> Cut:
+    batcher = Batcher.of(backbone, modality, device)
+    calls, extras, expected = _trace(batcher)
+    blocks = _blocks(batcher.network, calls)
     if wanted != "all" and wanted > len(blocks):
         raise Declined(f"{backbone.name} has {len(blocks)} blocks of its own; use `blocks: all`")
     first = 0 if wanted == "all" else len(blocks) - wanted
@@ -67,13 +71,13 @@ def find_cut(backbone: Pretrained, takes: Takes, device: str, wanted: Blocks) ->
         [],
         False,
     )
-    layers = _first_token_layers(reader, blocks[-1]) if blocks else []
+    layers = _first_token_layers(batcher, blocks[-1]) if blocks else []
     quick = replace(plain, first_token_layers=layers, can_resume=wanted != "all")
-    return quick if _agrees(quick, reader, expected) else plain
+    return quick if _agrees(quick, batcher, expected) else plain
 
 
-def _watch(reader: Reader) -> tuple[Counter[str], dict[str, list[bool]], Tensor]:
-    """How often each module ran, in order; the extras of those that gave tuples; the vectors."""
+def _trace(batcher: Batcher) -> tuple[Counter[str], dict[str, list[bool]], Tensor]:
+    """On sample inputs: how often each module ran, in order; their `extras`; and the vectors."""
     calls, extras = Counter[str](), {}
 
     def started(name: str, *_: object) -> None:
@@ -84,14 +88,14 @@ def _watch(reader: Reader) -> tuple[Counter[str], dict[str, list[bool]], Tensor]
             extras[name] = [isinstance(member, Tensor) for member in outputs[1:]]
 
     with ExitStack() as stack, torch.no_grad():
-        for name, module in reader.network.named_modules():
+        for name, module in batcher.network.named_modules():
             stack.enter_context(module.register_forward_pre_hook(partial(started, name)))
             stack.enter_context(module.register_forward_hook(partial(ended, name)))
-        return calls, extras, reader.vectors(reader.samples())
+        return calls, extras, batcher.vectors(batcher.samples())
 
 
 def _blocks(network: nn.Module, calls: Counter[str]) -> list[str]:
-    """The innermost members of lists of one class that run once, and have several layers."""
+    """A block has several layers, runs once, is in a list of its own class, and holds no block."""
     members = {
         f"{name}.{place}"
         for name, stack in network.named_modules()
@@ -106,9 +110,9 @@ def _blocks(network: nn.Module, calls: Counter[str]) -> list[str]:
     ]
 
 
-def _first_token_layers(reader: Reader, last: str) -> list[str]:
+def _first_token_layers(batcher: Batcher, last: str) -> list[str]:
     """The block's linear layers whose outputs have no gradient beyond the first token."""
-    block, outputs = reader.network.get_submodule(last), dict[str, Tensor]()
+    block, outputs = batcher.network.get_submodule(last), dict[str, Tensor]()
 
     def note(name: str, layer: nn.Module, args: object, output: Tensor) -> None:
         if output.ndim == 3 and output.requires_grad:
@@ -119,7 +123,7 @@ def _first_token_layers(reader: Reader, last: str) -> list[str]:
         for name, layer in block.named_modules(prefix=last):
             if isinstance(layer, nn.Linear):
                 stack.enter_context(layer.register_forward_hook(partial(note, name)))
-        total = reader.vectors(reader.samples()[:1]).sum()
+        total = batcher.vectors(batcher.samples()[:1]).sum()
     if not (outputs and total.requires_grad):
         return []
     gradients = torch.autograd.grad(total, list(outputs.values()), materialize_grads=True)
@@ -128,12 +132,12 @@ def _first_token_layers(reader: Reader, last: str) -> list[str]:
 
 
 @torch.no_grad()
-def _agrees(cut: Cut, reader: Reader, expected: Tensor) -> bool:
-    """A network of unusual build may hand its blocks more than the shortcuts allow for."""
-    samples = reader.samples()
+def _agrees(cut: Cut, batcher: Batcher, expected: Tensor) -> bool:
+    """Whether the shortcuts give the plain pass's vectors. An unusual network may defeat them."""
+    samples = batcher.samples()
     try:
         found = cut.vectors(
-            reader, samples, cut.activations(reader, samples) if cut.can_resume else None
+            batcher, samples, cut.activations(batcher, samples) if cut.can_resume else None
         )
     except (RuntimeError, ValueError, TypeError, LookupError, AttributeError):
         return False
@@ -145,7 +149,7 @@ class _Reached(Exception):
 
 
 def input_of(block: nn.Module, run: Callable[[], object]) -> Tensor:
-    """What `run` gives to the block. It goes no further."""
+    """The hidden states that reach the block during `run`, which is stopped there."""
 
     def stop(hidden: Tensor) -> Tensor:
         raise _Reached(hidden)
@@ -172,7 +176,7 @@ def changed_input(block: nn.Module, change: Callable[[Tensor], Tensor]) -> Itera
 
 @contextmanager
 def skipped(blocks: Sequence[nn.Module], extras: Sequence[bool] | None) -> Iterator[None]:
-    """The blocks hand on what they are given.
+    """While it lasts, the blocks return their input unchanged.
 
     Where a block returns a tuple, `extras` says which of its further members are tensors. Later
     blocks may need those, as T5's need the first one's bias, so the first block then runs.
@@ -196,7 +200,7 @@ def skipped(blocks: Sequence[nn.Module], extras: Sequence[bool] | None) -> Itera
 
 @contextmanager
 def first_token_only(layers: Sequence[nn.Module]) -> Iterator[None]:
-    """For layers that treat each token alone, and whose other tokens reach no result."""
+    """While it lasts, these token-wise layers compute their first token only."""
 
     def shortened(forward: Callable[[Tensor], Tensor], tokens: Tensor) -> Tensor:
         return forward(tokens[:, :1]).expand(-1, tokens.shape[1], -1)

@@ -12,7 +12,7 @@ from transferlab.parts import File
 from transferlab.process_state import keep_forks_working
 
 if TYPE_CHECKING:
-    from transferlab.methods.finetuning.network import Network
+    from transferlab.methods.finetuning.network import TrainableNetwork
 
 
 @dataclass(frozen=True)
@@ -24,12 +24,12 @@ class FittedNetwork(Predictor):
     bottleneck: int
     level: np.ndarray | float
     unit: float
-    """A number is its output times `unit`, plus `level`."""
+    """A regression's outputs are the network's times `unit`, plus `level`."""
     weights: File
     numeric: bool
 
     @classmethod
-    def of(cls, network: "Network") -> "FittedNetwork":
+    def of(cls, network: "TrainableNetwork") -> "FittedNetwork":
         from safetensors.torch import save
 
         changes = network.backbone.changes() if network.backbone else {}
@@ -43,11 +43,11 @@ class FittedNetwork(Predictor):
         shape = network.blocks, network.lora, network.bottleneck
         return cls(*shape, network.level, network.unit, file, network.numeric)
 
-    def network(self, rows: Matrix) -> "Network":
-        """A new one each time, on the backbone and the device of `rows`."""
+    def network(self, rows: Matrix) -> "TrainableNetwork":
+        """A fresh network with these weights, on the backbone and the device of `rows`."""
         from safetensors.torch import load
 
-        from transferlab.methods.finetuning.network import Network
+        from transferlab.methods.finetuning.network import TrainableNetwork
 
         keep_forks_working()
         tensors = load(self.weights.content)
@@ -55,7 +55,9 @@ class FittedNetwork(Predictor):
             {name.removeprefix(part): t for name, t in tensors.items() if name.startswith(part)}
             for part in ("head/", "backbone/")
         )
-        network = Network(rows, self.blocks, self.lora, self.bottleneck, len(head["last.bias"]))
+        network = TrainableNetwork(
+            rows, self.blocks, self.lora, self.bottleneck, len(head["last.bias"])
+        )
         network.level, network.unit, network.numeric = self.level, self.unit, self.numeric
         network.head.load_state_dict(head)
         if network.backbone:

@@ -1,4 +1,4 @@
-"""A head on features. Where a backbone is trained, its vectors replace the last of them."""
+"""A head on features. If a backbone is trained, its new vectors replace the frozen ones there."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -28,16 +28,16 @@ def seeded(seed: int) -> Iterator[None]:
 
 
 @dataclass(frozen=True)
-class Seen:
-    """What the network makes of some rows."""
+class ForwardPass:
+    """The head's activations for a batch."""
 
     hidden: Tensor
-    """What its last layer is given."""
+    """The features that its last layer is given."""
     outputs: Tensor
-    """The classes' logits, or a standardised number."""
+    """The classes' logits, or a regression's standardised outputs."""
 
 
-class Head(nn.Module):
+class BottleneckHead(nn.Module):
     centre: Tensor
     spread: Tensor
 
@@ -57,12 +57,12 @@ class Head(nn.Module):
     def standardised(self, features: Tensor) -> Tensor:
         return (features - self.centre) / self.spread
 
-    def forward(self, features: Tensor) -> Seen:
+    def forward(self, features: Tensor) -> ForwardPass:
         hidden = self.bottleneck(self.standardised(features))
-        return Seen(hidden, self.last(hidden))
+        return ForwardPass(hidden, self.last(hidden))
 
 
-class Network(nn.Module):
+class TrainableNetwork(nn.Module):
     def __init__(
         self, rows: Matrix, blocks: Blocks, lora: int, bottleneck: int, outputs: int, seed: int = 0
     ) -> None:
@@ -75,24 +75,24 @@ class Network(nn.Module):
         self.unit, self.numeric = 1.0, False
         self.device = rows.raw_inputs.device if blocks else "cpu"
         with seeded(seed):
-            self.head = Head(rows.shape[1], bottleneck, outputs).to(self.device)
+            self.head = BottleneckHead(rows.shape[1], bottleneck, outputs).to(self.device)
             self.backbone = TunedBackbone(rows.raw_inputs, blocks, lora) if blocks else None
 
     def frozen_features(self, rows: Matrix) -> Tensor:
         features = rows.features if isinstance(rows, WithRawInputs) else rows
         if is_too_large_to_densify(features):
-            raise Declined("the sparse features are too many to fill out")
+            raise Declined("the sparse features are too many to make dense")
         return torch.tensor(as_dense(features), dtype=torch.float32, device=self.device)
 
     def features(self, rows: Matrix) -> Tensor:
-        """Gradients pass."""
+        """With the backbone's current vectors, through which gradients pass."""
         frozen = self.frozen_features(rows)
         if self.backbone is None or (vectors := self.backbone(rows.raw_inputs)) is None:
             return frozen
         return torch.cat([frozen[:, : -vectors.shape[1]], vectors], dim=1)
 
     @torch.no_grad()
-    def features_in_parts(self, rows: Matrix) -> Iterator[Tensor]:
+    def feature_batches(self, rows: Matrix) -> Iterator[Tensor]:
         has_changed = self.backbone is not None and self.backbone.has_changed
         for start in track(range(0, max(rows.shape[0], 1), ROWS_AT_ONCE), "batches"):
             with self.failures_explained():
@@ -102,7 +102,7 @@ class Network(nn.Module):
 
     @torch.no_grad()
     def scores(self, rows: Matrix) -> np.ndarray:
-        outputs = torch.cat([self.head(part).outputs for part in self.features_in_parts(rows)])
+        outputs = torch.cat([self.head(part).outputs for part in self.feature_batches(rows)])
         return np.asarray(outputs.cpu().double().numpy() * self.unit + self.level)
 
     @contextmanager

@@ -10,7 +10,7 @@ from transferlab.settings import Settings
 
 Blocks: TypeAlias = Annotated[int, Field(ge=0)] | Literal["all"]
 BLOCKS = "How many of the backbone's last blocks to train, or `all` for every weight."
-BOTTLENECK = "The width of a layer between the features and the answer, if any."
+BOTTLENECK = "The width of a layer between the features and the output, if any."
 BATCH = "Rows in a step that trains the backbone."
 SMOOTHING = "Label smoothing, for classes."
 USUAL_RATE, LORA_RATE = 1e-4, 1e-3

@@ -1,1 +1,1 @@
-"""Methods that choose how much each training row counts."""
+"""Instance-based transfer: methods that choose how much each training row counts."""

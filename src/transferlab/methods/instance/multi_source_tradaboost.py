@@ -1,4 +1,5 @@
-"""TrAdaBoost that tries each source by itself in every round (Yao and Doretto 2010).
+"""MultiSource TrAdaBoost (Yao and Doretto 2010), against negative transfer from some of several
+sources: every round tries each source by itself.
 
 The round keeps the model with the least error on the target. The weights follow the `stabilised`
 rule, so a source that alone is worse than chance on the target takes no part.

@@ -1,4 +1,6 @@
-"""The TrAdaBoost paper's baseline: a linear SVM on the target rows, with its usual settings."""
+"""The baseline of Dai et al. (2007), with no transfer: a linear SVM on the target rows, with
+scikit-learn's default settings.
+"""
 
 from pydantic import Field
 

@@ -1,4 +1,6 @@
-"""The learner on both domains, where a source row counts as much as a target row."""
+"""The learner on both domains, where a source row counts as much as a target row (All in Daumé
+2007). It corrects for no shift, unless `domain_flag` lets the learner do so.
+"""
 
 from typing import ClassVar
 

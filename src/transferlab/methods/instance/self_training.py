@@ -1,8 +1,9 @@
-"""Label the unlabelled target rows with a first model, learn from those labels, and repeat.
+"""Self-training (Nigam et al. 2000), against covariate shift: pseudo-label the unlabelled target
+rows with a first model, learn from those labels, and repeat.
 
 The first model is `weighted-pooled`; the later ones see no source row. On words, with the linear
-learner, they are multinomial naive Bayes (Nigam et al. 2000), and otherwise the learner's. Guessed
-labels follow the labelled rows' class shares.
+learner, they are multinomial naive Bayes, as in the paper, and otherwise the learner's.
+Pseudo-labels follow the labelled rows' class shares.
 """
 
 from dataclasses import replace
@@ -28,7 +29,7 @@ DENSEST_TEXT = 0.05
 class Options(WeightedOptions):
     family: ClassVar[str] = "self-training"
 
-    rounds: int = Field(10, ge=1, description="How often to label and learn again.")
+    rounds: int = Field(10, ge=1, description="How often to pseudo-label and learn again.")
     smoothing: float = Field(0.05, gt=0, description="What naive Bayes adds to each word's total.")
 
     @property
@@ -56,19 +57,20 @@ def fit(problem: Problem, options: Options) -> Predictor:
     is_text = isinstance(options.full_learner.options, linear.Options)
     is_text = is_text and sparse.issparse(features) and features.min() >= 0
     is_text = is_text and features.nnz < DENSEST_TEXT * np.prod(features.shape)
-    known = problem.target.encode(target.labels)
+    one_hot = problem.target.encode(target.labels)
     for _ in range(options.rounds):
-        guesses = _guess(model.scores(problem.unlabelled), shares / shares.sum())
+        pseudo_labels = _pseudo_labels(model.scores(problem.unlabelled), shares / shares.sum())
         if is_text:
-            model = _naive_bayes(features, np.vstack([known, guesses]), options.smoothing)
+            model = _naive_bayes(features, np.vstack([one_hot, pseudo_labels]), options.smoothing)
         else:
-            labels = np.r_[target.labels, guesses.argmax(axis=1)]
-            # Together the guesses weigh as much as the labelled rows.
+            labels = np.r_[target.labels, pseudo_labels.argmax(axis=1)]
+            # Together the pseudo-labelled rows weigh as much as the labelled rows.
             row_weights = np.r_[
-                np.ones(len(known)), np.full(len(guesses), len(known) / len(guesses))
+                np.ones(len(one_hot)),
+                np.full(len(pseudo_labels), len(one_hot) / len(pseudo_labels)),
             ]
             rows = np.arange(len(labels))
-            guessed = replace(
+            extended = replace(
                 problem,
                 features=features,
                 labels=labels,
@@ -76,22 +78,22 @@ def fit(problem: Problem, options: Options) -> Predictor:
                 groups=rows,
                 domains=None,
             )
-            model = options.learn(guessed, row_weights)
+            model = options.learn(extended, row_weights)
     return model
 
 
-def _guess(scores: np.ndarray, shares: np.ndarray) -> np.ndarray:
-    """Confident class probabilities, shifted until their means are `shares`."""
+def _pseudo_labels(scores: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """Sharpened class probabilities, rescaled until their means are `shares`."""
     centred = scores - scores.mean(axis=1, keepdims=True)
-    chances = softmax(4 * centred / (centred.std() or 1), axis=1) + 1e-12
+    probabilities = softmax(4 * centred / (centred.std() or 1), axis=1) + 1e-12
     for _ in range(20):
-        chances *= shares / chances.mean(axis=0)
-        chances /= chances.sum(axis=1, keepdims=True)
-    return np.asarray(chances)
+        probabilities *= shares / probabilities.mean(axis=0)
+        probabilities /= probabilities.sum(axis=1, keepdims=True)
+    return np.asarray(probabilities)
 
 
-def _naive_bayes(features: Matrix, memberships: np.ndarray, smoothing: float) -> LinearModel:
-    totals = features.T @ memberships
+def _naive_bayes(features: Matrix, soft_labels: np.ndarray, smoothing: float) -> LinearModel:
+    totals = features.T @ soft_labels
     # A word that only the source uses would count for whichever class has fewer words.
     used = totals.sum(axis=1, keepdims=True) > 0
     totals = totals + smoothing

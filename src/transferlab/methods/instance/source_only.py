@@ -1,4 +1,6 @@
-"""The learner on the source rows alone: the old model, applied as it is."""
+"""The learner on the source rows alone (SrcOnly in Daumé 2007). It corrects for no shift, and so is
+the baseline of adaptation.
+"""
 
 from typing import ClassVar
 

@@ -1,4 +1,6 @@
-"""The learner on the labelled target rows alone: the baseline that transfer must beat."""
+"""The learner on the labelled target rows alone (TgtOnly in Daumé 2007). A method that does worse
+than this baseline shows negative transfer.
+"""
 
 from transferlab.methods.learning import LearningOptions
 from transferlab.methods.predictor import Predictor

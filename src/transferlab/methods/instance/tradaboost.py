@@ -1,4 +1,5 @@
-"""Boosting that turns down the source rows which disagree with the target (Dai et al. 2007).
+"""TrAdaBoost (Dai et al. 2007): boosting that turns down the source rows which disagree with the
+target, against negative transfer where the label follows another rule there (concept shift).
 
 By default it follows our stabilised rule. The paper's figures belong beside `tradaboost-paper`.
 """

@@ -1,4 +1,5 @@
-"""TrAdaBoost by the rule of Dai, Yang, Xue and Yu (2007), over a class-balanced linear SVM.
+"""TrAdaBoost against concept shift, by the rule of Dai, Yang, Xue and Yu (2007), over a
+class-balanced linear SVM.
 
 A round's hypothesis is the SVM's confidence, from 0 to 1. Its bare label would be right for every
 target row of a text task, and the rule would have no error to act on.

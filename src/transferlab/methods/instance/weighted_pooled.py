@@ -1,4 +1,5 @@
-"""One fit on both domains, with the source turned down to the worth of a few target rows.
+"""One fit on both domains, in which the whole source weighs as much as a few target rows (Weighted
+in Daumé 2007). That bounds negative transfer, and the target's class shares correct label shift.
 
 This is where TrAdaBoost starts, so the difference between the two is what boosting adds.
 """

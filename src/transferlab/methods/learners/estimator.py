@@ -44,7 +44,7 @@ class Options(LearnerOptions):
             kind = getattr(import_module(module), name)
             if not (isinstance(kind, type) and hasattr(kind, "fit") and hasattr(kind, "predict")):
                 raise TypeError("it is not a class with fit and predict")
-            return kind(**{key: _numbered(value) for key, value in self.settings.items()})
+            return kind(**{key: _with_integer_keys(value) for key, value in self.settings.items()})
         except (ImportError, AttributeError, TypeError) as error:
             raise ValueError(f"cannot make the estimator {self.estimator}: {error}") from error
 
@@ -88,7 +88,7 @@ def takes(model: Any, argument: str) -> bool:
     return bool(has_fit_parameter(model, argument))
 
 
-def _numbered(value: object) -> object:
+def _with_integer_keys(value: object) -> object:
     """Settings travel as JSON, which turns the keys of `class_weight: {0: 5}` into text."""
     if not isinstance(value, dict):
         return value

@@ -1,4 +1,6 @@
-"""A Gaussian process: a smooth curve through few rows, as wiggly as they give evidence for."""
+"""A Gaussian process with an RBF kernel, whose length scale and noise maximise the marginal
+likelihood. Classes are fitted by regression on ±1.
+"""
 
 from dataclasses import dataclass
 from typing import ClassVar
@@ -12,7 +14,7 @@ from transferlab.methods.options import LearnerOptions
 from transferlab.methods.predictor import Predictor, class_scores
 from transferlab.methods.problem import Problem
 
-# Over the rows' mean squared distance; and the noise, relative to the curve's variance.
+# The grid: `decay` times the rows' mean squared distance, and noise over signal variance.
 DECAYS = (0.1, 0.3, 1.0, 3.0)
 NOISES = 10 ** np.arange(-4, 1.6, 0.5)
 ROWS_AT_ONCE = 500
@@ -23,7 +25,9 @@ FEW_COLUMNS = 200
 class Options(LearnerOptions):
     takes_starting_scores: ClassVar[bool] = True
 
-    most_rows: int = Field(500, ge=10, description="Of more, this many are drawn by their weight.")
+    most_rows: int = Field(
+        500, ge=10, description="The most rows to fit; of more, so many are drawn by weight."
+    )
 
 
 @dataclass(frozen=True)
@@ -33,8 +37,10 @@ class GaussianProcess(Predictor):
     rows: np.ndarray
     """The features of the training rows."""
     decay: float
+    """The kernel is exp(−decay × squared distance)."""
     coefficients: np.ndarray
     levels: np.ndarray
+    """The prior mean of each output."""
     numeric: bool
 
     @property
@@ -47,8 +53,8 @@ class GaussianProcess(Predictor):
         blocks = (
             features[at : at + ROWS_AT_ONCE] for at in range(0, features.shape[0], ROWS_AT_ONCE)
         )
-        near = (np.exp(-self.decay * _squared_distances(block, self.rows)) for block in blocks)
-        outputs = np.vstack([block @ self.coefficients for block in near]) + self.levels
+        kernels = (np.exp(-self.decay * _squared_distances(block, self.rows)) for block in blocks)
+        outputs = np.vstack([block @ self.coefficients for block in kernels]) + self.levels
         return np.asarray(outputs if self.numeric else class_scores(outputs))
 
 
@@ -64,12 +70,12 @@ def fit(
     roots = np.sqrt(weights[chosen] / weights[chosen].mean())[:, None]
     distances, fits = _squared_distances(rows, rows), []
     for decay in np.divide(DECAYS, distances.mean() or 1):
-        strengths, axes = linalg.eigh(roots * np.exp(-decay * distances) * roots.T)
-        along = axes.T @ (roots * (targets - levels))
+        eigenvalues, axes = linalg.eigh(roots * np.exp(-decay * distances) * roots.T)
+        projected = axes.T @ (roots * (targets - levels))
         for noise in NOISES:
-            variances = (strengths.clip(0) + noise)[:, None]
-            fit_to_rows = len(rows) * np.log((along**2 / variances).mean() + 1e-300)
-            fits.append((fit_to_rows + np.log(variances).sum(), decay, axes, along / variances))
+            variances = (eigenvalues.clip(0) + noise)[:, None]
+            data_term = len(rows) * np.log((projected**2 / variances).mean() + 1e-300)
+            fits.append((data_term + np.log(variances).sum(), decay, axes, projected / variances))
     _, decay, axes, solution = min(fits, key=lambda found: float(found[0]))
     return GaussianProcess(
         rows, float(decay), roots * (axes @ solution), levels, solver_rows.numeric

@@ -1,4 +1,4 @@
-"""A linear SVM, or ridge regression."""
+"""A linear SVM with a squared hinge for classes, and ridge regression for anything else."""
 
 from dataclasses import replace
 from typing import ClassVar

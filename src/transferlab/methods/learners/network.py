@@ -13,6 +13,6 @@ class Options(NetworkSettings, LearnerOptions):
 
 
 def fit(problem: Problem, weights: np.ndarray, options: Options) -> FittedNetwork:
-    from transferlab.methods.finetuning.fitting import learn_labels
+    from transferlab.methods.finetuning.fitting import train_supervised
 
-    return FittedNetwork.of(learn_labels(problem, weights, options))
+    return FittedNetwork.of(train_supervised(problem, weights, options))

@@ -36,7 +36,7 @@ class Options(LearnerOptions):
     learning_rate: float | None = Field(None, gt=0, description="How much of each tree is added.")
     leaves: int | None = Field(None, ge=2, description="Of each tree.")
     random_thresholds: bool | None = Field(
-        None, description="Smooths the steps between rows. By default, up to 500 rows."
+        None, description="Extremely randomised trees. By default, on up to 500 rows."
     )
 
 
@@ -68,7 +68,7 @@ class Trees(Predictor):
 
     def scores(self, features: Matrix) -> np.ndarray:
         predict = partial(self._booster.predict, raw_score=True, num_threads=1)
-        rows, count = _as_taken(features), features.shape[0]
+        rows, count = _for_lightgbm(features), features.shape[0]
         if count <= ROWS_FOR_A_THREAD:
             found = predict(rows)
         else:  # LightGBM releases Python's lock, and these threads end with the block
@@ -102,7 +102,7 @@ def fit(
         start = start[:, 1] - start[:, 0]
     labels = (labels - level) / (unit := np.where(unit > 0, unit, 1))
     rows = lightgbm.Dataset(
-        _as_taken(problem.features),
+        _for_lightgbm(problem.features),
         labels[:, 0],
         weight=weights,
         init_score=start,
@@ -117,7 +117,7 @@ def fit(
 
 
 def _objective(problem: Problem, start: np.ndarray | None) -> str:
-    """Amounts that vary widely, such as counts and prices, tend to be products of their causes."""
+    """Poisson for amounts that vary widely, such as prices, whose causes tend to multiply."""
     target, labels = problem.target, problem.labels
     if target.is_categorical:
         return "binary" if target.width == 2 else "multiclass"
@@ -136,10 +136,10 @@ def _settings(
 ) -> dict[str, object]:
     rows, is_categorical = len(problem.labels), problem.target.is_categorical
     few, many = rows <= FEW_ROWS, rows >= MANY_ROWS
-    at_random = few if options.random_thresholds is None else options.random_thresholds
+    extra_trees = few if options.random_thresholds is None else options.random_thresholds
     rounds, rate, leaves, least_rows = 150, 0.05, rows**0.5 / 3, min(rows // 20 or 1, 10)
     column_share, row_share = 0.6, min(1.0, MOST_ROWS_FOR_A_TREE / rows)
-    if at_random and not few:  # it takes more and larger trees to find the good thresholds
+    if extra_trees and not few:  # it takes more and larger trees to find the good thresholds
         rounds, rate, leaves, least_rows, column_share = 300, 0.08, rows**0.5, 3, 1.0
     elif many:
         rate, least_rows = 0.05 if is_categorical else 0.08, 20
@@ -153,7 +153,7 @@ def _settings(
         "num_leaves": options.leaves or int(np.clip(leaves, 4, 63)),
         "min_data_in_leaf": least_rows,
         "min_data_in_bin": 1 if few else 3,
-        "extra_trees": at_random,
+        "extra_trees": extra_trees,
         "feature_fraction_bynode": column_share,
         "bagging_fraction": row_share,
         "bagging_freq": 5 if many else 1,
@@ -177,7 +177,7 @@ def _allowed_threads() -> int:
     return int(min(counts, default=1))
 
 
-def _as_taken(features: Matrix) -> Matrix:
+def _for_lightgbm(features: Matrix) -> Matrix:
     return sparse.csr_matrix(features) if sparse.issparse(features) else features
 
 

@@ -7,7 +7,7 @@ from scipy import sparse
 
 from transferlab.datasets.targets.target import Target
 from transferlab.features.matrix import Matrix
-from transferlab.methods.linear.solver import Solver
+from transferlab.methods.linear.solver import NewtonSolver
 from transferlab.methods.predictor import Predictor, class_scores
 
 # The constant feature, relative to a typical row's length. A small one keeps a classifier's
@@ -77,10 +77,10 @@ class SolverRows:
         signs = (2 * encoded - 1)[:, -1 if self._is_binary else 0 :]
         self.targets = encoded - self.centre if self.numeric else signs
 
-    def solver(self, matrix: Matrix = None, offsets: np.ndarray | None = None) -> Solver:
+    def solver(self, matrix: Matrix = None, offsets: np.ndarray | None = None) -> NewtonSolver:
         """For these labels, with this design's matrix or a transformed one."""
         matrix = self.matrix if matrix is None else matrix
-        return Solver(matrix, self.targets, not self.numeric, offsets)
+        return NewtonSolver(matrix, self.targets, not self.numeric, offsets)
 
     def offsets(self, scores: np.ndarray) -> np.ndarray:
         """Another model's scores, with the columns that `targets` has."""
@@ -99,5 +99,5 @@ class SolverRows:
         """`cost` is an SVM's C for a row of weight 1, on features of total variance 1."""
         rows = np.flatnonzero(weights)
         matrix = self.matrix if len(rows) == len(weights) else self.matrix[rows]
-        solver = Solver(matrix, self.targets[rows], hinge=not self.numeric)
+        solver = NewtonSolver(matrix, self.targets[rows], hinge=not self.numeric)
         return self.model(solver.solve(cost / self.variance * weights[rows]))

@@ -17,7 +17,7 @@ GRADIENT_STEPS = 200
 WIDEST_DIRECT_SOLVE = 200
 
 
-class Solver:
+class NewtonSolver:
     """Holds one design matrix, so that repeated solves share what can be prepared."""
 
     def __init__(
@@ -33,17 +33,17 @@ class Solver:
         self.outputs = np.zeros(targets.shape) if offsets is None else offsets
 
     def solve(self, costs: np.ndarray) -> np.ndarray:
-        """Move `coefficients` to the optimum for these row costs, starting where they are."""
+        """Move `coefficients` to the optimum for these row costs, warm-started where they are."""
         costs = 2 * costs[:, None]
         for _ in range(NEWTON_STEPS):
             curvature = costs * self._active(self.outputs)
             residuals = self.outputs - self._targets
             gradient = self.coefficients + self._transposed @ (curvature * residuals)
             # The penalty makes the gradient's norm a bound on the distance from the optimum.
-            enough = TOLERANCE * _norms(self.coefficients) + 1e-10
-            if (_norms(gradient) <= enough).all():
+            tolerance = TOLERANCE * _norms(self.coefficients) + 1e-10
+            if (_norms(gradient) <= tolerance).all():
                 break
-            step = self._newton_step(curvature, gradient, enough)
+            step = self._newton_step(curvature, gradient, tolerance)
             self._advance(step, costs, gradient)
         return self.coefficients
 
@@ -51,7 +51,7 @@ class Solver:
         return self._targets * outputs < 1 if self._hinge else np.ones(outputs.shape, bool)
 
     def _newton_step(
-        self, curvature: np.ndarray, gradient: np.ndarray, enough: np.ndarray
+        self, curvature: np.ndarray, gradient: np.ndarray, tolerance: np.ndarray
     ) -> np.ndarray:
         features = self._features
         used = np.flatnonzero(curvature.any(axis=1))
@@ -60,11 +60,11 @@ class Solver:
             features, curvature = features[used], curvature[used]
         if self._direct:
             return _factor_and_solve(features, curvature, -gradient)
-        accuracy = np.maximum(0.1 * _norms(gradient), 0.5 * enough)
+        accuracy = np.maximum(0.1 * _norms(gradient), 0.5 * tolerance)
         return _conjugate_gradients(features, curvature, -gradient, accuracy)
 
     def _advance(self, step: np.ndarray, costs: np.ndarray, gradient: np.ndarray) -> None:
-        """Take the step, halved until each column's objective falls by enough."""
+        """Take the step, halved until each column's objective falls by enough (Armijo's rule)."""
         change = self._features @ step
         start = self._objective(self.coefficients, self.outputs, costs)
         slope = _dots(gradient, step)
@@ -86,23 +86,25 @@ class Solver:
         return np.asarray((penalty + loss) / 2)
 
 
-def _factor_and_solve(features: np.ndarray, curvature: np.ndarray, right: np.ndarray) -> np.ndarray:
-    step = np.empty_like(right)
+def _factor_and_solve(
+    features: np.ndarray, curvature: np.ndarray, right_side: np.ndarray
+) -> np.ndarray:
+    step = np.empty_like(right_side)
     for column, weights in enumerate(curvature.T):
         scaled = features[weights > 0] * np.sqrt(weights[weights > 0, None])
-        hessian = scaled.T @ scaled + np.eye(len(right))
+        hessian = scaled.T @ scaled + np.eye(len(right_side))
         try:
-            step[:, column] = linalg.cho_solve(linalg.cho_factor(hessian), right[:, column])
+            step[:, column] = linalg.cho_solve(linalg.cho_factor(hessian), right_side[:, column])
         except linalg.LinAlgError:  # huge, collinear features drown the penalty in rounding
-            step[:, column] = linalg.lstsq(hessian, right[:, column])[0]
+            step[:, column] = linalg.lstsq(hessian, right_side[:, column])[0]
     return step
 
 
 def _conjugate_gradients(
-    features: Matrix, curvature: np.ndarray, right: np.ndarray, accuracy: np.ndarray
+    features: Matrix, curvature: np.ndarray, right_side: np.ndarray, accuracy: np.ndarray
 ) -> np.ndarray:
     transposed = features.T
-    solution, residual, direction = np.zeros_like(right), right.copy(), right.copy()
+    solution, residual, direction = np.zeros_like(right_side), right_side.copy(), right_side.copy()
     size = _dots(residual, residual)
     for _ in range(GRADIENT_STEPS):
         if (size <= accuracy**2).all():

@@ -1,4 +1,4 @@
-"""Choosing ridge regression's cost from its training rows, by leaving one out in closed form."""
+"""Choosing ridge regression's cost, the inverse of its penalty, by closed-form leave-one-out."""
 
 import numpy as np
 from scipy import linalg, sparse
@@ -9,10 +9,8 @@ from transferlab.features.matrix import Matrix, as_dense
 
 # For features of total variance 1, from a model that is all but constant to least squares.
 COSTS = 10 ** np.arange(-3, 7.1, 0.25)
-# A few rows barely tell costs apart, so they must outweigh a belief in this one.
-USUAL_COST = 0.25
-DOUBT = 0.7
-"""The spread of that belief, in natural logarithms."""
+# A few rows barely tell costs apart, so the cost's logarithm has a Laplace prior.
+PRIOR_COST, PRIOR_SCALE = 0.25, 0.7
 # The best cost hardly depends on the number of rows, so a sample of them is enough.
 MOST_SCORED_ROWS = 400
 MOST_OTHER_ROWS = 400
@@ -27,32 +25,37 @@ def choose_cost(
     scored: np.ndarray,
     groups: np.ndarray,
 ) -> float:
-    """The likely cost, by how well each `scored` row is predicted without the rows of its group.
+    """The posterior's geometric mean, given each `scored` row's residual without its own group.
 
     `matrix` is dense, sparse or a linear operator, and `weights` are the rows' costs at cost 1.
     """
     rows, count, weights = _sample(weights, scored, matrix.shape[1])
     roots = np.sqrt(weights)[:, None]
-    axes, strengths = _decompose(matrix, rows, roots)
-    aims = targets[rows] * roots
-    along = axes.T @ aims
+    axes, eigenvalues = _decompose(matrix, rows, roots)
+    weighted = targets[rows] * roots
+    projected = axes.T @ weighted
     axes, groups = axes[:count], groups[rows[:count]]
     # What lies outside the features' span is kept apart, or rounding would swamp a small residual.
-    spanned = len(strengths) == len(rows)
-    beyond = 0 * aims[:count] if spanned else aims[:count] - axes @ along
-    shrinkages = 1 / (1 + 2 * COSTS[:, None] * strengths)
-    residuals = beyond + axes @ (shrinkages[:, :, None] * along)
-    own = np.maximum(1 - (axes**2).sum(axis=1), 0) * (not spanned) + shrinkages @ (axes**2).T
-    missed = residuals / np.maximum(own, 1e-300)[:, :, None]
+    spanned = len(eigenvalues) == len(rows)
+    beyond = 0 * weighted[:count] if spanned else weighted[:count] - axes @ projected
+    shrinkages = 1 / (1 + 2 * COSTS[:, None] * eigenvalues)
+    residuals = beyond + axes @ (shrinkages[:, :, None] * projected)
+    # One minus each row's leverage.
+    unexplained = (
+        np.maximum(1 - (axes**2).sum(axis=1), 0) * (not spanned) + shrinkages @ (axes**2).T
+    )
+    held_out = residuals / np.maximum(unexplained, 1e-300)[:, :, None]
     names, sizes = np.unique(groups, return_counts=True)
     for name in names[sizes > 1]:
         part = axes[groups == name]
         outside = (np.eye(len(part)) - part @ part.T) * (not spanned)
         block = outside + (part * shrinkages[:, None]) @ part.T
-        missed[:, groups == name] = np.linalg.solve(block, residuals[:, groups == name])
-    errors = (missed**2).sum(axis=(1, 2)) + 1e-300
-    evidence = -len(names) / 2 * np.log(errors) - np.abs(np.log(COSTS / USUAL_COST)) / DOUBT
-    return float(np.exp(softmax(evidence) @ np.log(COSTS)))
+        held_out[:, groups == name] = np.linalg.solve(block, residuals[:, groups == name])
+    errors = (held_out**2).sum(axis=(1, 2)) + 1e-300
+    log_posterior = (
+        -len(names) / 2 * np.log(errors) - np.abs(np.log(COSTS / PRIOR_COST)) / PRIOR_SCALE
+    )
+    return float(np.exp(softmax(log_posterior) @ np.log(COSTS)))
 
 
 def _sample(
@@ -85,5 +88,5 @@ def _decompose(
     if len(rows) > picked.shape[1]:
         axes, values, _ = linalg.svd(as_dense(picked), full_matrices=False, lapack_driver="gesvd")
         return axes, values**2
-    strengths, axes = linalg.eigh(as_dense(picked @ picked.T))
-    return axes, np.maximum(strengths, 0)
+    eigenvalues, axes = linalg.eigh(as_dense(picked @ picked.T))
+    return axes, np.maximum(eigenvalues, 0)

@@ -1,1 +1,1 @@
-"""Methods that hand on a model of the source, not its rows."""
+"""Parameter-based transfer: methods that hand on a model of the source, not its rows."""

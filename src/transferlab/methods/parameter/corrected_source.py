@@ -1,4 +1,9 @@
-"""A model of the source, rescaled on the target rows, plus a model of what it still gets wrong."""
+"""The source's model, recalibrated on the target rows, plus a model of its residuals there. It
+addresses label shift and concept shift.
+
+A learner on raw features, such as trees, also gets the source's scores as features. That is
+stacking (Wolpert 1992; Pred in Daumé 2007).
+"""
 
 from dataclasses import dataclass, replace
 from typing import ClassVar
@@ -59,23 +64,24 @@ class Corrected(Predictor):
         return self.correction.is_classifier
 
     def scores(self, features: Matrix) -> np.ndarray:
-        own, old = _split(features, len(self.shifts))
-        change = self.correction.scores(features if self.sees_source else own)
-        return np.asarray(self.slope * old + self.shifts + change)
+        own_features, source_scores = _split(features, len(self.shifts))
+        correction = self.correction.scores(features if self.sees_source else own_features)
+        return np.asarray(self.slope * source_scores + self.shifts + correction)
 
 
 def fit(problem: Problem, options: Options) -> Corrected:
     if not problem.source_columns:
         raise Declined("it was given no model of the source")
     target = problem.rows(problem.is_target)
-    own, old = _split(target.features, problem.source_columns)
-    slope, shifts = rescale(old, target.labels, problem.target)
+    own_features, source_scores = _split(target.features, problem.source_columns)
+    slope, shifts = rescale(source_scores, target.labels, problem.target)
     # Only a learner that needs no common scale can use the scores as they are.
     if not (sees_source := options.encoding == "raw"):
-        target = replace(target, features=own)
-    correction = options.learn(target, np.ones(len(old)), slope * old + shifts)
+        target = replace(target, features=own_features)
+    correction = options.learn(target, np.ones(len(source_scores)), slope * source_scores + shifts)
     return Corrected(slope, shifts, correction, sees_source)
 
 
 def _split(features: Matrix, columns: int) -> tuple[Matrix, np.ndarray]:
+    """The rows' own features, and the source model's scores that follow them."""
     return features[:, :-columns], as_dense(features[:, -columns:])

@@ -1,4 +1,6 @@
-"""Train a network on the source, then go on with the target's labels (Yosinski et al. 2014)."""
+"""Fine-tuning (Yosinski et al. 2014): train a network on the source, and go on training it on the
+target's labels. It suits a target whose inputs, or rule for the label, differ from the source's.
+"""
 
 from dataclasses import replace
 from typing import ClassVar
@@ -16,34 +18,37 @@ class Options(NetworkMethodOptions):
 
 
 def fit(problem: Problem, options: Options) -> FittedNetwork:
-    from transferlab.methods.finetuning.fitting import learn_labels
+    from transferlab.methods.finetuning.fitting import train_supervised
 
     problem.require_source()
     if not problem.is_target.any():
         raise Declined("there are no labelled target rows")
     source, target = problem.rows(~problem.is_target), problem.rows(problem.is_target)
-    start = _of_source(replace(source, seed=0), options).network(target.features)
-    return FittedNetwork.of(learn_labels(target, target.weights(0), options, start))
+    start = _pretrained_on(replace(source, seed=0), options).network(target.features)
+    return FittedNetwork.of(train_supervised(target, target.weights(0), options, start))
 
 
-def _of_source(source: Problem, options: Options) -> FittedNetwork:
-    """The latest is kept, since folds and repeats mostly have the same source rows."""
-    from transferlab.methods.finetuning.fitting import learn_labels
+def _pretrained_on(source: Problem, options: Options) -> FittedNetwork:
+    """The latest one is cached, since folds and repeats mostly have the same source rows."""
+    from transferlab.methods.finetuning.fitting import train_supervised
 
     rows = source.features
-    kept = rows.raw_inputs.kept if isinstance(rows, WithRawInputs) else None
-    kept, key = {} if kept is None else kept, (__name__, options)
-    if key not in kept or not _are_the_same(kept[key][0], source):
-        kept[key] = source, FittedNetwork.of(learn_labels(source, source.even_weights(), options))
-    fitted: FittedNetwork = kept[key][1]
+    cache = rows.raw_inputs.cache if isinstance(rows, WithRawInputs) else None
+    cache, key = {} if cache is None else cache, (__name__, options)
+    if key not in cache or not _have_same_rows(cache[key][0], source):
+        cache[key] = (
+            source,
+            FittedNetwork.of(train_supervised(source, source.even_weights(), options)),
+        )
+    fitted: FittedNetwork = cache[key][1]
     return fitted
 
 
-def _are_the_same(one: Problem, other: Problem) -> bool:
+def _have_same_rows(one: Problem, other: Problem) -> bool:
     first, second = one.features, other.features
     return (
         first.shape == second.shape
-        and np.array_equal(first.raw_inputs.numbers, second.raw_inputs.numbers)
+        and np.array_equal(first.raw_inputs.indices, second.raw_inputs.indices)
         and np.array_equal(one.labels, other.labels)
         and not (first.features != second.features).sum()
     )

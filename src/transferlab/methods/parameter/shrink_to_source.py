@@ -1,7 +1,7 @@
-"""A target model that is shrunk toward the source's model instead of toward zero.
+"""A target model that is regularised toward the source's model instead of toward zero, against
+concept shift. With the linear learner this is the adaptive SVM of Yang et al. (2007).
 
-With the linear learner this is the adaptive SVM of Yang et al. (2007). It needs the old model, but
-not the old rows.
+It is hypothesis transfer: it needs the source's model, but not its rows.
 """
 
 from typing import ClassVar
@@ -33,7 +33,7 @@ def fit(problem: Problem, options: Options) -> WeightedSum:
     default = SOURCE_COST_FOR_CLASSES if problem.target.is_categorical else None
     cost = options.source_cost or default
     settings = source_only.Options(learner=options.learner).model_copy(update={"cost": cost})
-    old, target = source_only.fit(problem, settings), problem.rows(problem.is_target)
-    start = options.trust * old.scores(target.features)
-    change = options.learn(target, target.weights(0), start)
-    return WeightedSum([old, change], np.array([options.trust, 1]))
+    prior, target = source_only.fit(problem, settings), problem.rows(problem.is_target)
+    start = options.trust * prior.scores(target.features)
+    correction = options.learn(target, target.weights(0), start)
+    return WeightedSum([prior, correction], np.array([options.trust, 1]))

@@ -1,10 +1,10 @@
-"""Chooses an inductive method on the labelled target rows alone, or falls back to target-only.
+"""Guards against negative transfer (Rosenstein et al. 2005): selects an inductive method on the
+labelled target rows alone, or falls back to `target-only`.
 
 A few dozen rows cannot rank methods that differ by a point or two, so the choice is cautious.
-First the source must earn its place: a model of the source alone has to predict the target rows
-better than chance and, unless that is beyond doubt, held-out source rows too. Then the first
-candidate stands, unless another one, or target-only, beats it in cross-validation by more than
-the noise.
+First comes a permutation test: a model of the source alone has to predict the target rows better
+than chance and, unless that is beyond doubt, held-out source rows too. Then the first candidate
+stands, unless another one, or `target-only`, beats it in cross-validation by more than the noise.
 """
 
 from types import ModuleType
@@ -64,7 +64,7 @@ class Options(LearningOptions):
     )
     folds: int = Field(4, ge=2, description="Cross-validation folds of the labelled target rows.")
     significance: float = Field(
-        0.05, gt=0, le=1, description="The p-value below which the source has earned its place."
+        0.05, gt=0, le=1, description="The p-value below which the source counts as informative."
     )
     caution: float = Field(
         1.0, ge=0, description="The standard errors by which the favourite must be beaten."
@@ -78,7 +78,7 @@ class Options(LearningOptions):
 def fit(problem: Problem, options: Options) -> Choice:
     random = np.random.default_rng(problem.seed)
     name = BASELINE
-    if not problem.is_target.all() and _source_earns_its_place(problem, options, random):
+    if not problem.is_target.all() and _source_is_informative(problem, options, random):
         name = _cross_validate(problem, options, random)
     return Choice(_fit(METHODS[name], problem, options), name)
 
@@ -90,17 +90,17 @@ def _fit(method: ModuleType, problem: Problem, options: Options) -> Predictor:
     return model
 
 
-def _source_earns_its_place(
-    problem: Problem, options: Options, random: np.random.Generator
-) -> bool:
+def _source_is_informative(problem: Problem, options: Options, random: np.random.Generator) -> bool:
     """Noise agrees with a few target rows now and then, but seldom with its own many rows too."""
     level = options.significance
     on_target = _p_value(problem, problem.rows(problem.is_target), options, random)
-    return on_target <= level**2 or (on_target <= level and _own_p_value(problem, options) <= level)
+    return on_target <= level**2 or (
+        on_target <= level and _p_value_within_source(problem, options) <= level
+    )
 
 
-def _own_p_value(problem: Problem, options: Options) -> float:
-    """Of a model of two thirds of the source, on the other third."""
+def _p_value_within_source(problem: Problem, options: Options) -> float:
+    """Whether a model of two thirds of the source predicts the other third."""
     source, random = problem.rows(~problem.is_target), np.random.default_rng(problem.seed)
     fold = stratified_folds(source.labels, source.groups, 3, random)[0]
     rest = source.rows(np.delete(np.arange(len(source.labels)), fold))
@@ -119,8 +119,10 @@ def _p_value(
 
 def _cross_validate(problem: Problem, options: Options, random: np.random.Generator) -> str:
     starts = options.full_learner.options.takes_starting_scores
-    able = [n for n in options.candidates if starts or not METHODS[n].Options.needs_starting_scores]
-    names = [*able, BASELINE]
+    usable = [
+        n for n in options.candidates if starts or not METHODS[n].Options.needs_starting_scores
+    ]
+    names = [*usable, BASELINE]
     target = np.flatnonzero(problem.is_target)
     held_out: list[int] = []
     scores: dict[str, list[np.ndarray]] = {name: [] for name in names}
@@ -139,8 +141,8 @@ def _cross_validate(problem: Problem, options: Options, random: np.random.Genera
     truth = problem.labels[held_out]
     losses = {name: problem.target.smooth_losses(np.vstack(scores[name]), truth) for name in names}
 
-    def sure_gain(name: str) -> float:
+    def lower_bound_of_gain(name: str) -> float:
         gains = losses[names[0]] - losses[name]
         return float(gains.mean() - options.caution * gains.std(ddof=1) / len(gains) ** 0.5)
 
-    return max(names, key=sure_gain)
+    return max(names, key=lower_bound_of_gain)
