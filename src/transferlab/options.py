@@ -17,7 +17,14 @@ LearnerEntry: TypeAlias = str | dict[str, Any]
 
 
 class MethodOptions(Settings):
-    """The settings of one method. Its file names the subclass `Options`."""
+    """The settings and the traits of one method. Its file names the subclass `Options`.
+
+    Example:
+        >>> class Options(MethodOptions):
+        ...     source_worth: float = 20
+        >>> Options(source_worth=50).source_worth, Options().transductive
+        (50.0, False)
+    """
 
     stage: ClassVar[str] = "fit"
     """The rule that fits it to rows of features."""

@@ -30,8 +30,20 @@ Index = np.ndarray | slice
 
 @dataclass(frozen=True)
 class Input(ABC):
+    """One kind of input. A subclass says in `encoded` what a model gets of it.
+
+    Args:
+        values: One entry for each row.
+
+    Example:
+        >>> class Amount(Input):
+        ...     def encoded(self):
+        ...         return [NumberInput(np.log10(self.values)[:, None], ["amount"])]
+        >>> Amount(np.array([10, 1000])).encoded()[0].values.ravel()
+        array([1., 3.])
+    """
+
     values: np.ndarray
-    """One entry for each row."""
 
     def __len__(self) -> int:
         return len(self.values)
@@ -59,10 +71,18 @@ class _BuiltIn(Input):
 
 @dataclass(frozen=True)
 class NumberInput(_BuiltIn):
-    """Columns in any units, with NaN where a value is missing."""
+    """Columns of numbers in any units.
+
+    Args:
+        values: (rows, columns), with NaN where a value is missing.
+        names: For each column, the one in the user's table that it came from. A date gives several.
+
+    Example:
+        >>> NumberInput(np.array([[54.0, 2]]), ["area", "rooms"]).excerpt(0)
+        ['area=54', 'rooms=2']
+    """
 
     names: list[str]
-    """For each column, the one in the user's table that it came from. A date gives several."""
 
     def excerpt(self, row: int) -> list[str]:
         named = zip(self.names[:EXCERPT_COLUMNS], self.values[row], strict=False)

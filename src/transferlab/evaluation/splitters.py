@@ -27,29 +27,38 @@ def _no_rows() -> np.ndarray:
 
 @dataclass(frozen=True)
 class Split:
-    """Rows by their numbers in the data set."""
+    """The rows of one fit, by their numbers in the data set.
+
+    Args:
+        train: The rows whose labels a method gets, those of the source first.
+        test: The rows that it predicts.
+        repeat: Its number in results.csv, and the seed of the method's fit.
+        budget: Its budget in results.csv.
+        unlabelled: The rows that a transductive method also sees.
+        units: The independent unit of each test row, such as its group, where the splits of a
+            budget are not independent draws. Intervals then go by these units, not by the repeats.
+        round: In repeated cross-validation, the splits of one round test no row twice.
+        variant: For a further run, such as one on a damaged source, what its metric's name ends in.
+        labels: For such a run, what stands in for the labels of `train`.
+        skipped: If the data cannot meet this budget, why.
+        validation: Rows of `train` that a network holds back, for early stopping and its sweep.
+
+    Example:
+        >>> Split(train=np.arange(8), test=np.array([8, 9]), units=np.array([0, 1])).test
+        array([8, 9])
+    """
 
     train: np.ndarray
-    """The rows whose labels a method gets, those of the source first."""
     test: np.ndarray
     repeat: int = 0
-    """Its number in results.csv, and the seed of the method's fit."""
     budget: float = 1
     unlabelled: np.ndarray = field(default_factory=_no_rows)
-    """The rows that a transductive method also sees."""
     units: np.ndarray | None = None
-    """The independent unit of each test row, such as its group, where the splits of a budget are
-    not independent draws. Intervals then go by these units, and not by the repeats."""
     round: int = 0
-    """In repeated cross-validation, the splits of one round test no row twice."""
     variant: str = ""
-    """For a further run, such as one on a damaged source, what its metric's name ends in."""
     labels: np.ndarray | None = None
-    """For such a run, what stands in for the labels of `train`."""
     skipped: str = ""
-    """If the data cannot meet this budget, why."""
     validation: np.ndarray = field(default_factory=_no_rows)
-    """Rows of `train` that a network holds back, for early stopping and for its sweep."""
 
     def test_labels(self, dataset: Dataset) -> np.ndarray:
         """What a method's scores are judged by. A few-shot episode numbers its own classes."""
@@ -61,7 +70,20 @@ class Split:
 
 
 class Splitter(ABC):
-    """A subclass is a frozen dataclass, whose fields join the keys of its jobs."""
+    """Yields splits. A subclass is a frozen dataclass, whose fields join its jobs' keys.
+
+    Example:
+        >>> @dataclass(frozen=True)
+        ... class LastRow(Splitter):
+        ...     def splits(self, dataset, seed):
+        ...         test = dataset.labelled[-1:]
+        ...         yield Split(unrelated(dataset, dataset.labelled, test), test)
+        >>> from transferlab.datasets.domain_pair import DomainPair
+        >>> from transferlab.datasets.table import Table
+        >>> data = DomainPair(Table.of(3, texts=["late", "lost", "late"]), [0, 1, 0], [1, 1, 1])
+        >>> [(split.train, split.test) for split in LastRow().splits(data, seed=0)]
+        [(array([1]), array([2]))]
+    """
 
     @property
     def modules(self) -> tuple[str, ...]:
@@ -118,7 +140,20 @@ def whole(dataset: Dataset) -> Split:
 
 
 def unrelated(dataset: Dataset, rows: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """Those of the rows that share no group with the others."""
+    """Those of the rows that share no group with the others.
+
+    Args:
+        dataset: Whose `groups` say which rows are related.
+        rows: The numbers of the rows to choose from.
+        others: The numbers of the rows to keep apart from, such as a split's test rows.
+
+    Example:
+        >>> from transferlab.datasets.domain_pair import DomainPair
+        >>> from transferlab.datasets.table import Table
+        >>> data = DomainPair(Table.of(3, texts=["late", "lost", "late"]), [0, 1, 0], [1, 1, 1])
+        >>> unrelated(data, np.arange(3), np.array([0]))
+        array([1])
+    """
     return rows.compress(~np.isin(dataset.groups[rows], dataset.groups[others]))
 
 
@@ -128,7 +163,16 @@ def in_strata(dataset: Dataset, rows: np.ndarray, random: np.random.Generator) -
 
 
 def repeat_numbers(seed: int, count: int) -> range:
-    """1000 × seed + 0, 1, 2, ..., so that adding a seed renumbers nothing."""
+    """1000 × seed + 0, 1, 2, ..., so that adding a seed renumbers nothing.
+
+    Args:
+        seed: The study's seed.
+        count: The number of repeats for each seed.
+
+    Example:
+        >>> list(repeat_numbers(2, 3))
+        [2000, 2001, 2002]
+    """
     first = seed * max(REPEATS_PER_SEED, count)
     return range(first, first + count)
 

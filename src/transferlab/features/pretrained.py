@@ -23,31 +23,64 @@ class Pretrained(Part):
     name: str
     revision: str | None
     sha256: str | None
-    """Of a local folder."""
+    """The checksum of a local folder."""
     as_declared: bool = True
-    """Not so in saved models of formats 1 and 2, which keep the vectors they were fitted on."""
+    """Whether the backbone's own pooling and prompt are used. Not so in formats 1 and 2."""
     image_size: int | None = None
     pools_patches: bool = True
-    """Not so in saved models before format 4, which took a first token even if it was a patch."""
+    """Whether a backbone with no class token averages its patches. Not so before format 4."""
 
     @classmethod
     def of(cls, backbone: Backbone) -> "Pretrained":
+        """A frozen backbone that embeds texts or images. Its weights load on first use.
+
+        Args:
+            backbone: What `pin_backbone` gives.
+
+        Example:
+            >>> from transferlab.features.backbones.hub import pin_backbone
+            >>> Pretrained.of(pin_backbone("facebook/dinov2-small")).name
+            'facebook/dinov2-small'
+        """
         folder = Path(backbone.name)
         sha256 = content_checksum(folder) if folder.is_absolute() else None
         return cls(backbone.name, backbone.revision, sha256, image_size=backbone.image_size)
 
     def embed(self, items: Sequence[Any], device: str = "cpu") -> np.ndarray:
-        """Of at least one text, or one image."""
+        """Embed texts or decoded images. There must be at least one, to tell which they are."""
         return self._embed("texts" if isinstance(items[0], str) else "images", items, device)
 
     def embed_texts(self, texts: Sequence[str], device: str = "cpu") -> np.ndarray:
-        """Rows of unit length, in float32. An empty text gives zeros."""
+        """A row of unit length for each text, in float32.
+
+        Args:
+            texts: Of any length. An empty one gives zeros.
+            device: Where torch runs the backbone, such as "cuda".
+
+        Example:
+            >>> from transferlab.features.backbones.hub import pin_backbone
+            >>> backbone = Pretrained.of(pin_backbone("sentence-transformers/all-MiniLM-L6-v2"))
+            >>> np.linalg.norm(backbone.embed_texts(["My card is late", ""]), axis=1).round(3)
+            array([1., 0.], dtype=float32)
+        """
         return self._embed("texts", texts, device)
 
     def embed_images(
         self, paths: Sequence[Path | str], device: str = "cpu", white: float = 0
     ) -> np.ndarray:
-        """Rows of unit length, in float32. `white` is the level of images deeper than 8 bits."""
+        """A row of unit length for each image, in float32.
+
+        Args:
+            paths: The images' files.
+            device: Where torch runs the backbone, such as "cuda".
+            white: For images deeper than 8 bits, the value that counts as white.
+
+        Example:
+            >>> from transferlab.features.backbones.hub import pin_backbone
+            >>> backbone = Pretrained.of(pin_backbone("facebook/dinov2-small"))
+            >>> np.linalg.norm(backbone.embed_images(["cat.png", "dog.png"]), axis=1).round(3)
+            array([1., 1.], dtype=float32)
+        """
         from transferlab.datasets.image_files import ImageFiles
 
         return self._embed("images", ImageFiles.of(list(map(Path, paths)), white), device)

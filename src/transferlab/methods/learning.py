@@ -81,7 +81,18 @@ def _is_plug_in(stem: str) -> bool:
 
 
 class LearningOptions(MethodOptions):
-    """The base of a method that works with any learner."""
+    """The base of the `Options` of a method that works with any learner, by calling `learn`.
+
+    Args:
+        learner: Its name, or its settings with the name under `use`.
+        cost: The linear learner's C.
+
+    Example:
+        >>> class Options(LearningOptions):
+        ...     needs_weights = True
+        >>> Options(learner={"use": "trees", "leaves": 8}).full_learner.options.leaves
+        8
+    """
 
     needs_weights: ClassVar[bool] = False
     needs_starting_scores: ClassVar[bool] = False
@@ -143,6 +154,7 @@ class LearningOptions(MethodOptions):
     def learn(
         self, problem: Problem, weights: np.ndarray, start: np.ndarray | None = None
     ) -> Predictor:
+        """Fit the learner to the weighted rows. With `start`, it learns to add to those scores."""
         return self.full_learner.fit(problem, weights, start)
 
 

@@ -24,7 +24,14 @@ COST = (
 
 
 class LearnerOptions(Settings):
-    """The settings and the traits of one learner. Its file names the subclass `Options`."""
+    """The settings and the traits of one learner. Its file names the subclass `Options`.
+
+    Example:
+        >>> class Options(LearnerOptions):
+        ...     gamma: float = Field(10, gt=0, description="The kernel's inverse width.")
+        >>> Options(gamma=30).gamma, Options().takes_weights
+        (30.0, True)
+    """
 
     takes_starting_scores: ClassVar[bool] = False
     """Whether its `fit` can learn what to add to another model's scores."""

@@ -1,4 +1,4 @@
-"""What a method in a `domains` study is given."""
+"""What a method is given, and the starting weights of its rows."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -13,31 +13,57 @@ from transferlab.methods.options import CLASSIFIER_COST, COST_WITHOUT_TARGET_LAB
 
 
 class Declined(Exception):
-    """Raised by a method that does not apply to a problem. The report shows the reason."""
+    """Raised by a method that does not apply to a problem. It then has no score, and nothing fails.
+
+    Args:
+        reason: A clause, which the report shows in place of the score.
+
+    Example:
+        >>> str(Declined("it needs at least two sources"))
+        'it needs at least two sources'
+    """
 
 
 @dataclass(frozen=True)
 class Problem:
+    """The training rows that a method's or a learner's `fit` is given. It holds no test label.
+
+    Args:
+        features: (rows, columns), sparse or dense, for the labelled rows of both domains.
+        labels: As the `target` has them: numbers, or classes from 0.
+        is_target: Whether each row is of the target domain, and not of a source.
+        target: What is predicted. It knows how labels are encoded, and their loss.
+        groups: Rows with the same number are related, and must not straddle a split.
+        seed: For all the method's randomness.
+        unlabelled: Features of unlabelled target rows. Only a transductive method gets them.
+        categorical: With `raw` features, the columns that hold codes of levels.
+        source_columns: For a method with a `source_model`, how many of the last columns are that
+            model's scores.
+        domains: If there are several sources: 0 for a target row, and from 1 for each source.
+        classifier_cost: The linear learner's default for classes. It is set here, and `rows`
+            keeps it, so that all methods of a split are regularised alike, whatever they fit.
+
+    Example:
+        >>> from transferlab.datasets.targets.number import NumberTarget
+        >>> rows = np.arange(5)
+        >>> problem = Problem(np.eye(5), rows / 2, rows == 4, NumberTarget("y"), groups=rows)
+        >>> problem.weights(source_worth=2)
+        array([0.5, 0.5, 0.5, 0.5, 1. ])
+        >>> problem.rows(problem.is_target).labels
+        array([2.])
+    """
+
     features: Matrix
-    """(rows, columns), sparse or dense, for the labelled rows of both domains."""
     labels: np.ndarray
-    """As the `target` has them: numbers, or classes from 0."""
     is_target: np.ndarray
     target: Target
     groups: np.ndarray
-    """Rows with the same number are related, and must not straddle a split."""
     seed: int = 0
     unlabelled: Matrix | None = None
-    """Features of unlabelled target rows. Only a transductive method gets them."""
     categorical: tuple[int, ...] = ()
-    """With `raw` features, the columns that hold codes of levels."""
     source_columns: int = 0
-    """For a method with a `source_model`, how many of the last columns are that model's scores."""
     domains: np.ndarray | None = None
-    """If there are several sources: 0 for a target row, and from 1 up for each source's rows."""
     classifier_cost: float = 0.0
-    """The linear learner's default for classes, which is set when the problem is made. Its parts
-    keep it, so that every method of a split is regularised alike, whichever rows it fits."""
 
     def __post_init__(self) -> None:
         usual = CLASSIFIER_COST if self.is_target.any() else COST_WITHOUT_TARGET_LABELS
@@ -58,6 +84,7 @@ class Problem:
         return self.seed % 2**32
 
     def rows(self, chosen: np.ndarray) -> "Problem":
+        """With only the labelled rows that an index or a mask picks."""
         return replace(
             self,
             features=self.features[chosen],
@@ -68,10 +95,11 @@ class Problem:
         )
 
     def weights(self, source_worth: float) -> np.ndarray:
+        """Each row's weight, if the whole source is worth so many target rows."""
         return domain_weights(self.labels, self.is_target, self.target, source_worth)
 
     def even_weights(self) -> np.ndarray:
-        """As if all rows were of one domain."""
+        """Each row's weight if all were of one domain. Only the classes are then rebalanced."""
         return domain_weights(self.labels, np.ones(len(self.labels), bool), self.target, 0)
 
     def require(self, *kinds: type[Target]) -> None:

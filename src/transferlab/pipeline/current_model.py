@@ -33,7 +33,20 @@ FIRST_DEFAULTS: dict[str, JsonValue] = {
 
 @caller_state_kept()
 def load(folder: str | os.PathLike[str]) -> "Model":
-    """The recommended model of a folder that `transferlab compare` made, or of its `model/`."""
+    """Open a saved model, to predict with it. Nothing is loaded by pickle.
+
+    Args:
+        folder: One that `model.save` wrote; or a study folder that `transferlab compare` made,
+            or its `model/`. A study's model is refused if its parameters or data have changed.
+
+    Example:
+        >>> import transferlab
+        >>> rows = {"size": list(range(30)), "price": [3 * n + n % 2 for n in range(30)]}
+        >>> result = transferlab.compare(rows, label="price", methods={"target-only": {}})
+        >>> result.model.save("prices")
+        >>> transferlab.load("prices").predict({"size": [10]}).round(-1)
+        array([30.])
+    """
     from transferlab.model.opening import open_model
 
     return open_model(current_model(Path(folder)))

@@ -18,7 +18,19 @@ NAMES = dict.fromkeys(["study", "task", "method", "metric"], str)
 
 
 def results(folder: str | os.PathLike[str], study: str) -> "StudyResults":
-    """The scores and the predictions of one study of a study folder."""
+    """What a study last published: its `scores`, and each method's `predictions`, as data frames.
+
+    Args:
+        folder: A study folder in which `transferlab run` has finished.
+        study: The study's name in params.yaml.
+
+    Example:
+        >>> found = results("study", "flats")
+        >>> sorted(set(found.scores.method))
+        ['pooled', 'target-only']
+        >>> list(found.predictions("pooled").columns[:6])
+        ['task', 'budget', 'repeat', 'row', 'label', 'prediction']
+    """
     published = [path.parent.name for path in Path(folder).glob("reports/*/results.csv")]
     if not published:
         raise TransferlabError(f"{folder} has no results; `transferlab run` makes them")

@@ -24,14 +24,27 @@ Itemised = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 @dataclass(frozen=True)
 class Metric:
+    """A way to score a target's predictions.
+
+    Args:
+        title: What the report calls it.
+        function: From a target, its predictions and the labels, to the score or to a value for
+            each row.
+        sign: −1 if lower is better.
+        is_share: Whether it is a share of the rows, such as an accuracy.
+        is_root: Whether the score is the square root of the rows' mean, and not that mean.
+
+    Example:
+        >>> error = Metric("MAE", lambda t, found, labels: abs(t.decode(found) - labels), sign=-1)
+        >>> error.score(Target("price"), np.array([[1.0], [5.0]]), np.array([2.0, 2.0]))
+        2.0
+    """
+
     title: str
     function: Callable[[Any, np.ndarray, np.ndarray], Any]
-    """From a target, its predictions and the labels, to the score or to a value for each row."""
     sign: int = 1
-    """−1 if lower is better."""
     is_share: bool = False
     is_root: bool = False
-    """Whether the score is the square root of the rows' mean, and not that mean."""
 
     def score(self, target: "Target", predictions: np.ndarray, labels: np.ndarray) -> float:
         mean = float(np.mean(self.function(target, predictions, labels)))
@@ -50,7 +63,17 @@ class Calibration(Part):
 
 @dataclass(frozen=True)
 class Target(Part):
-    """The defaults suit a target that is learnt by regression on `encode`."""
+    """What a model predicts. The defaults suit a target that is learnt by regression on `encode`.
+
+    Args:
+        name: Of its column.
+
+    Example:
+        >>> class Place(Target):
+        ...     width = 2
+        >>> Place("pickup").losses(np.zeros((1, 2)), labels=np.array([[3.0, 4.0]]))
+        array([25.])
+    """
 
     metrics: ClassVar[Mapping[str, Metric]] = {}
     """The first is the one that a study reports."""

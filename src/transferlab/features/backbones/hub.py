@@ -36,7 +36,17 @@ class Backbone(Settings):
 
 
 def pin_backbone(name: str) -> Backbone:
-    """A local folder by its absolute path, or a hub model at today's commit, which is fetched."""
+    """Fix which weights a backbone's name stands for, and fetch them if they are not cached.
+
+    Args:
+        name: A model on Hugging Face, which is pinned to today's commit; or a local folder, which
+            is given by its absolute path.
+
+    Example:
+        >>> backbone = pin_backbone("sentence-transformers/all-MiniLM-L6-v2")
+        >>> backbone.name, len(backbone.revision)
+        ('sentence-transformers/all-MiniLM-L6-v2', 40)
+    """
     if (folder := Path(name).expanduser()).is_dir() or folder.is_absolute():
         return Backbone(name=str(model_folder(str(folder.resolve()), None)))
     try:

@@ -27,37 +27,36 @@ MARGIN_TO_LOGIT = 2.0
 
 
 class TrAdaBoostClassifier(ClassifierMixin, BaseTrAdaBoost):
-    """Boosting that turns down the source rows which disagree with the target.
+    """TrAdaBoost (Dai et al. 2007): boosting that turns down the source rows which disagree with
+    the target, against negative transfer. It follows scikit-learn's conventions.
 
-    Parameters
-    ----------
-    estimator : classifier, default=None
-        Any scikit-learn classifier or pipeline. One that takes no `sample_weight` is fitted on
-        weighted resamples. The default is a linear SVM with warm starts.
-    n_estimators : int, default=10
-        The most rounds to run.
-    random_state : int or RandomState, default=None
-        Seeds `estimator` and the resampling. The default learner uses no randomness.
-    algorithm : {"stabilised", "paper"}, default="stabilised"
-        "paper" is the rule of Dai et al. (2007) from equal weights, and ignores `source_worth`
-        and `learning_rate`. docs/tradaboost.md lists what "stabilised" changes.
-    source_worth : float, default=20
-        At the start, the whole source weighs as much as this many target rows.
-    learning_rate : float, default=None
-        Scales the exponent by which mistaken target rows gain weight. None means
-        0.25 / n_estimators for the default learner, and 0.25 for any other.
-    dynamic : bool, default=False
-        Stop the source's weight from drifting to the target (Al-Stouhi and Reddy 2011).
-    cost : float, default=1.5
-        The default learner's C for one target row, on features of total variance 1.
-        None chooses it by leaving one target row out.
+    Args:
+        estimator: Any scikit-learn classifier or pipeline. One that takes no `sample_weight` is
+            fitted on weighted resamples. The default is a linear SVM with warm starts.
+        n_estimators: The most rounds to run.
+        random_state: Seeds `estimator` and the resampling. The default learner is deterministic.
+        algorithm: "stabilised" or "paper". The latter is the published rule from equal weights,
+            and ignores `source_worth` and `learning_rate`. docs/tradaboost.md compares the two.
+        source_worth: At the start, the whole source weighs as much as this many target rows.
+        learning_rate: Scales the exponent by which misclassified target rows gain weight. None
+            means 0.25 / n_estimators for the default learner, and 0.25 for any other.
+        dynamic: Stop the source's weight from drifting to the target (Al-Stouhi and Reddy 2011).
+        cost: The default learner's C for one target row, on features of total variance 1. None
+            chooses it by leave-one-out on the target rows.
 
-    Attributes
-    ----------
-    estimators_, estimator_weights_ : each round's model, which predicts indices into
-        `classes_`, and its vote.
-    target_errors_, source_shares_ : each round's ε, and the source's share of its weight.
-    row_weights_ : the training rows' final weights, summing to 1.
+    Attributes:
+        estimators_: Each round's model, which predicts indices into `classes_`.
+        estimator_weights_: Each round's vote.
+        target_errors_: Each round's weighted error ε on the target rows.
+        source_shares_: The source's share of the weight in each round.
+        row_weights_: The training rows' final weights, summing to 1.
+
+    Example:
+        >>> X = np.array([[0], [1], [2], [7], [8], [9], [1], [8]])
+        >>> y = ["low", "low", "high", "high", "high", "high", "low", "high"]
+        >>> model = TrAdaBoostClassifier().fit(X, y, is_target=np.arange(8) >= 6)
+        >>> model.predict([[0], [9]]).tolist()
+        ['low', 'high']
     """
 
     __metadata_request__fit: ClassVar[dict[str, bool]] = {"is_target": True, "sources": True}
@@ -92,9 +91,20 @@ class TrAdaBoostClassifier(ClassifierMixin, BaseTrAdaBoost):
     ) -> Self:
         """Fit on the rows of both domains.
 
-        `is_target` is True for the target's rows; without it every row is one. `sources` names
-        each row's source, if there are several: each round then tries them one at a time.
-        A `sample_weight` of 2 counts a row twice.
+        Args:
+            X: The features, dense or sparse; or whatever `estimator` takes, such as texts.
+            y: Each row's class.
+            is_target: True for the target's rows. Without it, every row is one.
+            sources: Each row's source, if there are several. Every round then keeps the one that
+                does best on the target (Yao and Doretto 2010).
+            sample_weight: Frequency weights: 2 counts a row twice.
+
+        Example:
+            >>> X, y = np.array([[-1], [1]] * 3), [0, 1, 1, 0, 0, 1]
+            >>> sources = np.repeat(["alike", "opposite", "new"], 2)
+            >>> model = TrAdaBoostClassifier().fit(X, y, sources == "new", sources)
+            >>> model.row_weights_[sources == "opposite"]
+            array([0., 0.])
         """
         self._validate_params()
         X, y = self._checked(X, y)

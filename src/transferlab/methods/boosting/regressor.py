@@ -23,30 +23,40 @@ SOURCE_RULES = {"paper": "drifts", "stabilised": "relative", "two-stage": "froze
 
 
 class TrAdaBoostRegressor(RegressorMixin, BaseTrAdaBoost):
-    """Boosting for numbers that turns down the source rows which disagree with the target.
+    """TrAdaBoost.R2 (Pardoe and Stone 2010): boosting for numbers that turns down the source rows
+    which disagree with the target. It follows scikit-learn's conventions.
 
     A row's loss is its residual over the largest residual, and the rounds' predictions are
-    combined by a weighted median. Parameters and attributes are those of `TrAdaBoostClassifier`,
-    with ridge regression as the default learner, and these:
+    combined by a weighted median.
 
-    Parameters
-    ----------
-    algorithm : {"stabilised", "paper", "two-stage"}, default="stabilised"
-        "stabilised" starts the source at 8, 1, 1/4 or 0 times `source_worth`, whichever
-        cross-validates best on the target.
-        "two-stage" raises the target's share of the weight in steps up to 1, boosts the target
-        rows alone at each step, and keeps the step that cross-validates best on the target.
-    cost : float, default=None
-        So by default it is chosen on the target rows.
-    steps : int, default=10
-        The number of such steps.
-    cv : int or list of (training rows, test rows), default=5
-        The folds of either cross-validation. Only target rows are ever held out.
+    Args:
+        estimator: Any scikit-learn regressor or pipeline. One that takes no `sample_weight` is
+            fitted on weighted resamples. The default is ridge regression.
+        n_estimators: The most rounds to run.
+        random_state: Seeds `estimator` and the resampling. The default learner is deterministic.
+        algorithm: "stabilised" starts the source at 8, 1, 1/4 or 0 times `source_worth`,
+            whichever cross-validates best on the target. "paper" starts from equal weights.
+            "two-stage" raises the target's share of the weight in steps up to 1, boosts the
+            target rows alone at each step, and keeps the step that cross-validates best.
+        source_worth: The source's weight as a whole, in target rows.
+        learning_rate: As in `TrAdaBoostClassifier`.
+        cost: The inverse of the default learner's penalty, on features of total variance 1. None
+            chooses it by leave-one-out on the target rows.
+        steps: The number of steps of "two-stage".
+        cv: The folds of either cross-validation: their number, or a list of (training rows, test
+            rows). Only target rows are ever held out.
 
-    Attributes
-    ----------
-    step_errors_, step_shares_ : for "two-stage", each step's cross-validated squared error and
-        the target's share of its weight.
+    Attributes:
+        step_errors_: For "two-stage", each step's cross-validated squared error.
+        step_shares_: For "two-stage", the target's share of the weight at each step. The other
+            attributes are those of `TrAdaBoostClassifier`.
+
+    Example:
+        >>> X = np.arange(60.0)[:, None]
+        >>> is_target = np.arange(60) % 6 == 0
+        >>> y = 2 * X[:, 0] + np.where(is_target, 0, 30)  # the source lies higher
+        >>> TrAdaBoostRegressor().fit(X, y, is_target).predict([[10]]).round()
+        array([20.])
     """
 
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
@@ -80,9 +90,18 @@ class TrAdaBoostRegressor(RegressorMixin, BaseTrAdaBoost):
         self.cv = cv
 
     def fit(self, X: Any, y: Any, is_target: Any = None, sample_weight: Any = None) -> Self:
-        """`is_target` is True for the target's rows; without it every row is one.
+        """Fit on the rows of both domains.
 
-        A `sample_weight` of 2 counts a row twice.
+        Args:
+            X: The features, dense or sparse; or whatever `estimator` takes, such as texts.
+            y: Each row's number.
+            is_target: True for the target's rows. Without it, every row is one.
+            sample_weight: Frequency weights: 2 counts a row twice.
+
+        Example:
+            >>> X, y = np.array([[1], [2], [3], [4]]), np.array([2, 4, 6, 8])
+            >>> TrAdaBoostRegressor().fit(X, y, is_target=[False, False, True, True]).n_features_in_
+            1
         """
         self._validate_params()
         X, y = self._checked(X, y, y_numeric=True)

@@ -12,7 +12,14 @@ WIDTHS = {"conv-4": [32, 64, 64, 64], "resnet-12": [64, 160, 320, 640]}
 
 
 class EncoderOptions(MethodOptions):
-    """What the `Options` of every way to pretrain an encoder extend."""
+    """What the `Options` of every way to pretrain an encoder extend.
+
+    Example:
+        >>> class Options(EncoderOptions):
+        ...     scale: float = 10
+        >>> Options(network="resnet-12").widths
+        [64, 160, 320, 640]
+    """
 
     network: Literal["conv-4", "resnet-12"] = Field(
         "conv-4", description="With other `widths`, it has a block for each."
@@ -91,7 +98,14 @@ class NetworkLoop(HeadLoop):
 
 
 class ClassifierOptions(MethodOptions):
-    """What the `Options` of every few-shot classifier extend."""
+    """What the `Options` of every few-shot classifier extend.
+
+    Example:
+        >>> class Options(ClassifierOptions):
+        ...     uses_encoder = False
+        >>> Options(episodes=50).uses_source
+        False
+    """
 
     family: ClassVar[str] = "few-shot"
     uses_encoder: ClassVar[bool] = True

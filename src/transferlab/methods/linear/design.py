@@ -18,10 +18,23 @@ REGRESSOR_BIAS = 3.0
 
 @dataclass(frozen=True)
 class LinearModel(Predictor):
+    """A predictor whose outputs are `features @ coefficients + intercepts`. It can be saved.
+
+    Args:
+        coefficients: (features, outputs), with an output for each class or predicted number. Two
+            classes may have a single one, which is positive for class 1.
+        intercepts: One for each output.
+        numeric: True for a regression, False for a classifier.
+
+    Example:
+        >>> model = LinearModel(np.array([[2.0]]), np.array([-1.0]), numeric=False)
+        >>> model.predict(np.array([[0.0], [3.0]]))
+        array([0, 1])
+    """
+
     tag = "linear"
 
     coefficients: np.ndarray
-    """(features, outputs). Two classes, like a regression, have one output."""
     intercepts: np.ndarray
     numeric: bool
 
