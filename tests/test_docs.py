@@ -33,6 +33,27 @@ def test_the_python_examples_run(name):
     assert namespace["model"].n_features_in_ > 0
 
 
+def assert_prints(output, shown):
+    """The same words, and the same figures but for the little that another processor may move."""
+    figure = r"(\d+(?:,\d{3})*(?:\.\d+)?)"
+    found = re.search(figure.join(map(re.escape, re.split(figure, shown)[::2])), output)
+    assert found, output
+    for printed, expected in zip(found.groups(), re.findall(figure, shown), strict=True):
+        last_digit = 10.0 ** -len(expected.partition(".")[2])
+        numbers = [float(text.replace(",", "")) for text in (printed, expected)]
+        assert numbers[0] == pytest.approx(numbers[1], rel=0.01, abs=last_digit), found[0]
+
+
+@pytest.mark.parametrize(
+    "wrong", ["RMSE 75.2 on 8,534 rows.", "RMSE 57.2 on 534 rows.", "MAE 57.2 on 8,534 rows."]
+)
+def test_a_wrong_figure_or_word_in_the_manual_is_noticed(wrong):
+    output = "It has RMSE 57.3 on 8,534 rows."
+    assert_prints(output, "RMSE 57.2 on 8,534 rows.")
+    with pytest.raises(AssertionError):
+        assert_prints(output, wrong)
+
+
 def test_the_worked_example_runs_and_prints_what_the_manual_shows(
     real_files, tmp_path, monkeypatch
 ):
@@ -43,8 +64,7 @@ def test_the_worked_example_runs_and_prints_what_the_manual_shows(
     exec(making, namespace)
     output = StudyFolder(tmp_path).run("bash", "-ec", *blocks("own-data.md", "sh"))
     (shown,) = blocks("own-data.md", "text")
-    # Another processor may move a figure's last digits.
-    assert re.sub(r"[\d.]+", "", shown.split("\n", 1)[1]) in re.sub(r"[\d.]+", "", output)
+    assert_prints(output, shown)
     assert len((tmp_path / "labelled.csv").read_text().splitlines()) == 1 + 8534
     exec(using, namespace)
     assert namespace["result"].verdict == "helps"
