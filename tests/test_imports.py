@@ -1,6 +1,7 @@
 """Imports point one way, so that any module can be read without those above it."""
 
 import ast
+from collections import Counter
 
 import pytest
 
@@ -42,3 +43,9 @@ def test_no_layer_imports_one_above_it(layer):
     assert modules
     pairs = [(module, other) for module in modules for other in imported_by(module)]
     assert [pair for pair in pairs if pair[1].split(".")[1] in above] == []
+
+
+def test_no_class_name_is_used_twice_but_those_that_every_plug_in_has():
+    nodes = (node for file in FILES.values() for node in ast.walk(ast.parse(file.read_bytes())))
+    names = Counter(node.name for node in nodes if isinstance(node, ast.ClassDef))
+    assert {name for name, uses in names.items() if uses > 1} == {"Options", "Objective"}

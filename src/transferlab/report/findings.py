@@ -1,7 +1,7 @@
 """The sentences about a study's results. Each is computed from them."""
 
 from transferlab.report.digits import decimals_for
-from transferlab.report.results import Comparison, Results
+from transferlab.report.results import MethodGain, Results
 
 
 def task_findings(results: Results) -> list[str]:
@@ -26,7 +26,7 @@ def task_findings(results: Results) -> list[str]:
     return sentences
 
 
-def _gain(comparison: Comparison, yardstick: str, decimals: int) -> str:
+def _gain(comparison: MethodGain, yardstick: str, decimals: int) -> str:
     verdict, baseline = comparison.verdict, comparison.baseline
     gain, *ends = (f"{value:+.{decimals}f}" for value in (verdict.gain, *(verdict.interval or ())))
     over = "" if baseline == yardstick else f" over {baseline}"

@@ -13,7 +13,7 @@ from transferlab.report.plain_words import (
     scores_in_words,
 )
 from transferlab.report.published_summary import Answer, Clause, Headline, Judged, Question, Tone
-from transferlab.report.results import Comparison, Results
+from transferlab.report.results import MethodGain, Results
 from transferlab.report.standings import Standings
 
 # What the best method is the best of, where one without transfer does better.
@@ -78,10 +78,10 @@ class _Writer:
         }
 
     @property
-    def _wins(self) -> list[Comparison]:
+    def _wins(self) -> list[MethodGain]:
         return [c for c in self._credited if c.verdict.outcome == "helps"]
 
-    def _in_cases(self, wins: Sequence[Comparison]) -> str:
+    def _in_cases(self, wins: Sequence[MethodGain]) -> str:
         won, cases = len({(c.task, c.budget) for c in wins}), len(list(self._results.cases()))
         if won < cases:
             return f"in {won} of {cases} cases"
@@ -116,7 +116,7 @@ class _Writer:
             return answer(start, "is not shown to help", "", "unclear", "unclear")
         return answer(start, "does not help", "", "unclear", "no")
 
-    def _trails_plain(self, win: Comparison) -> bool:
+    def _trails_plain(self, win: MethodGain) -> bool:
         plain = self._results.mean(win.task, win.budget, self._results.plain_baseline(win.budget))
         return self._results.sign * (win.score - plain) < 0
 
@@ -178,7 +178,7 @@ class _Writer:
         even = ", even the best" * (self._best in harmful)
         return answer("", f"{brief} can {verb}", f"{even} (worst: {worst})", "hurts", brief)
 
-    def _harm(self, comparison: Comparison) -> float:
+    def _harm(self, comparison: MethodGain) -> float:
         """The share of the method's error that its baseline does not make."""
         own = self._results.shortfall(comparison.task, comparison.budget, comparison.method)
         return -comparison.verdict.gain / own if own else 0.0

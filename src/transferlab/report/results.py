@@ -29,7 +29,7 @@ _case = itemgetter("task", "budget", "method", "metric")
 
 
 @dataclass(frozen=True)
-class Comparison:
+class MethodGain:
     task: str
     budget: float
     method: str
@@ -134,7 +134,7 @@ class Results:
         return set(self.scores.method[self.scores.transductive])
 
     @cached_property
-    def transfers(self) -> list[Comparison]:
+    def transfers(self) -> list[MethodGain]:
         """The comparisons that are about transfer, not about another baseline or a reference."""
         if self.reference:
             return replace(self, reference=None).transfers
@@ -229,7 +229,7 @@ class Results:
         return [(a.shared_with(b), b.shared_with(a)) for a, b in pairs]
 
     @cached_property
-    def comparisons(self) -> list[Comparison]:
+    def comparisons(self) -> list[MethodGain]:
         found = []
         for task, budget in self.cases():
             present = self.scored_methods(task, budget)
@@ -240,7 +240,7 @@ class Results:
                 score, transductive = self.mean(task, budget, method), method in self.transductive
                 family = self._cells[task, budget, method]["family"].iloc[0]
                 found.append(
-                    Comparison(task, budget, method, transductive, score, verdict, family, baseline)
+                    MethodGain(task, budget, method, transductive, score, verdict, family, baseline)
                 )
         return found
 

@@ -16,7 +16,7 @@ from transferlab.datasets.user_files.values import PLAIN
 
 
 @dataclass(frozen=True)
-class NewRows:
+class RowsToPredict:
     table: Table
     """The cases."""
     blank: np.ndarray
@@ -30,7 +30,7 @@ class NewRows:
 
 def read_new_rows(
     given: Given, columns: Columns, encoding: str | None = None, keep: Sequence[str] = ()
-) -> NewRows:
+) -> RowsToPredict:
     sheet = _sheet(given, columns, encoding, keep=keep, to_predict=columns)
     sheet.require(*keep)
     sheet = as_new(sheet, columns)
@@ -42,7 +42,7 @@ def read_new_rows(
         ]
         for name in keep
     }
-    return NewRows(table, ~is_case, sheet.is_misread, sheet.notices, kept)
+    return RowsToPredict(table, ~is_case, sheet.is_misread, sheet.notices, kept)
 
 
 def read_labels(
