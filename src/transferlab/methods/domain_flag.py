@@ -3,13 +3,12 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from pydantic import Field
 
 from transferlab.features.matrix import Matrix, side_by_side
 from transferlab.methods.learning import LearningOptions
-from transferlab.methods.predictor import MetaPredictor
+from transferlab.methods.predictor import MetaPredictor, Predictor
 from transferlab.methods.problem import Problem
-
-DOMAIN_FLAG = "Add a column that says which domain a row is from."
 
 
 @dataclass(frozen=True)
@@ -26,11 +25,21 @@ class DomainFlagged(MetaPredictor):
         return self.model.scores(_flagged(features, np.ones(features.shape[0], bool)))
 
 
-def learn_with_flag(
-    problem: Problem, weights: np.ndarray, options: LearningOptions
-) -> DomainFlagged:
-    flagged = replace(problem, features=_flagged(problem.features, problem.is_target))
-    return DomainFlagged(options.learn(flagged, weights))
+class DomainFlagOptions(LearningOptions):
+    domain_flag: bool = Field(
+        False, description="Add a column that says which domain a row is from."
+    )
+
+    @property
+    def passes_features_on(self) -> bool:
+        return not self.domain_flag
+
+    def learn_on_both_domains(self, problem: Problem, weights: np.ndarray) -> Predictor:
+        problem.require_source()
+        if not self.domain_flag:
+            return self.learn(problem, weights)
+        flagged = replace(problem, features=_flagged(problem.features, problem.is_target))
+        return DomainFlagged(self.learn(flagged, weights))
 
 
 def _flagged(features: Matrix, is_target: np.ndarray) -> Matrix:

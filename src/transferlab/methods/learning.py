@@ -96,6 +96,8 @@ class LearningOptions(MethodOptions):
 
     needs_weights: ClassVar[bool] = False
     needs_starting_scores: ClassVar[bool] = False
+    needs_scaled_features: ClassVar[bool] = False
+    """Even if its learner would take raw numbers and codes of levels."""
 
     learner: LearnerEntry = Field(
         "linear",
@@ -137,7 +139,7 @@ class LearningOptions(MethodOptions):
 
     @property
     def encoding(self) -> Encoding:
-        return self._learner.options.encoding
+        return "scaled" if self.needs_scaled_features else self._learner.options.encoding
 
     @property
     def imports(self) -> tuple[str, ...]:

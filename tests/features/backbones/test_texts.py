@@ -149,5 +149,8 @@ def test_t5_is_used_without_its_decoder(tmp_path):
     assert_same_direction(found, tokens(network, "card").mean(0))
 
 
-def test_batches_keep_to_their_budget():
-    assert batches([30, 10, 6, 5, 2, 2], 20) == [slice(0, 1), slice(1, 3), slice(3, 7)]
+def test_batches_keep_to_their_budget_and_their_padding(monkeypatch):
+    monkeypatch.setattr("transferlab.features.backbones.texts.BATCH_TOKENS_ON_CPU", 20)
+    lengths = [30, 10, 6, 5, 2, 2]
+    assert [lengths[run] for run in batches(lengths, "cpu")] == [[30], [10, 6], [5, 2, 2]]
+    assert [lengths[run] for run in batches(lengths, "cpu", 1.5)] == [[30], [10], [6, 5], [2, 2]]

@@ -49,10 +49,9 @@ class TextEncoder:
         numbers: dict[str, int] = {}
         rows = [numbers.setdefault(text.strip(), len(numbers)) for text in texts]
         windows = sorted(self.windows(list(numbers)), key=lambda window: -len(window[1]))
-        budget = BATCH_TOKENS_ON_CPU if self.device == "cpu" else BATCH_TOKENS_ELSEWHERE
         sums = torch.zeros(len(numbers), self._width)
         with quick_inference(self.device):
-            for batch in track(batches([len(ids) for _, ids in windows], budget), "batches"):
+            for batch in track(batches([len(ids) for _, ids in windows], self.device), "batches"):
                 owners, tokens = zip(*windows[batch], strict=True)
                 weights = torch.tensor([self.own_tokens(window) for window in tokens])
                 found = self.vectors(self.padded(tokens)).cpu()
@@ -117,9 +116,15 @@ class TextEncoder:
         return functional.normalize(self.head(tokens.float(), mask).float())
 
 
-def batches(lengths: Sequence[int], budget: int) -> list[slice]:
-    """Runs of descending `lengths` that hold at most `budget` tokens when padded, or one text."""
+def batches(lengths: Sequence[int], device: str, most_padding: float = np.inf) -> list[slice]:
+    """Runs of descending `lengths` that fit the device's budget of tokens, or hold one text.
+
+    No text is padded to more than `most_padding` times its length.
+    """
+    budget = BATCH_TOKENS_ON_CPU if device == "cpu" else BATCH_TOKENS_ELSEWHERE
     found, start = [], 0
     while start < len(lengths):
-        found.append(slice(start, start := start + max(1, budget // lengths[start])))
+        fitting = lengths[start : start + max(1, budget // lengths[start])]
+        count = sum(lengths[start] <= most_padding * length for length in fitting)
+        found.append(slice(start, start := start + count))
     return found

@@ -10,6 +10,7 @@ from transferlab.datasets.targets.classes import Softmax
 from transferlab.features.matrix import Matrix, stacked
 from transferlab.methods.learning import LearningOptions
 from transferlab.methods.problem import Declined, Problem
+from transferlab.options import MethodOptions
 
 ENOUGH_ROWS = 20_000
 """More would hardly change a mean, a covariance or a class's share."""
@@ -18,7 +19,9 @@ ENOUGH_HELD_OUT = 3000
 LOG_SCALE_PRIOR_DEVIATION, SHIFT_PRIOR_DEVIATION = 2.0, 1.0
 
 
-class AdaptationOptions(LearningOptions):
+class WithoutTargetLabels(MethodOptions):
+    """The traits of every such method, on frozen features or deep."""
+
     family: ClassVar[str] = "adaptation"
 
     @property
@@ -28,6 +31,10 @@ class AdaptationOptions(LearningOptions):
     @property
     def uses_target_labels(self) -> bool:
         return False
+
+
+class AdaptationOptions(WithoutTargetLabels, LearningOptions):
+    pass
 
 
 def target_rows(problem: Problem, most: int | None = None) -> Matrix:

@@ -13,15 +13,12 @@ from transferlab.methods.adaptation.base import AdaptationOptions, source_and_ta
 from transferlab.methods.alignment import learn_aligned, mean_row
 from transferlab.methods.predictor import Predictor
 from transferlab.methods.problem import Problem
-from transferlab.options import Encoding
 
 
 class Options(AdaptationOptions):
     settled: ClassVar[str] = "it has no settings"
-
-    @property
-    def encoding(self) -> Encoding:
-        return "scaled"  # codes and gaps have no mean
+    # Codes and gaps have no mean.
+    needs_scaled_features: ClassVar[bool] = True
 
 
 def fit(problem: Problem, options: Options) -> Predictor:

@@ -24,7 +24,6 @@ from transferlab.methods.adaptation.base import (
 )
 from transferlab.methods.predictor import Predictor
 from transferlab.methods.problem import Problem
-from transferlab.options import Encoding
 
 WIDEST, COMPONENTS_IF_WIDER = 2048, 128
 RIDGE = 0.03
@@ -61,9 +60,8 @@ class ClusteringOptions(AdaptationOptions):
 
 
 class Options(ClusteringOptions):
-    @property
-    def encoding(self) -> Encoding:
-        return "scaled"  # codes and gaps have no distances
+    # Codes and gaps have no distances.
+    needs_scaled_features: ClassVar[bool] = True
 
 
 def fit(problem: Problem, options: Options) -> Predictor:

@@ -16,7 +16,6 @@ from transferlab.methods.adaptation.base import ENOUGH_ROWS, AdaptationOptions, 
 from transferlab.methods.alignment import aligned_in_full, learn_aligned, low_rank_alignment
 from transferlab.methods.predictor import Predictor
 from transferlab.methods.problem import Problem
-from transferlab.options import Encoding
 
 WIDEST_IN_FULL = 2048
 COMPONENTS_IF_WIDER = 5
@@ -24,6 +23,8 @@ COMPONENTS_IF_WIDER = 5
 
 class Options(AdaptationOptions):
     settled: ClassVar[str] = "on other data sets"
+    # Codes and gaps have no covariance.
+    needs_scaled_features: ClassVar[bool] = True
 
     components: int | None = Field(
         None,
@@ -34,10 +35,6 @@ class Options(AdaptationOptions):
     ridge: float = Field(
         1.0, gt=0, description="The identity's share, relative to the largest component's variance."
     )
-
-    @property
-    def encoding(self) -> Encoding:
-        return "scaled"  # codes and gaps have no covariance
 
 
 def fit(problem: Problem, options: Options) -> Predictor:

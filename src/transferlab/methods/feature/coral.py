@@ -13,20 +13,17 @@ from transferlab.methods.alignment import learn_aligned, low_rank_alignment
 from transferlab.methods.learning import WeightedOptions
 from transferlab.methods.predictor import Predictor
 from transferlab.methods.problem import Problem
-from transferlab.options import Encoding
 
 
 class Options(WeightedOptions):
     family: ClassVar[str] = "feature"
+    # Codes and gaps have no covariance.
+    needs_scaled_features: ClassVar[bool] = True
 
     components: int = Field(5, ge=1, description="The rank of each covariance.")
     ridge: float = Field(
         1.0, gt=0, description="The identity's share, relative to the largest component's variance."
     )
-
-    @property
-    def encoding(self) -> Encoding:
-        return "scaled"  # codes and gaps have no covariance
 
 
 def fit(problem: Problem, options: Options) -> Predictor:

@@ -18,19 +18,16 @@ from transferlab.methods.learning import WeightedOptions
 from transferlab.methods.linear.design import LinearModel
 from transferlab.methods.predictor import MetaPredictor, Predictor
 from transferlab.methods.problem import Problem
-from transferlab.options import Encoding
 
 
 class Options(WeightedOptions):
     family: ClassVar[str] = "feature"
+    # The other domain's copy is 0, which must not be a level's code.
+    needs_scaled_features: ClassVar[bool] = True
 
     source_worth: float = Field(
         100, ge=0, description="The whole source weighs as much as this many target rows."
     )
-
-    @property
-    def encoding(self) -> Encoding:
-        return "scaled"  # the other domain's copy is 0, which must not be a level's code
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """The training loop of deep domain adaptation, so that each such method is only its loss."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING
 
 from pydantic import Field
 
@@ -24,21 +24,11 @@ if TYPE_CHECKING:
     from transferlab.methods.finetuning.network import ForwardPass
 
 
-class DeepAdaptationOptions(NetworkMethodOptions):
-    family: ClassVar[str] = "adaptation"
-
+class DeepAdaptationOptions(base.WithoutTargetLabels, NetworkMethodOptions):
     blocks: Blocks = Field(0, description=BLOCKS)
     bottleneck: int = Field(256, ge=1, description=BOTTLENECK)
     batch: int = Field(32, ge=2, description=BATCH)
     smoothing: float = Field(0, ge=0, lt=1, description=SMOOTHING)
-
-    @property
-    def transductive(self) -> bool:
-        return True
-
-    @property
-    def uses_target_labels(self) -> bool:
-        return False
 
 
 def source_and_target(problem: Problem) -> tuple[Problem, Matrix]:

@@ -73,16 +73,10 @@ class TextBatcher(Batcher):
 
     def batches(self, raw_inputs: RawInputs) -> list[list[Segment]]:
         segments = self._segments([raw_inputs.items[n].strip() for n in raw_inputs.indices])
-        on_cpu = self.encoder.device == "cpu"
-        budget = texts.BATCH_TOKENS_ON_CPU if on_cpu else texts.BATCH_TOKENS_ELSEWHERE
-        batches: list[list[Segment]] = []
-        for segment in sorted(segments, key=lambda segment: -len(segment.content)):
-            longest = len(batches[-1][0].content) if batches else 0
-            is_short = on_cpu and longest > MOST_PADDING * len(segment.content)
-            if not batches or is_short or longest * (len(batches[-1]) + 1) > budget:
-                batches.append([])
-            batches[-1].append(segment)
-        return batches
+        segments.sort(key=lambda segment: -len(segment.content))
+        lengths, device = [len(segment.content) for segment in segments], self.encoder.device
+        runs = texts.batches(lengths, device, MOST_PADDING if device == "cpu" else np.inf)
+        return [segments[run] for run in runs]
 
     def vectors(self, batch: Sequence[Segment]) -> Tensor:
         found: Tensor = self.encoder.vectors(self.encoder.padded([p.content for p in batch]))

@@ -27,7 +27,7 @@ from transferlab.methods.learning import LearningOptions
 from transferlab.methods.parameter import shrink_to_source
 from transferlab.methods.predictor import Choice, Predictor
 from transferlab.methods.problem import Problem
-from transferlab.options import BASELINE, Encoding
+from transferlab.options import BASELINE
 
 METHODS: dict[str, ModuleType] = {
     BASELINE: target_only,
@@ -47,6 +47,7 @@ MOST_TESTED_SOURCE_ROWS = 1000
 class Options(LearningOptions):
     family: ClassVar[str] = "selection"
     needs_weights: ClassVar[bool] = True
+    needs_scaled_features: ClassVar[bool] = True  # for some candidates
 
     candidates: list[
         Literal[
@@ -69,10 +70,6 @@ class Options(LearningOptions):
     caution: float = Field(
         1.0, ge=0, description="The standard errors by which the favourite must be beaten."
     )
-
-    @property
-    def encoding(self) -> Encoding:
-        return "scaled"  # which every candidate can take
 
 
 def fit(problem: Problem, options: Options) -> Choice:
