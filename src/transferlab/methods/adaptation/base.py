@@ -33,7 +33,7 @@ class WithoutTargetLabels(MethodOptions):
         return False
 
 
-class AdaptationOptions(WithoutTargetLabels, LearningOptions):
+class AdaptingOptions(WithoutTargetLabels, LearningOptions):
     pass
 
 

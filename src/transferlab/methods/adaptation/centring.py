@@ -9,13 +9,13 @@ from typing import ClassVar
 
 import numpy as np
 
-from transferlab.methods.adaptation.base import AdaptationOptions, source_and_target
+from transferlab.methods.adaptation.base import AdaptingOptions, source_and_target
 from transferlab.methods.alignment import learn_aligned, mean_row
 from transferlab.methods.predictor import Predictor
 from transferlab.methods.problem import Problem
 
 
-class Options(AdaptationOptions):
+class Options(AdaptingOptions):
     settled: ClassVar[str] = "it has no settings"
     # Codes and gaps have no mean.
     needs_scaled_features: ClassVar[bool] = True

@@ -14,7 +14,7 @@ from transferlab.datasets.targets.classes import ClassTarget
 from transferlab.features.matrix import Matrix
 from transferlab.methods.adaptation.base import (
     ENOUGH_ROWS,
-    AdaptationOptions,
+    AdaptingOptions,
     bias_corrected_calibration,
     out_of_fold_scores,
     source_and_target,
@@ -27,7 +27,7 @@ STEPS, TOLERANCE = 200, 1e-5
 PRIOR_ROWS = 5
 
 
-class Options(AdaptationOptions):
+class Options(AdaptingOptions):
     settled: ClassVar[str] = "calibrated on held-out source rows"
 
     folds: int = Field(3, ge=2, description="Of the source's rows, to calibrate the model.")

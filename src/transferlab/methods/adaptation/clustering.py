@@ -17,7 +17,7 @@ from transferlab.datasets.targets.classes import ClassTarget, class_shares
 from transferlab.features.matrix import Matrix, as_dense, stacked
 from transferlab.methods.adaptation.base import (
     ENOUGH_ROWS,
-    AdaptationOptions,
+    AdaptingOptions,
     source_and_target,
     subsample,
     with_further_rows,
@@ -39,7 +39,7 @@ ROWS_AT_ONCE = 500
 LEAST_DEGREE = 0.1
 
 
-class ClusteringOptions(AdaptationOptions):
+class ClusteringOptions(AdaptingOptions):
     settled: ClassVar[str] = "on other data sets"
 
     neighbours: int = Field(

@@ -12,7 +12,7 @@ import numpy as np
 from pydantic import Field
 
 from transferlab.features.matrix import as_dense, is_too_large_to_densify, stacked
-from transferlab.methods.adaptation.base import ENOUGH_ROWS, AdaptationOptions, source_and_target
+from transferlab.methods.adaptation.base import ENOUGH_ROWS, AdaptingOptions, source_and_target
 from transferlab.methods.alignment import aligned_in_full, learn_aligned, low_rank_alignment
 from transferlab.methods.predictor import Predictor
 from transferlab.methods.problem import Problem
@@ -21,7 +21,7 @@ WIDEST_IN_FULL = 2048
 COMPONENTS_IF_WIDER = 5
 
 
-class Options(AdaptationOptions):
+class Options(AdaptingOptions):
     settled: ClassVar[str] = "on other data sets"
     # Codes and gaps have no covariance.
     needs_scaled_features: ClassVar[bool] = True

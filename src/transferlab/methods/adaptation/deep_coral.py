@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 from pydantic import Field
 
-from transferlab.methods.finetuning.adapting import DeepAdaptationOptions, adapt
+from transferlab.methods.finetuning.adapting import DeepAdaptingOptions, adapt
 from transferlab.methods.finetuning.fitted import FittedNetwork
 from transferlab.methods.problem import Problem
 
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from transferlab.methods.finetuning.network import ForwardPass
 
 
-class Options(DeepAdaptationOptions):
+class Options(DeepAdaptingOptions):
     settled: ClassVar[str] = "on other data sets"
 
     weight: float = Field(10, ge=0, description="Of the distance between the covariances.")

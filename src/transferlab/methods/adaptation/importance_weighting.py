@@ -16,7 +16,7 @@ from transferlab.datasets.targets.classes import ClassTarget
 from transferlab.features.matrix import Matrix
 from transferlab.methods.adaptation.base import (
     ENOUGH_ROWS,
-    AdaptationOptions,
+    AdaptingOptions,
     bias_corrected_calibration,
     out_of_fold_scores,
     source_and_target,
@@ -27,7 +27,7 @@ from transferlab.methods.predictor import Predictor
 from transferlab.methods.problem import Problem
 
 
-class Options(AdaptationOptions):
+class Options(AdaptingOptions):
     settled: ClassVar[str] = "on other data sets"
     needs_weights: ClassVar[bool] = True
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, ClassVar
 from pydantic import Field
 
 from transferlab.datasets.targets.classes import ClassTarget
-from transferlab.methods.finetuning.adapting import DeepAdaptationOptions, adapt, entropy
+from transferlab.methods.finetuning.adapting import DeepAdaptingOptions, adapt, entropy
 from transferlab.methods.finetuning.fitted import FittedNetwork
 from transferlab.methods.problem import Problem
 
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from transferlab.methods.finetuning.network import ForwardPass
 
 
-class Options(DeepAdaptationOptions):
+class Options(DeepAdaptingOptions):
     settled: ClassVar[str] = "the paper's weight and temperature; the training on other data sets"
 
     weight: float = Field(1, ge=0, description="Of the confusion, beside the source's loss.")

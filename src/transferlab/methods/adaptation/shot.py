@@ -11,7 +11,7 @@ from pydantic import Field
 
 from transferlab.datasets.targets.classes import ClassTarget
 from transferlab.methods.finetuning.adapting import (
-    DeepAdaptationOptions,
+    DeepAdaptingOptions,
     entropy,
     source_and_target,
 )
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from torch import Tensor
 
 
-class Options(DeepAdaptationOptions):
+class Options(DeepAdaptingOptions):
     settled: ClassVar[str] = "the paper's weights; the training on other data sets"
 
     diversity: float = Field(1, ge=0, description="The weight of the pull towards even classes.")

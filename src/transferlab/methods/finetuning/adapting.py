@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from transferlab.methods.finetuning.network import ForwardPass
 
 
-class DeepAdaptationOptions(base.WithoutTargetLabels, NetworkMethodOptions):
+class DeepAdaptingOptions(base.WithoutTargetLabels, NetworkMethodOptions):
     blocks: Blocks = Field(0, description=BLOCKS)
     bottleneck: int = Field(256, ge=1, description=BOTTLENECK)
     batch: int = Field(32, ge=2, description=BATCH)
@@ -43,7 +43,7 @@ def source_and_target(problem: Problem) -> tuple[Problem, Matrix]:
 
 def adapt(
     problem: Problem,
-    options: DeepAdaptationOptions,
+    options: DeepAdaptingOptions,
     further_loss: Callable[["ForwardPass", "ForwardPass", float], "Tensor"],
     auxiliary: "nn.Module | None" = None,
 ) -> FittedNetwork:
