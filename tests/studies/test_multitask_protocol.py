@@ -35,7 +35,7 @@ def test_scenes_have_exact_boxes(composed):
         rows, columns = np.nonzero(masks[scene] == slot + 1)
         box = [columns.min(), rows.min(), columns.max() + 1, rows.max() + 1]
         assert box == boxes[scene, slot].tolist()
-    assert ((composed.table.pixels.values >= 128) & (masks == 0)).any()
+    assert ((composed.table.pixels.values[:] >= 128) & (masks == 0)).any()
 
 
 def test_training_and_test_scenes_share_no_digit(tmp_path, monkeypatch):

@@ -46,7 +46,8 @@ def load(files: Mapping[str, Path]) -> Dataset:
         for row in rows:
             _compose(images[row], masks[row], objects[row], digits, classes, pool, random)
     labels = list(zip(TARGETS, (objects, objects[..., :4], masks), strict=True))
-    dataset = Dataset.of(Table(count, [PixelInput(images)]), labels, groups=np.arange(count))
+    table = Table(count, [PixelInput.on_disk(images)])
+    dataset = Dataset.of(table, labels, groups=np.arange(count))
     return replace(dataset, fixed_rows={"test": np.arange(tested)})
 
 
