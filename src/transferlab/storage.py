@@ -7,8 +7,6 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 
 def checksum(path: Path) -> str:
     with path.open("rb") as stream:
@@ -35,15 +33,6 @@ def write_json(path: Path, value: object) -> None:
 
 def read_json(path: Path) -> Any:
     return json.loads(path.read_bytes())
-
-
-def write_arrays(path: Path, **arrays: Any) -> None:
-    np.savez_compressed(path, allow_pickle=False, **arrays)
-
-
-def read_arrays(path: Path) -> dict[str, Any]:
-    with np.load(path, allow_pickle=False) as archive:
-        return dict(archive)
 
 
 def sealed(record: Mapping[str, object]) -> dict[str, object]:

@@ -14,23 +14,17 @@ def tensor_bytes(tensors: Mapping[str, Tensor]) -> bytes:
     return save({name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()})
 
 
-def write_tensors(path: Path, tensors: Mapping[str, Tensor]) -> None:
-    write_bytes(path, tensor_bytes(tensors))
-
-
-def read_tensors(path: Path, device: str = "cpu") -> dict[str, Tensor]:
-    return load_file(path, device)
-
-
 class CheckpointFile:
+    """Where `train` keeps its latest state, so that an interrupted job can resume."""
+
     def __init__(self, folder: Path, name: str = "latest") -> None:
         self._path = folder / f"{name}.safetensors"
 
     def load(self) -> dict[str, Tensor] | None:
         try:
-            return read_tensors(self._path)
+            return load_file(self._path)
         except (FileNotFoundError, SafetensorError):  # starting afresh gives the same result
             return None
 
     def save(self, state: dict[str, Tensor]) -> None:
-        write_tensors(self._path, state)
+        write_bytes(self._path, tensor_bytes(state))

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import torch
 from matplotlib.figure import Figure
+from safetensors.torch import load_file
 from torch import Tensor
 from torch.nn import functional
 
@@ -13,7 +14,6 @@ from transferlab.datasets.reading import DatasetModule
 from transferlab.evaluation.holdout import FixedTestSet
 from transferlab.features import gabor, pseudo_tasks
 from transferlab.jobs import Context
-from transferlab.methods.checkpoints import read_tensors
 from transferlab.report.published import Published, published_table
 from transferlab.report.results import Results
 from transferlab.report.section import Section
@@ -54,7 +54,7 @@ def write_section(summary: PseudoTaskSummary, context: Context) -> None:
             run.method.name not in filters
             and (path := context.folders[run] / WEIGHTS_FILE).exists()
         ):
-            filters[run.method.name] = _sheet(read_tensors(path)["trunk.0.weight"][:, 0], 8)
+            filters[run.method.name] = _sheet(load_file(path)["trunk.0.weight"][:, 0], 8)
     if filters:
         caption = "First-layer filters at the smallest budget."
         section.add_figure("first-layer", _show(filters, 1.7), caption)

@@ -50,10 +50,6 @@ class GridTarget(Target):
     side: int
     """Of the square images, in pixels."""
 
-    @property
-    def reported_metrics(self) -> dict[str, str]:
-        return {metric: metric for metric in self.metrics}
-
     def trivial(self, labels: np.ndarray, metric: str = "") -> np.ndarray:
         """Each cell's mean, over the images in which it has a value."""
         encoded = self.encode(labels)

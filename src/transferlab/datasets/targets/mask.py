@@ -34,10 +34,6 @@ class MaskTarget(Target):
     least_brightness: int = 0
     """No darker pixel belongs to an object, so a network is neither trained nor asked there."""
 
-    @property
-    def reported_metrics(self) -> dict[str, str]:
-        return {metric: metric for metric in self.metrics}
-
     def is_known(self, labels: np.ndarray) -> np.ndarray:
         return labels[:, 0, 0] >= 0
 

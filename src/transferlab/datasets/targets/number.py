@@ -28,6 +28,10 @@ class NumberTarget(Target):
     half_range: float = 0.0
     """Most out-of-fold labels lay this near their prediction."""
 
+    @property
+    def reported_metrics(self) -> dict[str, str]:
+        return {f"{self.name}_rmse": "rmse"}
+
     def trivial(self, labels: np.ndarray, metric: str = "") -> np.ndarray:
         return np.array([np.median(labels) if metric == "mae" else np.mean(labels)])
 

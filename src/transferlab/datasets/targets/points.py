@@ -38,10 +38,6 @@ class PointsTarget(Target):
     def width(self) -> int:
         return 2 * len(self.points)
 
-    @property
-    def reported_metrics(self) -> dict[str, str]:
-        return {metric: metric for metric in self.metrics}
-
     def network_loss(self, outputs: "Tensor", encoded: "Tensor") -> "Tensor":
         """The mean distance."""
         distances: Tensor = (outputs - encoded).reshape(len(outputs), -1, 2).norm(dim=-1)

@@ -98,7 +98,7 @@ class Target(Part):
     @property
     def reported_metrics(self) -> dict[str, str]:
         """As one of a study's several targets: its metrics, by their names in results.csv."""
-        return {f"{self.name}_{metric}": metric for metric in list(self.metrics)[:1]}
+        return {metric: metric for metric in self.metrics}
 
     def is_known(self, labels: np.ndarray) -> np.ndarray:
         return np.asarray(~np.isnan(labels).reshape(len(labels), -1).any(axis=1))
