@@ -16,7 +16,6 @@ def clean(
 ) -> None:
     """Delete the job folders that params.yaml no longer needs."""
     require_unix()
-    from transferlab.datasets.checksums import forget_checksums
     from transferlab.pipeline.lock import run_lock
     from transferlab.pipeline.plan import make_plan
     from transferlab.pipeline.store import Store
@@ -32,5 +31,4 @@ def clean(
         if not dry_run and (yes or typer.confirm("Remove them?", abort=True)):
             for path in old:
                 shutil.rmtree(path)
-            forget_checksums(folder)  # or those of removed jobs would pile up
             print("Removed.")
