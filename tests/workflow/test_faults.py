@@ -98,7 +98,7 @@ def test_edited_and_truncated_artifacts_are_rebuilt(folder):
     before = folder.scores()
     (published,) = folder.path.glob("results/posts/summarise/*/results.csv")
     published.write_text(published.read_text().replace("0.", "0.0"))
-    (scores,) = folder.path.glob("results/posts/tradaboost/*/scores.json")
+    (scores,) = folder.path.glob("results/posts/tradaboost/*/result.json")
     scores.write_bytes(scores.read_bytes()[:20])
     (folder.path / "reports/letters/results.csv").write_text("edited")
     assert folder.jobs_run_by("snakemake") == AFTER_BOOSTING
