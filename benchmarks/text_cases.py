@@ -34,10 +34,13 @@ class Case:
 
 
 @cache
-def _reviews():
+def review_texts():
     found = reviews.load({reviews.ARCHIVE.name: fetch(Sources(Path()).locate(reviews.ARCHIVE))})
     texts = [" ".join(text.split()) for text in found.table.texts]
-    frame = pd.DataFrame({"domain": found.domains, "text": texts, "label": found.labels})
+    domains = [found.domain_names[number] for number in found.domains]
+    frame = pd.DataFrame(
+        {"domain": domains, "text": texts, "label": found.target.named(found.labels)}
+    )
     frame = frame.drop_duplicates("text")
     return frame[frame.text.str.len().between(1, LONGEST_REVIEW)].set_index("domain")
 
@@ -49,16 +52,19 @@ def _take(frame, count, *names):
 
 def sentiment(labels, repeat, development=False):
     sources, target = (["dvd"], "electronics") if development else (["books", "dvd"], "kitchen")
-    labelled, test = _take(_reviews().loc[target], labels, repeat)
-    return Case(labelled, _take(_reviews().loc[sources], 1000, "source")[0], test)
+    labelled, test = _take(review_texts().loc[target], labels, repeat)
+    return Case(labelled, _take(review_texts().loc[sources], 1000, "source")[0], test)
+
+
+@cache
+def questions(part):
+    path = fetch(Sources(Path()).locate(QUESTIONS[part]))
+    return pd.read_csv(path, names=["text", "label"], header=0)
 
 
 def banking(labels, repeat, development=False):
     """A quarter of the intents. For development it is another quarter, from the training file."""
-    training, test = (
-        pd.read_csv(fetch(Sources(Path()).locate(file)), names=["text", "label"], header=0)
-        for file in QUESTIONS.values()
-    )
+    training, test = map(questions, QUESTIONS)
     intents = sorted(set(test.label))[2 * development :: 4]
     labelled, others = _take(training[training.label.isin(intents)], labels, repeat)
     return Case(labelled, None, others[:600] if development else test[test.label.isin(intents)])

@@ -38,6 +38,9 @@ def compare(
     label: str | int | None = None,
     task: Task | None = None,
     group: str | int | None = None,
+    time: str | int | None = None,
+    weight: str | int | None = None,
+    positive: object = None,
     ignore: str | int | Iterable[str | int] | None = None,
     metric: str | None = None,
     test: Any = None,
@@ -59,7 +62,11 @@ def compare(
         unlabelled: New data with no labels, to adapt to and to predict.
         label: The column to predict, if its name does not tell.
         task: `classification` or `regression`. By default, told from the labels.
-        group: A column. Rows that agree in it stay on one side of every split.
+        group: A column. Rows that agree in it stay on one side of every split. By default it is
+            told from the data; `none` switches that off.
+        time: The column of the rows' time, in which validation then goes forward. The same holds.
+        weight: A column that says how much each row counts.
+        positive: Of two classes, the one that F1 is about.
         ignore: Columns not to use.
         metric: `accuracy`, `balanced_accuracy`, `f1`, `auc`, `log_loss`, `rmse` or `mae`.
         test: Labelled data to score the finished model on, once.
@@ -90,6 +97,9 @@ def compare(
         label=None if label is None else column_name(label),
         task=task,
         group=None if group is None else column_name(group),
+        time=None if time is None else column_name(time),
+        weight=None if weight is None else column_name(weight),
+        positive=None if positive is None else str(positive),
         ignore=column_names(ignore),
         metric=metric,
         backbones=_names(backbone),
@@ -110,7 +120,7 @@ def compare(
 def _run(study: Comparison, dataset: Dataset, request: Request) -> Result:
     summary = study.plan("compare", Path.cwd(), "compare")
     last = summary.model if isinstance(summary, BlendSummary) else summary.adaptation
-    context = run_in_memory(last, {summary.preparation.data: dataset})
+    context = run_in_memory(last, {summary.preparation.selection.data: dataset})
     with threadpool_limits(1):  # as in a job, so that the last digits are the same
         found = conclude(summary, context, request.test)
     every = first = None
@@ -125,7 +135,7 @@ def _run(study: Comparison, dataset: Dataset, request: Request) -> Result:
     if isinstance(summary, BlendSummary):
         tested, target = found.scorer.first, found.model.target
         rows, held_out = (
-            found.scorer.rows[tested],
+            found.scorer.tested.rows[tested],
             context.result(summary.outcome).recommended.held_out[tested],
         )
         columns = {

@@ -10,6 +10,7 @@ import pytest
 import transferlab
 from tests.support.datasets import dataset_of
 from tests.support.pictures import colour, noise, paint, stand_in_backbones
+from transferlab.comparison.cross_validation import Selection
 from transferlab.comparison.ranking import RankBackbones, RankedFeatureJobs
 from transferlab.datasets.reading import ReadDataset
 from transferlab.errors import TransferlabError
@@ -57,7 +58,7 @@ def test_each_fold_chooses_by_its_own_training_rows():
     embeddings, dataset = random.normal(size=(6, 20, 3)), dataset_of(random.normal(size=20))
     data = ReadDataset(name="data", loader=None)
     given = [SimpleNamespace(vectors=lambda _, found=found: found) for found in embeddings]
-    settings = {"data": data, "sample": None, "splitter": splitter, "seeds": [0], "metric": None}
+    settings = {"selection": Selection(data), "splitter": splitter, "seeds": [0], "metric": None}
     ranking = RankBackbones(name="rank", embeddings=given, **settings)
     jobs = RankedFeatureJobs(Encode(name="encode", data=data, vectors=ranking), ranking=ranking)
     features, chosen = jobs.read(run_in_memory(jobs, {data: dataset})), []

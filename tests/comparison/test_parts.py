@@ -5,14 +5,14 @@ import pytest
 from scipy.special import softmax
 from sklearn import metrics
 
-from tests.support.datasets import target_of
+from tests.support.datasets import dataset_of, target_of
 from transferlab.comparison.blending import stack
+from transferlab.comparison.cross_validation import HeldOutRows
 from transferlab.comparison.scorer import Scorer
 
 
 def scorer_of(labels, metric="rmse"):
-    rows = np.arange(len(labels))
-    return Scorer(target_of(labels), metric, rows, 0 * rows, rows, labels)
+    return Scorer.of(dataset_of(labels), metric, HeldOutRows.once(len(labels)))
 
 
 def calibrate(scores, labels):
@@ -39,7 +39,7 @@ def test_a_blend_finds_the_weights_and_its_held_out_loss_has_no_luck_in_it():
     for _ in range(40):
         predictions = dict(zip("abcdefgh", random.normal(size=(8, 20, 1)), strict=True))
         found = stack(
-            predictions, dict.fromkeys(predictions, 1.0), scorer := scorer_of(np.zeros(20))
+            predictions, dict.fromkeys(predictions, 1.0), scorer := scorer_of(np.full(20, -1e-9))
         )
         fitted.append(scorer.loss(found.fitted))
         held_out.append(scorer.loss(found.held_out))
@@ -81,7 +81,9 @@ def test_the_threshold_is_near_the_best_for_the_metric(name):
 
 def test_rounds_need_not_test_the_same_rows_and_each_row_counts_once():
     rows, rounds = np.array([0, 1, 2, 2, 3]), np.array([0, 0, 0, 1, 1])
-    scorer = Scorer(target_of(np.zeros(1)), "mae", rows, rounds, rows, np.zeros(5))
+    scorer = Scorer.of(
+        dataset_of(np.zeros(4)), "mae", HeldOutRows(rows, rounds, rows, rows * np.nan)
+    )
     predictions = np.array([[1.0], [1.0], [1.0], [3.0], [3.0]])
     assert scorer.score(predictions) == 2
     assert scorer.by_row(predictions).ravel().tolist() == [1, 1, 2, 3]

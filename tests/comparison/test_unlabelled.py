@@ -55,13 +55,19 @@ def test_no_score_or_gain_is_claimed(result):
     assert found["shift"]["unlike_share"] < 0.05
 
 
-def test_the_rows_to_label_lie_all_round_the_boundary_and_none_repeats(result):
+def test_the_first_rows_to_label_lie_all_over_the_new_data_and_none_repeats(result):
     chosen = NEW.loc[result.label_first.index[:8]]
-    from_boundary = np.abs(np.hypot(NEW.a, NEW.b) - 0.8)
-    assert from_boundary[chosen.index].mean() < from_boundary.mean() / 2
     assert len(set(zip(chosen.a > 0, chosen.b > 0, strict=True))) == 4
     repeated = adapt_linear(pd.concat([NEW[:12]] * 5)).label_first
     assert sorted(repeated.index) == list(NEW.index[:12])
+
+
+def test_once_there_are_enough_labels_the_next_rows_lie_near_the_boundary():
+    random = np.random.default_rng(0)
+    rows = pd.DataFrame(random.uniform(-1, 1, (500, 2)), columns=["a", "b"])
+    labelled = rows[:100].assign(label=np.where(rows.a[:100] > 0, "right", "left"))
+    chosen = transferlab.compare(labelled, unlabelled=rows[100:]).label_first.index[:8]
+    assert rows.a[chosen].abs().mean() < 0.2
 
 
 def test_a_crowd_comes_before_an_oddity_and_each_crowd_before_a_second_of_one():

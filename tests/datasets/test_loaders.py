@@ -124,5 +124,5 @@ def test_real_tables_and_reuters(real_files):
     assert np.bincount(mushrooms.is_target).tolist() == [4608, 3516]
     assert len(mushrooms.table.categories[0]) == 21
     wines = wine.load(real_files, "white-to-red")
-    assert len(set(wines.table.groups()[wines.is_target])) == 1599 - 240
+    assert len(set(wines.table.copies()[wines.is_target])) == 1599 - 240
     assert min(np.bincount(reuters.load(real_files, "orgs-vs-people").is_target)) > 700

@@ -76,14 +76,17 @@ featuriser: words levels numbers factor encoding
 fine-tuned: blocks lora bottleneck level unit weights numeric
 fitted: featuriser predictor source_model
 gaussian-process: rows decay coefficients levels numeric
+growth: rate power
+horizon: column counts_days end length growth
 image-classifier: architecture flips local_contrast classes weights readout
+interpolation: blend stretch end column groups
 image-reader: backbone encoder white
 kernel-readout: centre support coefficients
 levels: names ranks closed
 linear: coefficients intercepts numeric
 mask-target: name least_brightness
 member: features fitted calibration weight
-model: method reader blend target detectors notices
+model: method reader blend target detectors notices horizon interpolation
 multi-task-networks: architecture targets tasks weights
 number-target: name least half_range
 numbers: means spreads ranges gappy

@@ -34,4 +34,6 @@ def planned(target, sources, methods):
     proposal = propose(Request(target=target, sources=sources))
     files = {"target": "new", "sources": ["old"] * len(sources), "methods": methods}
     summary = TableComparison(**proposal.settings | files).plan("own", Path())
-    return summary, lambda job: run_in_memory(job, {summary.preparation.data: proposal.dataset})
+    return summary, lambda job: run_in_memory(
+        job, {summary.preparation.selection.data: proposal.dataset}
+    )

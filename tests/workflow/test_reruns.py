@@ -47,7 +47,11 @@ def test_touching_files_losing_metadata_and_editing_comments_run_nothing(folder)
     for path in [*folder.path.glob("src/**/*.py"), *folder.path.glob("data/*")]:
         path.touch()
     folder.replace("params.yaml", "studies:", "# A comment.\nstudies:")
-    folder.replace("src/transferlab/evaluation/splits.py", '"""Which', '# Why.\n"""Reworded. Which')
+    folder.replace(
+        "src/transferlab/evaluation/budgets.py",
+        '"""The splitters',
+        '# Why.\n"""Reworded. The splitters',
+    )
     assert folder.jobs_run_by(*SNAKEMAKE) == []
     assert folder.jobs_run_by(*DVC) == []
 

@@ -4,7 +4,7 @@ import json
 import shlex
 import sys
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -33,8 +33,23 @@ def compare(
         typer.Option(help="By default, told from the labels."),
     ] = None,
     group: Annotated[
-        str | None, typer.Option(help="Keep rows together that agree in this column.")
+        str | None,
+        typer.Option(
+            help="Keep rows together that agree in this column. By default told from the files; "
+            "none switches that off."
+        ),
     ] = None,
+    time: Annotated[
+        str | None,
+        typer.Option(
+            help="Validate forward in this column. By default told from the files; "
+            "none switches that off."
+        ),
+    ] = None,
+    weight: Annotated[
+        str | None, typer.Option(help="A column that says how much each row counts.")
+    ] = None,
+    positive: Annotated[str | None, typer.Option(help="The class that F1 is about.")] = None,
     ignore: Annotated[
         list[str] | None, typer.Option(help="A column not to use. May be repeated.")
     ] = None,
@@ -52,7 +67,7 @@ def compare(
         ),
     ] = None,
     encoding: Encoding = None,
-    seed: Annotated[int, typer.Option(min=0, max=2**31 - 1, help="Deals other folds.")] = 0,
+    seed: Annotated[int, typer.Option(min=0, max=2**31 - 1, help="Draws other folds.")] = 0,
     cores: Cores = None,
     as_json: Annotated[
         bool, typer.Option("--json", help="Print only the verdict, as JSON.")
@@ -66,7 +81,7 @@ def compare(
     from transferlab.pipeline.forks import release_memory
     from transferlab.pipeline.run import run_study_folder
     from transferlab.report.predictions import PREDICTIONS
-    from transferlab.report.terminal import print_verdict
+    from transferlab.report.terminal import about_replacing, print_verdict
     from transferlab.storage import read_json
 
     request = Request(
@@ -77,6 +92,9 @@ def compare(
         label=label,
         task=task,
         group=group,
+        time=time,
+        weight=weight,
+        positive=positive,
         ignore=ignore or [],
         metric=metric,
         backbones=backbone or [],
@@ -89,10 +107,12 @@ def compare(
     published = out / "reports" / compare_folder.STUDY
     release_memory()
     with compare_folder.claim_destination(out, inputs):
+        earlier = _earlier_verdict(published)
         compare_folder.write_study(out, inputs, settings)
         run_study_folder(out, cores)
         verdict = read_json(published / "verdict.json")
     advice = next_step(request, settings, verdict["label_first"], out)
+    advice[:0] = about_replacing(earlier, verdict)
     if as_json:
         for notice in [*verdict["data"], *verdict["notices"], *advice]:
             print(notice, file=sys.stderr)
@@ -105,3 +125,10 @@ def compare(
         if unlabelled:
             print(f"Predictions for {unlabelled}: {(published / PREDICTIONS).resolve()}")
         print(f"To label new data: transferlab predict {shlex.quote(str(out))} INPUT")
+
+
+def _earlier_verdict(published: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads((published / "verdict.json").read_bytes()))
+    except (OSError, ValueError):
+        return {}

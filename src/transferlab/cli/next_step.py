@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from transferlab.comparison.request import Request
-from transferlab.report.compare.shift_sentences import HARDER_THAN_MOST
+from transferlab.report.compare.shift_sentences import NO_RANDOM_SAMPLE
 
 MOST_PATHS = 10
 
@@ -37,7 +37,7 @@ def next_step(
         request = replace(request, label=settings["label"], task=settings["task"])
     every_class = " Each class that you expect needs at least two." * (request.task != "regression")
     command = _command(request, _beside(out))
-    return [*lines, f"{how}.{every_class} Then run:", f"  {command}", HARDER_THAN_MOST]
+    return [*lines, f"{how}.{every_class} Then run:", f"  {command}", NO_RANDOM_SAMPLE]
 
 
 def _beside(folder: Path) -> Path:
@@ -52,7 +52,18 @@ def _command(request: Request, out: Path) -> str:
         "ignore": request.ignore,
         "backbone": request.backbones,
     }
-    for name in ("unlabelled", "test", "label", "task", "group", "metric", "encoding"):
+    for name in (
+        "unlabelled",
+        "test",
+        "label",
+        "task",
+        "group",
+        "time",
+        "weight",
+        "positive",
+        "metric",
+        "encoding",
+    ):
         options[name] = [getattr(request, name)]
     given = [(f"--{name}", str(one)) for name, every in options.items() for one in every if one]
     words = [word for pair in given for word in pair]

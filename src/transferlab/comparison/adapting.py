@@ -56,7 +56,7 @@ class Adapt(PreparedJob[Adaptation]):
             name, found = next(iter(tried.items()))
             raise TransferlabError(f"{name} declined this data: {found.declined}")
         scorer = Scorer.of(
-            self.evaluations[0].dataset(context), self.metric, next(iter(ran.values()))
+            self.evaluations[0].dataset(context), self.metric, next(iter(ran.values())).tested
         )
         calibrations = {name: scorer.calibration(found) for name, found in ran.items()}
         on_source = {
@@ -101,8 +101,8 @@ def _for_own_shares(model: Model, scorer: Scorer, prepared: Prepared) -> tuple[M
     target = model.target
     assert isinstance(target, ClassTarget)
     predictions = model.blend.predictions(prepared.cases(prepared.dataset.to_predict))[0]
-    shares = predictions.sum(axis=0) + SOURCE_ROWS_WORTH * scorer.trivial
-    sizes = scorer.trivial * len(scorer.first)
+    shares = predictions.sum(axis=0) + SOURCE_ROWS_WORTH * scorer.trivials[0]
+    sizes = scorer.trivials[0] * len(scorer.first)
     target = target.deciding_for(scorer.name, predictions, shares / shares.sum(), sizes)
     return replace(model, target=target), target.decode(predictions)
 

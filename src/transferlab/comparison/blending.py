@@ -32,10 +32,12 @@ def stack(
     names, each, target = list(prior), np.array([predictions[n] for n in prior]), scorer.target
     residuals = np.array([target.residuals(one, scorer.labels) for one in each])
     products = np.einsum("anc,bnc->nab", residuals * scorer.weights[:, None], residuals)
-    _, unit_of = np.unique(scorer.units, return_inverse=True)
+    _, unit_of = np.unique(scorer.tested.units, return_inverse=True)
     count, start = unit_of.max() + 1, np.array(list(prior.values()))
     times = generator("blend").multinomial(count, np.full(count, 1 / count), DRAWS)[:, unit_of]
     pull = (PRIOR_ROWS_FOR_CLASSES if target.is_categorical else PRIOR_ROWS_FOR_NUMBERS) / count
+    if np.isfinite(scorer.tested.origins).all():  # a block of time says more than one row
+        pull *= np.sqrt(count / max(count, scorer.weights.sum()))
     draws = np.array(
         [_best_weights(p, start / start.sum(), pull) for p in np.tensordot(times, products, 1)]
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from transferlab.datasets.dataset import Dataset
 from transferlab.errors import TransferlabError
 from transferlab.evaluation.loop import Evaluated, EvaluateTask, Prediction, evaluate
 from transferlab.evaluation.recipes import FeatureJobs, RecipeEstimator
-from transferlab.evaluation.scores import Scores
+from transferlab.evaluation.scores import Scores, with_variant
 from transferlab.evaluation.splitters import Split
 from transferlab.jobs import Context, Job
 from transferlab.model.method import Method
@@ -19,12 +20,32 @@ from transferlab.parts import CannotBeSaved, pack
 
 
 @dataclass(frozen=True)
-class OutOfFold:
-    """One method's scores, sorted by round and then by row. A round need not test every row."""
+class HeldOutRows:
+    """Where each prediction is from, sorted by round and then by row.
+
+    A round need not test every row, and forward validation tests some more than once.
+    """
 
     rows: np.ndarray
     rounds: np.ndarray
     units: np.ndarray
+    origins: np.ndarray
+    """The time of its fold's last training label, or NaN."""
+
+    @classmethod
+    def once(cls, count: int) -> "HeldOutRows":
+        rows = np.arange(count)
+        return cls(rows, 0 * rows, rows, np.full(count, np.nan))
+
+    def where(self, index: np.ndarray) -> "HeldOutRows":
+        return HeldOutRows(*(part[index] for part in vars(self).values()))
+
+
+@dataclass(frozen=True)
+class OutOfFold:
+    """One method's scores."""
+
+    tested: HeldOutRows
     scores: np.ndarray
     is_calibrated: bool = False
     not_saved: str = ""
@@ -35,37 +56,45 @@ class OutOfFold:
     @classmethod
     def of(cls, method: str, target: str, folds: Sequence[Evaluated]) -> "OutOfFold":
         found = [fold.prediction for fold in folds if fold.prediction]
+        if not any(not fold.split.variant for fold in folds):
+            raise TransferlabError(
+                "no fold has two different labels to learn from. If the labels were sorted by "
+                "their time, give --time none"
+            )
         if len(found) < len(folds):
-            none = np.empty(0)
-            return cls(none, none, none, none, declined=max(fold.declined for fold in folds))
-        splits, scores = (
-            [fold.split for fold in folds],
-            np.vstack([p.scores[target] for p in found]),
-        )
+            return cls(
+                HeldOutRows.once(0), np.empty(0), declined=max(fold.declined for fold in folds)
+            )
+        scores = np.vstack([prediction.scores[target] for prediction in found])
         if not np.isfinite(scores).all():
             raise TransferlabError(f"{method} gave scores that are not finite numbers")
-        rows = np.concatenate([split.test for split in splits])
-        rounds = np.concatenate([np.full(len(split.test), split.round) for split in splits])
-        units = np.concatenate([split.units for split in splits])
-        order = np.lexsort((rows, rounds))
+        splits, sizes = [fold.split for fold in folds], [len(fold.split.test) for fold in folds]
+        tested = HeldOutRows(
+            np.concatenate([split.test for split in splits]),
+            np.repeat([split.round for split in splits], sizes),
+            np.concatenate([split.units for split in splits]),
+            np.repeat(np.array([split.origin for split in splits], float), sizes),
+        )
+        order = np.lexsort((tested.rows, tested.rounds))
         return cls(
-            rows[order],
-            rounds[order],
-            units[order],
+            tested.where(order),
             scores[order],
             all(one.details["is_calibrated"] for one in found),
             max(one.details["not_saved"] for one in found),
         )
 
+    def where(self, index: np.ndarray) -> "OutOfFold":
+        return replace(self, tested=self.tested.where(index), scores=self.scores[index])
+
     def then(self, other: "OutOfFold") -> "OutOfFold":
         """With another seed's rounds after its own."""
         if self.declined or other.declined:
             return self if self.declined else other
+        later = replace(other.tested, rounds=other.tested.rounds + self.tested.rounds[-1] + 1)
+        pairs = zip(vars(self.tested).values(), vars(later).values(), strict=True)
         return replace(
             self,
-            rows=np.r_[self.rows, other.rows],
-            rounds=np.r_[self.rounds, other.rounds + self.rounds[-1] + 1],
-            units=np.r_[self.units, other.units],
+            tested=HeldOutRows(*map(np.concatenate, pairs)),
             scores=np.r_[self.scores, other.scores],
         )
 
@@ -108,10 +137,32 @@ def uses_source(method: Method[MethodOptions]) -> bool:
     return method.options.uses_source or method.features == "source"
 
 
-def scored_dataset(context: Context, data: Job[Dataset], sample: Job[np.ndarray] | None) -> Dataset:
-    """With no target, only a `sample` of the source's rows is cross-validated."""
-    dataset = context.result(data)
-    return dataset.with_labels_only(context.result(sample)) if sample else dataset
+@dataclass(frozen=True)
+class Selection:
+    """The part of the data that a step works with."""
+
+    data: Job[Dataset]
+    embedded: Job[np.ndarray] | None = None
+    sample: Job[np.ndarray] | None = None
+    """With no target, the source rows that are cross-validated."""
+    sources: Job[Any] | None = None
+    """With several, its result says which are `kept`."""
+    interpolates: bool = False
+    """Whether the rows of a group may lie on both sides of a split."""
+
+    def read(self, context: Context) -> Dataset:
+        return context.once(self, lambda: self._selected(context))
+
+    def _selected(self, context: Context) -> Dataset:
+        dataset = context.result(self.data)
+        if self.embedded:
+            fixed = {**dataset.fixed_rows, "embedded": context.result(self.embedded)}
+            dataset = replace(dataset, fixed_rows=fixed)
+        if self.interpolates and dataset.copies is not None:
+            dataset = replace(dataset, groups=dataset.copies)
+        if self.sources:
+            dataset = dataset.with_sources(context.result(self.sources).kept)
+        return dataset.with_labels_only(context.result(self.sample)) if self.sample else dataset
 
 
 @dataclass
@@ -121,7 +172,7 @@ class FoldScores(Scores):
 
 class CrossValidate(EvaluateTask):
     features: FeatureJobs
-    sample: Job[np.ndarray] | None
+    selection: Selection
 
     @property
     def neural(self) -> bool:
@@ -131,14 +182,15 @@ class CrossValidate(EvaluateTask):
         return FoldEstimator(self.method, self.features.read(context))
 
     def dataset(self, context: Context) -> Dataset:
-        return scored_dataset(context, self.data, self.sample)
+        return self.selection.read(context)
 
     def metric(self, dataset: Dataset) -> str:
         """A fold has too few rows for the metrics that go by classes."""
         return "accuracy" if "accuracy" in dataset.target.metrics else super().metric(dataset)
 
     def column(self, dataset: Dataset, split: Split | None = None) -> str:
-        return self.metric(dataset) + "_on_source" * bool(self.sample)
+        name = self.metric(dataset) + "_on_source" * bool(self.selection.sample)
+        return with_variant(name, split.variant if split else None)
 
     def run(self, context: Context) -> FoldScores:
         dataset = self.dataset(context)

@@ -35,12 +35,12 @@ class LearningCurves(PreparedJob[list[Curve]]):
         splits = [split for split in self.splitter.splits(dataset, self.seed) if not split.round]
         full = round(float(np.mean([dataset.is_target[split.train].sum() for split in splits])))
         fewest = len(dataset.target.class_names or ()) or 3
-        scorer = outcome.scorer.first_round()
+        scorer = outcome.scorer.where(outcome.scorer.tested.rounds == 0)
         for name in dict.fromkeys(
             _leader(s, outcome) for s in (outcome.baseline, outcome.recommended)
         ):
             estimator = prepared.estimator(outcome.methods[name])
-            points = {full: scorer.score(outcome.predictions[name][: len(scorer.rows)])}
+            points = {full: scorer.score(outcome.predictions[name][: len(scorer.tested.rows)])}
             for size in {max(round(share * full), fewest) for share in SHARES}:
                 fewer = [_with_fewer(dataset, split, size) for split in splits]
                 # A method may decline so few labels; its curve then starts later.

@@ -8,7 +8,7 @@ from transferlab.comparison.images import pretraining_rows
 from transferlab.comparison.preparation import embedded_rows
 from transferlab.datasets.dataset import Dataset
 from transferlab.features.embedding import IMAGES_IN_A_CHUNK, TEXTS_IN_A_CHUNK
-from transferlab.options import BASELINE
+from transferlab.options import BASELINE, SOURCE_BASELINE
 
 Methods = dict[str, dict[str, object]]
 MetricName = Literal["accuracy", "balanced_accuracy", "f1", "auc", "log_loss", "rmse", "mae"]
@@ -38,6 +38,7 @@ LEAST_ENGLISH_SHARE = 0.1
 # Boosting grows trees for each class, and with so many there are too few rows of each.
 MOST_CLASSES_FOR_TREES = 30
 LARGE_SOURCE = 1000
+FEW_LABELS, ENOUGH_LABELS = 30, 100
 # A second, smoother model of the source errs elsewhere. With more rows the first is smooth enough.
 MOST_ROWS_FOR_A_SECOND_SOURCE_MODEL = 5000
 
@@ -84,10 +85,18 @@ def expected_weights(methods: Methods, dataset: Dataset) -> dict[str, float]:
     # Trees get more out of a large source than a linear model does.
     linear = 0.4 if len(dataset.source) >= LARGE_SOURCE else 0.8
     expected = {"weighted-pooled": linear, "corrected-source": linear / 2}
-    if expected.keys() <= methods.keys():
-        return expected
-    # Texts of another domain often add little, so their baselines start level with the rest.
-    return {name: 1.0 for name in methods if name.endswith(BASELINE) and len(dataset.source)}
+    count = len(dataset.labelled)
+    if not expected.keys() <= methods.keys():
+        # Texts of another domain often add little, so with enough labels the baselines start level.
+        level = float(f"{min(max((count / ENOUGH_LABELS) ** 2, 0.1), 1):.2g}")
+        expected = {
+            name: level for name in methods if name.endswith(BASELINE) and len(dataset.source)
+        }
+    if dataset.target.is_categorical and count < ENOUGH_LABELS:
+        # So few labels may add less than they disturb, and then the source's model must stand.
+        weight = float(f"{min((FEW_LABELS / count) ** 2, 1):.2g}")
+        expected |= {name: weight for name in methods if SOURCE_BASELINE in name}
+    return expected
 
 
 def linear_methods(has_source: bool) -> Methods:

@@ -125,7 +125,8 @@ def disagreeing_rows(prepared: Prepared, model: Model, count: int) -> list[tuple
         return []
     predictions, labels = model.assess(prepared.cases(rows))[0], dataset.labels[rows]
     if model.class_names:
-        predictions = predictions / dataset.target.trivial(dataset.labels[dataset.labelled])
+        shares = dataset.target.trivial(dataset.labels[dataset.labelled])
+        predictions = predictions / np.maximum(shares, 1 / len(dataset.labelled))
         found, own = predictions.argmax(axis=1), predictions[np.arange(len(rows)), labels]
         order = np.argsort(own / predictions.max(axis=1), kind="stable")
         order = order[found[order] != labels[order]]

@@ -6,16 +6,13 @@ lower loss than that of the same features and learners without it?
 
 from dataclasses import dataclass, field, replace
 from itertools import product
+from typing import Literal
 
 import numpy as np
 
+from transferlab.comparison.gate import TO_BE_CREDITED, TO_BE_USED
 from transferlab.comparison.leaks import Leak
-from transferlab.comparison.outcome import (
-    TO_BE_CREDITED,
-    TO_BE_USED,
-    Outcome,
-    features_and_learners,
-)
+from transferlab.comparison.outcome import Outcome, features_and_learners
 from transferlab.comparison.scorer import Scorer, interval
 from transferlab.datasets.dataset import Dataset
 from transferlab.evaluation import verdicts
@@ -26,6 +23,8 @@ VERDICT_FORMAT = 1
 LARGE_GAIN = 0.10
 # With fewer, the losses' spread is itself too uncertain to show anything.
 FEWEST_FOR_A_VERDICT = 10
+# A gain shrinks as the labels grow, so a small one, or one that needs many more, is never settled.
+GAIN_WORTH_SETTLING, MOST_TIMES_THE_LABELS = 0.05, 10
 
 
 @dataclass(frozen=True)
@@ -52,6 +51,30 @@ class BackboneFindings:
     """Whether no other has a better cross-validated score than the first."""
 
 
+@dataclass(frozen=True)
+class ValidationScheme:
+    kind: Literal["random", "groups", "forward"] = "random"
+    column: str | None = None
+    horizon: float | None = None
+    """In days, or as the column counts."""
+
+
+@dataclass(frozen=True)
+class InterpolationScore:
+    """For new rows among the labelled times, or of the known groups."""
+
+    score: float
+    interval: list[float]
+
+
+@dataclass(frozen=True)
+class SourceVerdict:
+    name: str
+    verdict: verdicts.Outcome
+    loss_gain: float
+    used: bool
+
+
 @dataclass(frozen=True, kw_only=True)
 class Findings:
     """verdict.json. Scores and gains are in the metric, and the loss's gain is a share of it."""
@@ -65,9 +88,12 @@ class Findings:
     more_labels: int | None = None
     task: str
     metric: str
+    positive: str | None = None
     margin: float
+    validation: ValidationScheme = field(default_factory=ValidationScheme)
     score: float
     score_interval: list[float]
+    interpolation: InterpolationScore | None = None
     cross_validated_score: float
     baseline_score: float
     trivial_score: float
@@ -79,6 +105,8 @@ class Findings:
     source_rows: int
     source_is_telling: bool
     leaks: list[Leak] = field(default_factory=list)
+    source_is_used: bool
+    sources: list[SourceVerdict] = field(default_factory=list)
     label_first: list[int | str] = field(default_factory=list)
     backbones: BackboneFindings | None = None
     test: TestScore | None = None
@@ -91,27 +119,26 @@ def task_of(dataset: Dataset) -> str:
     return "classification" if dataset.target.is_categorical else "regression"
 
 
-def judge(outcome: Outcome, dataset: Dataset, margin: float) -> Findings:
+def judge(outcome: Outcome, dataset: Dataset, margin: float, sources: int = 1) -> Findings:
+    """`sources` is how many the data set's were chosen from. The best of many may be lucky."""
     blend, scorer = outcome.recommended, outcome.scorer
-    fitted, expected = scorer.score(blend.fitted), scorer.score(blend.held_out)
-    # Leaving a row out of the weights corrects for optimism, so it never improves the score.
-    expected = fitted if scorer.metric.sign * (expected - fitted) > 0 else expected
     labelled = dataset.labelled
     findings = Findings(
         recommended=outcome.name_of(blend),
         task=task_of(dataset),
         metric=scorer.name,
         margin=margin,
-        score=expected,
-        score_interval=scorer.around(expected, blend.held_out),
-        cross_validated_score=fitted,
+        score=outcome.expected.score,
+        score_interval=outcome.expected.interval,
+        cross_validated_score=scorer.score(blend.fitted),
         baseline_score=scorer.score(outcome.baseline.held_out),
-        trivial_score=scorer.trivial_score(scorer.labels[scorer.first]),
+        trivial_score=scorer.trivial_score,
         beats_trivial=scorer.beats_trivial(blend.held_out),
         blend=blend.weights,
         labelled_rows=len(labelled),
         source_rows=int((~dataset.is_target).sum()),
         source_is_telling=outcome.source_p_value <= TO_BE_USED,
+        source_is_used=not {*blend.weights} <= {*outcome.baselines},
         notices=list(dataset.notices),
     )
     if not outcome.transfer:
@@ -119,7 +146,7 @@ def judge(outcome: Outcome, dataset: Dataset, margin: float) -> Findings:
     # A source that only repeats the target's rows differs from the baseline by chance alone.
     source = dataset.groups[dataset.source]
     is_copy = 0 < len(source) <= len(labelled) and np.isin(source, dataset.groups[labelled]).all()
-    can_tell = len(labelled) >= FEWEST_FOR_A_VERDICT and not is_copy
+    can_tell = len(labelled) >= FEWEST_FOR_A_VERDICT and scorer.labels_vary and not is_copy
     if can_tell and outcome.hurts and (pair := _helped_learner(outcome)):
         notice = (
             f"The source is of use, as {pair[0]} clearly beats {pair[1]}. But another learner "
@@ -127,7 +154,7 @@ def judge(outcome: Outcome, dataset: Dataset, margin: float) -> Findings:
         )
         compared, notices = outcome.name_of(outcome.transfer), [*findings.notices, notice]
         return replace(findings, verdict="equivalent", compared=compared, notices=notices)
-    return _with_contrast(findings, outcome, can_tell)
+    return _with_contrast(findings, outcome, can_tell, sources)
 
 
 def _helped_learner(outcome: Outcome) -> tuple[str, str] | None:
@@ -144,7 +171,7 @@ def _helped_learner(outcome: Outcome) -> tuple[str, str] | None:
     return None
 
 
-def _with_contrast(findings: Findings, outcome: Outcome, can_tell: bool) -> Findings:
+def _with_contrast(findings: Findings, outcome: Outcome, can_tell: bool, sources: int) -> Findings:
     assert outcome.transfer
     scorer, without = outcome.scorer, outcome.baseline.held_out
     # A blend with the baselines in it can hide a harmful source, so harm is judged without them.
@@ -156,13 +183,19 @@ def _with_contrast(findings: Findings, outcome: Outcome, can_tell: bool) -> Find
     word: verdicts.Outcome = "inconclusive"
     if hurts:
         word = "hurts"
-    elif can_tell and found.outcome == "helps" and outcome.source_p_value <= TO_BE_CREDITED:
-        word = "helps"
+    elif (
+        can_tell and found.outcome == "helps" and outcome.source_p_value <= TO_BE_CREDITED / sources
+    ):
+        # It may only have lifted a weak learner to where another is without it.
+        word = "helps" if _beats_every_rival(outcome) else "inconclusive"
     elif max(-ends[0], ends[1]) < findings.margin and found.interval[1] < LARGE_GAIN:
         word = "equivalent"
-    more = further_labels(
-        Verdict(found.gain, found.interval, word), LARGE_GAIN, findings.labelled_rows
-    )
+    more = None
+    if word == "inconclusive" and found.outcome == word and abs(found.gain) >= GAIN_WORTH_SETTLING:
+        # Twice what makes the interval just reach zero, which would settle it only half the time.
+        labels = findings.labelled_rows
+        more = further_labels(Verdict(found.gain / 2**0.5, found.interval, word), 0, labels)
+        more = more if more and more <= MOST_TIMES_THE_LABELS * labels else None
     return replace(
         findings,
         verdict=word,
@@ -173,6 +206,11 @@ def _with_contrast(findings: Findings, outcome: Outcome, can_tell: bool) -> Find
         loss_gain=found.gain,
         loss_gain_interval=list(found.interval),
     )
+
+
+def _beats_every_rival(outcome: Outcome) -> bool:
+    loss, rivals = outcome.scorer.loss, (outcome.alone.held_out, outcome.scorer.trivials)
+    return loss(outcome.recommended.held_out) < min(map(loss, rivals))
 
 
 def _gain_in_the_metric(

@@ -1,4 +1,4 @@
-"""Active learning: the new rows most worth labelling, which are uncertain and spread out."""
+"""Active learning: the rows most worth labelling, typical ones first and uncertain ones later."""
 
 from dataclasses import dataclass
 
@@ -62,7 +62,8 @@ def label_first(dataset: Dataset, space: FeatureSpace, predictions: np.ndarray) 
     """`predictions` are the model's for the new rows. Any start of the list is a good choice."""
     random = generator("label first")
     rows = dataset.to_predict
-    if dataset.target.is_categorical:
+    # The first labels are worth most on typical rows (Hacohen et al. 2022), and can judge a model.
+    if dataset.target.is_categorical and len(dataset.labelled) >= 2 * FEWEST:
         second, first = np.partition(predictions, -2, axis=1)[:, -2:].T
         uncertainty = 1 - (first - second) + 1e-9
     else:

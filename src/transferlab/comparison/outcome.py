@@ -1,25 +1,31 @@
 """From the methods' out-of-fold scores to the blend that is recommended, and its rivals."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
 
 from transferlab.comparison.blending import Stack, stack
-from transferlab.comparison.cross_validation import CrossValidate, out_of_fold, uses_source
+from transferlab.comparison.cross_validation import (
+    CrossValidate,
+    OutOfFold,
+    out_of_fold,
+    uses_source,
+)
+from transferlab.comparison.expectation import Expectation, expect
+from transferlab.comparison.gate import TO_BE_USED, is_unrefuted
+from transferlab.comparison.preparation import Prepared, PreparedJob
 from transferlab.comparison.scorer import Scorer
-from transferlab.datasets.dataset import Dataset
 from transferlab.datasets.sampling import generator
 from transferlab.datasets.targets.target import Calibration
 from transferlab.errors import TransferlabError
-from transferlab.jobs import Context, Job
+from transferlab.evaluation.splitters import KFold
+from transferlab.jobs import Context
 from transferlab.methods.diagnostics import agreement_p_value
 from transferlab.model.method import Method
 from transferlab.options import BASELINE, MethodOptions
 
-# The source's p-value against chance: to enter the blend, and to be credited with a gain.
-TO_BE_USED, TO_BE_CREDITED = 0.05, 0.02
 # Once the source has earned its place, the prior weight of a baseline.
 PRIOR_OF_A_BASELINE = 0.1
 
@@ -38,12 +44,17 @@ class Outcome:
     recommended: Stack
     baseline: Stack
     """Of the transfer methods' features and learners, without transfer."""
+    alone: Stack
+    """Of all the baselines."""
     transfer: Stack | None
     """Of the transfer methods only. None if there is nothing to compare."""
     everything: Stack
     """Of the methods in `baseline` and in `transfer` together."""
     hurts: bool
     source_p_value: float
+    uses_source: bool
+    """Whether the methods that use the source were admitted to the recommended blend."""
+    expected: Expectation
 
     def name_of(self, blend: Stack) -> str:
         if len(blend.weights) == 1:
@@ -51,75 +62,109 @@ class Outcome:
         return f"{BASELINE}-blend" if {*blend.weights} <= {*self.baselines} else "blend"
 
 
-class Weigh(Job[Outcome]):
-    """With several methods and few labels, one of them wins by luck.
-
-    So a method that uses the source enters the blend only if a model of the source alone beats
-    chance on the target, and such methods do not clearly hurt. This is the remedy for negative
-    transfer.
-    """
-
-    stage = "fit"
-
-    data: Job[Dataset]
+class Weigh(PreparedJob[Outcome]):
     evaluations: Sequence[CrossValidate]
+    splitter: KFold
     metric: str | None
     expected_weights: Mapping[str, float]
 
     def run(self, context: Context) -> Outcome:
-        dataset, tried = context.result(self.data), out_of_fold(context, self.evaluations)
         methods = {job.method.name: job.method for job in self.evaluations}
-        ran = {name: found for name, found in tried.items() if not found.declined}
-        if BASELINE not in ran:
-            raise TransferlabError(f"{BASELINE} declined this data: {tried[BASELINE].declined}")
-        scorer = Scorer.of(dataset, self.metric, ran[BASELINE])
-        calibrations = {name: scorer.calibration(found) for name, found in ran.items()}
-        predictions = {name: calibrations[name].predictions(ran[name].scores) for name in ran}
+        tried, prepared = out_of_fold(context, self.evaluations), self.preparation.read(context)
+        return weigh(prepared, methods, tried, self.splitter, self.metric, self.expected_weights)
 
-        # With none listed, no method takes source rows. One that declined has shown nothing.
-        p_value = float(any(method.is_source_alone for method in methods.values()))
-        if probes := [scorer.by_row(ran[n].scores) for n in ran if methods[n].is_source_alone]:
-            labels, units = scorer.labels[scorer.first], scorer.units[scorer.first]
-            p_value = agreement_p_value(probes, labels, dataset.target, generator("source"), units)
-        has_source = not dataset.is_target.all()
-        transfer = [
-            name for name in ran if _transfers(methods[name], methods[BASELINE], has_source)
-        ]
-        baselines = [name for name in ran if name not in transfer]
-        # The source's own model only tests the source, unless nothing else uses it.
-        transfer = [name for name in transfer if not methods[name].is_source_alone] or transfer
-        # A small network that was trained on the source has no counterpart that was not.
-        alike = [name for name in transfer if methods[name].features != "source"]
-        priors = {name: 1.0 if name in alike else PRIOR_OF_A_BASELINE for name in ran}
-        priors |= self.expected_weights
 
-        @cache
-        def blend(*names: str) -> Stack:
-            return stack(predictions, {name: priors[name] for name in names}, scorer)
+def weigh(
+    prepared: Prepared,
+    methods: dict[str, Method[MethodOptions]],
+    tried: Mapping[str, OutOfFold],
+    splitter: KFold,
+    metric: str | None,
+    expected_weights: Mapping[str, float],
+) -> Outcome:
+    """Transfer methods enter the blend if the source passes its gate, and they do not clearly hurt.
 
-        against = _counterparts([methods[n] for n in alike], [methods[n] for n in baselines])
-        everything = blend(*against, *(alike or transfer))
-        with_transfer = blend(*alike) if alike else everything
-        harm = scorer.contrast(with_transfer.held_out, blend(*against).held_out)
-        hurts = bool(alike) and harm.outcome == "hurts"
-        allowed = baselines + transfer * (p_value <= TO_BE_USED and not hurts)
-        if not (savable := [name for name in allowed if not ran[name].not_saved]):
-            raise TransferlabError(f"{BASELINE} cannot be saved: {ran[BASELINE].not_saved}")
-        return Outcome(
-            scorer,
-            methods,
-            {name: found.declined for name, found in tried.items() if found.declined},
-            {name: found.not_saved for name, found in tried.items() if found.not_saved},
-            calibrations,
-            predictions,
-            baselines,
-            blend(*savable),
-            blend(*against),
-            with_transfer if transfer else None,
-            everything,
-            hurts,
-            p_value,
+    That is the remedy for negative transfer.
+    """
+    dataset = prepared.dataset
+    everywhere = {name: found for name, found in tried.items() if not found.declined}
+    if BASELINE not in everywhere:
+        raise TransferlabError(f"{BASELINE} declined this data: {tried[BASELINE].declined}")
+    # Folds inside the source can say nothing of whether it suits the target.
+    in_target = dataset.is_target[everywhere[BASELINE].tested.rows]
+    ran = {name: found.where(in_target) for name, found in everywhere.items()}
+    scorer = Scorer.of(dataset, metric, ran[BASELINE].tested)
+    calibrations = {name: scorer.calibration(found) for name, found in ran.items()}
+    predictions = {name: calibrations[name].predictions(ran[name].scores) for name in ran}
+
+    # With none listed, no method takes source rows. One that declined has shown nothing.
+    p_value = float(any(method.is_source_alone for method in methods.values()))
+    if probes := {n: (methods[n], found) for n, found in ran.items() if methods[n].is_source_alone}:
+        scores, rows = (
+            [scorer.by_row(ran[name].scores) for name in probes],
+            scorer.tested.rows[scorer.first],
         )
+        p_value = agreement_p_value(
+            scores, dataset.labels[rows], dataset.target, generator("source"), dataset.groups[rows]
+        )
+    has_source = not dataset.is_target.all()
+    transfer = [name for name in ran if _transfers(methods[name], methods[BASELINE], has_source)]
+    baselines = [name for name in ran if name not in transfer]
+    # The source's own model tests the source. It is no part of the verdict, unless nothing else is.
+    transfer = [name for name in transfer if not methods[name].is_source_alone] or transfer
+    # A small network that was trained on the source has no counterpart that was not.
+    alike = [name for name in transfer if methods[name].features != "source"]
+    priors = {name: 1.0 if name in alike else PRIOR_OF_A_BASELINE for name in ran}
+    priors |= expected_weights
+
+    @cache
+    def blend(*names: str) -> Stack:
+        return stack(predictions, {name: priors[name] for name in names}, scorer)
+
+    against = _counterparts([methods[n] for n in alike], [methods[n] for n in baselines])
+    everything = blend(*against, *(alike or transfer))
+    with_transfer = blend(*alike) if alike else everything
+    harm = scorer.contrast(with_transfer.held_out, blend(*against).held_out)
+    hurts = bool(alike) and scorer.labels_vary and harm.outcome == "hurts"
+    is_admitted = not hurts and (
+        p_value <= TO_BE_USED or is_unrefuted(prepared, probes, scorer, p_value)
+    )
+    allowed = (
+        baselines
+        + [*dict.fromkeys([*transfer, *(n for n in probes if n in expected_weights)])] * is_admitted
+    )
+    if is_admitted and probes and not scorer.labels_vary:  # a constant would beat every model
+        allowed = list(probes)
+    if not (savable := [name for name in allowed if not ran[name].not_saved]):
+        raise TransferlabError(f"{BASELINE} cannot be saved: {ran[BASELINE].not_saved}")
+    recommended, final = blend(*savable), scorer
+    if is_admitted and not in_target.all():
+        final = Scorer.of(dataset, metric, everywhere[BASELINE].tested)
+        share = scorer.weights.sum() / final.weights[~in_target].sum()
+        final = replace(final, row_weights=final.row_weights * np.where(in_target, 1, share))
+        calibrations = {name: final.calibration(found) for name, found in everywhere.items()}
+        every = {name: calibrations[name].predictions(everywhere[name].scores) for name in savable}
+        recommended = stack(every, {name: priors[name] for name in savable}, final)
+    expected = expect(recommended, final, dataset, splitter)
+    own = dataset.is_target[final.tested.rows]
+    return Outcome(
+        scorer,
+        methods,
+        {name: found.declined for name, found in tried.items() if found.declined},
+        {name: found.not_saved for name, found in tried.items() if found.not_saved},
+        calibrations,
+        predictions,
+        baselines,
+        Stack(recommended.weights, recommended.held_out[own], recommended.fitted[own]),
+        blend(*against),
+        blend(*baselines),
+        with_transfer if transfer else None,
+        everything,
+        hurts,
+        p_value,
+        is_admitted,
+        expected,
+    )
 
 
 def features_and_learners(method: Method[MethodOptions]) -> tuple[str, frozenset[str]]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from transferlab.comparison.cross_validation import FoldEstimator
+from transferlab.comparison.cross_validation import FoldEstimator, Selection
 from transferlab.comparison.ranking import Ranking
 from transferlab.datasets.dataset import Dataset
 from transferlab.datasets.sampling import generator
@@ -100,14 +100,15 @@ class Prepared:
 
         every = (features.blocks.raw_inputs for features in self.features.values())
         raw_inputs = next((replace(one.rows(rows), cache=None) for one in every if one), None)
-        return Cases(self.dataset.table.rows(rows), vectors, raw_inputs)
+        times = None if self.dataset.times is None else self.dataset.times[rows]
+        return Cases(self.dataset.table.rows(rows), vectors, raw_inputs, times)
 
 
 @dataclass(frozen=True)
 class Preparation:
     """The jobs behind `Prepared`."""
 
-    data: Job[Dataset]
+    selection: Selection
     features: Mapping[str, FeatureJobs]
     methods: Sequence[Method[MethodOptions]]
     """Their code is run again, and so is part of the key."""
@@ -121,7 +122,7 @@ class Preparation:
     def read(self, context: Context) -> Prepared:
         features = {name: jobs.read(context) for name, jobs in sorted(self.features.items())}
         ranking = context.result(self.ranking) if self.ranking else None
-        return Prepared(context.result(self.data), features, self.backbones, ranking)
+        return Prepared(self.selection.read(context), features, self.backbones, ranking)
 
 
 class PreparedJob(Job[Value]):

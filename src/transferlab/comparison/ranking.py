@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from transferlab.comparison.cross_validation import FoldEstimator, scored_dataset
+from transferlab.comparison.cross_validation import FoldEstimator, Selection
 from transferlab.comparison.scorer import Scorer
 from transferlab.datasets.dataset import Dataset
 from transferlab.datasets.sampling import generator
@@ -47,15 +47,14 @@ class Ranking:
 class RankBackbones(Job[Ranking]):
     stage = "features"
 
-    data: Job[Dataset]
-    sample: Job[np.ndarray] | None
+    selection: Selection
     embeddings: Sequence[VectorSource]
     splitter: Splitter
     seeds: Sequence[int]
     metric: str | None
 
     def run(self, context: Context) -> Ranking:
-        dataset = scored_dataset(context, self.data, self.sample)
+        dataset = self.selection.read(context)
         embeddings = [one.vectors(context) for one in self.embeddings]
 
         def logmes(rows: np.ndarray) -> list[float]:
@@ -78,7 +77,7 @@ class RankBackbones(Job[Ranking]):
         tables = (Table.of(len(one), vectors=one.astype(float)) for one in embeddings)
         estimators = (FoldEstimator(probe, Features(FeatureBlocks.of(t, "none"))) for t in tables)
         tried = [estimator.out_of_fold(dataset, splits[0]) for estimator in estimators]
-        scorer = Scorer.of(dataset, self.metric, tried[0])
+        scorer = Scorer.of(dataset, self.metric, tried[0].tested)
         predictions = list(map(scorer.calibrated, tried))
         contrasts = (scorer.contrast(one, predictions[chosen]) for one in predictions)
         return Ranking(

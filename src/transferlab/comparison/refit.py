@@ -4,8 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from transferlab.comparison.expectation import Expectation
 from transferlab.comparison.outcome import Outcome
-from transferlab.comparison.preparation import Prepared, PreparedJob
+from transferlab.comparison.preparation import Preparation, Prepared, PreparedJob
+from transferlab.datasets.dataset import Dataset
 from transferlab.datasets.targets.target import Target
 from transferlab.datasets.user_files.layout import Columns
 from transferlab.features.kinds import FEATURES
@@ -15,6 +17,7 @@ from transferlab.jobs import Context, Job
 from transferlab.methods.fewshot.trained import TrainedEncoder
 from transferlab.model.blend import Blend, Member
 from transferlab.model.detectors import Detector, PrototypeDetector, VocabularyDetector
+from transferlab.model.extrapolation import Interpolation
 from transferlab.model.model import Model
 from transferlab.model.readers import ImageReader, TableReader
 from transferlab.model.recipe import Fitted
@@ -25,26 +28,30 @@ class Refit(PreparedJob[Model]):
     outcome: Job[Outcome]
     pretrained: Job[tuple[TrainedEncoder, np.ndarray]] | None
 
+    group: str | None
+    interpolating: tuple[Preparation, Job[Outcome]] | None
+    """The same on random folds, if new rows may also lie among the labelled ones."""
+
     def run(self, context: Context) -> Model:
         prepared, outcome = self.preparation.read(context), context.result(self.outcome)
-        stack, scorer, members, portable = (
-            outcome.recommended,
-            outcome.scorer,
-            [],
-            dict[int, Fitted](),
-        )
-        for name, weight in track(list(stack.weights.items()), "final fits"):
-            fitted = prepared.fit(method := outcome.methods[name])
-            source = fitted.source_model  # its features keep it, and so members go on sharing it
-            source = source and portable.setdefault(id(source), source.portable())
-            fitted = replace(fitted.portable(), source_model=source)
-            members.append(Member(method.features, fitted, outcome.calibrations[name], weight))
+        fits, stack, scorer = _Fits(), outcome.recommended, outcome.scorer
         encoder = context.result(self.pretrained)[0] if self.pretrained else None
-        target = scorer.tuned(stack.held_out)
-        model = finished_model(prepared, outcome.name_of(stack), Blend(members), target, encoder)
-        best = scorer.score(stack.held_out)
+        blend, expected, near = fits.blend(prepared, outcome), outcome.expected, None
+        if self.interpolating:
+            other = context.result(self.interpolating[1])
+            near = _interpolation(
+                fits.blend(self.interpolating[0].read(context), other),
+                expected,
+                other.expected,
+                prepared.dataset,
+                self.group,
+            )
+        model = finished_model(
+            prepared, outcome.name_of(stack), blend, expected.target, encoder, near
+        )
+        model, best = replace(model, horizon=expected.horizon), scorer.score(stack.held_out)
         # Pixels also tell a strange image, if they tell classes apart as well as the model does.
-        if members[0].features != "pixels" and any(
+        if blend.members[0].features != "pixels" and any(
             outcome.methods[name].features == "pixels"
             and scorer.metric.sign * (scorer.score(predictions) - best) >= 0
             for name, predictions in outcome.predictions.items()
@@ -53,20 +60,93 @@ class Refit(PreparedJob[Model]):
         return model
 
 
+class _Fits:
+    """Members share what they can, which is then saved and run only once."""
+
+    def __init__(self) -> None:
+        self._fitted: dict[tuple[int, str], Fitted] = {}
+        self._source_models: dict[int, Fitted] = {}
+
+    def blend(self, prepared: Prepared, outcome: Outcome) -> Blend:
+        members = []
+        for name, weight in track(list(outcome.recommended.weights.items()), "final fits"):
+            method = outcome.methods[name]
+            if (key := (id(prepared.features[method.features]), name)) not in self._fitted:
+                fitted = prepared.fit(method)
+                source = fitted.source_model
+                source = source and self._source_models.setdefault(id(source), source.portable())
+                fitted = replace(fitted.portable(), source_model=source)
+                self._fitted[key] = _expecting_later(fitted, prepared.dataset)
+            members.append(
+                Member(method.features, self._fitted[key], outcome.calibrations[name], weight)
+            )
+        return Blend(members)
+
+
+def _expecting_later(fitted: Fitted, dataset: Dataset) -> Fitted:
+    """A new value is not unfamiliar in a column that merely follows the time, such as the month."""
+    if dataset.times is None or not (dataset.columns and dataset.columns.clock):
+        return fitted
+    rows = np.flatnonzero(dataset.has_label & np.isfinite(dataset.times))
+    table = dataset.table.rows(
+        rows[np.argsort(dataset.times[rows], kind="stable")][:: 1 + len(rows) // 5000]
+    )
+    steps, featuriser = np.diff(table.numbers, axis=0), fitted.featuriser
+    follows = ~(steps < 0).any(axis=0) | (
+        np.array(table.number_names) == dataset.columns.clock.column
+    )
+    numbers = replace(
+        featuriser.numbers, ranges=np.where(follows, np.nan, featuriser.numbers.ranges)
+    )
+    recurs = [
+        np.count_nonzero(np.diff(codes)) >= len(np.unique(codes)) for codes in table.categories.T
+    ]
+    levels = replace(featuriser.levels, closed=featuriser.levels.closed & np.array(recurs, bool))
+    return replace(fitted, featuriser=replace(featuriser, numbers=numbers, levels=levels))
+
+
+def _interpolation(
+    blend: Blend, far: Expectation, near: Expectation, dataset: Dataset, group: str | None
+) -> Interpolation | None:
+    ranges = [getattr(one.target, "half_range", 0) for one in (near, far)]
+    stretch = ranges[0] / ranges[1] if ranges[1] else 1.0
+    if far.horizon:
+        return Interpolation(blend, stretch, end=far.horizon.end)
+    if group is None or group not in (table := dataset.table).category_names:
+        return None
+    codes = np.unique(table.categories[dataset.labelled, table.category_names.index(group)])
+    known = {table.level_names[code].partition("=")[2] for code in codes if code >= 0} - {""}
+    return Interpolation(blend, stretch, column=group, groups=sorted(known))
+
+
 def finished_model(
     prepared: Prepared,
     name: str,
     blend: Blend,
     target: Target,
     encoder: TrainedEncoder | None = None,
+    near: Interpolation | None = None,
 ) -> Model:
     """A blend, with all that it takes to read new inputs and to say how sure it is of them."""
-    dataset, kinds = prepared.dataset, [FEATURES[member.features] for member in blend.members]
+    dataset, kinds = (
+        prepared.dataset,
+        [
+            FEATURES[member.features]
+            for member in (*blend.members, *(near.blend.members if near else ()))
+        ],
+    )
     needed = prepared.backbone if any(kind.is_pretrained for kind in kinds) else None
     backbone = Pretrained.of(needed) if needed else None
     if (images := dataset.table.images) is None:
         columns = (dataset.columns or Columns()).model_dump_json()
-        return Model(name, TableReader(columns, backbone), blend, target, _vocabulary(prepared))
+        return Model(
+            name,
+            TableReader(columns, backbone),
+            blend,
+            target,
+            _vocabulary(prepared),
+            interpolation=near,
+        )
     white = float(images.whites[dataset.is_target.argmax()])
     reader = ImageReader(backbone, encoder if FEATURES["source"] in kinds else None, white)
     return Model(name, reader, blend, target, _prototypes(blend.members[0].features, prepared))

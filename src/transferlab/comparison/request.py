@@ -11,6 +11,7 @@ from transferlab.comparison.defaults import METRICS, MetricName
 from transferlab.comparison.testing import read_test_labels
 from transferlab.datasets.dataset import Dataset
 from transferlab.datasets.user_files.layout import Layout, Task
+from transferlab.datasets.user_files.loaders import with_positive
 from transferlab.errors import TransferlabError, unknown
 from transferlab.features.backbones.hub import pin_backbone
 from transferlab.progress import logger
@@ -29,6 +30,9 @@ class Request:
     label: str | None = None
     task: Task | None = None
     group: str | None = None
+    time: str | None = None
+    weight: str | None = None
+    positive: str | None = None
     ignore: Sequence[str] = ()
     metric: str | None = None
     backbones: Sequence[str] = ()
@@ -52,6 +56,8 @@ def propose(request: Request) -> Proposal:
         raise TransferlabError(
             "there are no labels to learn from: --unlabelled needs a --source, or a --target"
         )
+    if request.target is None and request.time not in (None, "none"):
+        raise TransferlabError("--time needs a --target, since it validates on the latest labels")
     if "none" in request.backbones and len(set(request.backbones)) > 1:
         raise TransferlabError(
             "--backbone none cannot be ranked with others; counts of words are always compared"
@@ -68,7 +74,7 @@ def propose(request: Request) -> Proposal:
 
 
 def _for_tables(request: Request) -> Proposal:
-    from transferlab.datasets.user_files.tables import read_tables
+    from transferlab.datasets.user_files.tables import Outlook, read_tables
 
     layout, dataset = read_tables(
         request.target,
@@ -79,7 +85,10 @@ def _for_tables(request: Request) -> Proposal:
         group=request.group,
         ignore=request.ignore,
         encoding=request.encoding,
+        weight=request.weight,
+        outlook=Outlook(request.time, request.test),
     )
+    dataset = with_positive(dataset, request.positive)
     settings = {"kind": "own-table", **layout.for_people()}
     settings |= _shared(request, layout, dataset)
     if layout.columns.text:
@@ -91,16 +100,25 @@ def _for_tables(request: Request) -> Proposal:
 
 
 def _for_images(request: Request) -> Proposal:
-    for_tables = request.label, request.group, request.ignore, request.encoding
+    for_tables = (
+        request.label,
+        request.group,
+        request.time,
+        request.weight,
+        request.ignore,
+        request.encoding,
+    )
     if any(for_tables) or request.task == "regression":
         raise TransferlabError(
-            "--label, --task, --group, --ignore and --encoding are for tables, not image folders"
+            "--label, --task, --group, --time, --weight, --ignore and --encoding are for tables, "
+            "not image folders"
         )
     if "none" in request.backbones:
         raise TransferlabError("--backbone none is for text; images need a backbone")
     from transferlab.datasets.user_files.images import read_images
 
     dataset = read_images(request.target, request.sources, request.unlabelled)
+    dataset = with_positive(dataset, request.positive)
     settings = {"kind": "own-images", **_shared(request, None, dataset)}
     names = request.backbones or [defaults.IMAGE_BACKBONE]
     settings |= _backbones(names, dataset)
@@ -119,7 +137,20 @@ def _shared(request: Request, layout: Layout | None, dataset: Dataset) -> dict[s
     # For numbers, a difference that does not matter is a small part of the labels' spread.
     margin = float(f"{MARGIN * (1 if dataset.target.is_categorical else labels.std()):.2g}")
     repeats = defaults.repeats(dataset)
-    return {"metric": metric, "margin": margin, "repeats": repeats, "seeds": [request.seed]}
+    found = {"metric": metric, "margin": margin, "repeats": repeats, "seeds": [request.seed]}
+    optional = {"positive": request.positive, "source_names": _names_of(request.sources)}
+    return found | {key: value for key, value in optional.items() if value}
+
+
+def _names_of(sources: Sequence[Any]) -> list[str]:
+    """By as little of their paths as tells them apart, since params.yaml goes into git."""
+    paths = [
+        one.resolve() if isinstance(one, Path) else Path(f"source {n}")
+        for n, one in enumerate(sources, 1)
+    ]
+    depths = range(1, max((len(path.parts) for path in paths), default=0) + 1)
+    names = (["/".join(path.parts[-depth:]) for path in paths] for depth in depths)
+    return next((found for found in names if len(set(found)) == len(set(paths))), [])
 
 
 def _with_weights(methods: defaults.Methods, dataset: Dataset) -> dict[str, object]:

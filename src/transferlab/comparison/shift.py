@@ -63,6 +63,7 @@ class UnlabelledFindings:
     gain: None = None
     task: str
     metric: str
+    positive: str | None = None
     source_score: float
     """Cross-validated on the source, before adapting. It is no estimate for the new data."""
     source_score_interval: list[float]

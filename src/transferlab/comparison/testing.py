@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from transferlab.comparison.cross_validation import HeldOutRows
 from transferlab.comparison.findings import TestScore
-from transferlab.comparison.scorer import Scorer, interval
+from transferlab.comparison.scorer import Scorer, trivial_prediction
 from transferlab.datasets.dataset import Dataset
 from transferlab.datasets.table import Table
 from transferlab.datasets.user_files.layout import Layout
@@ -43,16 +44,23 @@ def score_test(
     rows, labels, has_label = read_test_labels(given, layout, dataset)
     reading = model.reader.read(rows, layout.encoding if layout else None)
     labels, used = labels[has_label & ~reading.blank], has_label[~reading.blank]
-    predictions, numbers = model.assess(reading.cases)[0][used], np.arange(len(labels))
-    if np.isnan(score := model.target.score(scorer.name, predictions, labels)):
+    predictions, weights = model.assess(reading.cases)[0][used], np.ones(len(labels))
+    if layout and layout.weight:
+        from transferlab.datasets.user_files.new_rows import read_test_weights
+
+        weights = read_test_weights(given, layout)[has_label & ~reading.blank]
+    trivials = np.tile(trivial_prediction(dataset, scorer.name), (len(labels), 1))
+    on_test = Scorer(
+        scorer.target, scorer.name, HeldOutRows.once(len(labels)), labels, weights, trivials
+    )
+    if np.isnan(score := on_test.score(predictions, model.target)):
         raise TransferlabError(f"the test file needs two classes for {scorer.metric.title}")
-    on_test = Scorer(model.target, scorer.name, numbers, 0 * numbers, numbers, labels)
-    ends, notices = interval(on_test.draws(predictions, model.target)), []
+    ends, notices = on_test.around(score, predictions, model.target), []
     if strangers := int((~model.target.is_known(labels)).sum()):
         notices.append(f"{strangers} test rows are of a class that the model lacks, and so missed.")
     if layout and (seen := _count_seen(reading.cases.table.rows(used), dataset)):
         notices.append(f"{seen} test rows repeat training rows, which flatters the test score.")
-    return TestScore(score, ends, scorer.trivial_score(labels), len(labels)), notices
+    return TestScore(score, ends, on_test.trivial_score, len(labels)), notices
 
 
 def _count_seen(test: Table, dataset: Dataset) -> int:

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -56,6 +57,11 @@ class Dataset:
     """Rows that share a number are related, and never straddle a split."""
     places: Places
     times: np.ndarray | None = None
+    """In days if they are dates, and NaN where a row has none."""
+    weights: np.ndarray | None = None
+    """How much each row counts in fitting and in scores. Their mean is 1 in each domain."""
+    copies: np.ndarray | None = None
+    """As `groups`, but without a column's say, if new rows may be of the same groups."""
     domain_names: Sequence[str] = ()
     """In a set of several domains, before `as_task` has picked a target among them."""
     fixed_rows: Mapping[str, np.ndarray] = field(default_factory=dict)
@@ -163,6 +169,8 @@ class Dataset:
         return "rows" if self.table.images is None else "images"
 
     def rows(self, index: np.ndarray) -> "Dataset":
+        optional = {"times": self.times, "weights": self.weights, "copies": self.copies}
+        picked: dict[str, Any] = {k: v[index] for k, v in optional.items() if v is not None}
         return replace(
             self,
             table=self.table.rows(index),
@@ -170,8 +178,8 @@ class Dataset:
             domains=self.domains[index],
             groups=self.groups[index],
             places=self.places.rows(index),
-            times=None if self.times is None else self.times[index],
             fixed_rows={},
+            **picked,
         )
 
     def for_target(self, name: str) -> "Dataset":
@@ -191,6 +199,12 @@ class Dataset:
         if labels is not None:
             columns[0][rows] = labels
         return replace(self, label_columns=columns)
+
+    def with_sources(self, numbers: Collection[int]) -> "Dataset":
+        """The other sources' labels are hidden."""
+        return self.with_labels_only(
+            np.flatnonzero(np.isin(self.domains, [TARGET_DOMAIN, *numbers]))
+        )
 
     def as_task(self, sources: Collection[str], target: str) -> "Dataset":
         """Of a set of several domains. The rows of the others stay, and are `UNUSED`."""

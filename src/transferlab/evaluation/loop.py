@@ -121,7 +121,12 @@ def evaluate(
 
 def seen_in(dataset: Dataset, split: Split) -> Dataset:
     """No method can use a test label, since the loop alone holds those."""
-    return dataset.with_labels_only(split.train, split.labels)
+    seen = dataset.with_labels_only(split.train, split.labels)
+    if split.domains is None:
+        return seen
+    domains = dataset.domains.copy()
+    domains[split.train] = split.domains
+    return replace(seen, domains=domains)
 
 
 def by_target(
@@ -181,14 +186,15 @@ class Evaluation(Job[Scores]):
                 scores.choose(*case, self.method.sweep, evaluated.curve)
         for own, tested, found in by_target(dataset, split, prediction.scores):
             target, labels = own.target, tested.test_labels(own)
+            weights = None if own.weights is None else own.weights[tested.test]
             for column, name in self.columns(own, tested).items():
                 metric, count = target.metrics[name], len(tested.test)
                 if tested.units is not None:
                     each = metric.function(target, found, labels)
-                    losses = UnitLosses.of(each, tested.units, metric.is_root)
+                    losses = UnitLosses.of(each, tested.units, metric.is_root, weights)
                     scores.unit_losses.append((*case[:2], column, split.round, losses))
                     count = len(losses.units)
-                scores.add(*case, column, metric.score(target, found, labels), count)
+                scores.add(*case, column, metric.score(target, found, labels, weights), count)
             kept = self.kept(own, tested, found)
             scores.keep(*case, classes=target.class_names, variant=split.variant, **kept)
 

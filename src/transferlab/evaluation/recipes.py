@@ -56,6 +56,7 @@ class Features:
             self._source_models.setdefault(source, {}),
             dataset.share_a_scale,
             dataset.domains[rows] if dataset.domains.max() > 1 else None,
+            None if dataset.weights is None else dataset.weights[rows],
         )
 
 

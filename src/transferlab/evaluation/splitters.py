@@ -40,6 +40,8 @@ class Split:
         round: In repeated cross-validation, the splits of one round test no row twice.
         variant: For a further run, such as one on a damaged source, what its metric's name ends in.
         labels: For such a run, what stands in for the labels of `train`.
+        domains: Likewise, for their domains.
+        origin: In forward validation, the time of the last training label.
         skipped: If the data cannot meet this budget, why.
         validation: Rows of `train` that a network holds back, for early stopping and its sweep.
 
@@ -57,6 +59,8 @@ class Split:
     round: int = 0
     variant: str = ""
     labels: np.ndarray | None = None
+    domains: np.ndarray | None = None
+    origin: float | None = None
     skipped: str = ""
     validation: np.ndarray = field(default_factory=_no_rows)
 
@@ -115,14 +119,19 @@ class KFold(Splitter):
     rounds: int
     source_limit: int
     """In a fold, source rows × the target's width is cut to this."""
+    by_column: bool = False
+    """Whether the groups are a column's, such as patients, and not just copies."""
 
     def source_rows(self, dataset: Dataset) -> int:
         return min(len(dataset.source), self.source_limit // dataset.target.width)
 
+    def source_sample(self, dataset: Dataset, seed: int) -> np.ndarray:
+        source = in_strata(dataset, dataset.source, generator("source rows", seed))
+        return np.sort(source[: self.source_rows(dataset)])
+
     def splits(self, dataset: Dataset, seed: int) -> Iterator[Split]:
         scored, groups = dataset.scored, dataset.groups
-        source = in_strata(dataset, dataset.source, generator("source rows", seed))
-        known = np.r_[np.sort(source[: self.source_rows(dataset)]), dataset.labelled]
+        known = np.r_[self.source_sample(dataset, seed), dataset.labelled]
         for number in range(self.rounds):
             random = generator("folds", seed, number)
             folds = stratified_folds(dataset.labels[scored], groups[scored], self.folds, random)

@@ -55,9 +55,16 @@ class UnitLosses:
     """Whether the score is the square root of the mean loss."""
 
     @classmethod
-    def of(cls, losses: np.ndarray, units: np.ndarray, is_root: bool = False) -> "UnitLosses":
-        names, unit_of, sizes = np.unique(units, return_inverse=True, return_counts=True)
-        return cls(names, np.bincount(unit_of, losses), sizes, is_root)
+    def of(
+        cls,
+        losses: np.ndarray,
+        units: np.ndarray,
+        is_root: bool = False,
+        weights: np.ndarray | None = None,
+    ) -> "UnitLosses":
+        names, unit_of = np.unique(units, return_inverse=True)
+        sums = np.bincount(unit_of, losses if weights is None else losses * weights)
+        return cls(names, sums, np.bincount(unit_of, weights), is_root)
 
     @classmethod
     def joined(cls, folds: Sequence["UnitLosses"]) -> "UnitLosses":

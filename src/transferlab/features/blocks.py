@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from transferlab.datasets.dataset import Dataset
-from transferlab.datasets.inputs import VectorInput
+from transferlab.datasets.inputs import ABSENT, VectorInput
 from transferlab.datasets.table import Table
 from transferlab.errors import TransferlabError
 from transferlab.features.kinds import Tokens
@@ -69,6 +69,8 @@ class Encode(Job[FeatureBlocks]):
     data: Job[Dataset]
     tokens: Tokens = "words"
     vectors: VectorSource | None = None
+    hidden: str | None = None
+    """A column of categories not to learn from."""
 
     def run(self, context: Context) -> FeatureBlocks:
         table = context.result(self.data).table
@@ -76,4 +78,8 @@ class Encode(Job[FeatureBlocks]):
             table = table.beside(VectorInput(self.vectors.vectors(context).astype(float)))
         elif table.images is not None:
             raise TransferlabError("images need a `backbone`, such as facebook/dinov2-small")
-        return FeatureBlocks.of(table, self.tokens)
+        blocks = FeatureBlocks.of(table, self.tokens)
+        if self.hidden not in table.category_names:
+            return blocks
+        is_hidden = np.array(table.category_names) == self.hidden
+        return replace(blocks, categories=np.where(is_hidden, ABSENT, blocks.categories))

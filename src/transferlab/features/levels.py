@@ -46,7 +46,7 @@ class CategoryEncoder(Part):
                 used = np.flatnonzero((rows >= FEWEST_ROWS) | (target_rows >= FEWEST_TARGET_ROWS))
                 used = np.sort(used[np.lexsort((-rows[used], -target_rows[used]))[:MOST_LEVELS]])
             ranks[used] = np.arange(len(used))
-            closed.append(rows[used].sum() >= (1 - RARE_SHARE) * rows.sum())
+            closed.append(rows[used].sum() >= (1 - RARE_SHARE) * rows.sum() > 0)
         return cls(names, ranks, np.array(closed, bool))
 
     @property

@@ -42,6 +42,7 @@ class Problem:
         domains: If there are several sources: 0 for a target row, and from 1 for each source.
         classifier_cost: The linear learner's default for classes. It is set here, and `rows`
             keeps it, so that all methods of a split are regularised alike, whatever they fit.
+        row_weights: The user's, if any. `options.learn` multiplies a method's weights by them.
 
     Example:
         >>> from transferlab.datasets.targets.number import NumberTarget
@@ -64,6 +65,8 @@ class Problem:
     source_columns: int = 0
     domains: np.ndarray | None = None
     classifier_cost: float = 0.0
+
+    row_weights: np.ndarray | None = None
 
     def __post_init__(self) -> None:
         usual = CLASSIFIER_COST if self.is_target.any() else COST_WITHOUT_TARGET_LABELS
@@ -92,6 +95,7 @@ class Problem:
             is_target=self.is_target[chosen],
             groups=self.groups[chosen],
             domains=None if self.domains is None else self.domains[chosen],
+            row_weights=None if self.row_weights is None else self.row_weights[chosen],
         )
 
     def weights(self, source_worth: float) -> np.ndarray:

@@ -32,14 +32,17 @@ class Blend(Part):
 
     members: Sequence[Member]
 
-    def predictions(self, cases: Cases) -> tuple[np.ndarray, np.ndarray]:
-        """Also the rows that every member finds unfamiliar."""
-        starts = range(0, len(cases.table), ROWS_AT_ONCE)
-        found = [self._predictions(cases, slice(start, start + ROWS_AT_ONCE)) for start in starts]
+    def predictions(
+        self, cases: Cases, rows: np.ndarray | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """For some of the cases, or all. Also those that every member finds unfamiliar."""
+        starts = range(0, len(cases.table if rows is None else rows), ROWS_AT_ONCE)
+        spans = (slice(start, start + ROWS_AT_ONCE) for start in starts)
+        found = [self._predictions(cases, span if rows is None else rows[span]) for span in spans]
         predictions, unfamiliar = map(np.concatenate, zip(*found, strict=True))
         return predictions, unfamiliar
 
-    def _predictions(self, cases: Cases, rows: slice) -> tuple[np.ndarray, np.ndarray]:
+    def _predictions(self, cases: Cases, rows: slice | np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         total, unfamiliar, shared = np.zeros(()), np.ones((), bool), dict[int, np.ndarray]()
         raw_inputs = None if cases.raw_inputs is None else cases.raw_inputs.rows(rows)
         plain = cases.table.rows(rows)

@@ -13,6 +13,7 @@ from transferlab.datasets.user_files.names import column_names
 from transferlab.errors import TransferlabError
 from transferlab.model.blend import Blend
 from transferlab.model.detectors import Detector
+from transferlab.model.extrapolation import Horizon, Interpolation
 from transferlab.model.folder import write_model_folder
 from transferlab.model.readers import Cases, ImageReader, Reading, TableReader
 from transferlab.parts import Part, pack
@@ -50,6 +51,8 @@ class Model(Part):
     detectors: Sequence[Detector] = ()
     notices: list[str] = field(default_factory=list)
     """What there was to say about the last input, such as cells that could not be read."""
+    horizon: Horizon | None = None
+    interpolation: Interpolation | None = None
 
     def __repr__(self) -> str:
         what = f"{len(self.class_names)} classes" if self.class_names else "a number"
@@ -95,7 +98,9 @@ class Model(Part):
             self._require_classes()
         reading = self._read(rows, encoding, column_names(keep))
         predictions, unfamiliar = self.assess(reading.cases)
-        columns = self.columns(predictions, unfamiliar | reading.misread, probabilities)
+        columns = self.columns(
+            reading.cases, predictions, unfamiliar | reading.misread, probabilities
+        )
         found = {name: _with_blanks(column, reading.blank) for name, column in columns.items()}
         shown = {f"input {name}" if name in found else name: c for name, c in reading.shown.items()}
         has_index = hasattr(rows, "iloc") and len(rows) == len(reading.blank)
@@ -115,18 +120,35 @@ class Model(Part):
         """The predictions, and which cases are unlike the training rows."""
         if not len(cases.table):
             return np.empty((0, self.target.width)), np.empty(0, bool)
-        predictions, unfamiliar = self.blend.predictions(cases)
+        if self.interpolation and (is_near := self.interpolation.covers(cases)).any():
+            predictions, unfamiliar = np.empty((len(is_near), self.target.width)), is_near.copy()
+            for blend, chosen in ((self.interpolation.blend, is_near), (self.blend, ~is_near)):
+                if len(rows := np.flatnonzero(chosen)):
+                    predictions[rows], unfamiliar[rows] = blend.predictions(cases, rows)
+        else:
+            predictions, unfamiliar = self.blend.predictions(cases)
         for detector in self.detectors:
             unfamiliar = unfamiliar | detector.unfamiliar(cases)
         return self.target.clip(predictions), unfamiliar
 
     def columns(
-        self, predictions: np.ndarray, unfamiliar: np.ndarray, probabilities: bool = False
+        self,
+        cases: Cases,
+        predictions: np.ndarray,
+        unfamiliar: np.ndarray,
+        probabilities: bool = False,
     ) -> dict[str, np.ndarray]:
         """Those of `describe`, from what `assess` gives."""
         target = self.target
         found = {"prediction": target.named(target.decode(predictions))}
-        found |= target.describe(predictions)
+        stretch: np.ndarray | float = 1.0
+        if self.horizon and cases.times is not None:
+            stretch = self.horizon.stretch(cases.times)
+        if self.interpolation:
+            stretch = np.where(
+                self.interpolation.covers(cases), self.interpolation.stretch, stretch
+            )
+        found |= target.describe(predictions, stretch)
         found["unsure"] = unfamiliar | target.is_unsure(predictions)
         return found | (self.probability_columns(predictions) if probabilities else {})
 
@@ -140,6 +162,8 @@ class Model(Part):
             raise TransferlabError("there are no rows to predict")
         reading = self.reader.read(rows, encoding, keep)
         self.notices[:] = reading.notices
+        if self.horizon and reading.cases.times is not None:
+            self.notices.extend(self.horizon.notices(reading.cases.times))
         return reading
 
     def _require_classes(self) -> None:

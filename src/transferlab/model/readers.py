@@ -32,6 +32,7 @@ class Cases:
     """Makes each row's vector of that kind."""
     raw_inputs: RawInputs | None = None
     """For a model that has trained its backbone."""
+    times: np.ndarray | None = None
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,7 @@ class TableReader(Part):
             assert self.backbone
             return self.backbone.embed_texts(rows.table.texts)
 
-        cases = Cases(rows.table, embed, _seen_once(rows.table.texts, self.backbone))
+        cases = Cases(rows.table, embed, _seen_once(rows.table.texts, self.backbone), rows.times)
         return Reading(cases, rows.blank, rows.misread, rows.notices, rows.kept)
 
 

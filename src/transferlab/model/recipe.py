@@ -60,14 +60,24 @@ class Training:
     """Trainings with the very same source rows and labels may share this."""
     share_a_scale: bool = False
     domains: np.ndarray | None = None
-    """As a `Problem` has them."""
+    row_weights: np.ndarray | None = None
+    """Both are as a `Problem` has them."""
 
     def rows(self, chosen: np.ndarray) -> "Training":
         """Those of the labelled rows that a mask picks."""
         picked = np.flatnonzero(chosen)
         known = self.labels[picked], self.is_target[picked], self.groups[picked]
-        domains = None if self.domains is None else self.domains[picked]
-        return Training(self.blocks.rows(picked), *known, self.target, self.seed, domains=domains)
+        domains, weights = (
+            None if one is None else one[picked] for one in (self.domains, self.row_weights)
+        )
+        return Training(
+            self.blocks.rows(picked),
+            *known,
+            self.target,
+            self.seed,
+            domains=domains,
+            row_weights=weights,
+        )
 
 
 @dataclass(frozen=True)
@@ -119,6 +129,7 @@ class Recipe:
             featuriser.categorical(blocks),
             training.target.width if source else 0,
             training.domains,
+            row_weights=training.row_weights,
         )
 
 

@@ -69,7 +69,7 @@ def _templates() -> Environment:
 def _section(
     reports: Path, summary: PublishedSummary, methods: Mapping[str, TextTable]
 ) -> dict[str, Any]:
-    section: dict[str, Any] = {"lead": [], **summary}
+    section: dict[str, Any] = {"lead": [], "title": summary["study"], **summary}
     provenance = read_json(reports / summary["study"] / "provenance.json")
     if failed := provenance["failed_methods"]:
         section["lead"] = [f"Failed, and so left out: {', '.join(failed)}.", *section["lead"]]

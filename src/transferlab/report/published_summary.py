@@ -51,6 +51,7 @@ class Headline(TypedDict):
 
 class PublishedSummary(TypedDict):
     study: str
+    title: NotRequired[str]
     metric: str
     budget_name: str
     reference: NotRequired[str]

@@ -29,6 +29,7 @@ class Bar:
 @dataclass(frozen=True)
 class Row:
     study: str
+    title: str
     headline: Headline
     bar: Bar | None
 
@@ -39,12 +40,15 @@ class Scoreboard:
     plot_width = PLOT_WIDTH
 
     def __init__(self, summaries: Sequence[PublishedSummary]) -> None:
-        headlines = [(one["study"], line) for one in summaries for line in one["headlines"]]
+        headlines = [(one, line) for one in summaries for line in one["headlines"]]
         changes = [found for _, line in headlines if (found := line["error_removed"])]
         shares = [0, *(change["gain"] for change in changes)]
         self._low, self._high = max(-1, min(shares)) - BEYOND, min(1, max(shares) + BEYOND)
         self.has_bars, self.zero = bool(changes), self._place(0)
-        self.rows = [Row(study, line, self._bar(line)) for study, line in headlines]
+        self.rows = [
+            Row(one["study"], one.get("title", one["study"]), line, self._bar(line))
+            for one, line in headlines
+        ]
 
     def of(self, study: str) -> list[Row]:
         return [row for row in self.rows if row.study == study]
@@ -53,7 +57,7 @@ class Scoreboard:
         """The left edges of the study, the help, the method, the bar, the harm, and the margin."""
         cells = [
             [
-                max(len(row.study) * 1.1, len(row.headline["scope"]) * 0.8),
+                max(len(row.title) * 1.1, len(row.headline["scope"]) * 0.8),
                 len(row.headline["helps"]["brief"][0]) * 1.05,
                 max(len(row.headline["method"]["brief"][0]), len(row.headline["caveat"]) * 0.8),
                 PLOT_WIDTH / LETTER_WIDTH + (len(row.bar.label) if row.bar else 0),

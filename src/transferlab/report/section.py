@@ -39,6 +39,8 @@ class Section:
         self._folder, self._study, self._results = folder, study, results
         self._protocol = list(protocol)
         self._figures: list[dict[str, str]] = []
+        self.title = ""
+        """What the pages call it, if not by its name."""
         self.headlines = [headline(results, subject)]
         self.findings = task_findings(results)
         self.lead: list[str] = []
@@ -51,11 +53,9 @@ class Section:
         self.tables: list[TextTable] = [*score_tables(results), gain_table(results)]
         self._lists: list[TextTable] = []
         """Too long for a page, so they are only linked, as CSV."""
-        self.add_figure(
-            "scores",
-            scores_by_method(results),
-            f"Each method's {results.metric} at the smallest budget. Faint dots are repeats.",
-        )
+        where = " at the smallest budget" * (results.scores.budget.nunique() > 1)
+        caption = f"Each method's {results.metric}{where}. Faint dots are repeats."
+        self.add_figure("scores", scores_by_method(results), caption)
 
     def add_figure(self, name: str, figure: Figure, caption: str) -> None:
         save_figure(figure, self._folder / "figures", name)
@@ -70,6 +70,7 @@ class Section:
         summary = {
             "format": SUMMARY_FORMAT,
             "study": self._study,
+            **({"title": self.title} if self.title else {}),
             "metric": self._results.metric,
             "budget_name": self._results.budget_name,
             "headlines": self.headlines,

@@ -39,3 +39,19 @@ def print_results(reports: Path, studies: Sequence[str]) -> None:
 def print_verdict(verdict: Mapping[str, Any]) -> None:
     print("", *verdict["data"], *(f"Note: {notice}" for notice in verdict["notices"]), sep="\n")
     print("", *verdict["summary"], sep="\n")
+
+
+def about_replacing(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:
+    """From the verdicts of a folder's earlier model and of its new one."""
+
+    def scores(verdict: Mapping[str, Any]) -> str:
+        expected = "unknown" if verdict["score"] is None else f"{verdict['score']:.3g}"
+        tested = f" and {verdict['test']['score']:.3g} on its test" if verdict.get("test") else ""
+        labels = verdict["labelled_rows"]
+        return f"{verdict['metric']} {expected} expected{tested}, from {labels:,} labels"
+
+    if not {"score", "metric", "labelled_rows"} <= old.keys() or old == new:
+        return []
+    kinds = {one.get("validation", {}).get("kind", "random") for one in (old, new)}
+    but = " They were validated in different ways, and so do not compare." * (len(kinds) > 1)
+    return [f"This replaces an earlier model. Before: {scores(old)}. Now: {scores(new)}.{but}"]

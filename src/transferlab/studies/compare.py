@@ -3,7 +3,7 @@
 import re
 from abc import abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -24,6 +24,7 @@ from transferlab.comparison.lineup import before_adapting, for_blending
 from transferlab.comparison.outcome import Weigh
 from transferlab.comparison.preparation import Preparation
 from transferlab.comparison.refit import Refit
+from transferlab.comparison.sources import JudgeSources
 from transferlab.comparison.steps import Steps, job_name
 from transferlab.datasets.files import Local
 from transferlab.datasets.reading import ReadDataset
@@ -31,6 +32,7 @@ from transferlab.datasets.targets.classes import ClassTarget
 from transferlab.datasets.user_files.layout import Layout
 from transferlab.datasets.user_files.loaders import UserFiles
 from transferlab.errors import ParameterError
+from transferlab.evaluation.forward import Forward
 from transferlab.evaluation.splitters import KFold
 from transferlab.features.backbones.hub import Backbone
 from transferlab.features.embedding import FetchBackbone
@@ -56,6 +58,9 @@ class BlendSummary(ComparisonSummary):
     outcome: Weigh
     model: Refit
     curves: LearningCurves
+    interpolating: Weigh | None
+    judged_sources: JudgeSources | None
+    source_names: Sequence[str]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,6 +75,9 @@ class Comparison(Study):
         None, description="The new data that has labels, relative to the study folder."
     )
     sources: list[str] = Field([], description="The old data.")
+    source_names: list[str] = Field(
+        [], description="What verdicts call each. By default, its path."
+    )
     unlabelled: str | None = Field(
         None, description="New data with no labels. With no `target`, the model adapts to it."
     )
@@ -79,6 +87,7 @@ class Comparison(Study):
         description=f"One of {', '.join(f'`{name}`' for name in METRICS)}. By default `rmse`, "
         "`accuracy`, or `balanced_accuracy` if a class is rare.",
     )
+    positive: str | None = Field(None, description="Of two classes, the one that F1 is about.")
     backbone: Backbone | None = Field(None, description="A pretrained model that makes features.")
     backbones: list[Backbone] = Field([], description="Several in its place, ranked by LogME.")
     parts: int = Field(1, ge=1, le=1000, description="The jobs that share a backbone's embedding.")
@@ -120,11 +129,15 @@ class Comparison(Study):
         target, unlabelled, test = (
             Local(n) if n else None for n in (self.target, self.unlabelled, self.test)
         )
-        files = UserFiles(target, list(map(Local, self.sources)), unlabelled, self.layout)
+        files = UserFiles(
+            target, list(map(Local, self.sources)), unlabelled, self.layout, self.positive
+        )
         steps = Steps(
             data=ReadDataset(name="own", loader=files),
             methods=list(lineup.methods.values()),
-            splitter=KFold(self.folds, self.repeats, self.source_limit),
+            **self._splitting(path),
+            margin=self.margin,
+            sources=len(self.sources),
             seeds=sorted(self.seeds),
             metric=self.metric,
             expected_weights=self.expected_weights,
@@ -145,7 +158,35 @@ class Comparison(Study):
         }
         if unadapted:
             return AdaptationSummary(**shared, adaptation=steps.adaptation)
-        return BlendSummary(**shared, outcome=steps.outcome, model=steps.model, curves=steps.curves)
+        return BlendSummary(
+            **shared,
+            outcome=steps.outcome,
+            model=steps.model,
+            curves=steps.curves,
+            interpolating=steps.interpolating[1] if steps.interpolating else None,
+            judged_sources=steps.judged_sources,
+            source_names=self.source_names
+            if len(self.source_names) == len(self.sources)
+            else self.sources,
+        )
+
+    def _splitting(self, path: str) -> dict[str, Any]:
+        random, layout = KFold(self.folds, self.repeats, self.source_limit), self.layout
+        if not layout:
+            return {"splitter": random}
+        splitter = replace(random, by_column=bool(layout.group))
+        if layout.time and self.target:
+            if not layout.horizon or layout.gap >= layout.horizon:
+                raise ParameterError(
+                    f"{path}.horizon", "with `time` it is required, and more than `gap`"
+                )
+            splitter = Forward(**vars(splitter), horizon=layout.horizon, gap=layout.gap)
+        is_open = layout.interpolates and splitter != random
+        return {
+            "splitter": splitter,
+            "group": layout.group,
+            "random_folds": random if is_open else None,
+        }
 
     def _check(self, path: str) -> None:
         if not (self.target or (self.unlabelled and self.sources)):

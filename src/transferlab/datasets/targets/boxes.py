@@ -50,7 +50,9 @@ class GridTarget(Target):
     side: int
     """Of the square images, in pixels."""
 
-    def trivial(self, labels: np.ndarray, metric: str = "") -> np.ndarray:
+    def trivial(
+        self, labels: np.ndarray, metric: str = "", weights: np.ndarray | None = None
+    ) -> np.ndarray:
         """Each cell's mean, over the images in which it has a value."""
         encoded = self.encode(labels)
         return np.asarray(np.nansum(encoded, axis=0) / np.isfinite(encoded).sum(axis=0).clip(1))

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 # A class with less than this part of an equal share is rare, unless it is only a stray label.
 RARE, FEWEST_OF_A_RARE_CLASS = 0.4, 3
 UNSURE_BELOW = 0.6
+# The p-value at which the labels show that the target lacks a class of the source.
+SHOWN_ABSENT = 0.01
 # Prior standard deviations of the log of the scale, and of the pull toward common classes. A model
 # that gives probabilities knows better than a few labels do.
 PRIOR_DEVIATIONS = {True: np.array([0.2, 0.2]), False: np.array([2.0, 1.0])}
@@ -27,6 +29,31 @@ def class_shares(labels: np.ndarray, classes: int, counts: np.ndarray | None = N
     chi_square = totals.sum() * classes * float(np.sum((shares - 1 / classes) ** 2))
     shrinkage = (classes - 1) / max(chi_square, classes - 1, 1)  # James and Stein's
     return np.asarray((1 - shrinkage) * shares + shrinkage / classes)
+
+
+def with_unseen(shares: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """The classes with no label together are as common as those with one (Good and Turing)."""
+    unseen, once = sizes == 0, np.count_nonzero((sizes > 0) & (sizes < 1.5))
+    return np.asarray(
+        np.maximum(shares, unseen * (once + 0.5) / (sizes.sum() or 1) / max(unseen.sum(), 1))
+    )
+
+
+def possible_classes(in_target: np.ndarray, in_source: np.ndarray) -> np.ndarray:
+    """From each class's labels in both: all but those that the target is shown to lack."""
+    from scipy.special import pdtrc
+
+    is_seen, shares = in_target > 0, in_source / max(in_source.sum(), 1)
+    if not in_source[is_seen].any():  # the source is about something else
+        return is_seen
+    if is_seen.sum() < 2:  # there would be nothing left to tell apart
+        return np.asarray(is_seen | (in_source > 0))
+    by_chance = (1 - shares) ** in_target.sum()
+    # Each absence may be chance, and yet so many not. But while some class has turned up only
+    # once, others have yet to.
+    are_many = pdtrc((~is_seen).sum() - 1, by_chance.sum()) < SHOWN_ABSENT
+    is_complete = are_many and not (in_target == 1).any()
+    return np.asarray(is_seen | ((by_chance > SHOWN_ABSENT) & (in_source > 1) & (not is_complete)))
 
 
 @dataclass(frozen=True)
@@ -75,33 +102,41 @@ class Softmax(Calibration):
 
 
 def _totals(
-    target: "ClassTarget", predictions: np.ndarray, labels: np.ndarray
+    target: "ClassTarget", predictions: np.ndarray, labels: np.ndarray, weights: np.ndarray
 ) -> tuple[np.ndarray, ...]:
     """For each class, then for those that the model lacks: right, true and predicted rows."""
     size, decisions = target.width + 1, target.decode(predictions)
-    counted = ((labels % size)[labels == decisions], labels % size, decisions)
-    return tuple(np.bincount(part, minlength=size) for part in counted)
+    counted = (
+        (labels % size, weights * (labels == decisions)),
+        (labels % size, weights),
+        (decisions, weights),
+    )
+    return tuple(np.bincount(classes, each, size) for classes, each in counted)
 
 
-def _balanced_accuracy(target: "ClassTarget", predictions: np.ndarray, labels: np.ndarray) -> float:
-    right, true, _ = _totals(target, predictions, labels)
+def _balanced_accuracy(target: "ClassTarget", *rows: np.ndarray) -> float:
+    right, true, _ = _totals(target, *rows)
     return float(np.mean(right[true > 0] / true[true > 0]))
 
 
-def _f1(target: "ClassTarget", predictions: np.ndarray, labels: np.ndarray) -> float:
-    right, true, predicted = _totals(target, predictions, labels)
-    each = 2 * right / np.maximum(true + predicted, 1)
+def _f1(target: "ClassTarget", *rows: np.ndarray) -> float:
+    right, true, predicted = _totals(target, *rows)
+    each = 2 * right / np.maximum(true + predicted, 1e-12)
     return float(each[target.positive] if target.width == 2 else each[true > 0].mean())
 
 
-def _auc(_: "ClassTarget", predictions: np.ndarray, labels: np.ndarray) -> float:
+def _auc(
+    _: "ClassTarget", predictions: np.ndarray, labels: np.ndarray, weights: np.ndarray
+) -> float:
     """The mean of each class against the rest. NaN if there is only one."""
     areas = []
     for label, probabilities in enumerate(predictions.T):
-        own, others = probabilities[labels == label], np.sort(probabilities[labels != label])
-        if len(own) and len(others):
-            beaten = np.searchsorted(others, own) + np.searchsorted(others, own, "right")
-            areas.append(beaten.mean() / 2 / len(others))
+        ranks = np.unique(probabilities, return_inverse=True)[1]
+        own, others = (
+            np.bincount(ranks, weights * (is_own == (labels == label))) for is_own in (True, False)
+        )
+        if own.any() and others.any():
+            areas.append(own @ (others.cumsum() - others / 2) / own.sum() / others.sum())
     return float(np.mean(areas)) if areas else np.nan
 
 
@@ -119,9 +154,11 @@ class ClassTarget(Target):
     metrics: ClassVar[dict[str, Metric]] = {
         "error": Metric("error", lambda t, found, labels: t.decode(found) != labels, -1, True),
         "accuracy": Metric("accuracy", lambda t, found, labels: t.decode(found) == labels, 1, True),
-        "balanced_accuracy": Metric("balanced accuracy", _balanced_accuracy, is_share=True),
-        "f1": Metric("F1", _f1),
-        "auc": Metric("AUC", _auc),
+        "balanced_accuracy": Metric(
+            "balanced accuracy", _balanced_accuracy, is_share=True, is_by_row=False
+        ),
+        "f1": Metric("F1", _f1, is_by_row=False),
+        "auc": Metric("AUC", _auc, is_by_row=False),
         "log_loss": Metric("log loss", _log_losses, -1),
     }
 
@@ -187,8 +224,11 @@ class ClassTarget(Target):
         is_rare = (sizes < RARE * sizes.sum() / self.width) & (sizes.round() >= fewest)
         return "balanced_accuracy" if is_rare.any() else "accuracy"
 
-    def trivial(self, labels: np.ndarray, metric: str = "") -> np.ndarray:
-        return np.bincount(labels, minlength=self.width) / len(labels)
+    def trivial(
+        self, labels: np.ndarray, metric: str = "", weights: np.ndarray | None = None
+    ) -> np.ndarray:
+        sizes = np.bincount(labels, weights, self.width)
+        return np.asarray(sizes / sizes.sum())
 
     def strata(self, labels: np.ndarray) -> np.ndarray:
         return labels
@@ -197,14 +237,10 @@ class ClassTarget(Target):
         self, scores: np.ndarray, labels: np.ndarray, weights: np.ndarray, is_calibrated: bool
     ) -> Softmax:
         """One shift pulls toward the common classes. Few labels could not fit one for each."""
-        commonness = np.log(class_shares(labels, self.width, weights) + 1e-6)
+        sizes = np.bincount(labels, weights, self.width)
+        commonness = np.log(with_unseen(class_shares(labels, self.width, weights), sizes) + 1e-6)
         priors, truth = PRIOR_DEVIATIONS[is_calibrated], self.encode(labels)
         return Softmax.fit(scores, truth, weights, commonness[None], priors, is_calibrated)
-
-    def fitted_to(self, labels: np.ndarray, source_labels: np.ndarray) -> Self:
-        """Of two classes, the rarer is the positive one."""
-        shares = self.trivial(labels if len(labels) else source_labels)
-        return replace(self, positive=int(shares[1] <= shares[0]))
 
     def tuned(
         self, metric: str, predictions: np.ndarray, labels: np.ndarray, weights: np.ndarray
@@ -243,7 +279,9 @@ class ClassTarget(Target):
             ]
         return np.asarray(np.array(names, object if self.dtype == "text" else None)[labels])
 
-    def describe(self, predictions: np.ndarray) -> dict[str, np.ndarray]:
+    def describe(
+        self, predictions: np.ndarray, stretch: np.ndarray | float = 1
+    ) -> dict[str, np.ndarray]:
         return {"probability": predictions[np.arange(len(predictions)), self.decode(predictions)]}
 
     def is_unsure(self, predictions: np.ndarray) -> np.ndarray:

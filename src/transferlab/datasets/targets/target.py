@@ -16,8 +16,6 @@ from transferlab.parts import Part
 if TYPE_CHECKING:
     from torch import Tensor
 
-RowValues = Callable[[Any, np.ndarray, np.ndarray], np.ndarray]
-"""From a target, its predictions and the labels, to a value for each row."""
 Itemised = tuple[np.ndarray, np.ndarray, np.ndarray]
 """For each thing that is predicted: the row that it is in, the truth, and the prediction."""
 
@@ -28,12 +26,12 @@ class Metric:
 
     Args:
         title: What the report calls it.
-        function: From a target, its predictions and the labels, to the score or to a value for
-            each row.
+        function: From a target, its predictions and the labels, to a value for each row.
         sign: −1 if lower is better.
         is_share: Whether it is a share of the rows, such as an accuracy.
         is_root: Whether the score is the square root of the rows' mean, and not that mean.
-
+        is_distance: Whether it is in the label's unit.
+        is_by_row: If not, `function` also takes the rows' weights, and gives the score.
     Example:
         >>> error = Metric("MAE", lambda t, found, labels: abs(t.decode(found) - labels), sign=-1)
         >>> error.score(Target("price"), np.array([[1.0], [5.0]]), np.array([2.0, 2.0]))
@@ -41,13 +39,30 @@ class Metric:
     """
 
     title: str
-    function: Callable[[Any, np.ndarray, np.ndarray], Any]
+    function: Callable[..., Any]
     sign: int = 1
     is_share: bool = False
     is_root: bool = False
+    is_distance: bool = False
+    is_by_row: bool = True
 
-    def score(self, target: "Target", predictions: np.ndarray, labels: np.ndarray) -> float:
-        mean = float(np.mean(self.function(target, predictions, labels)))
+    def score(
+        self,
+        target: "Target",
+        predictions: np.ndarray,
+        labels: np.ndarray,
+        weights: np.ndarray | None = None,
+    ) -> float:
+        if not self.is_by_row:
+            return float(
+                self.function(
+                    target,
+                    predictions,
+                    labels,
+                    np.ones(len(labels)) if weights is None else weights,
+                )
+            )
+        mean = float(np.average(self.function(target, predictions, labels), weights=weights))
         return float(np.sqrt(mean)) if self.is_root else mean
 
 
@@ -130,16 +145,24 @@ class Target(Part):
         """What a network's head for it is trained on, given the labels as `encode` has them."""
         return (outputs - encoded).square().mean()
 
-    def score(self, metric: str, predictions: np.ndarray, labels: np.ndarray) -> float:
-        return self.metrics[metric].score(self, predictions, labels)
+    def score(
+        self,
+        metric: str,
+        predictions: np.ndarray,
+        labels: np.ndarray,
+        weights: np.ndarray | None = None,
+    ) -> float:
+        return self.metrics[metric].score(self, predictions, labels, weights)
 
     def default_metric(self, labels: np.ndarray) -> str:
         """For `compare`."""
         return next(iter(self.metrics))
 
-    def trivial(self, labels: np.ndarray, metric: str = "") -> np.ndarray:
+    def trivial(
+        self, labels: np.ndarray, metric: str = "", weights: np.ndarray | None = None
+    ) -> np.ndarray:
         """The one prediction of a model that looks at no input."""
-        return np.asarray(self.encode(labels).mean(axis=0))
+        return np.asarray(np.average(self.encode(labels), 0, weights))
 
     def strata(self, labels: np.ndarray) -> np.ndarray:
         """The rows of each stratum are spread evenly over the parts of a split."""
@@ -168,8 +191,10 @@ class Target(Part):
         """Labels as the user wrote them."""
         return labels
 
-    def describe(self, predictions: np.ndarray) -> dict[str, np.ndarray]:
-        """The columns that `predict` prints beside the predicted labels."""
+    def describe(
+        self, predictions: np.ndarray, stretch: np.ndarray | float = 1
+    ) -> dict[str, np.ndarray]:
+        """The columns that `predict` prints beside the labels. `stretch` widens a row's range."""
         return {}
 
     def is_unsure(self, predictions: np.ndarray) -> np.ndarray:

@@ -35,16 +35,23 @@ def checked(dataset: Dataset, title: str) -> Dataset:
         )
     if names:
         sizes = np.array([len(set(groups[labels == number])) for number in range(len(names))])
-        thin = listed(np.array(names)[sizes < 2].tolist())
-        if (sizes >= 2).sum() < 2:
+        present = set(dataset.labels[dataset.source].tolist())
+        thin = listed(np.array(names)[sizes == 1].tolist())
+        # Where a class is rare, a few labels may well lack it. The source then has to teach it.
+        if (sizes >= 2).sum() < 2 and (len(present) < 2 or not len(dataset.labelled)):
             raise TransferlabError(
                 f"{title} needs two classes that each have at least 2 different {unit}; "
                 + (f"there are too few in {thin}" if thin else f"its only class is {listed(names)}")
                 + hint
             )
-        if thin:
-            notices.append(f"Too few {unit} to test on in {thin}: one each. Is that a typing slip?")
-        present = set(dataset.labels[dataset.source].tolist())
+        if slips := [
+            names[n]
+            for n in np.flatnonzero(sizes == 1)
+            if n not in present or not len(dataset.labelled)
+        ]:
+            notices.append(
+                f"Too few {unit} to test on in {listed(slips)}: one each. Is that a typing slip?"
+            )
         if present and (lacking := [name for n, name in enumerate(names) if n not in present]):
             notices.append(f"The source has no {unit} of {listed(lacking)}.")
     elif len(set(labels)) == 1:

@@ -36,6 +36,16 @@ class Notation(Settings):
     )
 
 
+class Clock(Settings):
+    column: str = Field(description="The column of the rows' time.")
+    dates: Dates | None = Field(None, description="If it holds dates.")
+    finer: list[str] = Field([], description="If it holds years, the columns of months and days.")
+
+    @property
+    def counts_days(self) -> bool:
+        return bool(self.dates or self.finer)
+
+
 class Columns(Settings):
     text: list[str] = Field([], description="Columns of free text.")
     numbers: list[str] = Field([], description="Columns of numbers.")
@@ -46,6 +56,7 @@ class Columns(Settings):
         {}, description="How numbers are written. A column with no entry is told from its values."
     )
     code_page: str | None = Field(None, description="Of new rows that are not in Unicode.")
+    clock: Clock | None = Field(None, description="Measured in each run: how `time` is read.")
     left_out: list[LeftOut] = Field([], description="Only shown; a column is unused unless listed.")
 
     @property
@@ -57,6 +68,21 @@ class Layout(Settings):
     label: str = Field(description="The column to predict.")
     task: Task = Field(description="What the label is.")
     group: str | None = Field(None, description="Rows that agree in this column stay together.")
+    time: str | None = Field(
+        None, description="The column of the rows' time. Validation then goes forward in it."
+    )
+    horizon: float | None = Field(
+        None,
+        gt=0,
+        description="How far past the last label the model is for: in days, or as `time` counts.",
+    )
+    gap: float = Field(0, ge=0, description="How far past the last label new rows will begin.")
+    interpolates: bool = Field(
+        False,
+        description="Whether new rows may also lie among the labelled times, or be of the known "
+        "groups. Those then get a blend and a score of their own, from random folds.",
+    )
+    weight: str | None = Field(None, description="A column that says how much each row counts.")
     encoding: str | None = Field(None, description="Of the text files; detected if not given.")
     columns: Columns = Field(description="The columns to learn from.")
     classes: dict[str, str] = Field(
@@ -65,7 +91,9 @@ class Layout(Settings):
 
     def for_people(self) -> dict[str, Any]:
         """For params.yaml, which holds the decisions and not what is measured in each run."""
-        measured = {"columns": {"notations": {"__all__": {"bounds", "strays"}}}}
+        measured: dict[str, Any] = {
+            "columns": {"notations": {"__all__": {"bounds", "strays"}}, "clock": True}
+        }
         entries = self.model_dump(exclude_defaults=True, exclude=measured)
         notations = {k: v for k, v in entries["columns"].pop("notations", {}).items() if v}
         entries["columns"] |= {"notations": notations} if notations else {}

@@ -1,5 +1,6 @@
 """A user's tables or image folders, as the reading job finds them in a study folder."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,10 +10,16 @@ from pydantic import Field
 from transferlab.datasets.dataset import Dataset
 from transferlab.datasets.files import Local
 from transferlab.datasets.reading import Loader
+from transferlab.datasets.targets.classes import ClassTarget
+from transferlab.datasets.user_files import words
 from transferlab.datasets.user_files.layout import Columns, Layout, Task
+from transferlab.datasets.user_files.names import name_key
 from transferlab.datasets.user_pair import fully_labelled, pair_of
-from transferlab.errors import TransferlabError
+from transferlab.errors import TransferlabError, unknown
 from transferlab.settings import Settings
+
+# F1 of a class that has more of the rows than this would be high for any model.
+MOST_FOR_YES = 0.7
 
 
 class TableOptions(Settings):
@@ -35,6 +42,7 @@ class UserFiles(Loader):
     unlabelled: Local | None = None
     layout: Layout | TableOptions | None = None
     """How tables are read. None for folders of images."""
+    positive: str | None = None
     for_benchmark: bool = False
     """Whether a protocol will hide labels by itself, and so wants only rows that have one."""
     side: int | None = None
@@ -55,7 +63,11 @@ class UserFiles(Loader):
         sources = [files[file.name] for file in self.sources]
         if self.layout:
             layout, dataset = self._tables(target, sources, unlabelled, self.layout)
-            return pair_of(layout, dataset) if self.for_benchmark else dataset
+            return (
+                pair_of(layout, dataset)
+                if self.for_benchmark
+                else with_positive(dataset, self.positive)
+            )
         from transferlab.datasets.user_files.images import read_images
 
         for file in self.folders:
@@ -65,7 +77,7 @@ class UserFiles(Loader):
             target, sources, unlabelled, self.side, self.grey, self.cross_validated
         )
         if not self.for_benchmark:
-            return dataset
+            return with_positive(dataset, self.positive)
         unused = len(dataset) - int(dataset.has_label.sum())
         notes = [f"{unused:,} source images are of other classes, and not used."] * bool(unused)
         return replace(fully_labelled(dataset), notes=notes)
@@ -91,3 +103,29 @@ class UserFiles(Loader):
                 return layout, dataset
             layout = layout.model_copy(update={"columns": given.columns})
         return layout, read_with_layout(target, sources, layout, titles, unlabelled)
+
+
+def with_positive(dataset: Dataset, name: str | None) -> Dataset:
+    """Of two classes, the one that F1 is about: the named one, or the one that reads as yes."""
+    target, keys = dataset.target, list(map(name_key, dataset.target.class_names or ()))
+    if not isinstance(target, ClassTarget) or len(keys) != 2:
+        if name is not None:
+            raise TransferlabError("--positive is for a label with two classes")
+        return dataset
+    if name is not None and name_key(name) not in keys:
+        raise TransferlabError(f"--positive: {unknown('class', name, target.classes)}")
+    shares = target.trivial(dataset.labels[dataset.scored])
+    votes = [_reads_as_yes(key) for key in keys]
+    by_name = votes[0] != votes[1] and shares.max() < MOST_FOR_YES
+    positive = int(votes[1] > votes[0] if by_name else shares[1] <= shares[0])
+    chosen = replace(target, positive=positive if name is None else keys.index(name_key(name)))
+    return replace(dataset, targets=[chosen, *dataset.targets[1:]])
+
+
+def _reads_as_yes(key: str) -> float:
+    """1 for `yes` or `positive`, and −1 for `no` or `not spam`."""
+    if key in words.FLAGS:
+        return 2 * words.FLAGS[key] - 1
+    return float(key in ("positive", "pos", "+")) - bool(
+        re.match(r"(no|not|non)\b|neg(ative)?$", key)
+    )

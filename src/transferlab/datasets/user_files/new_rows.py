@@ -12,7 +12,9 @@ from transferlab.datasets.user_files.labels import Labels, read_classes, read_qu
 from transferlab.datasets.user_files.layout import Columns, Layout
 from transferlab.datasets.user_files.names import listed, name_key, tidy
 from transferlab.datasets.user_files.sheet import Given, Sheet, read_sheet, title_of
-from transferlab.datasets.user_files.values import PLAIN
+from transferlab.datasets.user_files.times import read_times
+from transferlab.datasets.user_files.values import PLAIN, read_numbers
+from transferlab.errors import TransferlabError
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,7 @@ class RowsToPredict:
     notices: list[str]
     kept: dict[str, list[str]]
     """The cells of the columns that were asked for, as written."""
+    times: np.ndarray | None = None
 
 
 def read_new_rows(
@@ -33,6 +36,11 @@ def read_new_rows(
 ) -> RowsToPredict:
     sheet = _sheet(given, columns, encoding, keep=keep, to_predict=columns)
     sheet.require(*keep)
+    times = (
+        read_times(replace(sheet, is_new=True, notices=[]), columns.clock)
+        if columns.clock
+        else None
+    )
     sheet = as_new(sheet, columns)
     table, is_case = table_of([sheet], columns), sheet.is_case
     kept = {
@@ -42,7 +50,7 @@ def read_new_rows(
         ]
         for name in keep
     }
-    return RowsToPredict(table, ~is_case, sheet.is_misread, sheet.notices, kept)
+    return RowsToPredict(table, ~is_case, sheet.is_misread, sheet.notices, kept, times)
 
 
 def read_labels(
@@ -57,6 +65,25 @@ def read_labels(
         found = read_classes(sheet, label, class_names, layout.classes)
     is_case = sheet.is_case
     return Labels(_spread(found.values, is_case, 0), _spread(found.has_label, is_case, False))
+
+
+def read_weights(sheet: Sheet, layout: Layout) -> np.ndarray:
+    """With a mean of 1 over the labelled rows. They are all 1 if the file lacks the column."""
+    if not (name := layout.weight) or name not in sheet or layout.label not in sheet:
+        return np.ones(len(sheet))
+    weights, has_label = read_numbers(sheet.only([name]), name), ~sheet[layout.label].empty
+    if len(wrong := np.flatnonzero(has_label & ~(weights >= 0))):
+        raise sheet.fault(wrong[0], name, "is no weight, which must be a number of at least 0.")
+    if has_label.any() and not weights[has_label].any():
+        raise TransferlabError(f"every weight in column {name!r} of {sheet.title} is 0")
+    usual = weights[has_label].mean() if has_label.any() else 1
+    return np.where(has_label, np.maximum(weights / usual, 1e-9), 1)  # so that no fold weighs 0
+
+
+def read_test_weights(given: Given, layout: Layout) -> np.ndarray:
+    """Row for row as `read_labels` gives them."""
+    sheet = _sheet(given, layout.columns, layout.encoding)
+    return _spread(read_weights(sheet, layout), sheet.is_case, 1)
 
 
 def as_new(sheet: Sheet, columns: Columns, *others: str) -> Sheet:

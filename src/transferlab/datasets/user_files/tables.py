@@ -1,18 +1,19 @@
 """A user's target, source and unlabelled tables as one data set."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from transferlab.datasets.dataset import Dataset, Places
-from transferlab.datasets.targets.classes import ClassTarget
+from transferlab.datasets.targets.classes import ClassTarget, possible_classes
 from transferlab.datasets.targets.number import NumberTarget
 from transferlab.datasets.user_files import words
 from transferlab.datasets.user_files.checks import checked
 from transferlab.datasets.user_files.columns import describe_columns
 from transferlab.datasets.user_files.conventions import notations_of
 from transferlab.datasets.user_files.conversion import table_of
+from transferlab.datasets.user_files.dependence import SWITCHED_OFF, Dependence, find_dependence
 from transferlab.datasets.user_files.labels import (
     UNKNOWN_CLASS,
     class_key,
@@ -24,12 +25,22 @@ from transferlab.datasets.user_files.labels import (
 )
 from transferlab.datasets.user_files.layout import Layout, Task
 from transferlab.datasets.user_files.names import listed, match_keys, name_key
-from transferlab.datasets.user_files.new_rows import as_new
+from transferlab.datasets.user_files.new_rows import as_new, read_weights
 from transferlab.datasets.user_files.repeats import related_rows
 from transferlab.datasets.user_files.sheet import Given, Sheet, read_sheet, title_of
+from transferlab.datasets.user_files.times import clock_of, read_times
 from transferlab.datasets.user_files.unlabelled import lacking_columns, without_label
 from transferlab.datasets.user_files.values import PLAIN, in_other_units, readings_of, usual_unit
 from transferlab.errors import TransferlabError
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """Asks that the rows' time and groups be told from the files, as `compare` does."""
+
+    time: str | None = None
+    test: Given | None = None
+    """Only its times and groups are looked at."""
 
 
 def read_tables(
@@ -43,6 +54,8 @@ def read_tables(
     ignore: Sequence[str] = (),
     encoding: str | None = None,
     titles: Sequence[str] = (),
+    weight: str | None = None,
+    outlook: Outlook | None = None,
 ) -> tuple[Layout, Dataset]:
     """Read tables as `compare` does, working out whatever is not given.
 
@@ -51,8 +64,9 @@ def read_tables(
             none, the first source says what the columns are.
         sources: The old data.
         unlabelled: New data whose labels, if it has any, are not read.
-        label, task, group, ignore, encoding: The options of `compare` with these names.
+        label, task, group, ignore, encoding, weight: The options of `compare` with these names.
         titles: What messages call the tables that are given, in the order above.
+        outlook: Without it, rows have no time, and no group but the one that is given.
 
     Returns:
         The decisions that were made, and the rows of all the tables in that order.
@@ -68,7 +82,7 @@ def read_tables(
     expected = [label] if label else sorted(set(words.LABELS) - {"y"})
     sheets = [first := read_sheet(given, expected, title, encoding=encoding)]
     label = label or find_label(first)
-    first.require(label, *([group] if group else []))
+    first.require(label, *([weight] if weight else []))
     label = first.names[name_key(label)]
     names = list(first.names.values())
     sheets += [
@@ -93,14 +107,41 @@ def read_tables(
     task = task or find_task(first, label)
     reasons = lacking_columns(new[0], first, label) if target is None else {}
     reasons |= {name_key(name): "named in --ignore" for name in ignore}
-    reasons |= {name_key(group): "the group"} if group else {}
+    dependence = Dependence({"group": group}, [group] if group else [])
+    if outlook and target is not None:
+        later = (
+            []
+            if outlook.test is None
+            else [
+                read_sheet(
+                    outlook.test, names, title_of(outlook.test, "the test data"), encoding=encoding
+                )
+            ]
+        )
+        dependence = find_dependence(sheets, [*new, *later], label, group, outlook.time)
+    elif outlook and name_key(group or "") == SWITCHED_OFF and SWITCHED_OFF not in first:
+        dependence = Dependence()
+    first.require(*dependence.identifiers)
+    reasons |= {name_key(name): "the group" for name in dependence.identifiers}
+    reasons |= {name_key(weight): "the rows' weight"} if weight else {}
     role = f"the {'first ' * (len(sources) > 1)}source" if target is None else "the target"
     extra = {k: n for sheet in (*sheets, *new) for k, n in sheet.names.items() if n not in first}
     absent = dict.fromkeys(extra.values(), f"not in {role}")
     columns = describe_columns(sheets, label, task, reasons, absent, new)
     if target is None:  # rows to predict will come from where the unlabelled ones did
         columns = columns.model_copy(update={"code_page": new[0].code_page or first.code_page})
-    layout = Layout(label=label, task=task, group=group, encoding=encoding, columns=columns)
+    group = dependence.settings.get("group")
+    if dependence.settings.get("interpolates") and group in columns.numbers:  # they are codes
+        numbers = [name for name in columns.numbers if name != group]
+        notations = {name: one for name, one in columns.notations.items() if name != group}
+        changes = {
+            "numbers": numbers,
+            "notations": notations,
+            "categories": [*columns.categories, group],
+        }
+        columns = columns.model_copy(update=changes)
+    given = {"label": label, "task": task, "encoding": encoding, "weight": weight}
+    layout = Layout(**given, **dependence.settings, columns=columns)
     new = [_unlabelled(unlabelled, sheet.title, layout) for sheet in new]
     return layout, _read_sheets(sheets, new, layout, target is not None)
 
@@ -164,7 +205,8 @@ def _read_sheets(
     ]
     quantities = [*columns.numbers, *[layout.label] * (layout.task == "regression")]
     notations = notations_of(labelled, quantities, columns.notations)
-    columns = columns.model_copy(update={"notations": notations})
+    clock = clock_of(whole[: len(labelled)], layout.time) if layout.time else None
+    columns = columns.model_copy(update={"notations": notations, "clock": clock})
     layout = layout.model_copy(update={"columns": columns})
     as_first = columns.model_copy(update={"code_page": first.code_page})
     sheets = [*labelled, *(as_new(sheet, as_first) for sheet in new)]
@@ -180,6 +222,9 @@ def _read_sheets(
         np.concatenate([sheet.row_numbers for sheet in sheets]),
     )
     labels, further = np.where(has_label, labels, target.missing), (0, len(table) - known)
+    ungrouped = layout.model_copy(update={"group": None})
+    if layout.weight:
+        first.require(layout.weight)
     dataset = Dataset(
         table,
         [target],
@@ -187,6 +232,9 @@ def _read_sheets(
         np.pad(domains, further),
         related_rows(table, whole, layout),
         places,
+        np.concatenate([read_times(sheet, clock) for sheet in whole]) if clock else None,
+        np.concatenate([read_weights(sheet, layout) for sheet in whole]) if layout.weight else None,
+        related_rows(table, whole, ungrouped) if layout.group and layout.interpolates else None,
         fixed_rows={"to predict": np.arange(known, len(table))},
         columns=columns,
         notices=[*dict.fromkeys(notice for sheet in sheets for notice in sheet.notices), *notices],
@@ -214,6 +262,26 @@ def _differences(source: Sheet, layout: Layout) -> list[str]:
     return notices
 
 
+def _possible_in_target(
+    sheets: Sequence[Sheet], names: list[str], layout: Layout, notices: list[str]
+) -> list[str]:
+    def sizes(sheet: Sheet) -> np.ndarray:
+        found = read_classes(sheet, layout.label, names, layout.classes)
+        return np.bincount(found.values[found.has_label], minlength=len(names))
+
+    if len(names) == len(class_names_of(sheets[0], layout.label, layout.classes)):
+        return names
+    own, old = sizes(sheets[0]), np.sum(list(map(sizes, sheets[1:])), axis=0)
+    kept = possible_classes(own, old)
+    if unseen := np.array(names)[kept & (own == 0)].tolist():
+        notices.append(
+            f"No label is {listed(unseen)}, which may be chance, so those are learnt from the "
+            "source. If one is a class of the target by another name, `classes` in params.yaml "
+            "maps it."
+        )
+    return list(np.array(names)[kept].tolist())
+
+
 def _labels(
     sheets: Sequence[Sheet], layout: Layout, is_target: np.ndarray, notices: list[str]
 ) -> tuple[np.ndarray, np.ndarray, list[str]]:
@@ -222,11 +290,12 @@ def _labels(
         notation = layout.columns.notations.get(label, PLAIN)
         parts = [read_quantities(sheet, label, notation) for sheet in sheets]
     else:
-        # The classes are the target's; or with no target, those of all the sources.
-        for sheet in sheets[:1] if is_target.any() else sheets:
+        for sheet in sheets:
             known, own = list(map(class_key, names)), class_names_of(sheet, label, layout.classes)
             keys = match_keys(map(class_key, own), known)
             names += [name for name, key in zip(own, keys, strict=True) if key not in known]
+        if is_target.any():
+            names = _possible_in_target(sheets, names, layout, notices)
         names.sort(key=class_key)
         parts = [read_classes(sheet, label, names, layout.classes) for sheet in sheets]
     values = np.concatenate([part.values for part in parts])
@@ -241,9 +310,9 @@ def _labels(
         others = (n for sheet in sheets[1:] for n in class_names_of(sheet, label, layout.classes))
         strangers = sorted(set(match_keys(map(class_key, others), known)) - set(known))
         notices.append(
-            f"{count} source rows are not used, since the target has no row of their class: "
-            f"{listed(strangers)}. The target has {listed(names)}; `classes` in params.yaml maps "
-            "one name to another."
+            f"{count} source rows are not used, since the labels show that the target lacks their "
+            f"class: {listed(strangers)}. The target has {listed(names)}; `classes` in "
+            "params.yaml maps one name to another."
         )
     if len(sheets) > 1 and not has_label[~is_target].any():
         raise TransferlabError(f"no source row has a usable label. {notices[-1]}")

@@ -104,6 +104,33 @@ PROPER_NAMES = _words(
     имя фамилия фио город 姓名 氏名 名前 城市 이름"""
 )
 DATES = _words("date day dt datum fecha data дата 日期 日付")
+YEARS = _words("year yr jahr année annee año anno ano jaar år rok год 年 年份")
+MONTH_COLUMNS = _words("month mnth mon monat mois mes mese mês maand месяц 月")
+DAY_COLUMNS = _words("day tag jour día dia giorno dag день 日")
+TIMES = (
+    DATES
+    | YEARS
+    | MONTH_COLUMNS
+    | DAY_COLUMNS
+    | _words(
+        """time timestamp datetime ts t week quarter period step wave era instant woche zeit
+    semaine temps semana tiempo tempo неделя время 时间 時間"""
+    )
+)
+OTHER_DATES = _words(
+    """birth birthdate birthday dateofbirth born dob bday geburt geburtsdatum geburtstag geburtsjahr
+    geboren naissance nacimiento nascita nascimento geboortedatum urodzenia рождения 出生 出生日期
+    生日 生年月日 생년월일 built founded established expiry expires expiration"""
+)
+"""Dates that describe a row, and are not when it arose."""
+ENTITIES = _words(
+    """id patient subject subj participant person individual respondent customer client user account
+    member student pupil teacher employee driver player household family firm company store shop
+    branch site hospital clinic centre center school country city county station device machine
+    engine sensor animal plot farm batch session speaker author writer seller vendor supplier kunde
+    filiale land pays magasin paciente cliente tienda país paese клиент пациент 客户 患者 顧客"""
+)
+"""What several rows may be about."""
 MONTHS = {
     name: number
     for number, names in enumerate(

@@ -58,8 +58,16 @@ def with_further_rows(source: Problem, further: Matrix, labels: np.ndarray) -> P
     """The source with `further` rows appended, each in its own group. `labels` are for both."""
     groups = np.r_[source.groups, source.groups.max() + 1 + np.arange(further.shape[0])]
     features, is_target = stacked(source.features, further), np.zeros(len(labels), bool)
+    own = source.row_weights
+    weights = None if own is None else np.r_[own, np.ones(further.shape[0])]
     return replace(
-        source, features=features, labels=labels, is_target=is_target, groups=groups, domains=None
+        source,
+        features=features,
+        labels=labels,
+        is_target=is_target,
+        groups=groups,
+        domains=None,
+        row_weights=weights,
     )
 
 

@@ -14,7 +14,7 @@ from pydantic import Field
 from scipy import sparse
 from scipy.special import softmax
 
-from transferlab.datasets.targets.classes import ClassTarget
+from transferlab.datasets.targets.classes import ClassTarget, with_unseen
 from transferlab.features.matrix import Matrix, stacked
 from transferlab.methods.learners import linear
 from transferlab.methods.learning import WeightedOptions
@@ -53,6 +53,7 @@ def fit(problem: Problem, options: Options) -> Predictor:
     model = options.learn(problem, weights)
     target = problem.rows(problem.is_target)
     shares = np.bincount(target.labels, weights[problem.is_target], problem.target.width)
+    shares = with_unseen(shares / shares.sum(), np.bincount(target.labels, minlength=len(shares)))
     features = stacked(target.features, problem.unlabelled)
     is_text = isinstance(options.full_learner.options, linear.Options)
     is_text = is_text and sparse.issparse(features) and features.min() >= 0
@@ -69,6 +70,8 @@ def fit(problem: Problem, options: Options) -> Predictor:
                 np.ones(len(one_hot)),
                 np.full(len(pseudo_labels), len(one_hot) / len(pseudo_labels)),
             ]
+            if problem.row_weights is not None:
+                row_weights[: len(one_hot)] = problem.row_weights[problem.is_target]
             rows = np.arange(len(labels))
             extended = replace(
                 problem,
@@ -77,6 +80,7 @@ def fit(problem: Problem, options: Options) -> Predictor:
                 is_target=rows >= 0,
                 groups=rows,
                 domains=None,
+                row_weights=None,
             )
             model = options.learn(extended, row_weights)
     return model
@@ -87,7 +91,7 @@ def _pseudo_labels(scores: np.ndarray, shares: np.ndarray) -> np.ndarray:
     centred = scores - scores.mean(axis=1, keepdims=True)
     probabilities = softmax(4 * centred / (centred.std() or 1), axis=1) + 1e-12
     for _ in range(20):
-        probabilities *= shares / probabilities.mean(axis=0)
+        probabilities *= shares / (probabilities.mean(axis=0) + 1e-300)
         probabilities /= probabilities.sum(axis=1, keepdims=True)
     return np.asarray(probabilities)
 

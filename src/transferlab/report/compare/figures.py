@@ -13,7 +13,9 @@ MOST_NAMED_CLASSES = 40
 
 def confusion_figure(names: Sequence[str], counts: np.ndarray) -> Figure:
     figure, (axes,) = panels(1, min(8.0, 3 + 0.2 * len(names)))
-    axes.imshow(counts / counts.sum(axis=1, keepdims=True), cmap="Blues", vmin=0, vmax=1.6)
+    axes.imshow(
+        counts / counts.sum(axis=1, keepdims=True).clip(1e-9), cmap="Blues", vmin=0, vmax=1.6
+    )
     if len(names) <= MOST_NAMED_CLASSES:
         short = ["".join(filter(str.isprintable, name))[:24] for name in names]
         axes.set_xticks(range(len(names)), short, rotation=45, ha="right")

@@ -4,26 +4,27 @@ from collections.abc import Sequence
 
 from transferlab.comparison.findings import Findings
 from transferlab.comparison.shift import UnlabelledFindings
-from transferlab.datasets.targets.target import Metric
-from transferlab.report.compare.sentences import amount
+from transferlab.report.compare.sentences import Phrasing, is_surprising
 from transferlab.report.digits import figure_text
 from transferlab.report.headline import answer
 from transferlab.report.plain_words import counted
 from transferlab.report.published_summary import Answer, Headline, Judged
 
 
-def with_labels(found: Findings, metric: Metric, harmful: Sequence[str]) -> Headline:
+def with_labels(found: Findings, say: Phrasing, harmful: Sequence[str]) -> Headline:
     """`harmful` are the methods that the folds show to do worse than their baselines."""
     low, high = found.loss_gain_interval
-    members = f" of {len(found.blend)} methods" * (len(found.blend) > 1)
-    expected = f"{members}, with an expected {metric.title} of {amount(found.score, metric)}"
-    start = "the recommended model is " + "a " * bool(members)
+    what = f"a blend of {len(found.blend)} methods" if len(found.blend) > 1 else "one method"
+    expected = f", which as far as the labels show {say.has(found.score)}"
+    if found.test and is_surprising(found):
+        expected = f", which on the test {say.has(found.test.score)}, and not as expected"
+    expected += "" if say.metric.is_distance else f" ({say.title.rstrip(',')})"
     removed: Judged = {"gain": found.loss_gain, "interval": (low, high), "outcome": found.verdict}
     score, baseline = map(figure_text, (found.score, found.baseline_score))
     return {
         "question": "model",
         "helps": _helps(found),
-        "method": answer(start, found.recommended, expected, "method"),
+        "method": answer("the recommended model is ", what, expected, "method"),
         "hurts": _hurts(found, harmful),
         "scope": counted(found.labelled_rows, "label"),
         "caveat": "",
@@ -62,7 +63,7 @@ def _helps(found: Findings) -> Answer:
 def _hurts(found: Findings, harmful: Sequence[str]) -> Answer:
     if harmful:
         count, verb = counted(len(harmful), "method"), "hurt" if harmful[1:] else "hurts"
-        return answer("", f"{count} {verb}", f" ({', '.join(harmful)})", "hurts", count)
+        return answer("", f"{count} {verb}", "", "hurts", count)
     if found.verdict == "hurts":
         point = "the transfer methods hurt"
         return answer("taken together, ", point, "", "hurts", "yes")

@@ -5,10 +5,11 @@ from dataclasses import asdict, replace
 from transferlab.comparison.findings import Findings
 from transferlab.comparison.outcome import Outcome
 from transferlab.comparison.shift import UnlabelledFindings
+from transferlab.evaluation.forward import Forward
 from transferlab.jobs import Context
 from transferlab.report.compare import figures, headlines, tables
 from transferlab.report.compare.conclusion import Conclusion, conclude
-from transferlab.report.compare.sentences import about_more_labels
+from transferlab.report.compare.sentences import Phrasing, about_more_labels
 from transferlab.report.predictions import PREDICTIONS, write_predictions
 from transferlab.report.results import Results
 from transferlab.report.section import Section
@@ -22,6 +23,7 @@ def write_section(summary: BlendSummary | AdaptationSummary, context: Context) -
     results = Results.of(summary, context, [job.task], job.column(dataset), "share of labels")
     protocol = [*findings.data, _protocol(summary, found), *findings.notices]
     section = Section(context.output, summary.name, results, protocol)
+    section.title = "Your data" if summary.name == "own" else ""  # as `compare` calls its study
     section.findings, section.lead = [], list(findings.summary)
     if isinstance(summary, BlendSummary):
         _add_blend(section, summary, context, found, results)
@@ -49,9 +51,15 @@ def _protocol(summary: BlendSummary | AdaptationSummary, found: Conclusion) -> s
             "The source's own folds choose the features and the learner. The model is "
             f"transductive: it has seen the unlabelled {found.prepared.dataset.unit}."
         )
+    if isinstance(summary.splitter, Forward):
+        return (
+            "Validation goes forward in time: every method is fitted on the rows before each of "
+            "several origins, and scored on those that follow. Where the labels span little time "
+            "and the source is their past, further origins lie in the source."
+        )
     folds, rounds = (
-        min(summary.splitter.folds, len(set(found.scorer.units))),
-        found.scorer.rounds[-1] + 1,
+        min(summary.splitter.folds, len(set(found.scorer.tested.units))),
+        found.scorer.tested.rounds[-1] + 1,
     )
     return (
         f"Every method is scored on the same {folds} folds of the labelled target rows, drawn "
@@ -67,7 +75,9 @@ def _add_blend(
     outcome, curves = context.result(summary.outcome), context.result(summary.curves)
     scorer, dataset, held_out = found.scorer, found.prepared.dataset, outcome.recommended.held_out
     section.lead += about_more_labels(curves[-1], scorer.metric)
-    section.headlines = [headlines.with_labels(findings, scorer.metric, _harmed(results, outcome))]
+    section.headlines = [
+        headlines.with_labels(findings, Phrasing.of(dataset, scorer), _harmed(results, outcome))
+    ]
     own = [
         tables.methods_table(found),
         *tables.backbone_tables(findings.backbones, scorer.metric),

@@ -1,5 +1,8 @@
 """A comparison's data and findings in plain words."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+
 import numpy as np
 
 from transferlab.comparison.curves import Curve
@@ -8,10 +11,13 @@ from transferlab.comparison.findings import BackboneFindings, Findings, RankedBa
 from transferlab.comparison.leaks import Leak
 from transferlab.comparison.outcome import Outcome
 from transferlab.comparison.preparation import Prepared
-from transferlab.comparison.scorer import Scorer
+from transferlab.comparison.scorer import Scorer, trivial_prediction
+from transferlab.datasets.dataset import Dataset
+from transferlab.datasets.targets.classes import ClassTarget
 from transferlab.datasets.targets.target import Metric
 from transferlab.datasets.user_files.names import listed
 from transferlab.features.kinds import FEATURES
+from transferlab.model.extrapolation import Horizon
 
 
 def about_data(prepared: Prepared, in_folds: int) -> list[str]:
@@ -61,77 +67,186 @@ def about_leaks(leaks: list[Leak], metric: Metric) -> list[str]:
     ]
 
 
-def trivial_answer(scorer: Scorer) -> str:
-    if names := scorer.target.class_names:
-        return f"always answering {names[scorer.trivial.argmax()]!r}"
-    decimals = 2 - int(np.floor(np.log10(scorer.labels.std())))
-    return f"always answering {plain(round(scorer.trivial[0], decimals), 12)}"
+@dataclass(frozen=True)
+class Phrasing:
+    """How one comparison's scores are put into words."""
+
+    metric: Metric
+    title: str
+    trivial: str
+    """What a model that looks at no input does."""
+
+    @classmethod
+    def of(cls, dataset: Dataset, scorer: Scorer) -> "Phrasing":
+        found, title = trivial_prediction(dataset, scorer.name), scorer.metric.title
+        if names := scorer.target.class_names:
+            answer, positive = repr(names[found.argmax()]), positive_class(scorer)
+            title += (
+                ""
+                if scorer.name != "f1"
+                else f" for {positive!r}"
+                if positive
+                else ", averaged over the classes,"
+            )
+        else:
+            answer = plain(
+                round(found[0], 2 - int(np.floor(np.log10(scorer.labels.std() or 1)))), 12
+            )
+        weighted = "weighted " * (dataset.weights is not None)
+        return cls(scorer.metric, weighted + title, f"always answering {answer}")
+
+    def has(self, score: float, ends: Sequence[float] = ()) -> str:
+        """Completes a sentence whose subject is a model."""
+        figure = amount(score, self.metric)
+        between = " to ".join(amount(end, self.metric) for end in ends)
+        if self.metric.is_distance:
+            return (
+                f"is typically off by {figure}"
+                + f" ({self.title}; 95% interval {between})" * bool(ends)
+            )
+        return f"has {self.title} of {figure} (95% interval {between})" if ends else f"has {figure}"
 
 
-def in_words(found: Findings, scorer: Scorer) -> list[str]:
-    metric, trivial, lines = scorer.metric, trivial_answer(scorer), []
-    if not found.beats_trivial:
-        lines.append(f"No model clearly beats {trivial}. More labels or other columns are needed.")
-    parts = ", ".join(f"{name} {weight:.0%}" for name, weight in found.blend.items())
-    lines.append(f"Recommended: {found.recommended}{f' ({parts})' * (len(found.blend) > 1)}.")
-    lines.append(
-        f"Expect {metric.title} of about {with_range(found.score, found.score_interval, metric)} "
-        f"on new data; {trivial} gives {amount(found.trivial_score, metric)}."
-    )
-    lines += [about_test(found.test, metric, trivial)] if found.test else []
-    return lines + about_transfer(found, metric)
-
-
-def about_test(test: TestScore, metric: Metric, trivial: str) -> str:
+def positive_class(scorer: Scorer) -> str | None:
+    target = scorer.target
     return (
-        f"On {test.rows:,} test cases it has {with_range(test.score, test.interval, metric)}; "
-        f"{trivial} has {amount(test.trivial_score, metric)}."
+        target.classes[target.positive]
+        if isinstance(target, ClassTarget) and target.width == 2
+        else None
     )
 
 
-def about_transfer(found: Findings, metric: Metric) -> list[str]:
+def in_words(found: Findings, say: Phrasing, horizon: Horizon | None) -> list[str]:
+    """The most important first."""
+    column, (low, high), lines = found.validation.column, found.score_interval, []
+    rows, others = {
+        "random": ("new rows", ""),
+        "groups": (f"rows with a new {column!r}", f"more rows with a {column!r} that has labels"),
+        "forward": (
+            horizon.period if horizon else "",
+            f"rows whose {column!r} lies among the labels'",
+        ),
+    }[found.validation.kind]
+    test = found.test
+    if test and is_surprising(found):
+        way = "better" if say.metric.sign * (test.score - found.score) > 0 else "worse"
+        between = " to ".join(amount(end, say.metric) for end in (low, high))
+        why = (
+            "it may be chance"
+            if test.interval[0] < high and low < test.interval[1]
+            else "they differ from the labelled rows"
+        )
+        lines += [
+            about_test(test, say),
+            f"That is {way} than the {between} which the labelled rows led us to expect, so {why}. "
+            "For rows like those of the test, go by the test.",
+        ]
+    else:
+        lines.append(
+            f"On {rows}, expect that the model {say.has(found.score, found.score_interval)}; "
+            f"{say.trivial} {say.has(found.trivial_score)}."
+        )
+        lines += [about_test(test, say)] if test else []
+    if (near := found.interpolation) and differs(found, say.metric):
+        option = f"--{'group' if found.validation.kind == 'groups' else 'time'} none"
+        lines.append(
+            f"On {others}, expect that it {say.has(near.score, near.interval)}. If all your new "
+            f"rows are like that, give {option}."
+        )
+    if not found.beats_trivial:
+        lines.insert(
+            2 * is_surprising(found), f"No model clearly beats {say.trivial} on your labels."
+        )
+    return [*lines, *about_transfer(found, say), *about_sources(found), about_blend(found)]
+
+
+def is_surprising(found: Findings) -> bool:
+    low, high = found.score_interval
+    return found.test is not None and not low <= found.test.score <= high
+
+
+def differs(found: Findings, metric: Metric) -> bool:
+    """Whether random folds give a score that is clearly better than the cautious one."""
+    assert found.interpolation
+    worst = found.interpolation.interval[0 if metric.sign > 0 else 1]
+    return metric.sign * (worst - found.score) > 0
+
+
+def about_test(test: TestScore, say: Phrasing) -> str:
+    return (
+        f"On the {test.rows:,} test cases, the model {say.has(test.score, test.interval)}; "
+        f"{say.trivial} {say.has(test.trivial_score)}."
+    )
+
+
+def about_blend(found: Findings) -> str:
+    what = f"a blend of {len(found.blend)} methods" if len(found.blend) > 1 else "one method"
+    source = f", {'with' if found.source_is_used else 'without'} the source" * bool(
+        found.source_rows
+    )
+    return f"Recommended: {what}{source}."
+
+
+def about_transfer(found: Findings, say: Phrasing) -> list[str]:
     if not found.compared:
         return ["No transfer method could be compared, so there is no verdict; give a --source."]
-    subject = "the source data" if found.source_rows else "the pretrained backbone"
-    headline = {
-        "helps": f"Transfer helps: {subject} improves the model.",
-        "hurts": f"Transfer hurts: methods that use {subject} do worse than those that do not.",
-        "equivalent": f"Transfer makes no difference that matters: {subject} adds nothing.",
-        "inconclusive": f"It cannot be told yet whether {subject} helps.",
-    }[found.verdict]
-    loss = "the squared error" + " of the probabilities" * (found.task == "classification")
-    sign, verb = (1, "falls") if found.loss_gain >= 0 else (-1, "rises")
-    low, high = sorted(sign * end for end in found.loss_gain_interval)
-    with_it = found.baseline_score + metric.sign * found.gain
+    subject, metric = (
+        "the source data" if found.source_rows else "the pretrained backbone",
+        say.metric,
+    )
     lines = [
-        headline,
-        f"With it, {metric.title} goes from {amount(found.baseline_score, metric)} to "
-        f"{amount(with_it, metric)}, and {loss} {verb} by {abs(found.loss_gain):.0%} "
-        f"(80% interval {low:z.0%} to {high:z.0%}).",
+        {
+            "helps": f"Transfer helps: {subject} improves the model.",
+            "hurts": f"Transfer hurts: methods that use {subject} do worse than those that do not.",
+            "equivalent": f"Transfer makes no difference that matters: {subject} adds little.",
+            "inconclusive": f"It cannot be told yet whether {subject} helps.",
+        }[found.verdict]
     ]
-    if not found.source_is_telling:
+    if any(found.loss_gain_interval):
+        loss = "the squared error" + " of the probabilities" * (not say.metric.is_distance)
+        sign, verb = (1, "falls") if found.loss_gain >= 0 else (-1, "rises")
+        low, high = sorted(sign * end for end in found.loss_gain_interval)
         lines.append(
-            "By itself the source predicts the target no better than chance, so it is not used."
+            f"On held-out labels, it takes {say.title.rstrip(',')} from "
+            f"{amount(found.baseline_score, metric)} to "
+            f"{amount(found.baseline_score + metric.sign * found.gain, metric)}, and {loss} {verb} "
+            f"by {abs(found.loss_gain):.0%} (80% interval {low:z.0%} to {high:z.0%})."
         )
-    if found.more_labels:
-        lines.append(f"Label about {found.more_labels:,} more to settle it, if that change holds.")
-    else:
-        lines.append("No more labels are needed to settle that.")
+    if not (found.source_is_telling or found.source_is_used):
+        lines.append("By itself the source is not shown to predict your labels better than chance.")
+    if found.verdict == "inconclusive" and found.validation.kind == "groups":
+        lines.append(f"Labels for more values of {found.validation.column!r} would tell the most.")
+    elif found.more_labels:
+        lines.append(
+            f"About {found.more_labels:,} more labels would settle it, if that change holds."
+        )
     return lines
+
+
+def about_sources(found: Findings) -> list[str]:
+    does = {
+        "helps": "helps",
+        "hurts": "hurts",
+        "equivalent": "adds little",
+        "inconclusive": "is not shown to help",
+    }
+    return [
+        f"  {one.name} by itself {does[one.verdict]}, and is {'used' if one.used else 'left out'}: "
+        f"the squared error {'falls' if one.loss_gain >= 0 else 'rises'} by "
+        f"{abs(one.loss_gain):.0%}."
+        for one in found.sources * (len(found.sources) > 1)
+    ]
 
 
 def about_more_labels(curve: Curve, metric: Metric) -> list[str]:
     if len(curve.labels) < 2:
         return []
     (fewer, more), (before, after) = curve.labels[-2:], curve.scores[-2:]
-    outlook = (
-        "More would likely help"
-        if metric.sign * (after - before) > 0.02 * abs(before)
-        else "More may add little"
-    )
+    is_rising = metric.sign * (after - before) > 0.02 * abs(before)
     return [
-        f"Going from {fewer:,} to {more:,} labels took {curve.method} from "
-        f"{amount(before, metric)} to {amount(after, metric)}. {outlook}."
+        f"Going from {fewer:,} to {more:,} labels took the leading method from "
+        f"{amount(before, metric)} to {amount(after, metric)}, so more "
+        f"{'would likely improve' if is_rising else 'may do little for'} the score."
     ]
 
 
@@ -195,8 +310,3 @@ def about_pretraining(outcome: Outcome) -> list[str]:
 
 def amount(value: float, metric: Metric) -> str:
     return f"{value:.1%}" if metric.is_share else plain(value)
-
-
-def with_range(score: float, ends: list[float], metric: Metric) -> str:
-    low, high = (amount(end, metric) for end in ends)
-    return f"{amount(score, metric)} (95% interval {low} to {high})"

@@ -3,23 +3,21 @@
 from transferlab.comparison.adapting import Adaptation
 from transferlab.comparison.shift import FAR_SHARE, ClassShare, DomainShift, UnlabelledFindings
 from transferlab.datasets.user_files.names import listed
-from transferlab.report.compare.sentences import about_test, trivial_answer, with_range
+from transferlab.report.compare.sentences import Phrasing, about_test
 
 MOST_COLUMNS, MOST_CLASSES, NO_OVERLAP = 3, 4, 0.95
-HARDER_THAN_MOST = (
-    "Cases picked this way tend to be hard, so a score on them errs on the bad side; for a fair "
-    "one, label a random sample too."
+NO_RANDOM_SAMPLE = (
+    "Cases picked this way are no random sample, so a score on them may be off; for a fair one, "
+    "label a random sample too."
 )
 
 
-def about_model(found: UnlabelledFindings, adaptation: Adaptation, unit: str) -> list[str]:
+def about_model(
+    found: UnlabelledFindings, adaptation: Adaptation, say: Phrasing, unit: str
+) -> list[str]:
     scorer = adaptation.scorer
-    metric, trivial, are_classes = (
-        scorer.metric,
-        trivial_answer(scorer),
-        scorer.target.is_categorical,
-    )
-    unknown = f"the {metric.title} on it is unknown"
+    are_classes = not say.metric.is_distance
+    unknown = f"the {say.metric.title} on it is unknown"
     unknown = "only the test data can say how good the model is" if found.test else unknown
     lines = [
         f"The new data has no labels, so {unknown}, and nothing shows whether adapting helped."
@@ -27,17 +25,17 @@ def about_model(found: UnlabelledFindings, adaptation: Adaptation, unit: str) ->
     changed = f"{found.changed_predictions:,}" if found.changed_predictions else "none"
     chosen = ", whose features and learner did best on the source" * (len(adaptation.on_source) > 1)
     moved = "changed" if are_classes else "noticeably moved"
-    own = with_range(found.source_score, found.source_score_interval, metric)
     lines += [
         f"The model is {found.recommended}{chosen}. Adapting to the new {unit} {moved} "
         f"{changed} of their {found.unlabelled_rows:,} predictions.",
-        *([about_test(found.test, metric, trivial)] if found.test else []),
-        f"On the source itself, before adapting, its cross-validated {metric.title} is {own}. On "
-        "the new data it may be far worse, and "
+        *([about_test(found.test, say)] if found.test else []),
+        "On held-out rows of the source, before adapting, it "
+        f"{say.has(found.source_score, found.source_score_interval)}. On the new data it may be "
+        "far worse, and "
         + ("its probabilities too sure." if are_classes else "its ranges too narrow."),
     ]
     if not scorer.beats_trivial(adaptation.on_source[found.recommended]):
-        lines.append(f"Even on the source it does not clearly beat {trivial}.")
+        lines.append(f"Even on the source it does not clearly beat {say.trivial}.")
     return lines
 
 

@@ -12,7 +12,7 @@ from transferlab.comparison.shift import DomainShift
 from transferlab.datasets.dataset import Dataset
 from transferlab.datasets.targets.target import Metric
 from transferlab.report.compare.conclusion import Conclusion, NewRows
-from transferlab.report.compare.shift_sentences import HARDER_THAN_MOST
+from transferlab.report.compare.shift_sentences import NO_RANDOM_SAMPLE
 from transferlab.report.predictions import PREDICTIONS
 from transferlab.report.tables import TextTable
 
@@ -73,7 +73,7 @@ def differences_table(dataset: Dataset) -> TextTable:
 def mistakes_table(found: Conclusion, held_out: np.ndarray) -> TextTable:
     scorer, target, dataset = found.scorer, found.model.target, found.prepared.dataset
     predictions, labels, tested = (
-        part[scorer.first] for part in (held_out, scorer.labels, scorer.rows)
+        part[scorer.first] for part in (held_out, scorer.labels, scorer.tested.rows)
     )
     order, decided = (
         np.argsort(-target.losses(predictions, labels), kind="stable"),
@@ -140,7 +140,10 @@ def classes_table(names: Sequence[str], ours: np.ndarray, baseline: np.ndarray) 
             f"{ours[row, row] / ours[:, row].sum():.2f}"
             if ours[:, row].any()
             else "never predicted",
-            *(f"{counts[row, row] / counts[row].sum():.2f}" for counts in (ours, baseline)),
+            *(
+                f"{c[row, row] / c[row].sum():.2f}" if c[row].any() else ""
+                for c in (ours, baseline)
+            ),
         ]
         for row, name in enumerate(names)
     ]
@@ -154,8 +157,8 @@ def label_first_table(dataset: Dataset, new: NewRows) -> TextTable:
         for row, found in new.frame.prediction[new.label_first].items()
     ]
     note = (
-        f"Uncertain, and spread over the unlabelled {dataset.unit}; the most useful first. Once "
-        f"they have labels, give them to compare as --target. {HARDER_THAN_MOST} Every prediction "
+        f"Spread over the unlabelled {dataset.unit}; the most useful first. Once "
+        f"they have labels, give them to compare as --target. {NO_RANDOM_SAMPLE} Every prediction "
         f"is in {PREDICTIONS}."
     )
     titles = [*_titles(dataset), "predicted"]
