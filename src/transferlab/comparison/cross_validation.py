@@ -14,7 +14,7 @@ from transferlab.evaluation.scores import Scores, with_variant
 from transferlab.evaluation.splitters import Split
 from transferlab.jobs import Context, Job
 from transferlab.model.method import Method
-from transferlab.model.recipe import Fitted, fit_source_alone
+from transferlab.model.recipe import Fitted, Recipe, fit_source_alone
 from transferlab.options import MethodOptions
 from transferlab.parts import CannotBeSaved, pack
 
@@ -105,7 +105,7 @@ class FoldEstimator(RecipeEstimator):
 
     def fit(self, dataset: Dataset, split: Split, setting: int) -> Fitted:
         if self.method.is_source_alone:
-            recipe = self.method.settings[setting].recipe
+            recipe = Recipe.of(self.method.settings[setting])
             return fit_source_alone(self.training(dataset, split), recipe)
         return super().fit(dataset, split, setting)
 

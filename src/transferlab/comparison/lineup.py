@@ -31,7 +31,9 @@ def _own_baseline(method: AnyMethod, lineup: Lineup) -> str | None:
     others = list(lineup.methods.values())
     if method.features == "source" and not method.options.uses_source:
         # A small network that was trained on the source is not to be set against a large backbone.
-        alike = (one for one in others if one.features == "pixels" and one.recipe == method.recipe)
+        alike = (
+            one for one in others if one.features == "pixels" and one.options == method.options
+        )
     elif method.options == source_only.Options():
         # It is fitted with no target row, so no baseline has its default cost.
         alike = (one for one in others if one.features == method.features and _is_linear(one))

@@ -16,7 +16,7 @@ from transferlab.features.blocks import Encode, FeatureBlocks
 from transferlab.jobs import Context
 from transferlab.methods.problem import Declined
 from transferlab.model.method import Method
-from transferlab.model.recipe import Fitted, Training
+from transferlab.model.recipe import Fitted, Recipe, Training
 from transferlab.options import MethodOptions
 
 if TYPE_CHECKING:  # so that the key of a job with no backbone does not cover torch
@@ -70,7 +70,7 @@ class FeatureJobs:
 
     def for_methods(self, *methods: Method[MethodOptions]) -> Self:
         """Only a job that fine-tunes needs the backbone, the images and a device."""
-        tunes = any(method.tunes_backbone for method in methods)
+        tunes = any(Recipe.of(one).tunes_backbone for method in methods for one in method.settings)
         return self if tunes else replace(self, embeddings=())
 
     def read(self, context: Context) -> Features:
@@ -91,7 +91,7 @@ class RecipeEstimator(Estimator):
         return features.training(dataset, split, self.method.options.transductive)
 
     def fit(self, dataset: Dataset, split: Split, setting: int) -> Fitted:
-        return self.method.settings[setting].recipe.fit(self.training(dataset, split))[0]
+        return Recipe.of(self.method.settings[setting]).fit(self.training(dataset, split))[0]
 
     def predict(self, fitted: Fitted, dataset: Dataset, split: Split) -> dict[str, np.ndarray]:
         blocks = self.features.of_split(split).blocks.rows(split.test)

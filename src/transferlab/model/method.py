@@ -6,7 +6,6 @@ from importlib import import_module
 from types import ModuleType
 from typing import Generic, TypeVar
 
-from transferlab.model.recipe import Recipe
 from transferlab.options import LearnerEntry, MethodOptions
 
 Options = TypeVar("Options", bound=MethodOptions, covariant=True)
@@ -24,14 +23,6 @@ class Method(Generic[Options]):
     """For one such setting, the swept values by their dotted keys."""
     features: str = ""
     """What stands before the `+` in its name, or else the study's usual features."""
-
-    @property
-    def recipe(self) -> Recipe:
-        return Recipe(self.module, self.options)
-
-    @property
-    def tunes_backbone(self) -> bool:
-        return any(setting.recipe.tunes_backbone for setting in self.settings)
 
     @property
     def is_source_alone(self) -> bool:

@@ -15,6 +15,7 @@ from transferlab.methods.learning import Learner
 from transferlab.methods.predictor import Predictor
 from transferlab.methods.problem import Declined, Problem
 from transferlab.methods.wrapped import as_predictor
+from transferlab.model.method import Method
 from transferlab.options import MethodOptions
 from transferlab.parts import Part
 
@@ -85,6 +86,10 @@ class Recipe:
     module: str
     """The method's file. Its options name the learner."""
     options: MethodOptions
+
+    @classmethod
+    def of(cls, method: Method[MethodOptions]) -> "Recipe":
+        return cls(method.module, method.options)
 
     @property
     def tunes_backbone(self) -> bool:

@@ -288,12 +288,12 @@ def about_pretraining(outcome: Outcome) -> list[str]:
     plain = [one for one in alone if FEATURES[one.features].vectors in (None, "pixels")]
 
     def change(names: list[str]) -> str:
-        recipes = [outcome.methods[name].recipe for name in names]
-        if not (others := [one for one in plain if one.recipe in recipes]):
+        settings = [outcome.methods[name].options for name in names]
+        if not (others := [one for one in plain if one.options in settings]):
             return ""
         scores = {one.name: scorer.score(outcome.predictions[one.name]) for one in alone}
         before = max(others, key=lambda one: metric.sign * scores[one.name])
-        after = scores[names[recipes.index(before.recipe)]]
+        after = scores[names[settings.index(before.options)]]
         return (
             f"takes {metric.title} from {amount(scores[before.name], metric)} on "
             f"{before.features} to {amount(after, metric)}, with the same method."

@@ -16,6 +16,7 @@ from transferlab.jobs import Context, Job
 from transferlab.methods.boosting.ensemble import Boosted, source_trust
 from transferlab.methods.diagnostics import proxy_a_distance
 from transferlab.methods.predictor import Choice
+from transferlab.model.recipe import Recipe
 from transferlab.studies.domains.tasks import Task, picked
 
 
@@ -35,7 +36,9 @@ class _DetailedEstimator(RecipeEstimator):
     has_record: bool = False
 
     def fit_predict(self, dataset: Dataset, split: Split, setting: int) -> Prediction:
-        fitted, problem = self.method.settings[setting].recipe.fit(self.training(dataset, split))
+        fitted, problem = Recipe.of(self.method.settings[setting]).fit(
+            self.training(dataset, split)
+        )
         model, details = fitted.predictor, dict[str, object]()
         if isinstance(model, Choice):
             details["chose"] = model.chosen
