@@ -2,6 +2,7 @@
 
 import ast
 from collections import Counter
+from graphlib import TopologicalSorter
 
 import pytest
 
@@ -49,3 +50,9 @@ def test_no_class_name_is_used_twice_but_those_that_every_plug_in_has():
     nodes = (node for file in FILES.values() for node in ast.walk(ast.parse(file.read_bytes())))
     names = Counter(node.name for node in nodes if isinstance(node, ast.ClassDef))
     assert {name for name, uses in names.items() if uses > 1} == {"Options", "Objective"}
+
+
+def test_there_is_no_circle_of_imports():
+    graph = {module: imported_by(module) for module in FILES}
+    assert "transferlab.jobs" in graph["transferlab.evaluation.loop"]
+    TopologicalSorter(graph).prepare()  # a CycleError names the circle
