@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 if TYPE_CHECKING:
     from torch import Tensor
-
-    from transferlab.methods.fewshot.network import Encoder
 
 
 @dataclass(frozen=True)
@@ -36,7 +34,7 @@ class Episodes:
     ways: int
     images: Tensor | None = None
     """The examples' bytes. None for texts, and with a backbone."""
-    encoder: Encoder | None = None
+    encoder: Any = None
     """Shared by all episodes: copy it before training it."""
     difference_weights: Tensor | None = None
     """A learned similarity, if the encoder has one: −Σ weight × |difference| of unit embeddings."""
