@@ -30,6 +30,14 @@ def paint(folder, counts, noise=10, colour_of=COLOURS):
     return folder
 
 
+def photo(seed):
+    """Broad shapes under a fine grain."""
+    random = np.random.default_rng(seed)
+    shapes = Image.fromarray(random.integers(0, 256, (5, 7, 3), np.uint8)).resize((200, 150))
+    grain = random.normal(0, 6, (150, 200, 1))
+    return Image.fromarray((shapes + grain).clip(0, 255).astype(np.uint8))
+
+
 def stand_in_backbones(top, monkeypatch, **features):
     """Folders that pass for saved models. Each embeds an image or a text by its function."""
 

@@ -11,10 +11,12 @@ from hashlib import sha256
 from typing import Self, cast
 
 import numpy as np
-from PIL.Image import Image, Resampling, fromarray
+from PIL.Image import Resampling, fromarray
 
 from transferlab.array_file import ArrayFile
-from transferlab.datasets.image_files import ImageFiles, thumbnail
+from transferlab.datasets.grouping import numbered
+from transferlab.datasets.image_copies import Signature, image_copies
+from transferlab.datasets.image_files import ImageFiles
 from transferlab.errors import TransferlabError
 from transferlab.progress import track
 
@@ -56,8 +58,12 @@ class Input(ABC):
         """The built-in inputs that stand for it in a model's features."""
 
     def contents(self) -> Iterable[Hashable]:
-        """Each row, in a form that its copies share."""
+        """Each row, in a form that its exact copies share."""
         return (row.tobytes() for row in self.values)
+
+    def copies(self) -> np.ndarray:
+        """A number for each row, shared by its copies."""
+        return numbered(self.contents())
 
     def excerpt(self, row: int) -> list[str]:
         """For a report."""
@@ -141,21 +147,20 @@ class ImageInput(_BuiltIn):
     values: ImageFiles  # type: ignore[assignment]
 
     def contents(self) -> Iterable[Hashable]:
-        return map(_content, self.values)
+        return (Signature.of(image).digest for image in self.values)
 
-    def as_pixels(self, side: int, grey: bool) -> tuple["PixelInput", list[bytes]]:
-        """The images squeezed into squares, and their `contents`. Each is decoded only once."""
+    def copies(self) -> np.ndarray:
+        return image_copies(map(Signature.of, self.values))
+
+    def as_pixels(self, side: int, grey: bool) -> tuple["PixelInput", np.ndarray]:
+        """The images squeezed into squares, and their `copies`. Each is decoded only once."""
         squares = np.empty((len(self), side, side, *[3] * (not grey)), np.uint8)
-        contents = []
+        signatures = []
         for row in track(range(len(self)), "images"):
-            contents.append(_content(image := self.values[row]))
+            signatures.append(Signature.of(image := self.values[row]))
             image = image.convert("L") if grey else image
             squares[row] = np.asarray(image.resize((side, side), Resampling.LANCZOS))
-        return PixelInput(squares), contents
-
-
-def _content(image: Image) -> bytes:
-    return sha256(thumbnail(image).tobytes()).digest()
+        return PixelInput(squares), image_copies(signatures)
 
 
 @dataclass(frozen=True)
@@ -198,6 +203,9 @@ class PixelInput(Input):
 
     def contents(self) -> Iterable[Hashable]:
         return (sha256(image.tobytes()).digest() for image in self.values)
+
+    def copies(self) -> np.ndarray:
+        return image_copies(Signature.of(fromarray(one).convert("RGB")) for one in self.values)
 
     def encoded(self) -> Sequence[Input]:
         """A backbone reads them as it reads any images."""

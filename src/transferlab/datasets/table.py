@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from transferlab.datasets.grouping import numbered
 from transferlab.datasets.image_files import ImageFiles
 from transferlab.datasets.inputs import (
     ABSENT,
@@ -156,9 +157,7 @@ class Table:
 
     def copies(self) -> np.ndarray:
         """A number for each row, shared by the rows that are copies of one another."""
-        seen: dict[object, int] = {}
-        contents = zip(*(one.contents() for one in self.inputs), strict=True)
-        return np.array([seen.setdefault(content, len(seen)) for content in contents], int)
+        return numbered(zip(*(one.copies().tolist() for one in self.inputs), strict=True))
 
     def _side_by_side(self, inputs: Sequence[Input]) -> np.ndarray:
         blocks = [one.values for one in inputs] or [np.empty((self.count, 0))]

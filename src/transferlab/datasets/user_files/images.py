@@ -128,8 +128,8 @@ def read_images(
     ]
     table, groups, domains = Table(len(keys), [ImageInput(images)]), None, domains + [0] * len(new)
     if side:
-        pixels, contents = ImageInput(images).as_pixels(side, grey)
-        table, groups = Table(len(keys), [pixels]), np.array(contents)
+        pixels, groups = ImageInput(images).as_pixels(side, grey)
+        table = Table(len(keys), [pixels])
     dataset = replace(
         Dataset.of(table, labels, np.array(domains), groups, [*places, *new.values()]),
         fixed_rows={"to predict": np.arange(len(paths), len(keys))},
