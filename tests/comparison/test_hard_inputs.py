@@ -16,6 +16,20 @@ def compare(name, label, **settings):
     return transferlab.compare(INPUTS / name, label=label, **settings)
 
 
+def test_copied_texts_do_not_make_coin_tosses_predictable():
+    source = INPUTS / "copied-source.csv"
+    copied = compare("copied-target.csv", "label", source=source, backbone="none").findings
+    thrice = compare("short-texts-thrice.csv", "label", backbone="none").findings
+    assert max(copied.score, thrice.score) < 0.65
+    assert copied.verdict != "helps"
+
+
+def test_the_fares_of_one_route_are_different_cases():
+    found = compare("routes.csv", "fare", test=INPUTS / "routes-test.csv", backbone="none").findings
+    assert found.score == pytest.approx(found.test.score, rel=0.3)
+    assert found.score < 10
+
+
 def test_a_steeper_source_does_not_help_a_clean_line():
     others = {"source": INPUTS / "steeper-source.csv", "test": INPUTS / "steeper-unseen.csv"}
     findings = compare("steeper-target.csv", "price", **others).findings

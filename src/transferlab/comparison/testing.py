@@ -9,6 +9,9 @@ from transferlab.comparison.cross_validation import HeldOutRows
 from transferlab.comparison.findings import TestScore
 from transferlab.comparison.scorer import Scorer, trivial_prediction
 from transferlab.datasets.dataset import Dataset
+from transferlab.datasets.decoding import white_level
+from transferlab.datasets.image_files import ImageFiles
+from transferlab.datasets.inputs import ImageInput
 from transferlab.datasets.table import Table
 from transferlab.datasets.user_files.layout import Layout
 from transferlab.datasets.user_files.names import name_key
@@ -58,19 +61,23 @@ def score_test(
     ends, notices = on_test.around(score, predictions, model.target), []
     if strangers := int((~model.target.is_known(labels)).sum()):
         notices.append(f"{strangers} test rows are of a class that the model lacks, and so missed.")
-    if layout and (seen := _count_seen(reading.cases.table.rows(used), dataset)):
-        notices.append(f"{seen} test rows repeat training rows, which flatters the test score.")
+    test, unit = reading.cases.table.rows(used) if layout else rows, dataset.unit
+    if seen := count_seen(test, labels, dataset, layout):
+        notices.append(f"{seen} test {unit} repeat training {unit}, which flatters the test score.")
     return TestScore(score, ends, on_test.trivial_score, len(labels)), notices
 
 
-def _count_seen(test: Table, dataset: Dataset) -> int:
-    """0 where most training rows recur too, since different cases then look alike."""
-    rows = np.flatnonzero(dataset.has_label).tolist()
-    known = {_content(dataset.table, row) for row in rows}
-    if len(known) < len(rows) / 2:
-        return 0
-    return sum(_content(test, row) in known for row in range(len(test)))
+def count_seen(
+    test: Table | list[Path], labels: np.ndarray, dataset: Dataset, layout: Layout | None
+) -> int:
+    """The test rows or images that are copies of labelled ones, by the rule of the folds."""
+    if isinstance(test, Table):
+        from transferlab.datasets.user_files.repeats import repeats_training_rows
 
-
-def _content(table: Table, row: int) -> int:
-    return hash((table.texts[row], *table.levels(row), table.numbers[row].tobytes()))
+        assert layout
+        return int(repeats_training_rows(test, labels, dataset, layout).sum())
+    known = dataset.table.rows(dataset.has_label).images
+    assert known is not None
+    whites = np.r_[known.whites, np.full(len(test), white_level(test))]
+    groups = ImageInput(ImageFiles.of([*known.paths, *test], whites)).copies()
+    return int(np.isin(groups[len(known) :], groups[: len(known)]).sum())

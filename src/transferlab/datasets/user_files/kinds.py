@@ -18,6 +18,8 @@ from transferlab.datasets.user_files.vectors import vector_length
 Kind = Literal["numbers", "dates", "vectors", "categories", "text"]
 FEW_VALUES = 10
 SLIPS = 0.05
+# In words.
+LONGEST_PHRASE = 10
 
 
 def kind_of(name: str, columns: Sequence[Cells]) -> Kind:
@@ -116,7 +118,14 @@ def is_text(name: str, samples: Sequence[Cells]) -> bool:
     if not could_be_text(samples) or is_postcode(name):
         return False
     lengths, distinct = np.array([word_count(text) for text in texts]), len(set(texts))
-    if named & words.PROSE or lengths.mean() >= 5:
+    if named & words.PROSE:
+        return True
+    # A few phrases that recur, such as routes, are levels. As words, A to B would equal B to A.
+    if lengths.mean() <= LONGEST_PHRASE and distinct <= min(
+        len(texts) / 4, max(2 * FEW_VALUES, len(texts) / 10)
+    ):
+        return False
+    if lengths.mean() >= 5:
         return True
     if named & words.PROPER_NAMES:
         return False

@@ -116,6 +116,8 @@ def is_filled_for_one_class(files: Iterable[tuple[Cells, Answers]], columns: int
         every, filled = answers.values, answers.values[~cells.gaps[answers.rows]]
         width = len(answers.class_keys) + 1
         counts.append([np.bincount(labels, minlength=width) for labels in (every, filled)])
+        if counts[-1][1].max() < 0.9 * len(filled) - FEWEST_FILLED:  # no further file need be read
+            break
     by_file = np.array(counts)
     by_file = by_file[by_file[:, 1].any(axis=1)]  # one that never fills it in shows nothing
     return _is_one_class(by_file, columns, FEWEST_FILLED) or _is_one_class(

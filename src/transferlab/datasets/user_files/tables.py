@@ -225,16 +225,19 @@ def _read_sheets(
     ungrouped = layout.model_copy(update={"group": None})
     if layout.weight:
         first.require(layout.weight)
+    numbers = np.pad(np.where(has_label, labels, np.nan), further, constant_values=np.nan)
     dataset = Dataset(
         table,
         [target],
         [np.pad(labels, further, constant_values=target.missing)],
         np.pad(domains, further),
-        related_rows(table, whole, layout),
+        related_rows(table, whole, layout, numbers),
         places,
         np.concatenate([read_times(sheet, clock) for sheet in whole]) if clock else None,
         np.concatenate([read_weights(sheet, layout) for sheet in whole]) if layout.weight else None,
-        related_rows(table, whole, ungrouped) if layout.group and layout.interpolates else None,
+        related_rows(table, whole, ungrouped, numbers)
+        if layout.group and layout.interpolates
+        else None,
         fixed_rows={"to predict": np.arange(known, len(table))},
         columns=columns,
         notices=[*dict.fromkeys(notice for sheet in sheets for notice in sheet.notices), *notices],

@@ -97,6 +97,11 @@ PROSE = _words(
     nachricht beschreibung betreff titel kommentar texte commentaire texto mensaje descripción testo
     tekst текст сообщение описание 文本 内容 评论 本文 テキスト 내용"""
 )
+MESSAGES = _words(
+    """text message comment review sentence phrase word query feedback utterance nachricht kommentar
+    texte commentaire texto mensaje testo tekst текст сообщение 文本 内容 评论 本文 テキスト 내용"""
+)
+"""Names under which even a single word is a text."""
 PROPER_NAMES = _words(
     """name surname firstname lastname fullname customer client author owner agent employee person
     patient passenger manager assignee city town village county country place location nachname
