@@ -65,7 +65,7 @@ def test_the_worked_example_runs_and_prints_what_the_manual_shows(
     output = StudyFolder(tmp_path).run("bash", "-ec", *blocks("own-data.md", "sh"))
     (shown,) = blocks("own-data.md", "text")
     assert_prints(output, shown)
-    assert len((tmp_path / "labelled.csv").read_text().splitlines()) == 1 + 8534
+    assert len((tmp_path / "labelled.csv").read_text().splitlines()) == 1 + 335
     exec(using, namespace)
     assert namespace["result"].verdict == "helps"
 

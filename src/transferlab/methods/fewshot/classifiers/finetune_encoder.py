@@ -55,4 +55,5 @@ def _solve(episodes: Episodes, options: Options, support: Tensor, queries: Tenso
         optimiser.zero_grad()
         functional.cross_entropy(logits, episodes.support_labels).backward()
         optimiser.step()
-    return options.scale * encoder.embed(episodes.images[queries]) @ unit(head.detach()).T
+    embedded: Tensor = encoder.embed(episodes.images[queries])
+    return options.scale * embedded @ unit(head.detach()).T
