@@ -163,9 +163,10 @@ def test_words_cannot_be_regressed():
     ],
     ids=str,
 )
-def test_labels_that_combine_tags_are_refused(labels):
-    with pytest.raises(TransferlabError, match="combines several tags"):
-        read_columns({"team": labels * 10})
+def test_labels_that_combine_others_are_tags(labels):
+    layout, dataset = read_columns({"team": labels * 10})
+    assert (layout.task, dataset.labels[len(labels) - 1].sum()) == ("tags", 2)
+    assert dataset.target.width in (2, 3)
 
 
 @pytest.mark.parametrize(
@@ -195,9 +196,7 @@ def test_classes_that_are_spelt_differently_in_the_source_are_the_target_s():
     assert dataset.labels[12:].tolist() == [1, 2, 0, -1, -1]
     mapped = layout.model_copy(update={"classes": {"invoices": "Billing"}})
     assert read_with_layout(target, [source], mapped).labels[12:].tolist() == [1, 2, 0, 2, -1]
-    test = read_labels(
-        beside_noise({"team": ["Invoices", "", "Legal"]}), mapped, dataset.target.class_names
-    )
+    test = read_labels(beside_noise({"team": ["Invoices", "", "Legal"]}), mapped, dataset.target)
     assert (test.values[[0, 2]].tolist(), test.has_label.tolist()) == ([2, -1], [True, False, True])
 
 

@@ -6,6 +6,7 @@ import pyarrow as pa
 import pytest
 
 from tests.support.user_files import as_text, as_workbook, saved
+from transferlab.datasets.targets.number import NumberTarget
 from transferlab.datasets.user_files.layout import Columns, Layout
 from transferlab.datasets.user_files.new_rows import read_labels, read_new_rows
 from transferlab.datasets.user_files.sheet import read_sheet
@@ -198,7 +199,9 @@ def test_every_form_of_input_gives_the_same_rows(tmp_path):
         np.testing.assert_array_equal(new.table.numbers[:, 0], [1.5, 3])
         assert list(map(new.table.levels, range(2))) == [["kind=a"], ["kind=b"]]
         assert (new.blank.tolist(), new.kept) == ([False, True, False], {"ID": ["007", "", "9"]})
-        labels = read_labels(given, Layout(label="y", task="regression", columns=columns), [])
+        labels = read_labels(
+            given, Layout(label="y", task="regression", columns=columns), NumberTarget("y")
+        )
         assert (labels.values[0], labels.has_label.tolist()) == (1, [True, False, False])
     for given in ({"x": 1.5, "kind": "A", "tags": ["p", "q"]}, frame.iloc[0]):
         assert read_new_rows(given, columns).table.numbers.tolist() == [[1.5]]

@@ -95,11 +95,13 @@ points-target: name points
 pose-target: name classes positive decision_weights dtype
 prototype-detector: vectors prototypes least_similarity
 shifted: model shifts
+sigmoid: slopes shifts
 softmax: scale shifts
 source-encoder: shape weights difference_weights
 sum: members factors
 support-set: classifier settings_json embeddings labels classes
 table-reader: columns_json backbone
+tags-target: name tags separator thresholds
 trees: model objective unit level
 uncalibrated:
 vocabulary-detector: words

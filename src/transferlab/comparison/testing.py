@@ -34,9 +34,11 @@ def read_test_labels(
 
     # params.yaml lacks what reading measured, by which a stray −999 is told.
     layout = layout.model_copy(update={"columns": dataset.columns})
-    found = read_labels(given, layout, names, layout.encoding)
+    found = read_labels(given, layout, dataset.target)
     if not found.has_label.any():
-        raise TransferlabError(f"no row of the test file has a label in column {layout.label!r}")
+        raise TransferlabError(
+            f"no row of the test file has a label in column {dataset.target.name!r}"
+        )
     return given, found.values, found.has_label
 
 

@@ -190,6 +190,14 @@ class Dataset:
         kept = slice(number, number + 1)
         return replace(self, targets=self.targets[kept], label_columns=self.label_columns[kept])
 
+    def focused_on(self, name: str) -> "Dataset":
+        """With the target of this name as the main one, and the others after it."""
+        order = np.argsort([target.name != name for target in self.targets], kind="stable").tolist()
+        if not order[0]:
+            return self
+        columns = [self.label_columns[n] for n in order]
+        return replace(self, targets=[self.targets[n] for n in order], label_columns=columns)
+
     def with_labels_only(self, rows: np.ndarray, labels: np.ndarray | None = None) -> "Dataset":
         """Every other row's labels are hidden. `labels` replace the main ones of these rows."""
         columns = []

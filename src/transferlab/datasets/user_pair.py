@@ -33,6 +33,7 @@ def pair_of(layout: Layout, dataset: Dataset) -> Dataset:
     reasons = [
         f"Left out: {one.column!r}, which is {one.reason}." for one in layout.columns.left_out
     ]
+    dataset = dataset.for_target(layout.label)
     found = fully_labelled(replace(dataset, notices=[*dataset.notices, *reasons]))
     return replace(found, notes=notes, test_on_other_groups=bool(layout.group))
 

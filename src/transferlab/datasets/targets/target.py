@@ -115,8 +115,18 @@ class Target(Part):
         """As one of a study's several targets: its metrics, by their names in results.csv."""
         return {metric: metric for metric in self.metrics}
 
+    @property
+    def probability_names(self) -> list[str]:
+        """What each column of its predictions is the probability of, if they are such."""
+        return self.class_names or []
+
     def is_known(self, labels: np.ndarray) -> np.ndarray:
         return np.asarray(~np.isnan(labels).reshape(len(labels), -1).any(axis=1))
+
+    def as_numbers(self, labels: np.ndarray) -> np.ndarray:
+        """One for each row, which is equal where the labels are; NaN where there is none."""
+        codes = labels if labels.ndim == 1 else np.unique(labels, True, True, axis=0)[2].ravel()
+        return np.where(self.is_known(labels), codes, np.nan)
 
     def encode(self, labels: np.ndarray) -> np.ndarray:
         """The predictions that would be perfect."""

@@ -54,10 +54,10 @@ def checked(dataset: Dataset, title: str) -> Dataset:
             )
         if present and (lacking := [name for n, name in enumerate(names) if n not in present]):
             notices.append(f"The source has no {unit} of {listed(lacking)}.")
-    elif len(set(labels)) == 1:
-        raise TransferlabError(
-            f"every label in {title} is {labels[0]:g}; there is nothing to learn"
-        )
+    elif (labels == labels[0]).all():
+        only = dataset.target.named(labels[:1])[0]
+        shown = repr(only) if isinstance(only, str) else f"{only:g}"
+        raise TransferlabError(f"every label in {title} is {shown}; there is nothing to learn")
     if len(set(groups)) < (4 if names else FEWEST_LABELS):
         raise TransferlabError(f"{title} has too few different labelled {unit}: {len(set(groups))}")
     return replace(dataset, notices=notices)

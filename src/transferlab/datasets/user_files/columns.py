@@ -33,8 +33,8 @@ def describe_columns(
     names = [name for key, name in sorted(sheets[0].names.items()) if key != name_key(label)]
     why = {name: reasons[name_key(name)] for name in names if name_key(name) in reasons}
     sheets = [sheet.only([label, *(n for n in names if n not in why)]) for sheet in sheets]
-    target, answers = sheets[0], cache(lambda number: _answers(sheets, number, label, task))
-    if not len(answers(0).rows):
+    target, labelled = sheets[0], cache(lambda number: _labelled(sheets, number, label, task))
+    if not len(labelled(0).rows):
         raise TransferlabError(f"column {label!r} of {target.title} is empty")
     telling = {}  # for each column, the numbers of the files that it is judged by
     for name in (name for name in names if name not in why):
@@ -51,12 +51,12 @@ def describe_columns(
             why[name] = reason
     own, kinds = {name for name in telling if not telling[name][0]}, dict[str, Kind]()
     for name, numbers in telling.items():
-        holders, known = [sheets[n][name] for n in numbers], answers(numbers[0])
+        holders, known = [sheets[n][name] for n in numbers], labelled(numbers[0])
         kind, is_alone = kind_of(name, holders), own <= {name}
         if kind == "categories" and left_out.are_amounts(name, holders[0], known):
             kind = "numbers"
         kinds[name] = kind
-        by_file = ((sheets[n][name], answers(n)) for n in numbers)
+        by_file = ((sheets[n][name], labelled(n)) for n in numbers)
         if left_out.copies_label(name, kind, holders[0], known, is_alone) or (
             len(telling) > 1 and left_out.is_filled_for_one_class(by_file, len(telling))
         ):
@@ -104,7 +104,7 @@ def describe_columns(
     )
 
 
-def _answers(sheets: Sequence[Sheet], number: int, label: str, task: Task) -> labels.Answers:
+def _labelled(sheets: Sequence[Sheet], number: int, label: str, task: Task) -> labels.LabelledRows:
     """Of one of the sheets. The classes that the first one lacks count as one further class."""
     target, sheet, keys = sheets[0], sheets[number], None
     if task == "regression":
@@ -114,13 +114,7 @@ def _answers(sheets: Sequence[Sheet], number: int, label: str, task: Task) -> la
         values = found.values
     else:
         names = labels.class_names_of(target, label, {})
-        if combined := labels.combined_label(names):
-            raise TransferlabError(
-                f"column {label!r} of {target.title} combines several tags in one label, as in "
-                f"{combined!r}, and a row can have only one class. Make a yes-or-no column for "
-                "each tag, and compare on one at a time; or, if that is one class, rename it."
-            )
         found, keys = labels.read_classes(sheet, label, names, {}), list(map(name_key, names))
         values = np.where(found.values == labels.UNKNOWN_CLASS, len(names), found.values)
     rows = np.flatnonzero(found.has_label)
-    return labels.Answers(label, rows, values[rows], keys)
+    return labels.LabelledRows(label, rows, values[rows], keys)

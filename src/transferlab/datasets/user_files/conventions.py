@@ -32,8 +32,8 @@ def notations_of(
     sheets: Sequence[Sheet], names: Sequence[str], given: Mapping[str, Notation]
 ) -> dict[str, Notation]:
     """For each of these columns of numbers. The decisions that are `given` stand."""
-    holders = {name: holders_of(sheets, name) for name in names}
-    found = {name: given.get(name) or _notation_of(holders[name], name) for name in names}
+    holders = {name: own for name in names if (own := holders_of(sheets, name))}
+    found = {name: given.get(name) or _notation_of(holders[name], name) for name in holders}
     # A table has one code for all its columns, though only those of small values show it.
     known = {code for notation in found.values() for code in notation.missing if code <= -9}
     for name, notation in found.items():

@@ -42,19 +42,25 @@ class _Candidate:
 
 
 def find_dependence(
-    sheets: Sequence[Sheet], new: Sequence[Sheet], label: str, group: str | None, time: str | None
+    sheets: Sequence[Sheet],
+    new: Sequence[Sheet],
+    labels: Sequence[str],
+    group: str | None,
+    time: str | None,
 ) -> Dependence:
     """`sheets` are the training files, target first, and `new` those to predict or to test on.
 
     A `group` or a `time` that is None is told from the files.
     """
     first = sheets[0]
-    has_label = ~first[label].empty
-    names = [name for name in first.names.values() if name != label]
+    label, has_label = labels[0], np.any([~first[n].empty for n in labels if n in first], axis=0)
+    names = [name for key, name in first.names.items() if key not in map(name_key, labels)]
     tells_group, tells_time = group is None, time is None
     group, time = (_given(first, name) for name in (group, time))
     groups = [
-        found for name in names * tells_group if (found := _candidate(name, sheets, label, new))
+        found
+        for name in names * tells_group
+        if (found := _candidate(name, sheets, label, has_label, new))
     ]
     line = Timeline.of(time, sheets, has_label, new) if time else None
     if line and not line.has_enough:
@@ -109,9 +115,9 @@ def _is_entity(name: str) -> bool:
 
 
 def _candidate(
-    name: str, sheets: Sequence[Sheet], label: str, new: Sequence[Sheet]
+    name: str, sheets: Sequence[Sheet], label: str, has_label: np.ndarray, new: Sequence[Sheet]
 ) -> _Candidate | None:
-    cells, is_entity, has_label = sheets[0][name], _is_entity(name), ~sheets[0][label].empty
+    cells, is_entity = sheets[0][name], _is_entity(name)
     are_numbers = cells.are_mostly_numbers
     if are_numbers and (
         (cells.sample.readings.present % 1).any()

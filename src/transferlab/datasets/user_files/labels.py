@@ -25,31 +25,24 @@ from transferlab.datasets.user_files.names import (
     usual_spellings,
 )
 from transferlab.datasets.user_files.sheet import Sheet
+from transferlab.datasets.user_files.tags import separators_of, split_tags
 from transferlab.datasets.user_files.units import CLOCK
 from transferlab.datasets.user_files.values import read_numbers
 from transferlab.errors import TransferlabError
 
 UNKNOWN_CLASS = -1
-# What may separate tags: from marks that only ever part a list, to those that names have too.
-_LIST_MARKS = r"[;|\t]"
-_PUNCTUATION = r"[;|,/\\+&、·•#:~^]| (?:and|und|et|y|-) "
-_ANY = r"[\W_]+"
-# North-east is one class, and so is low-medium.
-_POINTS = re.compile(
-    "north|south|east|west|nord|süd|sud|ost|est|ouest|[nsew]"
-    "|low|lower|mid|middle|medium|moderate|high|upper|mild|severe|small|large|rare|well"
-)
 
 
 @dataclass(frozen=True)
 class Labels:
     values: np.ndarray
-    """Numbers, or indices into the class names with `UNKNOWN_CLASS` for one not among them."""
+    """Numbers; or indices into the class names, with `UNKNOWN_CLASS` for one not among them; or for
+    each row a 0 or 1 for each tag."""
     has_label: np.ndarray
 
 
 @dataclass(frozen=True)
-class Answers:
+class LabelledRows:
     """A file's labelled rows, against which its other columns are judged."""
 
     name: str
@@ -75,6 +68,10 @@ def find_label(sheet: Sheet) -> str:
 def find_task(sheet: Sheet, label: str) -> Task:
     """By the label's values and its name together."""
     cells = sheet[label].sample
+    # 3,15 may be a number, or the tags 3 and 15.
+    could_be = len(cells.readings.strays) or set(words.words_of(label)[-1:]) & words.TAG_COLUMNS
+    if cells.text and could_be and separators_of(cells.keys[0]):
+        return "tags"
     are_slots = CLOCK in cells.readings.units and len(cells.keys[0]) <= FEW_VALUES
     has_levels = len(cells.readings.strays) > 0 and not are_varied([cells])  # 1, 2, 3 and 4+
     if are_slots or has_levels or not are_numbers([cells]):
@@ -156,6 +153,21 @@ def read_classes(
     return Labels(np.array(numbers, int)[codes], np.array(list(map(bool, cells)), bool)[codes])
 
 
+def tags_in(
+    sheet: Sheet, label: str, separators: Sequence[str]
+) -> tuple[list[list[str]], np.ndarray]:
+    """The tags of each different label, and each row's index among those."""
+    cells, codes = _meant(sheet, label, {})
+    return [split_tags(cell, separators) for cell in cells], codes
+
+
+def read_tags(sheet: Sheet, label: str, names: Sequence[str], separators: Sequence[str]) -> Labels:
+    """A tag that is not among the `names` is passed over."""
+    (each, codes), known = tags_in(sheet, label, separators), list(map(name_key, names))
+    rows = np.array([np.isin(known, list(map(name_key, tags))) for tags in each], float)
+    return Labels(rows[codes], ~sheet[label].empty)
+
+
 def read_quantities(sheet: Sheet, label: str, notation: Notation) -> Labels:
     # To drop the prices in millions from those in thousands would cut off one end of the label.
     numbers = read_numbers(sheet, label, notation, most_in_other_units=SLIPS)
@@ -171,35 +183,3 @@ def _meant(sheet: Sheet, label: str, meanings: Mapping[str, str]) -> tuple[list[
     if absent := [n for n, cell in enumerate(meant) if name_key(cell) in map(str, ALWAYS_CODES)]:
         sheet.note_missing(label, np.flatnonzero(np.isin(codes, absent)))
     return ["" if n in absent else cell for n, cell in enumerate(meant)], codes
-
-
-def combined_label(class_names: Sequence[str]) -> str | None:
-    """A label that combines tags, such as `urgent;billing`, if there is one."""
-    names = {re.sub(r"""^[\[({]|[\])}]$|['"]""", "", name_key(n)): n for n in class_names}
-    for separator in (_LIST_MARKS, _PUNCTUATION, " ", _ANY):
-        tags = {
-            key: [tag.strip() for tag in re.split(separator, key) if tag.strip()] for key in names
-        }
-        alone = {parts[0] for parts in tags.values() if len(parts) == 1}
-        combined = {key: parts for key, parts in tags.items() if len(set(parts)) > 1}
-        made = [
-            key
-            for key, parts in combined.items()
-            if alone.issuperset(parts) and not _is_one(key, parts)
-        ]
-        # Among many names of several words, one may be made of two others by chance.
-        if made and (separator in (_LIST_MARKS, _PUNCTUATION) or 3 * len(made) > len(combined)):
-            return names[made[0]]
-        if combined and separator in (_LIST_MARKS, _PUNCTUATION):
-            every = {tag for parts in tags.values() for tag in parts}
-            firsts = {parts[0] for parts in combined.values()}
-            later = {tag for parts in combined.values() for tag in parts[1:]}
-            # In `region/town`, a part keeps its place; a tag may come first, last or alone.
-            moves = later & (firsts | alone if separator == _LIST_MARKS else firsts)
-            if moves and len(every) <= len(tags):
-                return names[next(iter(combined))]
-    return None
-
-
-def _is_one(key: str, parts: list[str]) -> bool:
-    return bool(re.fullmatch(r"\d+[-–./:]\d+", key)) or all(map(_POINTS.fullmatch, parts))

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from transferlab.settings import Settings
 
-Task = Literal["classification", "regression"]
+Task = Literal["classification", "regression", "tags"]
 
 
 class LeftOut(Settings):
@@ -67,6 +67,14 @@ class Columns(Settings):
 class Layout(Settings):
     label: str = Field(description="The column to predict.")
     task: Task = Field(description="What the label is.")
+    more_labels: dict[str, Task] = Field({}, description="Further columns to predict.")
+    related: dict[str, Task] = Field({}, description="Labels that are known only in training.")
+    source_label: str | None = Field(
+        None, description="The sources' label, if it means another thing than the target's."
+    )
+    separators: dict[str, list[str]] = Field(
+        {}, description="For each label of tags, what parts them."
+    )
     group: str | None = Field(None, description="Rows that agree in this column stay together.")
     time: str | None = Field(
         None, description="The column of the rows' time. Validation then goes forward in it."
@@ -88,6 +96,11 @@ class Layout(Settings):
     classes: dict[str, str] = Field(
         {}, description="Labels as some file spells them, each with the class that it means."
     )
+
+    @property
+    def labels(self) -> dict[str, Task]:
+        """The columns to predict."""
+        return {self.label: self.task, **self.more_labels}
 
     def for_people(self) -> dict[str, Any]:
         """For params.yaml, which holds the decisions and not what is measured in each run."""

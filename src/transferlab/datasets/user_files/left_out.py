@@ -8,7 +8,7 @@ import numpy as np
 from transferlab.datasets.user_files import words
 from transferlab.datasets.user_files.cells import SAMPLE, Cells
 from transferlab.datasets.user_files.kinds import Kind, is_postcode
-from transferlab.datasets.user_files.labels import Answers
+from transferlab.datasets.user_files.labels import LabelledRows
 from transferlab.datasets.user_files.names import name_key
 from transferlab.datasets.user_files.numbers import code_prefix, resolution
 from transferlab.datasets.user_files.sheet import Sheet
@@ -51,7 +51,7 @@ def sources_that_tell(name: str, sheets: Sequence[Sheet], new: Sequence[Sheet]) 
 
 
 def identifies(
-    name: str, kind: Kind, columns: list[Cells], answers: Answers, is_alone: bool
+    name: str, kind: Kind, columns: list[Cells], labelled: LabelledRows, is_alone: bool
 ) -> bool:
     """`columns` has the column from each file, and `is_alone` says that it is the only feature."""
     named = words.words_of(name)
@@ -62,7 +62,7 @@ def identifies(
         or _UNNAMED.fullmatch(name)
     )
     if kind == "numbers":
-        return _only_number_rows(columns[0], name, says_so, answers, is_alone)
+        return _only_number_rows(columns[0], name, says_so, labelled, is_alone)
     if kind != "categories" or is_postcode(name):
         return False
     # Surnames or towns may all differ in a small target, and yet recur in the source.
@@ -70,7 +70,7 @@ def identifies(
     return bool(shares) and min(shares) > (0.5 if says_so else 0.9)
 
 
-def are_amounts(name: str, cells: Cells, answers: Answers) -> bool:
+def are_amounts(name: str, cells: Cells, labelled: LabelledRows) -> bool:
     """Whether Q749 and the like are numbers after all: they vary, and the label follows them."""
     if not (cells.text and (prefix := code_prefix(cells.sample.text))):
         return False
@@ -80,25 +80,27 @@ def are_amounts(name: str, cells: Cells, answers: Answers) -> bool:
     is_sorted = abs(np.sign(np.diff(present)).mean()) == 1
     if is_name or is_sorted or len(distinct) <= max(10, len(present) / 2):
         return False
-    return _matters(values[answers.rows], answers)
+    return _matters(values[labelled.rows], labelled)
 
 
-def copies_label(name: str, kind: Kind, cells: Cells, answers: Answers, is_alone: bool) -> bool:
-    if len(answers.rows) < 3:
+def copies_label(
+    name: str, kind: Kind, cells: Cells, labelled: LabelledRows, is_alone: bool
+) -> bool:
+    if len(labelled.rows) < 3:
         return False
-    cells = cells.take(answers.rows)
-    if answers.class_keys is None:
+    cells = cells.take(labelled.rows)
+    if labelled.class_keys is None:
         if kind != "numbers":
             return False
-        return _is_converted(name, cells.readings.values, answers, is_alone)
-    if len(cells.sample.keys[0]) > len(answers.class_keys) + SAMPLE / 10:
+        return _is_converted(name, cells.readings.values, labelled, is_alone)
+    if len(cells.sample.keys[0]) > len(labelled.class_keys) + SAMPLE / 10:
         return False
-    (keys, codes), labels = cells.keys, answers.values.astype(int)
+    (keys, codes), labels = cells.keys, labelled.values.astype(int)
     # With a rare class, any rare flag agrees with the label in nearly every row.
     uncommon = len(labels) - np.bincount(labels).max()
     if uncommon < 3:
         return False
-    number_of = {key: number for number, key in enumerate(answers.class_keys)}
+    number_of = {key: number for number, key in enumerate(labelled.class_keys)}
     as_labels = np.array([number_of.get(key, -1) for key in keys])[codes]
     if (as_labels != labels).sum() < SLIPS * uncommon:
         return True
@@ -107,14 +109,14 @@ def copies_label(name: str, kind: Kind, cells: Cells, answers: Answers, is_alone
     return len(keys) == len(np.unique(labels)) == pairs < len(labels) / 2
 
 
-def is_filled_for_one_class(files: Iterable[tuple[Cells, Answers]], columns: int) -> bool:
+def is_filled_for_one_class(files: Iterable[tuple[Cells, LabelledRows]], columns: int) -> bool:
     """As a cancellation date is. `files` has the column and the labels of each, target first."""
     counts: list[list[np.ndarray]] = []  # for each file, each class's rows and filled rows
-    for cells, answers in files:
-        if answers.class_keys is None or not (counts or cells.sample.gaps.any()):
+    for cells, labelled in files:
+        if labelled.class_keys is None or not (counts or cells.sample.gaps.any()):
             return False
-        every, filled = answers.values, answers.values[~cells.gaps[answers.rows]]
-        width = len(answers.class_keys) + 1
+        every, filled = labelled.values, labelled.values[~cells.gaps[labelled.rows]]
+        width = len(labelled.class_keys) + 1
         counts.append([np.bincount(labels, minlength=width) for labels in (every, filled)])
         if counts[-1][1].max() < 0.9 * len(filled) - FEWEST_FILLED:  # no further file need be read
             break
@@ -153,7 +155,7 @@ def _share_different(cells: Cells) -> float | None:
 
 
 def _only_number_rows(
-    cells: Cells, name: str, says_so: bool, answers: Answers, is_alone: bool
+    cells: Cells, name: str, says_so: bool, labelled: LabelledRows, is_alone: bool
 ) -> bool:
     """Whether these numbers only count or name the rows. `says_so` is for a name like `id`."""
     values, present = cells.readings.values, cells.readings.present
@@ -179,14 +181,14 @@ def _only_number_rows(
         is_sorted = abs(np.sign(np.diff(present)).mean()) == 1
         is_serial = is_long and (is_sorted or is_numbering) and len(np.unique(steps)) > 1
         suspect = is_serial or distinct[0] > 1e14
-    return bool(suspect) and not _matters(values[answers.rows], answers)
+    return bool(suspect) and not _matters(values[labelled.rows], labelled)
 
 
-def _matters(values: np.ndarray, answers: Answers) -> bool:
+def _matters(values: np.ndarray, labelled: LabelledRows) -> bool:
     """Whether the label follows these numbers, as it would a setting that was swept."""
-    if not len(labels := answers.values[np.argsort(values, stable=True)]):
+    if not len(labels := labelled.values[np.argsort(values, stable=True)]):
         return False
-    if answers.class_keys is None:
+    if labelled.class_keys is None:
         series = [np.argsort(np.argsort(labels, stable=True))] if np.ptp(labels) else []
     elif np.count_nonzero(np.diff(labels)) < len(np.unique(labels)):
         return False  # the rows were sorted by class and then numbered
@@ -201,10 +203,10 @@ def _matters(values: np.ndarray, answers: Answers) -> bool:
     return False
 
 
-def _is_converted(name: str, values: np.ndarray, answers: Answers, is_alone: bool) -> bool:
+def _is_converted(name: str, values: np.ndarray, labelled: LabelledRows, is_alone: bool) -> bool:
     """The label itself, or the label in another unit. A merely good predictor is kept."""
     present = np.isfinite(values)
-    values, labels = values[present], answers.values[present]
+    values, labels = values[present], labelled.values[present]
     if len(values) <= 3 or not values.std() or not labels.std():
         return False
     uncommon = len(labels) - np.unique(labels, return_counts=True)[1].max()
@@ -216,6 +218,6 @@ def _is_converted(name: str, values: np.ndarray, answers: Answers, is_alone: boo
     error = np.abs(labels - labels.mean() - slope * (values - values.mean())).max()
     step = abs(slope) * resolution(values)
     is_fine = step < labels.std() / 1000 or set(words.words_of(name)) & set(
-        words.words_of(answers.name)
+        words.words_of(labelled.name)
     )
     return bool(error <= resolution(labels) + (step if is_fine else 0))

@@ -7,13 +7,15 @@ from typing import Any
 import numpy as np
 
 from transferlab.datasets.table import Table
+from transferlab.datasets.targets.target import Target
 from transferlab.datasets.user_files.conversion import table_of
-from transferlab.datasets.user_files.labels import Labels, read_classes, read_quantities
+from transferlab.datasets.user_files.label_columns import read_as
+from transferlab.datasets.user_files.labels import Labels
 from transferlab.datasets.user_files.layout import Columns, Layout
 from transferlab.datasets.user_files.names import listed, name_key, tidy
 from transferlab.datasets.user_files.sheet import Given, Sheet, read_sheet, title_of
 from transferlab.datasets.user_files.times import read_times
-from transferlab.datasets.user_files.values import PLAIN, read_numbers
+from transferlab.datasets.user_files.values import read_numbers
 from transferlab.errors import TransferlabError
 
 
@@ -53,25 +55,21 @@ def read_new_rows(
     return RowsToPredict(table, ~is_case, sheet.is_misread, sheet.notices, kept, times)
 
 
-def read_labels(
-    given: Given, layout: Layout, class_names: Sequence[str], encoding: str | None = None
-) -> Labels:
+def read_labels(given: Given, layout: Layout, target: Target) -> Labels:
     """Row for row as `read_new_rows` gives them."""
-    sheet, label = _sheet(given, layout.columns, encoding), layout.label
-    sheet = as_new(sheet, layout.columns, label)
-    if layout.task == "regression":
-        found = read_quantities(sheet, label, layout.columns.notations.get(label, PLAIN))
-    else:
-        found = read_classes(sheet, label, class_names, layout.classes)
+    sheet = as_new(_sheet(given, layout.columns, layout.encoding), layout.columns, target.name)
+    found = read_as(target, sheet, layout)
     is_case = sheet.is_case
     return Labels(_spread(found.values, is_case, 0), _spread(found.has_label, is_case, False))
 
 
 def read_weights(sheet: Sheet, layout: Layout) -> np.ndarray:
     """With a mean of 1 over the labelled rows. They are all 1 if the file lacks the column."""
-    if not (name := layout.weight) or name not in sheet or layout.label not in sheet:
+    labels = [label for label in layout.labels if label in sheet]
+    if not (name := layout.weight) or name not in sheet or not labels:
         return np.ones(len(sheet))
-    weights, has_label = read_numbers(sheet.only([name]), name), ~sheet[layout.label].empty
+    weights = read_numbers(sheet.only([name]), name)
+    has_label = np.any([~sheet[label].empty for label in labels], axis=0)
     if len(wrong := np.flatnonzero(has_label & ~(weights >= 0))):
         raise sheet.fault(wrong[0], name, "is no weight, which must be a number of at least 0.")
     if has_label.any() and not weights[has_label].any():

@@ -72,7 +72,7 @@ def repeats_training_rows(
     table, last = Table(len(first) + count, inputs), known.domains.max() + 1
     texts = [numbered(map(name_key, ["", *table.texts]))[1:]] if first.has_text else []
     files, labels = np.r_[known.domains, np.full(count, last)], np.r_[known.labels, labels]
-    rows = _Rows(table, texts, files, labels.astype(float), layout)
+    rows = _Rows(table, texts, files, dataset.target.as_numbers(labels), layout)
     groups = _joined(len(table), list(rows.repeats((n, last) for n in np.unique(known.domains))))
     return np.isin(groups[-count:], groups[:-count])
 
@@ -182,7 +182,7 @@ class _Rows:
         by_chance = ((np.unique(labels, return_counts=True)[1] / len(labels)) ** 2).sum()
         if agree.mean() - by_chance < LEAST_KAPPA * (1 - by_chance):
             return True
-        is_class = self.layout.task == "classification"
+        is_class = self.layout.task != "regression"
         encoded = 1.0 * (labels[:, None] == np.unique(labels)) if is_class else labels[:, None]
         residuals = encoded - _means(encoded, texts)
         total, others = (residuals**2).sum(), [codes[rows] for codes in self.codes]

@@ -1,36 +1,38 @@
 """A user's target, source and unlabelled tables as one data set."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import zip_longest
+from typing import Any
 
 import numpy as np
 
 from transferlab.datasets.dataset import Dataset, Places
-from transferlab.datasets.targets.classes import ClassTarget, possible_classes
-from transferlab.datasets.targets.number import NumberTarget
 from transferlab.datasets.user_files import words
 from transferlab.datasets.user_files.checks import checked
 from transferlab.datasets.user_files.columns import describe_columns
 from transferlab.datasets.user_files.conventions import notations_of
 from transferlab.datasets.user_files.conversion import table_of
 from transferlab.datasets.user_files.dependence import SWITCHED_OFF, Dependence, find_dependence
+from transferlab.datasets.user_files.label_columns import (
+    LabelReader,
+    in_the_source,
+    with_source_label,
+)
 from transferlab.datasets.user_files.labels import (
-    UNKNOWN_CLASS,
-    class_key,
-    class_names_of,
     find_label,
     find_task,
-    read_classes,
-    read_quantities,
 )
-from transferlab.datasets.user_files.layout import Layout, Task
-from transferlab.datasets.user_files.names import listed, match_keys, name_key
+from transferlab.datasets.user_files.layout import Columns, Layout, Task
+from transferlab.datasets.user_files.left_out import COPY
+from transferlab.datasets.user_files.names import column_names, listed, name_key
 from transferlab.datasets.user_files.new_rows import as_new, read_weights
 from transferlab.datasets.user_files.repeats import related_rows
 from transferlab.datasets.user_files.sheet import Given, Sheet, read_sheet, title_of
+from transferlab.datasets.user_files.tags import separators_of
 from transferlab.datasets.user_files.times import clock_of, read_times
 from transferlab.datasets.user_files.unlabelled import lacking_columns, without_label
-from transferlab.datasets.user_files.values import PLAIN, in_other_units, readings_of, usual_unit
+from transferlab.datasets.user_files.values import in_other_units, readings_of, usual_unit
 from transferlab.errors import TransferlabError
 
 
@@ -48,13 +50,15 @@ def read_tables(
     sources: Sequence[Given] = (),
     *,
     unlabelled: Given | None = None,
-    label: str | None = None,
-    task: Task | None = None,
+    label: str | Sequence[str] | None = None,
+    task: Task | Sequence[Task] | None = None,
     group: str | None = None,
     ignore: Sequence[str] = (),
     encoding: str | None = None,
     titles: Sequence[str] = (),
     weight: str | None = None,
+    related: Sequence[str] = (),
+    source_label: str | None = None,
     outlook: Outlook | None = None,
 ) -> tuple[Layout, Dataset]:
     """Read tables as `compare` does, working out whatever is not given.
@@ -64,8 +68,9 @@ def read_tables(
             none, the first source says what the columns are.
         sources: The old data.
         unlabelled: New data whose labels, if it has any, are not read.
-        label, task, group, ignore, encoding, weight: The options of `compare` with these names.
+        label, task, group, ignore, encoding: The options of `compare` with these names.
         titles: What messages call the tables that are given, in the order above.
+        weight, related, source_label: Likewise.
         outlook: Without it, rows have no time, and no group but the one that is given.
 
     Returns:
@@ -78,72 +83,155 @@ def read_tables(
         (['price'], [1200.0, 950.0])
     """
     (given, title), *others = _with_titles(target, sources, unlabelled, titles)
+    wanted = column_names(label)
     # Not `y`: a Y for yes in the first row would pass for the header.
-    expected = [label] if label else sorted(set(words.LABELS) - {"y"})
-    sheets = [first := read_sheet(given, expected, title, encoding=encoding)]
-    label = label or find_label(first)
-    first.require(label, *([weight] if weight else []))
-    label = first.names[name_key(label)]
+    first = read_sheet(given, wanted or sorted(set(words.LABELS) - {"y"}), title, encoding=encoding)
+    first.require(*wanted, *([weight] if weight else []))
+    wanted = [first.names[name_key(name)] for name in wanted] or [find_label(first)]
     names = list(first.names.values())
-    sheets += [
-        read_sheet(g, names, title, encoding=encoding)
-        for g, title in others[: len(sources) - (target is None)]
+    old = [
+        read_sheet(one, [*names, source_label or ""], title, encoding=encoding)
+        for one, title in others[: len(sources) - (target is None)]
     ]
-    names.remove(label)
-    new = (
-        []
-        if unlabelled is None
-        else [read_sheet(unlabelled, names, others[-1][1], encoding=encoding)]
-    )
+    sheets = [first, *(with_source_label(sheet, source_label, wanted) for sheet in old)]
+    names = [name for name in names if name not in wanted]
+    new = [read_sheet(one, names, title, encoding=encoding) for one, title in others[len(old) :]]
     _require_rows([*sheets, *new])
     first.require(*(name for name in ignore if not any(name in sheet for sheet in new)))
-    for sheet in sheets:
-        sheet.require(label)
-    if target is not None and first[label].empty.all():
-        raise TransferlabError(
-            f"column {label!r} of {first.title} is empty. If none of the new data is labelled, "
-            "give it as --unlabelled, with a --source."
-        )
-    task = task or find_task(first, label)
-    reasons = lacking_columns(new[0], first, label) if target is None else {}
+    if source_label and name_key(source_label) in map(name_key, wanted):
+        related = [*related, in_the_source(source_label)]
+    elif source_label:
+        related = [*related, source_label]
+    settings = _about_labels(sheets, wanted, task, related, target is not None)
+    reasons = lacking_columns(new[0], first, wanted[0]) if target is None else {}
     reasons |= {name_key(name): "named in --ignore" for name in ignore}
     dependence = Dependence({"group": group}, [group] if group else [])
     if outlook and target is not None:
-        later = (
-            []
-            if outlook.test is None
-            else [
-                read_sheet(
-                    outlook.test, names, title_of(outlook.test, "the test data"), encoding=encoding
-                )
-            ]
+        tests = [] if outlook.test is None else [outlook.test]
+        later = [
+            read_sheet(one, names, title_of(one, "the test data"), encoding=encoding)
+            for one in tests
+        ]
+        dependence = find_dependence(
+            sheets, [*new, *later], [*wanted, *related], group, outlook.time
         )
-        dependence = find_dependence(sheets, [*new, *later], label, group, outlook.time)
     elif outlook and name_key(group or "") == SWITCHED_OFF and SWITCHED_OFF not in first:
         dependence = Dependence()
     first.require(*dependence.identifiers)
     reasons |= {name_key(name): "the group" for name in dependence.identifiers}
     reasons |= {name_key(weight): "the rows' weight"} if weight else {}
+    settings |= dependence.settings | {
+        "encoding": encoding,
+        "weight": weight,
+        "source_label": source_label,
+    }
+    layout = Layout(**settings, columns=Columns())
     role = f"the {'first ' * (len(sources) > 1)}source" if target is None else "the target"
-    extra = {k: n for sheet in (*sheets, *new) for k, n in sheet.names.items() if n not in first}
-    absent = dict.fromkeys(extra.values(), f"not in {role}")
-    columns = describe_columns(sheets, label, task, reasons, absent, new)
+    columns = _columns(sheets, new, layout, reasons, f"not in {role}")
     if target is None:  # rows to predict will come from where the unlabelled ones did
         columns = columns.model_copy(update={"code_page": new[0].code_page or first.code_page})
-    group = dependence.settings.get("group")
-    if dependence.settings.get("interpolates") and group in columns.numbers:  # they are codes
-        numbers = [name for name in columns.numbers if name != group]
-        notations = {name: one for name, one in columns.notations.items() if name != group}
-        changes = {
-            "numbers": numbers,
-            "notations": notations,
-            "categories": [*columns.categories, group],
-        }
-        columns = columns.model_copy(update=changes)
-    given = {"label": label, "task": task, "encoding": encoding, "weight": weight}
-    layout = Layout(**given, **dependence.settings, columns=columns)
+    layout = layout.model_copy(update={"columns": columns})
     new = [_unlabelled(unlabelled, sheet.title, layout) for sheet in new]
     return layout, _read_sheets(sheets, new, layout, target is not None)
+
+
+def _about_labels(
+    sheets: Sequence[Sheet],
+    wanted: Sequence[str],
+    task: Task | Sequence[Task] | None,
+    related: Sequence[str],
+    has_target: bool,
+) -> dict[str, Any]:
+    """The settings of a `Layout` that say what each label is."""
+    every, first = [*wanted, *related], sheets[0]
+    if twice := [
+        name for n, name in enumerate(every) if name_key(name) in map(name_key, every[:n])
+    ]:
+        raise TransferlabError(f"{twice[0]!r} is given twice as a label, or as a related one")
+    given: Sequence[Task | None] = [task] if isinstance(task, str) else task or [None]
+    if len(given := [*given] * len(wanted) if len(given) == 1 else given) != len(wanted):
+        raise TransferlabError(
+            f"give one --task for all the labels, or one for each of the {len(wanted)}"
+        )
+    for sheet in sheets:
+        if not any(name in sheet for name in every):
+            sheet.require(*every)
+    tasks, separators = dict[str, Task](), {}
+    for name, own in zip_longest(every, given):
+        holders = [sheet for sheet in sheets if name in sheet] or [sheets[-1]]
+        filled = [sheet for sheet in holders if not sheet[name].empty.all()]
+        if not filled or (name in wanted and filled[0] is not first):
+            advice = (
+                " If none of the new data is labelled, give it as --unlabelled, with a --source."
+            )
+            raise TransferlabError(
+                f"column {name!r} of {holders[0].title} is empty."
+                + advice * (has_target and len(every) == 1)
+            )
+        tasks[name := filled[0].names[name_key(name)]] = own or _task_of(
+            filled[0], name, name in wanted
+        )
+        if tasks[name] == "tags":
+            separators[name] = separators_of(
+                [key for sheet in filled for key in sheet[name].sample.keys[0]], True
+            )
+    (label, main), *others = tasks.items()
+    more, rest = dict(others[: len(wanted) - 1]), dict(others[len(wanted) - 1 :])
+    return {
+        "label": label,
+        "task": main,
+        "more_labels": more,
+        "related": rest,
+        "separators": separators,
+    }
+
+
+def _task_of(sheet: Sheet, name: str, is_wanted: bool) -> Task:
+    """Nothing hangs on whether a related label's numbers are taken for classes."""
+    try:
+        return find_task(sheet, name)
+    except TransferlabError:
+        if is_wanted:
+            raise
+        return "regression"
+
+
+def _columns(
+    sheets: Sequence[Sheet],
+    new: Sequence[Sheet],
+    layout: Layout,
+    reasons: Mapping[str, str],
+    absent: str,
+) -> Columns:
+    """A column is left out if it gives any one of the labels away."""
+    labels = set(map(name_key, [*layout.labels, *layout.related]))
+    reasons = {**reasons, **dict.fromkeys(labels, "a label")}
+    extra = {
+        key: name
+        for sheet in (*sheets, *new)
+        for key, name in sheet.names.items()
+        if name not in sheets[0]
+    }
+    for label, task in reversed(layout.labels.items()):
+        holders = [sheet for sheet in sheets if label in sheet]
+        columns = describe_columns(
+            holders, label, task, reasons, dict.fromkeys(extra.values(), absent), new
+        )
+        reasons |= {
+            name_key(one.column): f"a copy of {label!r}"
+            for one in columns.left_out
+            if one.reason == COPY
+        }
+    changes: dict[str, Any] = {
+        "left_out": [one for one in columns.left_out if name_key(one.column) not in labels]
+    }
+    if layout.interpolates and (group := layout.group) in columns.numbers:  # they are codes
+        changes["numbers"] = [name for name in columns.numbers if name != group]
+        changes["notations"] = {
+            name: one for name, one in columns.notations.items() if name != group
+        }
+        changes["categories"] = [*columns.categories, group]
+    return columns.model_copy(update=changes)
 
 
 def read_with_layout(
@@ -155,10 +243,13 @@ def read_with_layout(
 ) -> Dataset:
     """`titles` are what messages and reports call each table that is given, in that order."""
     tables, titles = zip(*_with_titles(target, sources, unlabelled, titles), strict=True)
-    expected = [layout.label, *layout.columns.used]
+    expected = [*layout.labels, *layout.related, *layout.columns.used]
     sheets = [
         read_sheet(given, expected, title, encoding=layout.encoding, are_known=True)
         for given, title in zip(tables[: len(sources) + (target is not None)], titles, strict=False)
+    ]
+    sheets[1:] = [
+        with_source_label(one, layout.source_label, [*layout.labels]) for one in sheets[1:]
     ]
     new = [] if unlabelled is None else [_unlabelled(unlabelled, titles[-1], layout)]
     _require_rows([*sheets, *new])
@@ -195,15 +286,16 @@ def _read_sheets(
 ) -> Dataset:
     """`new` holds the unlabelled table, if there is one. It is held to what `predict` asks."""
     whole, columns, first = [*labelled, *new], layout.columns, labelled[0]
-    first.require(*columns.used)
+    first.require(*columns.used, *layout.labels)
+    tasks = layout.labels | layout.related
     labelled = [
         replace(
-            sheet.only([layout.label, *columns.used]),
+            sheet.only([*tasks, *columns.used]),
             has_other_code_page=sheet.code_page != first.code_page,
         )
         for sheet in labelled
     ]
-    quantities = [*columns.numbers, *[layout.label] * (layout.task == "regression")]
+    quantities = [*columns.numbers, *(name for name, task in tasks.items() if task == "regression")]
     notations = notations_of(labelled, quantities, columns.notations)
     clock = clock_of(whole[: len(labelled)], layout.time) if layout.time else None
     columns = columns.model_copy(update={"notations": notations, "clock": clock})
@@ -213,24 +305,26 @@ def _read_sheets(
     table = table_of(sheets, columns)
     notices = [notice for sheet in labelled[1:] for notice in _differences(sheet, layout)]
     domains = np.repeat(np.arange(len(labelled)) + (not has_target), list(map(len, labelled)))
-    labels, has_label, class_names = _labels(labelled, layout, domains == 0, notices)
-    target = ClassTarget(layout.label, class_names) if class_names else NumberTarget(layout.label)
-    sizes, known = list(map(len, sheets)), len(labels)
+    targets = LabelReader(labelled, layout, has_target, notices).read()
+    sizes, known = list(map(len, sheets)), len(domains)
     places = Places(
         [sheet.title for sheet in sheets],
         np.repeat(np.arange(len(sheets)), sizes),
         np.concatenate([sheet.row_numbers for sheet in sheets]),
     )
-    labels, further = np.where(has_label, labels, target.missing), (0, len(table) - known)
+    further = len(table) - known
     ungrouped = layout.model_copy(update={"group": None})
     if layout.weight:
         first.require(layout.weight)
-    numbers = np.pad(np.where(has_label, labels, np.nan), further, constant_values=np.nan)
+    columns_of_labels = [
+        np.r_[own, np.full((further, *own.shape[1:]), target.missing)] for target, own in targets
+    ]
+    numbers = targets[0][0].as_numbers(columns_of_labels[0])
     dataset = Dataset(
         table,
-        [target],
-        [np.pad(labels, further, constant_values=target.missing)],
-        np.pad(domains, further),
+        [target for target, _ in targets],
+        columns_of_labels,
+        np.pad(domains, (0, further)),
         related_rows(table, whole, layout, numbers),
         places,
         np.concatenate([read_times(sheet, clock) for sheet in whole]) if clock else None,
@@ -242,7 +336,10 @@ def _read_sheets(
         columns=columns,
         notices=[*dict.fromkeys(notice for sheet in sheets for notice in sheet.notices), *notices],
     )
-    return checked(dataset, f"column {layout.label!r} of {sheets[0].title}")
+    for name in layout.labels:
+        said = checked(dataset.focused_on(name), f"column {name!r} of {sheets[0].title}").notices
+        dataset = replace(dataset, notices=list(dict.fromkeys(said)))
+    return dataset
 
 
 def _differences(source: Sheet, layout: Layout) -> list[str]:
@@ -263,62 +360,3 @@ def _differences(source: Sheet, layout: Layout) -> list[str]:
                     "is not converted."
                 )
     return notices
-
-
-def _possible_in_target(
-    sheets: Sequence[Sheet], names: list[str], layout: Layout, notices: list[str]
-) -> list[str]:
-    def sizes(sheet: Sheet) -> np.ndarray:
-        found = read_classes(sheet, layout.label, names, layout.classes)
-        return np.bincount(found.values[found.has_label], minlength=len(names))
-
-    if len(names) == len(class_names_of(sheets[0], layout.label, layout.classes)):
-        return names
-    own, old = sizes(sheets[0]), np.sum(list(map(sizes, sheets[1:])), axis=0)
-    kept = possible_classes(own, old)
-    if unseen := np.array(names)[kept & (own == 0)].tolist():
-        notices.append(
-            f"No label is {listed(unseen)}, which may be chance, so those are learnt from the "
-            "source. If one is a class of the target by another name, `classes` in params.yaml "
-            "maps it."
-        )
-    return list(np.array(names)[kept].tolist())
-
-
-def _labels(
-    sheets: Sequence[Sheet], layout: Layout, is_target: np.ndarray, notices: list[str]
-) -> tuple[np.ndarray, np.ndarray, list[str]]:
-    label, names = layout.label, list[str]()
-    if layout.task == "regression":
-        notation = layout.columns.notations.get(label, PLAIN)
-        parts = [read_quantities(sheet, label, notation) for sheet in sheets]
-    else:
-        for sheet in sheets:
-            known, own = list(map(class_key, names)), class_names_of(sheet, label, layout.classes)
-            keys = match_keys(map(class_key, own), known)
-            names += [name for name, key in zip(own, keys, strict=True) if key not in known]
-        if is_target.any():
-            names = _possible_in_target(sheets, names, layout, notices)
-        names.sort(key=class_key)
-        parts = [read_classes(sheet, label, names, layout.classes) for sheet in sheets]
-    values = np.concatenate([part.values for part in parts])
-    is_filled = np.concatenate([part.has_label for part in parts])
-    has_label = is_filled & (values != UNKNOWN_CLASS) if names else is_filled
-    if not has_label[: len(sheets[0])].any():
-        raise TransferlabError(f"column {label!r} of {sheets[0].title} is empty")
-    if count := int((~is_filled & ~is_target).sum()):
-        notices.append(f"{count} source rows have no label, and are not used.")
-    if count := int((is_filled & ~has_label).sum()):
-        known = list(map(class_key, names))
-        others = (n for sheet in sheets[1:] for n in class_names_of(sheet, label, layout.classes))
-        strangers = sorted(set(match_keys(map(class_key, others), known)) - set(known))
-        notices.append(
-            f"{count} source rows are not used, since the labels show that the target lacks their "
-            f"class: {listed(strangers)}. The target has {listed(names)}; `classes` in "
-            "params.yaml maps one name to another."
-        )
-    if len(sheets) > 1 and not has_label[~is_target].any():
-        raise TransferlabError(f"no source row has a usable label. {notices[-1]}")
-    if count := int((is_target & ~has_label).sum()):
-        notices.append(f"{count} target rows have no label, and serve as unlabelled data.")
-    return values, has_label, names

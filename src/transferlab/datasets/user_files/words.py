@@ -54,6 +54,7 @@ NOTES = _words(
 
 # What a column's name may say about it.
 LABELS = ("label", "class", "category", "target", "y")
+TAG_COLUMNS = _words("tags labels topics genres emotions categories keywords classes")
 OUTCOMES = _words("target y outcome result rating stars")
 RANKS = _words("tier priority severity stage band bracket bucket channel")
 """Classes whose numbers may well be in order, or a measure."""
