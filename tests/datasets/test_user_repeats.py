@@ -9,6 +9,7 @@ from transferlab.comparison.testing import count_seen
 from transferlab.datasets.user_files.images import read_images
 from transferlab.datasets.user_files.new_rows import read_new_rows
 from transferlab.datasets.user_files.tables import read_tables
+from transferlab.datasets.user_files.twins import find_twins
 
 RANDOM = np.random.default_rng(0)
 TOSSES = RANDOM.choice(["keep", "drop"], 40)
@@ -96,6 +97,12 @@ def test_rounding_does_not_merge_rows_whose_columns_go_together():
     rows = pd.DataFrame(sizes, columns=list("abcde")).assign(y=RANDOM.choice(TOSSES, 1100))
     groups = groups_of(rows[:100].round(3), rows[100:].round(1))
     assert not np.isin(groups[:100], groups[100:]).any()
+
+
+def test_a_few_twins_are_found_in_a_large_file_by_a_rare_text():
+    texts, rows = np.r_[:50, :100_000], np.arange(100_050)
+    found = find_twins([texts, texts % 10], [], rows[:50], rows[50:], have_equals=False)
+    assert found.tolist() == [[*range(50, 100)], [*range(50)]]
 
 
 def seen_among(test, training, **settings):

@@ -10,6 +10,8 @@ from functools import cached_property
 
 import numpy as np
 
+from transferlab.datasets.inputs import ABSENT
+
 SAMPLE = 3000
 # Beyond so many significant digits, two programs may write one number differently.
 MOST_DIGITS = 6
@@ -87,7 +89,10 @@ def chances(first: RowSet, second: RowSet, steps: np.ndarray) -> np.ndarray:
         present = own[own > _MISSING]
         spread = np.ptp(np.quantile(present, [0.25, 0.75])) if share < 0.1 and len(present) else 0
         found.append(min(share, 0.4 / spread) if spread else share)
-    found += [max(np.mean(column[ours] == column[theirs]), 1 / SAMPLE) for column in first.codes]
+    for column in first.codes:  # counted in full, since a sample cannot show how rare a text is
+        own, other = (column[part.rows] - ABSENT for part in (first, second))
+        counts = np.bincount(other, minlength=own.max() + 1)
+        found.append((counts[own].mean() - (first is second)) / len(other))  # not with itself
     return np.array(found)
 
 
