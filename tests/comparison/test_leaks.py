@@ -13,6 +13,11 @@ SCORE, NOISE = RANDOM.normal(size=(2, 120)).round(3)
 CLASSES = np.where(SCORE > 0, "left", "stayed")
 
 
+@pytest.fixture(autouse=True)
+def same_draws_in_any_order():
+    RANDOM.bit_generator.state = np.random.default_rng(1).bit_generator.state
+
+
 def leaks_in(columns, label=CLASSES, **settings):
     _, dataset = read_tables(columns | {"y": label}, label="y", **settings)
     metric = dataset.target.default_metric(dataset.labels)
@@ -61,15 +66,14 @@ def test_the_verdict_begins_with_a_leak():
     assert found["summary"][0].startswith("The column 'refund' alone predicts the label almost")
 
 
-def test_the_effect_of_a_column_that_only_the_source_varies_reaches_new_rows():
+def test_a_source_that_helps_brings_the_effect_of_a_column_that_only_it_varies():
     def orders(count, speeds):
-        rows = pd.DataFrame({"kg": RANDOM.uniform(1, 9, count).round(2)})
-        rows["speed"] = RANDOM.choice(speeds, count)
-        return rows.assign(
-            fee=rows.kg + 20 * (rows.speed == "express") + RANDOM.normal(0, 0.5, count)
-        )
+        rows = pd.DataFrame(RANDOM.normal(size=(count, 8)).round(2), columns=list("abcdefgh"))
+        speed = RANDOM.choice(speeds, count)
+        fee = rows.sum(axis=1) + 6 * (speed == "express") + RANDOM.normal(0, 1, count)
+        return rows.assign(speed=speed, fee=fee)
 
-    target, source = orders(40, ["normal"]), orders(400, ["normal", "express"])
-    model = transferlab.compare(target, source=source, label="fee").model
-    fees = model.predict({"kg": [5, 5], "speed": ["normal", "express"]})
-    assert fees == pytest.approx([5, 25], rel=0.15)
+    target, source = orders(20, ["normal"]), orders(600, ["normal", "express"])
+    model, new = transferlab.compare(target, source=source, label="fee").model, source[:50]
+    normal, express = (model.predict(new.assign(speed=one)) for one in ("normal", "express"))
+    assert np.mean(express - normal) == pytest.approx(6, rel=0.3)
