@@ -74,6 +74,7 @@ class TagsTarget(Target):
         "micro_f1": Metric("micro F1", _micro_f1, is_by_row=False),
         "macro_f1": Metric("macro F1", _macro_f1, is_by_row=False),
         "average_precision": Metric("mean average precision", _average_precision, is_by_row=False),
+        "brier_loss": Metric("squared error", lambda target, *rows: target.losses(*rows), -1),
     }
 
     tags: list[str]
@@ -94,9 +95,9 @@ class TagsTarget(Target):
 
     def network_loss(self, outputs: "Tensor", encoded: "Tensor") -> "Tensor":
         """On the scale that the other learners have, where 0.5 is even odds."""
-        from torch.nn.functional import binary_cross_entropy_with_logits
-
-        return binary_cross_entropy_with_logits(4 * outputs - 2, encoded)
+        # By the tensor's own methods: an import would put torch in the key of every table's job.
+        logits = 4 * outputs - 2
+        return (logits.logaddexp(logits.new_zeros(())) - encoded * logits).mean()
 
     def calibrate(
         self, scores: np.ndarray, labels: np.ndarray, weights: np.ndarray, is_calibrated: bool
