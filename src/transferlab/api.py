@@ -5,12 +5,13 @@ from collections.abc import Iterable, Mapping
 from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, cast, get_args
 
 import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from transferlab.comparison.outcome import Outcome
 from transferlab.comparison.request import Request, propose
 from transferlab.datasets.dataset import Dataset
 from transferlab.datasets.targets.classes import ClassTarget
@@ -18,10 +19,11 @@ from transferlab.datasets.user_files.layout import Task
 from transferlab.datasets.user_files.names import column_name, column_names, name_key
 from transferlab.errors import TransferlabError, unknown
 from transferlab.jobs import run_in_memory
+from transferlab.model.model import by_label_and_name
 from transferlab.plug_ins import importable
 from transferlab.process_state import caller_state_kept
 from transferlab.progress import shown
-from transferlab.report.compare.conclusion import conclude
+from transferlab.report.compare.conclusion import Conclusion, conclude
 from transferlab.report.compare.result import Result
 from transferlab.studies.compare import BlendSummary, Comparison, ImageComparison, TableComparison
 from transferlab.validation import validate
@@ -35,8 +37,10 @@ def compare(
     source: Any = None,
     *,
     unlabelled: Any = None,
-    label: str | int | None = None,
-    task: Task | None = None,
+    label: str | int | list[str] | list[int] | None = None,
+    task: Task | Iterable[Task] | None = None,
+    related: str | int | list[str] | list[int] | None = None,
+    source_label: str | int | None = None,
     group: str | int | None = None,
     time: str | int | None = None,
     weight: str | int | None = None,
@@ -60,15 +64,19 @@ def compare(
         target: The new data that has labels.
         source: The old data, or a list of several sources.
         unlabelled: New data with no labels, to adapt to and to predict.
-        label: The column to predict, if its name does not tell.
-        task: `classification` or `regression`. By default, told from the labels.
+        label: The column to predict, if its name does not tell; or a list of several.
+        task: `classification`, `regression` or `tags`; or one for each label. By default, told from
+            the labels.
+        related: Columns with further labels, which are known in training but not in new rows.
+        source_label: The source's label, if it means another thing than the target's.
         group: A column. Rows that agree in it stay on one side of every split. By default it is
             told from the data; `none` switches that off.
         time: The column of the rows' time, in which validation then goes forward. The same holds.
         weight: A column that says how much each row counts.
         positive: Of two classes, the one that F1 is about.
         ignore: Columns not to use.
-        metric: `accuracy`, `balanced_accuracy`, `f1`, `auc`, `log_loss`, `rmse` or `mae`.
+        metric: `accuracy`, `balanced_accuracy`, `f1`, `auc`, `log_loss`, `rmse` or `mae`; for
+            tags `micro_f1`, `macro_f1` or `average_precision`.
         test: Labelled data to score the finished model on, once.
         backbone: A pretrained model's name or folder; a list of them, to be ranked; or `none`.
         encoding: Of text files, if it is not detected rightly.
@@ -87,15 +95,18 @@ def compare(
         raise TransferlabError(f"seed must be a whole number from 0 to 2**31 - 1, not {seed!r}")
     is_list = isinstance(source, list | tuple) and not any(isinstance(s, dict) for s in source)
     sources = [] if source is None else source if is_list else [source]
-    if task not in (None, *get_args(Task)):
-        raise TransferlabError(unknown("task", task, get_args(Task)))
+    tasks: list[Any] = column_names(task)
+    for wrong in set(tasks) - {*get_args(Task)}:
+        raise TransferlabError(unknown("task", wrong, get_args(Task)))
     request = Request(
         target=_as_given(target),
         sources=list(map(_as_given, sources)),
         unlabelled=_as_given(unlabelled),
         test=_as_given(test),
-        label=None if label is None else column_name(label),
-        task=task,
+        label=_labels(label),
+        task=tasks,
+        related=_labels(related),
+        source_label=None if source_label is None else column_name(source_label),
         group=None if group is None else column_name(group),
         time=None if time is None else column_name(time),
         weight=None if weight is None else column_name(weight),
@@ -113,39 +124,48 @@ def compare(
         settings |= {n: n for n in ("target", "unlabelled") if getattr(request, n) is not None}
         if methods is not None:
             settings["methods"] = {name: dict(entry or {}) for name, entry in methods.items()}
+            for own in cast(dict[str, Any], settings.get("for_labels", {})).values():
+                own.pop("methods", None)
         kind = TableComparison if proposal.dataset.columns else ImageComparison
         return _run(validate(kind, settings, ""), _with_dtype(proposal.dataset, request), request)
 
 
 def _run(study: Comparison, dataset: Dataset, request: Request) -> Result:
     summary = study.plan("compare", Path.cwd(), "compare")
-    last = summary.model if isinstance(summary, BlendSummary) else summary.adaptation
-    context = run_in_memory(last, {summary.preparation.selection.data: dataset})
+    data = summary.labels[0].preparation.selection.data
+    context = run_in_memory([label.model for label in summary.labels], {data: dataset})
     with threadpool_limits(1):  # as in a job, so that the last digits are the same
         found = conclude(summary, context, request.test)
-    every = first = None
-    if new := found.new:
-        every = new.frame.reset_index(drop=True)
+        every, first = found.new, None
+    if every is not None and (new := found.each[0].new):
+        every = every.reset_index(drop=True)
         if isinstance(request.unlabelled, pd.DataFrame):
-            every = every.drop(columns="row").set_index(
-                _index(request.unlabelled, dataset, dataset.to_predict)
-            )
+            index = _index(request.unlabelled, dataset, dataset.to_predict)
+            every = every.drop(columns="row").set_index(index)
         first = every.iloc[new.label_first - dataset.to_predict[0]]
+    each = {
+        name: _held_out(one, context.result(label.outcome))
+        for label, (name, one) in zip(summary.labels, found.by_label.items(), strict=True)
+        if isinstance(label, BlendSummary)
+    }
     predictions = every
-    if isinstance(summary, BlendSummary):
-        tested, target = found.scorer.first, found.model.target
-        rows, held_out = (
-            found.scorer.tested.rows[tested],
-            context.result(summary.outcome).recommended.held_out[tested],
-        )
-        columns = {
-            "where": [dataset.places[row] for row in rows],
-            "label": target.named(dataset.labels[rows]),
-            "prediction": target.named(target.decode(held_out)),
-            **found.model.probability_columns(held_out),
-        }
-        predictions = pd.DataFrame(columns, _index(request.target, dataset, rows))
+    if each:
+        columns = by_label_and_name(each) if len(each) > 1 else dict(*each.values())
+        rows = (frame := pd.DataFrame(columns)).index.to_numpy()
+        frame.insert(0, "where", [dataset.places[row] for row in rows], allow_duplicates=True)
+        predictions = frame.set_axis(_index(request.target, dataset, rows))
     return Result(found.findings, found.methods, predictions, found.model, every, first)
+
+
+def _held_out(found: Conclusion, outcome: Outcome) -> dict[str, pd.Series]:
+    scorer, target = found.scorer, found.model.target
+    held_out = outcome.recommended.held_out[scorer.first]
+    columns = {
+        "label": target.named(scorer.labels[scorer.first]),
+        "prediction": target.named(target.decode(held_out)),
+        **found.model.probability_columns(held_out),
+    }
+    return {name: pd.Series(one, scorer.tested.rows[scorer.first]) for name, one in columns.items()}
 
 
 def _index(given: Any, dataset: Dataset, rows: np.ndarray) -> Any:
@@ -160,19 +180,25 @@ def _index(given: Any, dataset: Dataset, rows: np.ndarray) -> Any:
 
 def _with_dtype(dataset: Dataset, request: Request) -> Dataset:
     """So that predictions can be set beside the caller's own column of labels."""
-    given, target = request.sources[0] if request.target is None else request.target, dataset.target
-    if not isinstance(target, ClassTarget) or isinstance(given, Path):
+    given = request.sources[0] if request.target is None else request.target
+    if isinstance(given, Path) or not dataset.columns:
         return dataset
-    frame = pd.DataFrame(given)
-    column = next(name for name in frame if name_key(str(name)) == name_key(target.name))
-    kind = pd.api.types.infer_dtype(frame[column].dropna().tolist())
-    if kind in ("integer", "floating") and all(
-        n.removeprefix("-").isdecimal() for n in target.classes
-    ):
-        target = replace(target, dtype="integer")
-    return replace(
-        dataset, targets=[replace(target, dtype="boolean") if kind == "boolean" else target]
-    )
+    columns = {name_key(str(name)): column for name, column in pd.DataFrame(given).items()}
+    targets = list(dataset.targets)
+    for number, target in enumerate(targets):
+        if isinstance(target, ClassTarget) and (key := name_key(target.name)) in columns:
+            kind = pd.api.types.infer_dtype(columns[key].dropna().tolist())
+            are_whole = all(name.removeprefix("-").isdecimal() for name in target.classes)
+            if kind in ("integer", "floating") and are_whole:
+                targets[number] = replace(target, dtype="integer")
+            elif kind == "boolean":
+                targets[number] = replace(target, dtype="boolean")
+    return replace(dataset, targets=targets)
+
+
+def _labels(given: object) -> list[str]:
+    """A tuple is one column's name, and a Series is its values."""
+    return column_names(given if given is None or isinstance(given, list | pd.Index) else [given])
 
 
 def _as_given(given: Any) -> Any:

@@ -12,6 +12,8 @@ SOURCE_BASELINE = "source-only"
 Encoding: TypeAlias = Literal["scaled", "raw", "backbone"]
 """`scaled`: standardised numbers, and a column for each level. `raw`: as they are, and codes.
 `backbone`: scaled, with the texts or images, for a learner that trains their backbone."""
+Teacher: TypeAlias = Literal["source", "related"]
+"""What a method may transfer from: the source's rows, or the labels beside the main one."""
 LearnerEntry: TypeAlias = str | dict[str, Any]
 """A learner as params.yaml has it: a name, or settings with the name under `use`."""
 
@@ -30,6 +32,8 @@ class MethodOptions(Settings):
     """The rule that fits it to rows of features."""
     family: ClassVar[str] = "other"
     """Its place in the report's guide to the methods."""
+    learns_from: ClassVar[Teacher] = "source"
+    """If it `uses_source`. `compare` gives each kind a verdict of its own."""
     settled: ClassVar[str] = ""
     """How its default settings were chosen, for the table of methods with no target labels."""
     name_without_source: ClassVar[str] = ""
@@ -68,7 +72,7 @@ class MethodOptions(Settings):
 
     @property
     def source_model(self) -> LearnerEntry | None:
-        """A learner to fit once to the source. Its scores then end each row's features."""
+        """A learner to fit to what it `learns_from`. Its scores then end each row's features."""
         return None
 
     @property

@@ -223,7 +223,7 @@ def test_out_never_overwrites_what_it_did_not_make(tmp_path):
         check_destination(tmp_path / "out", Inputs(tmp_path))
 
 
-@pytest.mark.parametrize("option", ["--label", "--target", "--group"])
+@pytest.mark.parametrize("option", ["--source-label", "--target", "--group"])
 def test_a_second_value_for_one_option_is_refused(option):
     result = CliRunner().invoke(app, ["compare", "--out", "study", option, "a", f"{option}=b"])
     assert f"{option} is given 2 times" in str(result.exception)

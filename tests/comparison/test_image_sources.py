@@ -78,10 +78,10 @@ def test_the_report_sets_the_small_network_against_pixels(tmp_path):
     methods = {"target-only": {"use": "backbone+prototypes"}}
     methods |= {f"{features}+prototypes": {} for features in ("pixels", "source")}
     files = {"target": "new", "sources": ["old"], "backbone": {"name": str(tmp_path)}}
-    baselines = (
-        ImageComparison(kind="own-images", methods=methods, **files).plan("", tmp_path).baselines
+    (summary,) = (
+        ImageComparison(kind="own-images", methods=methods, **files).plan("", tmp_path).labels
     )
-    assert baselines["source+prototypes"] == "pixels+prototypes"
+    assert summary.baselines["source+prototypes"] == "pixels+prototypes"
 
 
 def test_thumbnails_are_made_a_block_at_a_time(tmp_path, monkeypatch):

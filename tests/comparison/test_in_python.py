@@ -204,7 +204,9 @@ def test_a_tiny_class_is_predicted_or_said_not_to_be(count, stands_out):
     assert is_told != ("odd" in result.model.predict(rows[:count]))
 
 
-@pytest.mark.parametrize(("metric", "message"), [("acuracy", "did you mean"), ("rmse", "a class")])
+@pytest.mark.parametrize(
+    ("metric", "message"), [("acuracy", "did you mean"), ("rmse", "are classes")]
+)
 def test_a_metric_that_will_not_do_is_named(metric, message):
     with pytest.raises(TransferlabError, match=message):
         transferlab.compare(circle(30, 0), label="side", metric=metric)

@@ -196,7 +196,9 @@ def test_classes_that_are_spelt_differently_in_the_source_are_the_target_s():
     assert dataset.labels[12:].tolist() == [1, 2, 0, -1, -1]
     mapped = layout.model_copy(update={"classes": {"invoices": "Billing"}})
     assert read_with_layout(target, [source], mapped).labels[12:].tolist() == [1, 2, 0, 2, -1]
-    test = read_labels(beside_noise({"team": ["Invoices", "", "Legal"]}), mapped, dataset.target)
+    test = read_labels(beside_noise({"team": ["Invoices", "", "Legal"]}), mapped, dataset.targets)[
+        "team"
+    ]
     assert (test.values[[0, 2]].tolist(), test.has_label.tolist()) == ([2, -1], [True, False, True])
 
 

@@ -200,8 +200,8 @@ def test_every_form_of_input_gives_the_same_rows(tmp_path):
         assert list(map(new.table.levels, range(2))) == [["kind=a"], ["kind=b"]]
         assert (new.blank.tolist(), new.kept) == ([False, True, False], {"ID": ["007", "", "9"]})
         labels = read_labels(
-            given, Layout(label="y", task="regression", columns=columns), NumberTarget("y")
-        )
+            given, Layout(label="y", task="regression", columns=columns), [NumberTarget("y")]
+        )["y"]
         assert (labels.values[0], labels.has_label.tolist()) == (1, [True, False, False])
     for given in ({"x": 1.5, "kind": "A", "tags": ["p", "q"]}, frame.iloc[0]):
         assert read_new_rows(given, columns).table.numbers.tolist() == [[1.5]]

@@ -17,7 +17,10 @@ from transferlab.model.catalog import METHOD_PACKAGES, packaged_methods
 from transferlab.model.recipe import Recipe, Training
 
 METHODS = packaged_methods(*METHOD_PACKAGES)
-DECLINING = FOR_CLASSES_ONLY | {"tradaboost": "for classes and numbers only"}
+DECLINING = FOR_CLASSES_ONLY | {
+    "tradaboost": "for classes and numbers only",
+    "stacked": "no related label",
+}
 LEARNERS = {
     "linear": "linear",
     "trees": {"use": "trees", "rounds": 40, "learning_rate": 0.2},

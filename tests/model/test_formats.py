@@ -86,6 +86,9 @@ levels: names ranks closed
 linear: coefficients intercepts numeric
 mask-target: name least_brightness
 member: features fitted calibration weight
+by-outputs: width members outputs
+stacked: model columns factor
+several-labels: method reader blend target detectors notices horizon interpolation others
 model: method reader blend target detectors notices horizon interpolation
 multi-task-networks: architecture targets tasks weights
 number-target: name least half_range

@@ -29,11 +29,11 @@ def split_of(dataset, budget, kind="ratio", seed=0):
     return next(Budgets("task", kind, [budget], 1).splits(dataset, seed))
 
 
-def planned(target, sources, methods):
+def planned(target, sources, methods, **options):
     """The summary of a comparison of data frames, and a function that gives any job's context."""
-    proposal = propose(Request(target=target, sources=sources))
+    proposal = propose(Request(target=target, sources=sources, **options))
     files = {"target": "new", "sources": ["old"] * len(sources), "methods": methods}
-    summary = TableComparison(**proposal.settings | files).plan("own", Path())
+    (summary,) = TableComparison(**proposal.settings | files).plan("own", Path()).labels
     return summary, lambda job: run_in_memory(
         job, {summary.preparation.selection.data: proposal.dataset}
     )

@@ -3,13 +3,20 @@
 import json
 import shlex
 import sys
+from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import typer
 
 from transferlab.cli.shared_options import Cores, Encoding
 from transferlab.pipeline.unix import require_unix
+
+
+class TaskName(StrEnum):
+    classification = "classification"
+    regression = "regression"
+    tags = "tags"
 
 
 def compare(
@@ -27,10 +34,20 @@ def compare(
             help="New data with no labels, to adapt to and to predict. It needs no --target.",
         ),
     ] = None,
-    label: Annotated[str | None, typer.Option(help="The column to predict.")] = None,
+    label: Annotated[
+        list[str] | None, typer.Option(help="The column to predict. May be repeated.")
+    ] = None,
     task: Annotated[
-        Literal["classification", "regression"] | None,
-        typer.Option(help="By default, told from the labels."),
+        list[TaskName] | None,
+        typer.Option(help="By default, told from the labels. Give one, or one for each label."),
+    ] = None,
+    related: Annotated[
+        list[str] | None,
+        typer.Option(help="A further label, known in training but not later. May be repeated."),
+    ] = None,
+    source_label: Annotated[
+        str | None,
+        typer.Option(help="The source's label, if it means another thing than the target's."),
     ] = None,
     group: Annotated[
         str | None,
@@ -55,7 +72,10 @@ def compare(
     ] = None,
     metric: Annotated[
         str | None,
-        typer.Option(help="accuracy, balanced-accuracy, f1, auc, log-loss, rmse or mae."),
+        typer.Option(
+            help="accuracy, balanced-accuracy, f1, auc, log-loss, rmse or mae; for tags, "
+            "micro-f1, macro-f1 or average-precision."
+        ),
     ] = None,
     test: Annotated[
         Path | None, typer.Option(help="Labelled data to score the finished model on, once.")
@@ -90,7 +110,9 @@ def compare(
         unlabelled=unlabelled,
         test=test,
         label=label,
-        task=task,
+        task=[one.value for one in task or ()],
+        related=related or [],
+        source_label=source_label,
         group=group,
         time=time,
         weight=weight,

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from transferlab.comparison.request import Request
+from transferlab.datasets.user_files.names import column_names
 from transferlab.report.compare.shift_sentences import NO_RANDOM_SAMPLE
 
 MOST_PATHS = 10
@@ -34,8 +35,11 @@ def next_step(
                 f"Give them labels in a column {settings['label']!r} there, leaving the rest empty"
             )
             request = replace(request, target=new, unlabelled=None)
-        request = replace(request, label=settings["label"], task=settings["task"])
-    every_class = " Each class that you expect needs at least two." * (request.task != "regression")
+        labels = {settings["label"]: settings["task"], **settings.get("more_labels", {})}
+        request = replace(request, label=list(labels), task=list(labels.values()))
+    every_class = " Each class that you expect needs at least two." * (
+        settings.get("task", "classification") == "classification"
+    )
     command = _command(request, _beside(out))
     return [*lines, f"{how}.{every_class} Then run:", f"  {command}", NO_RANDOM_SAMPLE]
 
@@ -51,12 +55,14 @@ def _command(request: Request, out: Path) -> str:
         "source": request.sources,
         "ignore": request.ignore,
         "backbone": request.backbones,
+        "label": column_names(request.label),
+        "task": column_names(request.task),
+        "related": request.related,
+        "source-label": [request.source_label],
     }
     for name in (
         "unlabelled",
         "test",
-        "label",
-        "task",
         "group",
         "time",
         "weight",

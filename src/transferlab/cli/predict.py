@@ -34,4 +34,4 @@ def predict(
         print(notice, file=sys.stderr)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
-    write_predictions(predictions, sys.stdout, bool(model.class_names))
+    write_predictions(predictions, sys.stdout)

@@ -134,7 +134,7 @@ def why_not_saved(fitted: Fitted) -> str:
 
 
 def uses_source(method: Method[MethodOptions]) -> bool:
-    return method.options.uses_source or method.features == "source"
+    return method.teacher == "source" or method.features == "source"
 
 
 @dataclass(frozen=True)
@@ -149,12 +149,15 @@ class Selection:
     """With several, its result says which are `kept`."""
     interpolates: bool = False
     """Whether the rows of a group may lie on both sides of a split."""
+    label: str | None = None
+    """Of several, the one to predict. The others are then related labels."""
 
     def read(self, context: Context) -> Dataset:
         return context.once(self, lambda: self._selected(context))
 
     def _selected(self, context: Context) -> Dataset:
         dataset = context.result(self.data)
+        dataset = dataset.focused_on(self.label) if self.label else dataset
         if self.embedded:
             fixed = {**dataset.fixed_rows, "embedded": context.result(self.embedded)}
             dataset = replace(dataset, fixed_rows=fixed)
@@ -186,7 +189,8 @@ class CrossValidate(EvaluateTask):
 
     def metric(self, dataset: Dataset) -> str:
         """A fold has too few rows for the metrics that go by classes."""
-        return "accuracy" if "accuracy" in dataset.target.metrics else super().metric(dataset)
+        by_row = [name for name, one in dataset.target.metrics.items() if one.is_by_row]
+        return "accuracy" if "accuracy" in by_row else by_row[0]
 
     def column(self, dataset: Dataset, split: Split | None = None) -> str:
         name = self.metric(dataset) + "_on_source" * bool(self.selection.sample)
@@ -198,7 +202,9 @@ class CrossValidate(EvaluateTask):
         folds = list(evaluate(self.estimator(context), dataset, splits))
         # It is given only rows that really have no label, never the rows that it is tested on.
         scores = FoldScores.of(
-            self.method, transductive=False, uses_source=uses_source(self.method)
+            self.method,
+            transductive=False,
+            uses_source=uses_source(self.method) or bool(self.method.teacher),
         )
         scores.out_of_fold = OutOfFold.of(self.method.name, dataset.target.name, folds)
         for fold in folds:

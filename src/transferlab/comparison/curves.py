@@ -37,7 +37,7 @@ class LearningCurves(PreparedJob[list[Curve]]):
         fewest = len(dataset.target.class_names or ()) or 3
         scorer = outcome.scorer.where(outcome.scorer.tested.rounds == 0)
         for name in dict.fromkeys(
-            _leader(s, outcome) for s in (outcome.baseline, outcome.recommended)
+            _leader(s, outcome) for s in (outcome.main.baseline, outcome.recommended)
         ):
             estimator = prepared.estimator(outcome.methods[name])
             points = {full: scorer.score(outcome.predictions[name][: len(scorer.tested.rows)])}

@@ -11,7 +11,18 @@ from transferlab.features.embedding import IMAGES_IN_A_CHUNK, TEXTS_IN_A_CHUNK
 from transferlab.options import BASELINE, SOURCE_BASELINE
 
 Methods = dict[str, dict[str, object]]
-MetricName = Literal["accuracy", "balanced_accuracy", "f1", "auc", "log_loss", "rmse", "mae"]
+MetricName = Literal[
+    "accuracy",
+    "balanced_accuracy",
+    "f1",
+    "auc",
+    "log_loss",
+    "rmse",
+    "mae",
+    "micro_f1",
+    "macro_f1",
+    "average_precision",
+]
 METRICS: tuple[MetricName, ...] = get_args(MetricName)
 FOLDS, SOURCE_LIMIT, EMBEDDED_CHARACTERS, MOST_PARTS = 5, 120_000, 1_000_000, 16
 PRETRAINING_STEPS = 300
@@ -22,6 +33,7 @@ MODULES = tuple(
         "instance.pooled",
         "instance.weighted_pooled",
         "feature.feature_augmentation",
+        "feature.stacked",
         "parameter.corrected_source",
         "learners.trees",
         "learners.kernel",
@@ -72,7 +84,15 @@ def table_methods(dataset: Dataset, has_backbone: bool) -> Methods:
         # What unlabelled rows add is no transfer, so the baselines get them too.
         methods["target-only-self-training"] = {"use": "self-training", "source_worth": 0}
         methods |= {"self-training": {}} if has_source else {}
-    return methods
+    return methods | _stacked(dataset, _text_features(has_backbone)[-1] if has_text else "")
+
+
+def _stacked(dataset: Dataset, prefix: str) -> Methods:
+    """For related labels. `prefix` is that of the features."""
+    if len(dataset.targets) == 1:
+        return {}
+    stacked: dict[str, object] = {"use": f"{prefix}stacked", "cost": "tuned"}
+    return {f"{prefix}stacked": stacked, f"{prefix}related-only": stacked | {"related_share": 1}}
 
 
 def expected_weights(methods: Methods, dataset: Dataset) -> dict[str, float]:

@@ -95,7 +95,7 @@ def _ahead(
     scaled = _with_residuals_times(RANGE_MARGIN * np.sqrt(factors)[:, None], predictions, scorer)
     target = scorer.target.tuned(scorer.name, scaled, scorer.labels, weights)
     pooled = replace(scorer, tested=replace(tested, rounds=0 * tested.rounds), row_weights=weights)
-    if not target.is_categorical:
+    if not target.probability_names:
         predictions, losses = scaled, target.losses(scaled, scorer.labels) + 1e-300
     seen, factor = pooled.score(predictions, target), loss / np.average(losses, weights=weights)
     further = np.exp(stdtrit(count - 1, ENDS) * spread * np.sqrt(1 + 1 / count))
@@ -132,7 +132,7 @@ def _with_residuals_times(
     factors: np.ndarray | float, predictions: np.ndarray, scorer: Scorer
 ) -> np.ndarray:
     """Probabilities stay as they are."""
-    if scorer.target.is_categorical:
+    if scorer.target.probability_names:
         return predictions
     return np.asarray(
         predictions + (factors - 1) * scorer.target.residuals(predictions, scorer.labels)

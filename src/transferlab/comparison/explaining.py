@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, zip_longest
+from typing import Any
 
 import numpy as np
 
@@ -111,7 +112,7 @@ def spread(values: np.ndarray, are_days: bool = False) -> str:
     return f"{middle} ({low} to {high})"
 
 
-def disagreeing_rows(prepared: Prepared, model: Model, count: int) -> list[tuple[int, float]]:
+def disagreeing_rows(prepared: Prepared, model: Model, count: int) -> list[tuple[int, Any]]:
     """Source rows, each with the model's prediction if it were a row of the target.
 
     A class's rarity, a change of scale and the wider errors of large numbers are no disagreement.
@@ -132,6 +133,10 @@ def disagreeing_rows(prepared: Prepared, model: Model, count: int) -> list[tuple
         order = order[found[order] != labels[order]]
         turns = zip_longest(*(order[labels[order] == label] for label in np.unique(labels)))
         order = np.array([row for row in chain(*turns) if row is not None], int)
+    elif model.target.probability_names:
+        found = model.target.decode(predictions)
+        order = np.argsort(-model.target.losses(predictions, labels), kind="stable")
+        order = order[(found != labels).any(axis=1)[order]]
     else:
         slope, shift = rescale(predictions, labels, dataset.target)
         found = slope * predictions[:, 0] + shift
@@ -141,4 +146,4 @@ def disagreeing_rows(prepared: Prepared, model: Model, count: int) -> list[tuple
         )
         usual = np.bincount(bands, errors) / np.bincount(bands)
         order = np.argsort(-errors / (usual[bands] + 1e-300), kind="stable")
-    return [(int(rows[index]), float(found[index])) for index in order[:count]]
+    return [(int(rows[index]), found[index]) for index in order[:count]]

@@ -4,7 +4,7 @@ One question is asked, on a smooth loss for each row: does the blend that may us
 lower loss than that of the same features and learners without it?
 """
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import product
 from typing import Literal
 
@@ -12,7 +12,7 @@ import numpy as np
 
 from transferlab.comparison.gate import TO_BE_CREDITED, TO_BE_USED
 from transferlab.comparison.leaks import Leak
-from transferlab.comparison.outcome import Outcome, features_and_learners
+from transferlab.comparison.outcome import Outcome, Rivals, features_and_learners
 from transferlab.comparison.scorer import Scorer, interval
 from transferlab.datasets.dataset import Dataset
 from transferlab.evaluation import verdicts
@@ -75,6 +75,28 @@ class SourceVerdict:
     used: bool
 
 
+@dataclass(frozen=True)
+class Effect:
+    """What one thing to learn from adds. The keys mean what they do in `Findings`."""
+
+    baseline_score: float
+    verdict: verdicts.Outcome = "inconclusive"
+    gain: float = 0.0
+    interval: list[float] = field(default_factory=lambda: [0.0, 0.0])
+    loss_gain: float = 0.0
+    loss_gain_interval: list[float] = field(default_factory=lambda: [0.0, 0.0])
+    compared: str | None = None
+    more_labels: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class RelatedEffect(Effect):
+    labels: list[str]
+    rows: int
+    """Those that have only related labels."""
+    used: bool
+
+
 @dataclass(frozen=True, kw_only=True)
 class Findings:
     """verdict.json. Scores and gains are in the metric, and the loss's gain is a share of it."""
@@ -107,6 +129,9 @@ class Findings:
     leaks: list[Leak] = field(default_factory=list)
     source_is_used: bool
     sources: list[SourceVerdict] = field(default_factory=list)
+    related: RelatedEffect | None = None
+    labels: "dict[str, Findings]" = field(default_factory=dict)
+    """With several, each one's own findings. The other keys are then about the first."""
     label_first: list[int | str] = field(default_factory=list)
     backbones: BackboneFindings | None = None
     test: TestScore | None = None
@@ -116,14 +141,36 @@ class Findings:
 
 
 def task_of(dataset: Dataset) -> str:
-    return "classification" if dataset.target.is_categorical else "regression"
+    return {"classes": "classification", "tags": "tags"}.get(dataset.target.kind, "regression")
 
 
 def judge(outcome: Outcome, dataset: Dataset, margin: float, sources: int = 1) -> Findings:
     """`sources` is how many the data set's were chosen from. The best of many may be lucky."""
     blend, scorer = outcome.recommended, outcome.scorer
-    labelled = dataset.labelled
-    findings = Findings(
+    labelled, notices = dataset.labelled, list(dataset.notices)
+    can_tell, related = len(labelled) >= FEWEST_FOR_A_VERDICT and scorer.labels_vary, None
+    # A source that only repeats the target's rows differs from the baseline by chance alone.
+    source = dataset.groups[dataset.source]
+    is_copy = 0 < len(source) <= len(labelled) and np.isin(source, dataset.groups[labelled]).all()
+    effect = _effect(
+        outcome.source, outcome, margin, can_tell and not is_copy, len(labelled), sources
+    )
+    if effect.verdict == "hurts" and (pair := _helped_learner(outcome)):
+        notices.append(
+            f"The source is of use, as {pair[0]} clearly beats {pair[1]}. But another learner "
+            "does better still without it, so the model leaves it out."
+        )
+        effect = Effect(effect.baseline_score, "equivalent", compared=effect.compared)
+    if outcome.related:
+        own = _effect(outcome.related, outcome, margin, can_tell, len(labelled))
+        effect = own if outcome.main is outcome.related else effect
+        names, rows = [target.name for target in dataset.targets[1:]], len(dataset.auxiliary)
+        related = RelatedEffect(**vars(own), labels=names, rows=rows, used=outcome.uses("related"))
+    through_related = (
+        outcome.uses("related") and dataset.has_related_label[~dataset.is_target].any()
+    )
+    return Findings(
+        **vars(effect),
         recommended=outcome.name_of(blend),
         task=task_of(dataset),
         metric=scorer.name,
@@ -131,38 +178,28 @@ def judge(outcome: Outcome, dataset: Dataset, margin: float, sources: int = 1) -
         score=outcome.expected.score,
         score_interval=outcome.expected.interval,
         cross_validated_score=scorer.score(blend.fitted),
-        baseline_score=scorer.score(outcome.baseline.held_out),
         trivial_score=scorer.trivial_score,
         beats_trivial=scorer.beats_trivial(blend.held_out),
         blend=blend.weights,
         labelled_rows=len(labelled),
         source_rows=int((~dataset.is_target).sum()),
-        source_is_telling=outcome.source_p_value <= TO_BE_USED,
-        source_is_used=not {*blend.weights} <= {*outcome.baselines},
-        notices=list(dataset.notices),
+        source_is_telling=outcome.source.p_value <= TO_BE_USED,
+        source_is_used=outcome.uses("source") or bool(through_related),
+        related=related,
+        notices=notices,
     )
-    if not outcome.transfer:
-        return findings
-    # A source that only repeats the target's rows differs from the baseline by chance alone.
-    source = dataset.groups[dataset.source]
-    is_copy = 0 < len(source) <= len(labelled) and np.isin(source, dataset.groups[labelled]).all()
-    can_tell = len(labelled) >= FEWEST_FOR_A_VERDICT and scorer.labels_vary and not is_copy
-    if can_tell and outcome.hurts and (pair := _helped_learner(outcome)):
-        notice = (
-            f"The source is of use, as {pair[0]} clearly beats {pair[1]}. But another learner "
-            "does better still without it, so the model leaves it out."
-        )
-        compared, notices = outcome.name_of(outcome.transfer), [*findings.notices, notice]
-        return replace(findings, verdict="equivalent", compared=compared, notices=notices)
-    return _with_contrast(findings, outcome, can_tell, sources)
 
 
 def _helped_learner(outcome: Outcome) -> tuple[str, str] | None:
     """A transfer method that far outdoes its own baseline. The source is then not the harm."""
-    if outcome.source_p_value > TO_BE_CREDITED:
+    if outcome.source.p_value > TO_BE_CREDITED:
         return None
     others = (name for name in outcome.predictions if name not in outcome.baselines)
-    transfer = [name for name in others if not outcome.methods[name].is_source_alone]
+    transfer = [
+        name
+        for name in others
+        if outcome.methods[name].teacher != "related" and not outcome.methods[name].is_source_alone
+    ]
     for pair in product(transfer, outcome.baselines):
         if len({features_and_learners(outcome.methods[name]) for name in pair}) == 1:
             found = outcome.scorer.contrast(*(outcome.predictions[name] for name in pair))
@@ -171,46 +208,34 @@ def _helped_learner(outcome: Outcome) -> tuple[str, str] | None:
     return None
 
 
-def _with_contrast(findings: Findings, outcome: Outcome, can_tell: bool, sources: int) -> Findings:
-    assert outcome.transfer
-    scorer, without = outcome.scorer, outcome.baseline.held_out
+def _effect(
+    rivals: Rivals, outcome: Outcome, margin: float, can_tell: bool, labels: int, among: int = 1
+) -> Effect:
+    scorer, without = outcome.scorer, rivals.baseline.held_out
+    if not rivals.transfer:
+        return Effect(scorer.score(without))
     # A blend with the baselines in it can hide a harmful source, so harm is judged without them.
-    hurts = outcome.hurts and can_tell
-    ours = (outcome.transfer if hurts else outcome.everything).held_out
+    hurts = rivals.hurts and can_tell
+    ours = (rivals.transfer if hurts else rivals.everything).held_out
     found = scorer.contrast(ours, without)
     assert found.interval
     gain, ends = _gain_in_the_metric(ours, without, scorer, found.interval)
     word: verdicts.Outcome = "inconclusive"
     if hurts:
         word = "hurts"
-    elif (
-        can_tell and found.outcome == "helps" and outcome.source_p_value <= TO_BE_CREDITED / sources
-    ):
+    elif can_tell and found.outcome == "helps" and rivals.p_value <= TO_BE_CREDITED / among:
         # It may only have lifted a weak learner to where another is without it.
-        word = "helps" if _beats_every_rival(outcome) else "inconclusive"
-    elif max(-ends[0], ends[1]) < findings.margin and found.interval[1] < LARGE_GAIN:
+        others = map(scorer.loss, (rivals.best_without.held_out, scorer.trivials))
+        word = "helps" if scorer.loss(outcome.recommended.held_out) < min(others) else word
+    elif max(-ends[0], ends[1]) < margin and found.interval[1] < LARGE_GAIN:
         word = "equivalent"
     more = None
     if word == "inconclusive" and found.outcome == word and abs(found.gain) >= GAIN_WORTH_SETTLING:
         # Twice what makes the interval just reach zero, which would settle it only half the time.
-        labels = findings.labelled_rows
         more = further_labels(Verdict(found.gain / 2**0.5, found.interval, word), 0, labels)
         more = more if more and more <= MOST_TIMES_THE_LABELS * labels else None
-    return replace(
-        findings,
-        verdict=word,
-        gain=gain,
-        interval=ends,
-        compared=outcome.name_of(outcome.transfer),
-        more_labels=more,
-        loss_gain=found.gain,
-        loss_gain_interval=list(found.interval),
-    )
-
-
-def _beats_every_rival(outcome: Outcome) -> bool:
-    loss, rivals = outcome.scorer.loss, (outcome.alone.held_out, outcome.scorer.trivials)
-    return loss(outcome.recommended.held_out) < min(map(loss, rivals))
+    compared, of_loss = outcome.name_of(rivals.transfer), list(found.interval)
+    return Effect(scorer.score(without), word, gain, ends, found.gain, of_loss, compared, more)
 
 
 def _gain_in_the_metric(

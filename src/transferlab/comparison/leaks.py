@@ -34,7 +34,7 @@ def find_leaks(dataset: Dataset, target: Target, metric: str) -> list[Leak]:
     rows = in_strata(dataset, dataset.scored, random)[:MOST_ROWS]
     table, labels = dataset.table.rows(rows), dataset.labels[rows]
     names = [*table.number_names, *table.category_names]
-    uncommon = len(rows) - np.unique(labels, return_counts=True)[1].max()
+    uncommon = len(rows) - np.unique(labels, return_counts=True, axis=0)[1].max()
     orders = comb(len(rows), min(uncommon, len(rows) // 2))
     if len(set(names)) + table.has_text < 2 or orders < ORDERS_FOR_EACH_COLUMN * len(names):
         return []

@@ -19,7 +19,7 @@ def for_blending(lineup: Lineup, listed: Collection[str], has_source: bool) -> L
     needed = {baselines[name] for name in baselines if methods[name].options.uses_source}
     kept = {name: methods[name] for name in methods if name in {BASELINE, *listed, *needed}}
     lineup = Lineup(kept, {name: own for name, own in baselines.items() if own in kept})
-    takers = [kept[name] for name in kept if kept[name].options.uses_source and name != BASELINE]
+    takers = [kept[name] for name in kept if kept[name].teacher == "source" and name != BASELINE]
     if not (has_source and takers) or any(method.is_source_alone for method in kept.values()):
         return lineup
     # No method may be recommended for its source rows unless those alone beat chance.

@@ -24,10 +24,31 @@ from transferlab.evaluation.splitters import KFold
 from transferlab.jobs import Context
 from transferlab.methods.diagnostics import agreement_p_value
 from transferlab.model.method import Method
-from transferlab.options import BASELINE, MethodOptions
+from transferlab.options import BASELINE, MethodOptions, Teacher
 
 # Once the source has earned its place, the prior weight of a baseline.
 PRIOR_OF_A_BASELINE = 0.1
+# The prior weight of the methods that use related labels, against that of all the others.
+RELATED_ODDS = 1.0
+
+
+@dataclass(frozen=True)
+class Rivals:
+    """Blends with and without one thing to learn from, such as the source."""
+
+    baseline: Stack
+    """Of the transfer methods' features and learners, without it."""
+    transfer: Stack | None
+    """Of the transfer methods only. None if there is nothing to compare."""
+    everything: Stack
+    """Of the methods in `baseline` and in `transfer` together."""
+    best_without: Stack
+    """Of all the methods that do without it."""
+    hurts: bool
+    p_value: float
+    """Of the source alone, against chance."""
+    is_admitted: bool
+    """Whether the transfer methods may be in the recommended blend."""
 
 
 @dataclass(frozen=True)
@@ -42,19 +63,21 @@ class Outcome:
     baselines: list[str]
     """Those of them that use no transfer."""
     recommended: Stack
-    baseline: Stack
-    """Of the transfer methods' features and learners, without transfer."""
-    alone: Stack
-    """Of all the baselines."""
-    transfer: Stack | None
-    """Of the transfer methods only. None if there is nothing to compare."""
-    everything: Stack
-    """Of the methods in `baseline` and in `transfer` together."""
-    hurts: bool
-    source_p_value: float
-    uses_source: bool
-    """Whether the methods that use the source were admitted to the recommended blend."""
+    source: Rivals
+    """For images with no source, it is about the backbone."""
+    related: Rivals | None
     expected: Expectation
+
+    @property
+    def main(self) -> Rivals:
+        """What the first verdict is about."""
+        has_source = any(self.methods[name].teacher == "source" for name in self.predictions)
+        return self.source if has_source else self.related or self.source
+
+    def uses(self, teacher: Teacher) -> bool:
+        """Whether the recommended blend does."""
+        names = (name for name in self.recommended.weights if name not in self.baselines)
+        return any((self.methods[name].teacher or "source") == teacher for name in names)
 
     def name_of(self, blend: Stack) -> str:
         if len(blend.weights) == 1:
@@ -108,8 +131,10 @@ def weigh(
             scores, dataset.labels[rows], dataset.target, generator("source"), dataset.groups[rows]
         )
     has_source = not dataset.is_target.all()
-    transfer = [name for name in ran if _transfers(methods[name], methods[BASELINE], has_source)]
-    baselines = [name for name in ran if name not in transfer]
+    stacked = [name for name in ran if methods[name].teacher == "related"]
+    plain = [name for name in ran if name not in stacked]
+    transfer = [name for name in plain if _transfers(methods[name], methods[BASELINE], has_source)]
+    baselines = [name for name in plain if name not in transfer]
     # The source's own model tests the source. It is no part of the verdict, unless nothing else is.
     transfer = [name for name in transfer if not methods[name].is_source_alone] or transfer
     # A small network that was trained on the source has no counterpart that was not.
@@ -137,6 +162,28 @@ def weigh(
         allowed = list(probes)
     if not (savable := [name for name in allowed if not ran[name].not_saved]):
         raise TransferlabError(f"{BASELINE} cannot be saved: {ran[BASELINE].not_saved}")
+    related, alone = None, blend(*baselines)
+    source = Rivals(
+        blend(*against),
+        with_transfer if transfer else None,
+        everything,
+        alone,
+        hurts,
+        p_value,
+        is_admitted,
+    )
+    if stacked := [name for name in stacked if not ran[name].not_saved]:
+        each = RELATED_ODDS * sum(priors[name] for name in savable) / len(stacked)
+        priors |= {name: each * expected_weights.get(name, 1) for name in stacked}
+        best = min(stacked, key=lambda name: scorer.loss(predictions[name]))
+        without, both, own = blend(*savable), blend(*savable, *stacked), blend(best)
+        rivals = blend(
+            *_counterparts(*([methods[n] for n in names] for names in (stacked, baselines)))
+        )
+        gains = scorer.loss(both.held_out) < scorer.loss(without.held_out)
+        harms = not gains and scorer.contrast(own.held_out, rivals.held_out).outcome == "hurts"
+        related = Rivals(rivals if harms else without, own, both, without, harms, 0.0, gains)
+        savable = savable + stacked * gains
     recommended, final = blend(*savable), scorer
     if is_admitted and not in_target.all():
         final = Scorer.of(dataset, metric, everywhere[BASELINE].tested)
@@ -156,13 +203,8 @@ def weigh(
         predictions,
         baselines,
         Stack(recommended.weights, recommended.held_out[own], recommended.fitted[own]),
-        blend(*against),
-        blend(*baselines),
-        with_transfer if transfer else None,
-        everything,
-        hurts,
-        p_value,
-        is_admitted,
+        source,
+        related,
         expected,
     )
 

@@ -21,20 +21,25 @@ from transferlab.model.recipe import Fitted
 from transferlab.options import MethodOptions
 
 
-def embedded_rows(dataset: Dataset, characters: int) -> np.ndarray:
+def embedded_rows(dataset: Dataset, characters: int, labels: int = 1) -> np.ndarray:
     """Of images, all but the source's other classes, which serve only for pretraining.
 
-    Of texts, the rows that need a prediction, and others at random up to so many characters.
+    Of texts, the rows that need a prediction for one of the first `labels`, and others at random up
+    to so many characters.
     """
     if dataset.table.images is not None:
-        return np.flatnonzero(dataset.has_label | dataset.is_target)
+        return np.flatnonzero(dataset.has_label | dataset.has_related_label | dataset.is_target)
     random, lengths = generator("embedded rows"), np.array(list(map(len, dataset.table.texts)))
+    wanted = (dataset.focused_on(target.name).labelled for target in dataset.targets[:labels])
+    needed = np.unique(np.concatenate(list(wanted)))
     source = in_strata(dataset, dataset.source, random)
-    spare = random.permutation(np.setdiff1d(dataset.unlabelled, dataset.to_predict))
+    others = np.r_[dataset.to_predict, dataset.auxiliary]
+    spare = random.permutation(np.setdiff1d(dataset.unlabelled, others))
+    related = random.permutation(np.setdiff1d(dataset.auxiliary, needed))
     # Unlabelled rows only serve one method, and so get a smaller part.
-    limits = (source, characters), (spare, characters // 4)
+    limits = (source, characters), (spare, characters // 4), (related, characters)
     taken = (rows[lengths[rows].cumsum() <= limit] for rows, limit in limits)
-    return np.concatenate([dataset.labelled, *taken, dataset.to_predict])
+    return np.concatenate([needed, *taken, dataset.to_predict])
 
 
 class PickEmbeddedRows(Job[np.ndarray]):
@@ -42,9 +47,10 @@ class PickEmbeddedRows(Job[np.ndarray]):
 
     data: Job[Dataset]
     characters: int
+    labels: int
 
     def run(self, context: Context) -> np.ndarray:
-        return embedded_rows(context.result(self.data), self.characters)
+        return embedded_rows(context.result(self.data), self.characters, self.labels)
 
 
 class SampleSource(Job[np.ndarray]):
@@ -52,14 +58,12 @@ class SampleSource(Job[np.ndarray]):
 
     stage = "data"
 
-    data: Job[Dataset]
-    embedded: Job[np.ndarray] | None
+    selection: Selection
     splitter: KFold
 
     def run(self, context: Context) -> np.ndarray:
-        dataset = context.result(self.data)
-        rows = dataset.source
-        rows = np.intersect1d(rows, context.result(self.embedded)) if self.embedded else rows
+        dataset = self.selection.read(context)
+        rows = np.intersect1d(dataset.source, dataset.fixed_rows.get("embedded", dataset.source))
         rows = in_strata(dataset, rows, generator("scored source rows"))
         rows = rows[: self.splitter.source_rows(dataset)]
         if len(np.unique(dataset.groups[rows])) < 2:

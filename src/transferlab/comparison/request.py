@@ -1,7 +1,7 @@
 """From a user's files to the settings of a study. Reading them here makes errors come at once."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ from transferlab.comparison.testing import read_test_labels
 from transferlab.datasets.dataset import Dataset
 from transferlab.datasets.user_files.layout import Layout, Task
 from transferlab.datasets.user_files.loaders import with_positive
+from transferlab.datasets.user_files.names import column_names
 from transferlab.errors import TransferlabError, unknown
 from transferlab.features.backbones.hub import pin_backbone
 from transferlab.progress import logger
@@ -27,8 +28,10 @@ class Request:
     sources: Sequence[Any] = ()
     unlabelled: Any = None
     test: Any = None
-    label: str | None = None
-    task: Task | None = None
+    label: str | Sequence[str] | None = None
+    task: Task | Sequence[Task] | None = None
+    related: Sequence[str] = ()
+    source_label: str | None = None
     group: str | None = None
     time: str | None = None
     weight: str | None = None
@@ -58,6 +61,10 @@ def propose(request: Request) -> Proposal:
         )
     if request.target is None and request.time not in (None, "none"):
         raise TransferlabError("--time needs a --target, since it validates on the latest labels")
+    if request.source_label and not request.sources:
+        raise TransferlabError("--source-label needs a --source")
+    if request.target is None and (request.related or request.source_label):
+        raise TransferlabError("a related label needs a --target, with some of the wanted labels")
     if "none" in request.backbones and len(set(request.backbones)) > 1:
         raise TransferlabError(
             "--backbone none cannot be ranked with others; counts of words are always compared"
@@ -86,6 +93,8 @@ def _for_tables(request: Request) -> Proposal:
         ignore=request.ignore,
         encoding=request.encoding,
         weight=request.weight,
+        related=request.related,
+        source_label=request.source_label,
         outlook=Outlook(request.time, request.test),
     )
     dataset = with_positive(dataset, request.positive)
@@ -95,23 +104,41 @@ def _for_tables(request: Request) -> Proposal:
         settings |= _text_backbones(request.backbones, dataset) | {"features": "words"}
     elif set(request.backbones) - {"none"}:
         raise TransferlabError("--backbone is for text and images, and no column in use is text")
-    methods = defaults.table_methods(dataset, bool({"backbone", "backbones"} & set(settings)))
-    return Proposal(settings | _with_weights(methods, dataset), dataset)
+    has_backbone = bool({"backbone", "backbones"} & set(settings))
+    each = {label: dataset.focused_on(label) for label in layout.labels}
+    _require_metric(request, each.values())
+    found = {
+        label: _scoring(request, own)
+        | _with_weights(defaults.table_methods(own, has_backbone), own)
+        for label, own in each.items()
+    }
+    first = found.pop(layout.label)
+    others = {
+        label: {
+            key: value
+            for key, value in ({"expected_weights": {}} | own).items()
+            if key == "metric" or value != first.get(key, {})
+        }
+        for label, own in found.items()
+    }
+    return Proposal(settings | first | ({"for_labels": others} if others else {}), dataset)
 
 
 def _for_images(request: Request) -> Proposal:
     for_tables = (
         request.label,
+        request.related,
+        request.source_label,
         request.group,
         request.time,
         request.weight,
         request.ignore,
         request.encoding,
     )
-    if any(for_tables) or request.task == "regression":
+    if any(for_tables) or set(column_names(request.task)) - {"classification"}:
         raise TransferlabError(
-            "--label, --task, --group, --time, --weight, --ignore and --encoding are for tables, "
-            "not image folders"
+            "--label, --task, --related, --source-label, --group, --time, --weight, --ignore and "
+            "--encoding are for tables, not image folders"
         )
     if "none" in request.backbones:
         raise TransferlabError("--backbone none is for text; images need a backbone")
@@ -119,25 +146,38 @@ def _for_images(request: Request) -> Proposal:
 
     dataset = read_images(request.target, request.sources, request.unlabelled)
     dataset = with_positive(dataset, request.positive)
-    settings = {"kind": "own-images", **_shared(request, None, dataset)}
+    _require_metric(request, [dataset])
+    settings = {
+        "kind": "own-images",
+        **_scoring(request, dataset),
+        **_shared(request, None, dataset),
+    }
     names = request.backbones or [defaults.IMAGE_BACKBONE]
     settings |= _backbones(names, dataset)
     settings |= _with_weights(defaults.image_methods(dataset), dataset)
     return Proposal(settings, dataset)
 
 
+def _require_metric(request: Request, labels: Collection[Dataset]) -> None:
+    """Of several labels, it is for those that it suits."""
+    if request.metric and not any(_metric(request.metric) in one.target.metrics for one in labels):
+        kinds = " and ".join(dict.fromkeys(one.target.kind for one in labels))
+        raise TransferlabError(f"--metric {request.metric} does not apply: the labels are {kinds}")
+
+
+def _scoring(request: Request, dataset: Dataset) -> dict[str, object]:
+    target, labels = dataset.target, dataset.labels[dataset.scored]
+    metric: str = _metric(request.metric) if request.metric else ""
+    metric = metric if metric in target.metrics else target.default_metric(labels)
+    # For numbers, a difference that does not matter is a small part of the labels' spread.
+    unit = labels.std() if target.metrics[metric].is_distance else 1
+    return {"metric": metric, "margin": float(f"{MARGIN * unit:.2g}")}
+
+
 def _shared(request: Request, layout: Layout | None, dataset: Dataset) -> dict[str, object]:
     if request.test is not None:
         read_test_labels(request.test, layout, dataset)
-    labels = dataset.labels[dataset.scored]
-    metric = _metric(request.metric) if request.metric else dataset.target.default_metric(labels)
-    if metric not in dataset.target.metrics:
-        label = "a class" if dataset.target.is_categorical else "a number"
-        raise TransferlabError(f"--metric {request.metric} does not apply: the label is {label}")
-    # For numbers, a difference that does not matter is a small part of the labels' spread.
-    margin = float(f"{MARGIN * (1 if dataset.target.is_categorical else labels.std()):.2g}")
-    repeats = defaults.repeats(dataset)
-    found = {"metric": metric, "margin": margin, "repeats": repeats, "seeds": [request.seed]}
+    found: dict[str, object] = {"repeats": defaults.repeats(dataset), "seeds": [request.seed]}
     optional = {"positive": request.positive, "source_names": _names_of(request.sources)}
     return found | {key: value for key, value in optional.items() if value}
 
@@ -161,7 +201,7 @@ def _with_weights(methods: defaults.Methods, dataset: Dataset) -> dict[str, obje
 
 def _metric(given: str) -> MetricName:
     """However it is spelt: `log-loss`, `LogLoss` or `log loss`."""
-    letters = re.sub(r"[\W_]|^roc", "", given.lower())
+    letters = re.sub(r"[\W_]|^roc|^mean(?=.average)", "", given.lower())
     for name in METRICS:
         if name.replace("_", "") == letters:
             return name

@@ -150,14 +150,19 @@ class Scorer:
         if self.metric.sign > 0:  # so it is at least Jeffreys' for a share
             count = len(self.first)
             if not self.metric.is_by_row:  # which then goes by the rows of each class
-                sizes = np.unique(self.labels[self.first], return_counts=True)[1]
-                count = len(sizes) ** 2 / (1 / sizes).sum()
+                sizes = self.target.encode(self.labels[self.first]).sum(axis=0)
+                count = min(count, np.count_nonzero(sizes) ** 2 / (1 / sizes[sizes > 0]).sum())
             ends += betaincinv(count * score + 0.5, count * (1 - score) + 0.5, ENDS).tolist()
         return [min(ends), max(ends)]
 
     @property
     def trivial_score(self) -> float:
-        return self.score(self.trivials, self.target)
+        return self.score(self.trivials, self.trivial_target)
+
+    @property
+    def trivial_target(self) -> Target:
+        """F1 may be best with tags that most rows lack, and the baseline gets those too."""
+        return self.target if self.target.is_categorical else self.tuned(self.trivials)
 
     def beats_trivial(self, predictions: np.ndarray) -> bool:
         return self.contrast(predictions, self.trivials).outcome == "helps"

@@ -73,6 +73,7 @@ class UnlabelledFindings:
     changed_predictions: int
     shift: DomainShift
     leaks: list[Leak] = field(default_factory=list)
+    labels: "dict[str, UnlabelledFindings]" = field(default_factory=dict)
     label_first: list[int | str] = field(default_factory=list)
     backbones: BackboneFindings | None = None
     test: TestScore | None = None
@@ -87,7 +88,8 @@ def judge_without_labels(
     """`predictions` are the adapted model's, for the new rows."""
     model, scorer, labels = adaptation.model, adaptation.scorer, dataset.labels[dataset.source]
     held_out, decided = adaptation.on_source[model.method], model.target.decode(predictions)
-    least = 0 if model.class_names else LEAST_MOVE * scorer.labels.std()
+    least = 0 if model.target.probability_names else LEAST_MOVE * scorer.labels.std()
+    moved = abs(decided - adaptation.unadapted_labels) > least
     shares = [
         ClassShare(
             name,
@@ -105,7 +107,7 @@ def judge_without_labels(
         source_score_interval=scorer.around(score, held_out),
         source_rows=len(dataset.source),
         unlabelled_rows=len(predictions),
-        changed_predictions=int((abs(decided - adaptation.unadapted_labels) > least).sum()),
+        changed_predictions=int(moved.reshape(len(moved), -1).any(axis=1).sum()),
         shift=describe_shift(dataset, space, shares),
         notices=[*dataset.notices, *adaptation.notices],
     )

@@ -36,7 +36,8 @@ class JudgeSources(PreparedJob[JudgedSources]):
 
     def run(self, context: Context) -> JudgedSources:
         prepared = self.preparation.read(context)
-        dataset, methods = prepared.dataset, {one.name: one for one in self.preparation.methods}
+        dataset = prepared.dataset
+        methods = {one.name: one for one in self.preparation.methods if one.teacher != "related"}
 
         def tried(numbers: Sequence[int], with_source: bool) -> dict[str, OutOfFold]:
             seen = dataset.with_sources(numbers)
@@ -54,11 +55,11 @@ class JudgeSources(PreparedJob[JudgedSources]):
         baselines = tried(numbers, with_source=False)
         alone = {number: outcome(number) for number in track(numbers, "sources")}
         best, *others = sorted(
-            numbers, key=lambda n: (not alone[n].uses_source, _loss(alone[n]))
+            numbers, key=lambda n: (not alone[n].source.is_admitted, _loss(alone[n]))
         ) or [0]
         kept = [best]
         least = _loss(alone[best]) if others else 0
-        for number in (number for number in others if alone[number].uses_source):
+        for number in (number for number in others if alone[number].source.is_admitted):
             if (loss := _loss(outcome(*kept, number))) < least * (1 + LEAST_HARM):
                 kept, least = [*kept, number], min(least, loss)
         found = {
@@ -71,4 +72,4 @@ class JudgeSources(PreparedJob[JudgedSources]):
 
 
 def _loss(outcome: Outcome) -> float:
-    return outcome.scorer.loss(outcome.everything.held_out)
+    return outcome.scorer.loss(outcome.source.everything.held_out)

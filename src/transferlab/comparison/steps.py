@@ -35,41 +35,58 @@ from transferlab.model.lineup import AnyMethod
 
 
 @dataclass(frozen=True, kw_only=True)
-class Steps:
-    """Each property is a job, or several, which holds the jobs that it needs."""
-
-    data: ReadDataset
+class LabelSettings:
     methods: Sequence[AnyMethod]
-    splitter: KFold
-    seeds: Sequence[int]
+    label: str | None = None
+    """If there are several."""
     metric: str | None = None
     margin: float = 0.0
+    expected_weights: Mapping[str, float] = field(default_factory=dict)
+    unadapted: Mapping[str, AnyMethod] = field(default_factory=dict)
+    """With no target, what is cross-validated in each method's place."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Steps:
+    """Each property is a job, or several, which holds the jobs that it needs.
+
+    All labels share the features, and the first label ranks the backbones.
+    """
+
+    data: ReadDataset
+    settings: Sequence[LabelSettings]
+    splitter: KFold
+    seeds: Sequence[int]
     sources: int = 1
     group: str | None = None
     random_folds: KFold | None = None
     """Beside the `splitter`, if new rows may also lie among the labelled ones."""
-    expected_weights: Mapping[str, float] = field(default_factory=dict)
-    unadapted: Mapping[str, AnyMethod] = field(default_factory=dict)
-    """With no target, what is cross-validated in each method's place."""
     backbones: Sequence[FetchBackbone] = ()
     parts: int = 1
     embedded_characters: int = defaults.EMBEDDED_CHARACTERS
     pretraining_steps: int = defaults.PRETRAINING_STEPS
 
     @cached_property
+    def labels(self) -> list["LabelSteps"]:
+        return [
+            LabelSteps(self, one, f"label{number}." * bool(number))
+            for number, one in enumerate(self.settings)
+        ]
+
+    @property
+    def methods(self) -> list[AnyMethod]:
+        return [method for own in self.settings for method in own.methods]
+
+    @cached_property
     def embedded_rows(self) -> PickEmbeddedRows | None:
         if not any(FEATURES[method.features].is_pretrained for method in self.methods):
             return None
         return PickEmbeddedRows(
-            name="embedded", data=self.data, characters=self.embedded_characters
+            name="embedded",
+            data=self.data,
+            characters=self.embedded_characters,
+            labels=len(self.settings),
         )
-
-    @cached_property
-    def sample(self) -> SampleSource | None:
-        if not self.unadapted:
-            return None
-        rows = self.embedded_rows
-        return SampleSource(name="sample", data=self.data, embedded=rows, splitter=self.splitter)
 
     @cached_property
     def embeddings(self) -> list[Embedding]:
@@ -92,11 +109,11 @@ class Steps:
             return None
         return RankBackbones(
             name="rank",
-            selection=Selection(self.data, self.embedded_rows, self.sample),
+            selection=Selection(self.data, self.embedded_rows, self.labels[0].sample),
             embeddings=self.embeddings,
             splitter=self.splitter,
             seeds=self.seeds,
-            metric=self.metric,
+            metric=self.settings[0].metric,
         )
 
     @cached_property
@@ -113,6 +130,10 @@ class Steps:
     @cached_property
     def features(self) -> dict[str, FeatureJobs]:
         return self._features(hidden=self.group if self.random_folds else None)
+
+    @cached_property
+    def features_with_groups(self) -> dict[str, FeatureJobs]:
+        return self._features(hidden=None) if self.group else self.features
 
     def _features(self, hidden: str | None) -> dict[str, FeatureJobs]:
         found: dict[str, FeatureJobs] = {}
@@ -131,111 +152,135 @@ class Steps:
                 found[name] = RankedFeatureJobs(blocks, self.embeddings, ranking=self.ranking)
         return found
 
+
+@dataclass(frozen=True)
+class LabelSteps:
+    shared: Steps
+    own: LabelSettings
+    prefix: str
+    """Of its jobs' names."""
+
+    @cached_property
+    def sample(self) -> SampleSource | None:
+        if not self.own.unadapted:
+            return None
+        name, splitter = f"{self.prefix}sample", self.shared.splitter
+        return SampleSource(name=name, selection=self._selection, splitter=splitter)
+
+    @property
+    def _selection(self) -> Selection:
+        return Selection(self.shared.data, self.shared.embedded_rows, label=self.own.label)
+
     def _preparation(
         self, selection: Selection, features: Mapping[str, FeatureJobs]
     ) -> Preparation:
-        tuned = {name: jobs.for_methods(*self.methods) for name, jobs in features.items()}
-        backbones = [one.backbone for one in self.backbones]
-        return Preparation(selection, tuned, self.methods, backbones, self.ranking)
+        methods = self.own.methods
+        tuned = {one.features: features[one.features].for_methods(*methods) for one in methods}
+        backbones = [one.backbone for one in self.shared.backbones]
+        return Preparation(selection, tuned, self.own.methods, backbones, self.shared.ranking)
 
     @cached_property
     def judged_sources(self) -> JudgeSources | None:
-        if self.sources < 2 or self.unadapted:
+        if self.shared.sources < 2 or self.own.unadapted:
             return None
         return JudgeSources(
-            name="sources",
-            preparation=self._preparation(Selection(self.data, self.embedded_rows), self.features),
-            splitter=self.splitter,
-            seed=self.seeds[0],
-            metric=self.metric,
-            margin=self.margin,
-            expected_weights=self.expected_weights,
+            name=f"{self.prefix}sources",
+            preparation=self._preparation(self._selection, self.shared.features),
+            splitter=self.shared.splitter,
+            seed=self.shared.seeds[0],
+            metric=self.own.metric,
+            margin=self.own.margin,
+            expected_weights=self.own.expected_weights,
         )
 
     @cached_property
     def preparation(self) -> Preparation:
-        selection = Selection(self.data, self.embedded_rows, sources=self.judged_sources)
-        return self._preparation(selection, self.features)
+        selection = replace(self._selection, sources=self.judged_sources)
+        return self._preparation(selection, self.shared.features)
 
     @cached_property
     def evaluations(self) -> list[CrossValidate]:
-        return self._evaluations(self.preparation, self.splitter, "")
+        return self._evaluations(self.preparation, self.shared.splitter, "")
+
+    @property
+    def task(self) -> str:
+        """In results.csv, where a label's name must stay text."""
+        label = re.sub(r"^[\W_]+", "", self.own.label or "")
+        return label or self.prefix + ("source" if self.own.unadapted else "target")
 
     def _evaluations(
         self, preparation: Preparation, splitter: KFold, suffix: str
     ) -> list[CrossValidate]:
-        tried = {one.name: one for one in self.unadapted.values() or self.methods}
+        tried = {one.name: one for one in self.own.unadapted.values() or self.own.methods}
         return [
             CrossValidate(
-                name=f"{method.name}.seed{seed}{suffix}",
+                name=f"{self.prefix}{method.name}.seed{seed}{suffix}",
                 method=method,
                 seed=seed,
-                task="source" if self.unadapted else "target",
-                data=self.data,
+                task=self.task,
+                data=self.shared.data,
                 splitter=splitter,
                 features=preparation.features[method.features].for_methods(method),
                 selection=replace(preparation.selection, sample=self.sample),
             )
             for method in tried.values()
-            for seed in self.seeds
+            for seed in self.shared.seeds
         ]
 
     @cached_property
     def outcome(self) -> Weigh:
         return Weigh(
-            name="weigh",
+            name=f"{self.prefix}weigh",
             preparation=self.preparation,
             evaluations=self.evaluations,
-            splitter=self.splitter,
-            metric=self.metric,
-            expected_weights=self.expected_weights,
+            splitter=self.shared.splitter,
+            metric=self.own.metric,
+            expected_weights=self.own.expected_weights,
         )
 
     @cached_property
     def interpolating(self) -> tuple[Preparation, Weigh] | None:
-        if not (splitter := self.random_folds):
+        if not (splitter := self.shared.random_folds):
             return None
         selection = replace(self.preparation.selection, interpolates=True)
-        preparation = self._preparation(
-            selection, self._features(None) if self.group else self.features
-        )
+        preparation = self._preparation(selection, self.shared.features_with_groups)
         evaluations = self._evaluations(preparation, splitter, ".random")
         changes: dict[str, Any] = {
             "preparation": preparation,
             "evaluations": evaluations,
             "splitter": splitter,
         }
-        return preparation, replace(self.outcome, name="weigh.random", **changes)
+        return preparation, replace(self.outcome, name=f"{self.prefix}weigh.random", **changes)
 
     @cached_property
     def model(self) -> Refit:
         return Refit(
-            name="refit",
+            name=f"{self.prefix}refit",
             preparation=self.preparation,
             outcome=self.outcome,
-            pretrained=self.pretrained,
-            group=self.group,
+            pretrained=self.shared.pretrained,
+            group=self.shared.group,
             interpolating=self.interpolating,
         )
 
     @cached_property
     def curves(self) -> LearningCurves:
         return LearningCurves(
-            name="curve",
+            name=f"{self.prefix}curve",
             preparation=self.preparation,
             outcome=self.outcome,
-            splitter=self.splitter,
-            seed=self.seeds[0],
+            splitter=self.shared.splitter,
+            seed=self.shared.seeds[0],
         )
 
     @cached_property
     def adaptation(self) -> Adapt:
         return Adapt(
-            name="adapt",
+            name=f"{self.prefix}adapt",
             preparation=self.preparation,
             evaluations=self.evaluations,
-            unadapted=self.unadapted,
-            metric=self.metric,
+            unadapted=self.own.unadapted,
+            metric=self.own.metric,
         )
 
 

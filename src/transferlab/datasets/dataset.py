@@ -136,6 +136,18 @@ class Dataset:
         return self.target.is_known(self.labels)
 
     @cached_property
+    def has_related_label(self) -> np.ndarray:
+        """Any but the main one."""
+        pairs = zip(self.targets[1:], self.label_columns[1:], strict=True)
+        known = (target.is_known(column) for target, column in pairs)
+        return np.asarray(sum(known, np.zeros(len(self), int)) > 0)
+
+    @cached_property
+    def auxiliary(self) -> np.ndarray:
+        """The rows that have only related labels."""
+        return np.flatnonzero(self.has_related_label & ~self.has_label & (self.domains != UNUSED))
+
+    @cached_property
     def is_target(self) -> np.ndarray:
         return np.asarray(self.domains == TARGET_DOMAIN)
 
@@ -198,21 +210,29 @@ class Dataset:
         columns = [self.label_columns[n] for n in order]
         return replace(self, targets=[self.targets[n] for n in order], label_columns=columns)
 
-    def with_labels_only(self, rows: np.ndarray, labels: np.ndarray | None = None) -> "Dataset":
-        """Every other row's labels are hidden. `labels` replace the main ones of these rows."""
-        columns = []
+    def with_labels_only(
+        self,
+        rows: np.ndarray,
+        labels: np.ndarray | None = None,
+        auxiliary: np.ndarray | None = None,
+    ) -> "Dataset":
+        """Every other row's labels are hidden. `labels` replace the main ones of these rows.
+
+        The `auxiliary` rows keep all but the main one.
+        """
+        columns, more = list[np.ndarray](), rows if auxiliary is None else np.r_[rows, auxiliary]
         for target, column in zip(self.targets, self.label_columns, strict=True):
+            kept = more if columns else rows
             columns.append(np.full_like(column, target.missing))
-            columns[-1][rows] = column[rows]
+            columns[-1][kept] = column[kept]
         if labels is not None:
             columns[0][rows] = labels
         return replace(self, label_columns=columns)
 
     def with_sources(self, numbers: Collection[int]) -> "Dataset":
-        """The other sources' labels are hidden."""
-        return self.with_labels_only(
-            np.flatnonzero(np.isin(self.domains, [TARGET_DOMAIN, *numbers]))
-        )
+        """The other sources' labels are hidden, but for those that have only related ones."""
+        others = np.setdiff1d(self.domains[self.source], list(numbers))
+        return self.with_labels_only(np.flatnonzero(~np.isin(self.domains, others)))
 
     def as_task(self, sources: Collection[str], target: str) -> "Dataset":
         """Of a set of several domains. The rows of the others stay, and are `UNUSED`."""

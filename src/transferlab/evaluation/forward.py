@@ -37,12 +37,17 @@ class Forward(KFold):
         source = self.source_sample(dataset, seed)
         found = [*self._in_target(dataset, times, rows, source)]
         found += self._in_source(dataset, times, rows, source, seed)
+        others = self.auxiliary_sample(dataset, seed)
         for repeat, split in zip(repeat_numbers(seed, len(found)), found, strict=True):
-            split = self._apart(dataset, replace(split, repeat=repeat))
+            before = others[times[others] <= split.origin]
+            split = self._apart(dataset, replace(split, repeat=repeat, auxiliary=before))
             is_target = (
                 dataset.is_target[split.train] if split.domains is None else split.domains == 0
             )
-            if len(split.test) and len(np.unique(dataset.labels[split.train[is_target]])) > 1:
+            if (
+                len(split.test)
+                and len(np.unique(dataset.labels[split.train[is_target]], axis=0)) > 1
+            ):
                 yield split
 
     def _in_target(
@@ -115,5 +120,6 @@ class Forward(KFold):
             split,
             train=split.train[kept],
             unlabelled=unrelated(dataset, split.unlabelled, split.test),
+            auxiliary=unrelated(dataset, split.auxiliary, split.test),
             domains=None if split.domains is None else split.domains[kept],
         )

@@ -121,7 +121,7 @@ def evaluate(
 
 def seen_in(dataset: Dataset, split: Split) -> Dataset:
     """No method can use a test label, since the loop alone holds those."""
-    seen = dataset.with_labels_only(split.train, split.labels)
+    seen = dataset.with_labels_only(split.train, split.labels, split.auxiliary)
     if split.domains is None:
         return seen
     domains = dataset.domains.copy()

@@ -11,6 +11,7 @@ import numpy as np
 from transferlab.datasets.dataset import Dataset
 from transferlab.datasets.sampling import generator, stratified_folds
 from transferlab.evaluation.loop import Estimator, Prediction, Validation
+from transferlab.evaluation.related import RelatedLabels
 from transferlab.evaluation.splitters import Split, unrelated
 from transferlab.features.blocks import Encode, FeatureBlocks
 from transferlab.jobs import Context
@@ -33,6 +34,7 @@ class Features:
     by_repeat: Mapping[int, "Features"] = field(default_factory=dict)
     """For the splits whose training rows choose another backbone."""
     _source_models: dict[bytes, dict[str, Fitted]] = field(default_factory=dict)
+    _related: dict[str, Fitted] = field(default_factory=dict)
 
     @cached_property
     def usable(self) -> np.ndarray:
@@ -43,7 +45,8 @@ class Features:
         return self.by_repeat.get(split.repeat, self) if len(split.test) else self
 
     def training(self, dataset: Dataset, split: Split, transductive: bool) -> Training:
-        rows, spare = (rows[self.usable[rows]] for rows in (split.train, split.unlabelled))
+        parts = split.train, split.unlabelled, split.auxiliary
+        rows, spare, others = (rows[self.usable[rows]] for rows in parts)
         labels, is_target = dataset.labels[rows], dataset.is_target[rows]
         source = sha256(rows[~is_target].tobytes() + labels[~is_target].tobytes()).digest()
         return Training(
@@ -57,6 +60,9 @@ class Features:
             dataset.share_a_scale,
             dataset.domains[rows] if dataset.domains.max() > 1 else None,
             None if dataset.weights is None else dataset.weights[rows],
+            RelatedLabels(dataset, self.blocks, np.r_[rows, others], rows[is_target], self._related)
+            if len(dataset.targets) > 1
+            else None,
         )
 
 
@@ -116,7 +122,10 @@ class RecipeEstimator(Estimator):
             # Held-out target rows stand in for the test rows, so a transductive method sees them.
             spare = np.r_[rows[fold], split.unlabelled] if on_target else split.unlabelled
             inner = unrelated(dataset, train if on_target else rows, rows[fold])
-            splits.append(Split(inner, rows[fold], split.repeat, unlabelled=spare))
+            others = unrelated(dataset, split.auxiliary, rows[fold])
+            splits.append(
+                Split(inner, rows[fold], split.repeat, unlabelled=spare, auxiliary=others)
+            )
         plain = RecipeEstimator(self.method, replace(features, by_repeat={}))
         if on_target:
             return Validation(splits, "folds of the labelled target rows", estimator=plain)

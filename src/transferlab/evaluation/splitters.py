@@ -44,7 +44,7 @@ class Split:
         origin: In forward validation, the time of the last training label.
         skipped: If the data cannot meet this budget, why.
         validation: Rows of `train` that a network holds back, for early stopping and its sweep.
-
+        auxiliary: Rows that lack the main label, and whose other labels a method gets.
     Example:
         >>> Split(train=np.arange(8), test=np.array([8, 9]), units=np.array([0, 1])).test
         array([8, 9])
@@ -63,6 +63,7 @@ class Split:
     origin: float | None = None
     skipped: str = ""
     validation: np.ndarray = field(default_factory=_no_rows)
+    auxiliary: np.ndarray = field(default_factory=_no_rows)
 
     def test_labels(self, dataset: Dataset) -> np.ndarray:
         """What a method's scores are judged by. A few-shot episode numbers its own classes."""
@@ -129,23 +130,37 @@ class KFold(Splitter):
         source = in_strata(dataset, dataset.source, generator("source rows", seed))
         return np.sort(source[: self.source_rows(dataset)])
 
+    def auxiliary_sample(self, dataset: Dataset, seed: int) -> np.ndarray:
+        width = sum(target.width for target in dataset.targets[1:])
+        rows = generator("auxiliary rows", seed).permutation(dataset.auxiliary)
+        return np.sort(rows[: self.source_limit // max(width, 1)])
+
     def splits(self, dataset: Dataset, seed: int) -> Iterator[Split]:
         scored, groups = dataset.scored, dataset.groups
         known = np.r_[self.source_sample(dataset, seed), dataset.labelled]
+        parts = known, dataset.unlabelled, self.auxiliary_sample(dataset, seed)
         for number in range(self.rounds):
             random = generator("folds", seed, number)
             folds = stratified_folds(dataset.labels[scored], groups[scored], self.folds, random)
             repeats = repeat_numbers(seed, self.rounds * len(folds))[number * len(folds) :]
             for repeat, fold in zip(repeats, folds, strict=False):
                 test = scored[fold]
-                train, spare = (unrelated(dataset, r, test) for r in (known, dataset.unlabelled))
-                yield Split(train, test, repeat, unlabelled=spare, units=groups[test], round=number)
+                train, spare, others = (unrelated(dataset, rows, test) for rows in parts)
+                yield Split(
+                    train,
+                    test,
+                    repeat,
+                    unlabelled=spare,
+                    units=groups[test],
+                    round=number,
+                    auxiliary=others,
+                )
 
 
 def whole(dataset: Dataset) -> Split:
     """For the final fit, which has every label and tests nothing."""
     train = np.r_[dataset.source, dataset.labelled]
-    return Split(train, _no_rows(), unlabelled=dataset.unlabelled)
+    return Split(train, _no_rows(), unlabelled=dataset.unlabelled, auxiliary=dataset.auxiliary)
 
 
 def unrelated(dataset: Dataset, rows: np.ndarray, others: np.ndarray) -> np.ndarray:

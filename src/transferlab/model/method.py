@@ -6,7 +6,7 @@ from importlib import import_module
 from types import ModuleType
 from typing import Generic, TypeVar
 
-from transferlab.options import LearnerEntry, MethodOptions
+from transferlab.options import LearnerEntry, MethodOptions, Teacher
 
 Options = TypeVar("Options", bound=MethodOptions, covariant=True)
 
@@ -50,4 +50,9 @@ class Method(Generic[Options]):
     @property
     def takes_source_rows(self) -> bool:
         """A few-shot classifier meets the source only through its encoder."""
-        return self.options.uses_source and self.options.family != "few-shot"
+        return self.teacher == "source" and self.options.family != "few-shot"
+
+    @property
+    def teacher(self) -> Teacher | None:
+        """None for a baseline."""
+        return self.options.learns_from if self.options.uses_source else None

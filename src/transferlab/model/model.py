@@ -1,15 +1,15 @@
 """The model that `compare` recommends and `load` opens."""
 
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from transferlab.datasets.targets.target import Target
-from transferlab.datasets.user_files.names import column_names
+from transferlab.datasets.user_files.names import column_names, listed
 from transferlab.errors import TransferlabError
 from transferlab.model.blend import Blend
 from transferlab.model.detectors import Detector
@@ -55,7 +55,8 @@ class Model(Part):
     interpolation: Interpolation | None = None
 
     def __repr__(self) -> str:
-        what = f"{len(self.class_names)} classes" if self.class_names else "a number"
+        count = len(self.target.probability_names)
+        what = f"{count} {self.target.kind}" if count else "a number"
         return f"<transferlab model: {self.method}, predicting {what}>"
 
     @property
@@ -63,19 +64,31 @@ class Model(Part):
         return self.target.class_names or []
 
     @property
-    def classes_(self) -> np.ndarray:
-        return self.target.named(np.arange(len(self.class_names)))
+    def classes_(self) -> Any:
+        """The classes or the tags."""
+        if self.class_names:
+            return self.target.named(np.arange(len(self.class_names)))
+        return np.array(self.target.probability_names, object)
 
-    def predict(self, rows: Any, *, encoding: str | None = None) -> np.ndarray:
-        """Each row's class, as the user wrote it, or its number."""
-        reading = self._read(rows, encoding)
+    @property
+    def by_label(self) -> dict[str, "Model"]:
+        """A model of each label by itself."""
+        return {self.target.name: self}
+
+    def predict(self, rows: Any, *, encoding: str | None = None) -> Any:
+        """An array of each row's class or tags, as the user wrote them, or of its number."""
+        return self._labels(self._read(rows, encoding))
+
+    def _labels(self, reading: Reading) -> np.ndarray:
         labels = self.target.decode(self.assess(reading.cases)[0])
         return _with_blanks(self.target.named(labels), reading.blank)
 
-    def predict_proba(self, rows: Any, *, encoding: str | None = None) -> np.ndarray:
-        """Calibrated probabilities, with a column for each of `classes_`."""
+    def predict_proba(self, rows: Any, *, encoding: str | None = None) -> Any:
+        """An array of calibrated probabilities, with a column for each of `classes_`."""
         self._require_classes()
-        reading = self._read(rows, encoding)
+        return self._probabilities(self._read(rows, encoding))
+
+    def _probabilities(self, reading: Reading) -> np.ndarray:
         return _with_blanks(self.assess(reading.cases)[0], reading.blank)
 
     def describe(
@@ -92,20 +105,13 @@ class Model(Part):
             keep: Columns of the input to carry along, such as an identifier.
             probabilities: Whether to add a column for each class.
         """
-        import pandas as pd
-
         if probabilities:
             self._require_classes()
         reading = self._read(rows, encoding, column_names(keep))
-        predictions, unfamiliar = self.assess(reading.cases)
-        columns = self.columns(
-            reading.cases, predictions, unfamiliar | reading.misread, probabilities
-        )
+        columns = self.columns(reading.cases, reading.misread, probabilities)
         found = {name: _with_blanks(column, reading.blank) for name, column in columns.items()}
         shown = {f"input {name}" if name in found else name: c for name, c in reading.shown.items()}
-        has_index = hasattr(rows, "iloc") and len(rows) == len(reading.blank)
-        frame = pd.DataFrame(shown | found)
-        return frame.set_axis(rows.index) if has_index else frame
+        return _frame(shown | found, rows)
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Into a new or empty folder, or over a saved model. `transferlab.load` opens it."""
@@ -132,13 +138,10 @@ class Model(Part):
         return self.target.clip(predictions), unfamiliar
 
     def columns(
-        self,
-        cases: Cases,
-        predictions: np.ndarray,
-        unfamiliar: np.ndarray,
-        probabilities: bool = False,
+        self, cases: Cases, misread: np.ndarray | bool = False, probabilities: bool = False
     ) -> dict[str, np.ndarray]:
-        """Those of `describe`, from what `assess` gives."""
+        """Those of `describe`."""
+        predictions, unfamiliar = self.assess(cases)
         target = self.target
         found = {"prediction": target.named(target.decode(predictions))}
         stretch: np.ndarray | float = 1.0
@@ -149,11 +152,11 @@ class Model(Part):
                 self.interpolation.covers(cases), self.interpolation.stretch, stretch
             )
         found |= target.describe(predictions, stretch)
-        found["unsure"] = unfamiliar | target.is_unsure(predictions)
+        found["unsure"] = unfamiliar | misread | target.is_unsure(predictions)
         return found | (self.probability_columns(predictions) if probabilities else {})
 
     def probability_columns(self, predictions: np.ndarray) -> dict[str, np.ndarray]:
-        each = zip(self.class_names, predictions.T, strict=False)
+        each = zip(self.target.probability_names, predictions.T, strict=False)
         return {f"probability of {name}": column for name, column in each}
 
     @caller_state_kept()
@@ -167,8 +170,74 @@ class Model(Part):
         return reading
 
     def _require_classes(self) -> None:
-        if not self.class_names:
+        if not any(one.target.probability_names for one in self.by_label.values()):
             raise TransferlabError("this model predicts a number, so it has no probabilities")
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class SeveralLabels(Model):
+    """A model for each of several labels, with one reader. Its own fields are the first's."""
+
+    tag = "several-labels"
+
+    others: Sequence[Model] = ()
+
+    @classmethod
+    def of(cls, models: Sequence[Model]) -> Model:
+        if len(models) == 1:
+            return models[0]
+        reader = max((one.reader for one in models), key=lambda one: one.backbone is not None)
+        first, *others = (replace(one, reader=reader) for one in models)
+        return cls(**vars(first), others=others)
+
+    def __repr__(self) -> str:
+        return f"<transferlab model, predicting {listed(self.by_label)}>"
+
+    @property
+    def by_label(self) -> dict[str, Model]:
+        first = Model(**{one.name: getattr(self, one.name) for one in fields(Model)})
+        return {one.target.name: one for one in (first, *self.others)}
+
+    @property
+    def classes_(self) -> Any:
+        """For each label of classes or tags, those."""
+        return {name: one.classes_ for name, one in self.by_label.items() if len(one.classes_)}
+
+    def predict(self, rows: Any, *, encoding: str | None = None) -> Any:
+        """A data frame with a column for each label."""
+        reading = self._read(rows, encoding)
+        return _frame({name: one._labels(reading) for name, one in self.by_label.items()}, rows)
+
+    def predict_proba(self, rows: Any, *, encoding: str | None = None) -> Any:
+        """For each label of classes or tags, an array with a column for each of those."""
+        self._require_classes()
+        reading = self._read(rows, encoding)
+        return {name: self.by_label[name]._probabilities(reading) for name in self.classes_}
+
+    def columns(
+        self, cases: Cases, misread: np.ndarray | bool = False, probabilities: bool = False
+    ) -> dict[str, np.ndarray]:
+        each = self.by_label.items()
+        return by_label_and_name({n: one.columns(cases, misread, probabilities) for n, one in each})
+
+
+def by_label_and_name(by_label: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:
+    """Several labels' columns. A prediction is named after its label, and the others follow it."""
+    return {
+        label if name == "prediction" else f"{label}: {name}": column
+        for label, columns in by_label.items()
+        for name, column in columns.items()
+    }
+
+
+def _frame(columns: Mapping[str, Any], rows: Any) -> "pd.DataFrame":
+    """On the index of `rows`, if they are a data frame."""
+    import pandas as pd
+
+    frame = pd.DataFrame(columns)
+    return (
+        frame.set_axis(rows.index) if hasattr(rows, "iloc") and len(rows) == len(frame) else frame
+    )
 
 
 def _with_blanks(values: np.ndarray, blank: np.ndarray) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Features × learner × transfer. Studies of rows and `compare` all fit their methods here."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from importlib import import_module
 
@@ -16,7 +17,7 @@ from transferlab.methods.predictor import Predictor
 from transferlab.methods.problem import Declined, Problem
 from transferlab.methods.wrapped import as_predictor
 from transferlab.model.method import Method
-from transferlab.options import MethodOptions
+from transferlab.options import LearnerEntry, MethodOptions
 from transferlab.parts import Part
 
 
@@ -63,6 +64,8 @@ class Training:
     domains: np.ndarray | None = None
     row_weights: np.ndarray | None = None
     """Both are as a `Problem` has them."""
+    related: Callable[[LearnerEntry], tuple[Fitted, np.ndarray]] | None = None
+    """Fits a learner to the related labels. It also gives the target rows' out-of-fold scores."""
 
     def rows(self, chosen: np.ndarray) -> "Training":
         """Those of the labelled rows that a mask picks."""
@@ -113,14 +116,18 @@ class Recipe:
         seen = blocks.rows(np.arange(len(training.labels))) if adapts else blocks
         sets_scale = is_target[: len(seen)] | training.share_a_scale
         featuriser = Featuriser.fit(seen, sets_scale, options.encoding, len(training.labels))
-        source = None
-        if learner := options.source_model:
+        source = known = None
+        if (learner := options.source_model) and options.learns_from == "related":
+            if not training.related:
+                raise Declined("there is no related label")
+            source, known = training.related(learner)
+        elif learner:
             plain = Recipe(source_only.__name__, source_only.Options(learner=learner))
             source = fit_source_alone(training, plain)
         if not options.needs_source_rows:
             blocks, training = blocks.rows(is_target), training.rows(training.is_target)
         unfitted, labelled = Fitted(featuriser, Predictor(), source), len(training.labels)
-        features, unlabelled = unfitted.features(blocks), None
+        features, unlabelled = unfitted.features(blocks, known), None
         if labelled < len(blocks):
             features, unlabelled = features[:labelled], features[labelled:]
         return unfitted, Problem(
@@ -132,7 +139,7 @@ class Recipe:
             training.seed,
             unlabelled,
             featuriser.categorical(blocks),
-            training.target.width if source else 0,
+            (training.target.width if known is None else known.shape[1]) if source else 0,
             training.domains,
             row_weights=training.row_weights,
         )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING, TextIO
 
 from transferlab.report.tables import spreadsheet_text
@@ -14,11 +15,11 @@ PREDICTIONS = "tables/predictions.csv"
 """Where a study publishes those for the `--unlabelled` rows."""
 
 
-def write_predictions(predictions: pd.DataFrame, stream: TextIO, are_classes: bool) -> None:
+def write_predictions(predictions: pd.DataFrame, stream: TextIO) -> None:
     """Takes what `Model.describe` gives."""
     predictions = predictions.copy(deep=False)
     for name, column in predictions.items():
-        if column.dtype.kind == "f" and are_classes:
+        if column.dtype.kind == "f" and re.search(r"(^|: )probability( of |$)", name):
             predictions[name] = column.round(4)
         elif column.dtype.kind == "O":
             texts = (cell for cell in column.unique() if isinstance(cell, str))

@@ -98,6 +98,7 @@ class Section:
             scores=pd.concat([part.scores for part in parts], ignore_index=True),
             tasks=list(dict.fromkeys(task for part in parts for task in part.tasks)),
             methods=list(dict.fromkeys(method for part in parts for method in part.methods)),
+            task_metrics={task: one.metric_of(task) for one in parts[::-1] for task in one.tasks},
             reference=next((part.reference for part in parts if part.reference), None),
         )
 

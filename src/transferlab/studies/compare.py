@@ -2,10 +2,10 @@
 
 import re
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field
 
@@ -25,13 +25,16 @@ from transferlab.comparison.outcome import Weigh
 from transferlab.comparison.preparation import Preparation
 from transferlab.comparison.refit import Refit
 from transferlab.comparison.sources import JudgeSources
-from transferlab.comparison.steps import Steps, job_name
+from transferlab.comparison.steps import LabelSettings, LabelSteps, Steps, job_name
 from transferlab.datasets.files import Local
 from transferlab.datasets.reading import ReadDataset
 from transferlab.datasets.targets.classes import ClassTarget
-from transferlab.datasets.user_files.layout import Layout
+from transferlab.datasets.targets.number import NumberTarget
+from transferlab.datasets.targets.tags import TagsTarget
+from transferlab.datasets.targets.target import Target
+from transferlab.datasets.user_files.layout import Layout, Task
 from transferlab.datasets.user_files.loaders import UserFiles
-from transferlab.errors import ParameterError
+from transferlab.errors import ParameterError, unknown
 from transferlab.evaluation.forward import Forward
 from transferlab.evaluation.splitters import KFold
 from transferlab.features.backbones.hub import Backbone
@@ -39,33 +42,55 @@ from transferlab.features.embedding import FetchBackbone
 from transferlab.features.kinds import FEATURES, IMAGE_FEATURES, TABLE_FEATURES
 from transferlab.model.catalog import METHOD_PACKAGES, MethodEntry
 from transferlab.model.lineup import Lineup
+from transferlab.settings import Settings
 from transferlab.studies.base import Study, Summary
 
+Weights = dict[str, Annotated[float, Field(gt=0)]]
+TARGETS: dict[Task, type[Target]] = {
+    "classification": ClassTarget,
+    "regression": NumberTarget,
+    "tags": TagsTarget,
+}
+
 
 @dataclass(frozen=True, kw_only=True)
-class ComparisonSummary(Summary):
+class LabelSummary(Summary):
     evaluations: Sequence[CrossValidate]
     preparation: Preparation
-    layout: Layout | None
-    """None for images."""
-    splitter: KFold
-    backbone_not_fetched: str | None
-    test: Local | None
 
 
 @dataclass(frozen=True, kw_only=True)
-class BlendSummary(ComparisonSummary):
+class BlendSummary(LabelSummary):
     outcome: Weigh
     model: Refit
     curves: LearningCurves
     interpolating: Weigh | None
     judged_sources: JudgeSources | None
-    source_names: Sequence[str]
 
 
 @dataclass(frozen=True, kw_only=True)
-class AdaptationSummary(ComparisonSummary):
-    adaptation: Adapt
+class AdaptationSummary(LabelSummary):
+    model: Adapt
+
+
+@dataclass(frozen=True, kw_only=True)
+class ComparisonSummary(Summary):
+    labels: Sequence[BlendSummary | AdaptationSummary]
+    layout: Layout | None
+    """None for images."""
+    splitter: KFold
+    source_names: Sequence[str]
+    backbone_not_fetched: str | None
+    test: Local | None
+
+
+class ForLabel(Settings):
+    """Any that is left out is as for the first label."""
+
+    metric: MetricName | None = Field(None, description="By default, told from this label.")
+    margin: float | None = Field(None, gt=0, description="In that metric.")
+    expected_weights: Weights | None = Field(None, description="Of its methods.")
+    methods: dict[str, MethodEntry] | None = Field(None, description="Its methods.")
 
 
 class Comparison(Study):
@@ -85,7 +110,7 @@ class Comparison(Study):
     metric: MetricName | None = Field(
         None,
         description=f"One of {', '.join(f'`{name}`' for name in METRICS)}. By default `rmse`, "
-        "`accuracy`, or `balanced_accuracy` if a class is rare.",
+        "`micro_f1` for tags, `accuracy`, or `balanced_accuracy` if a class is rare.",
     )
     positive: str | None = Field(None, description="Of two classes, the one that F1 is about.")
     backbone: Backbone | None = Field(None, description="A pretrained model that makes features.")
@@ -94,7 +119,7 @@ class Comparison(Study):
     backbone_not_fetched: str | None = Field(
         None, description="Records the default backbone that `compare` had to do without."
     )
-    expected_weights: dict[str, Annotated[float, Field(gt=0)]] = Field(
+    expected_weights: Weights = Field(
         {},
         description="The methods' weights in the blend before any label is seen. Otherwise 1 for "
         "a transfer method, and 0.1 for a baseline.",
@@ -116,59 +141,64 @@ class Comparison(Study):
     @abstractmethod
     def lineup(self, path: str, folder: Path) -> Lineup: ...
 
-    def plan(self, name: str, folder: Path, path: str = "") -> BlendSummary | AdaptationSummary:
+    def by_label(self, path: str) -> dict[str, Self]:
+        """Its settings as they are for each label, by where they stand in params.yaml."""
+        return {path: self}
+
+    def plan(self, name: str, folder: Path, path: str = "") -> ComparisonSummary:
         """`path` is what messages call these settings, if they are not in params.yaml."""
-        self._check(path := path or f"studies.{name}")
-        lineup, listed = self.lineup(path, folder), dict(self)["methods"]
-        unadapted = {}
-        if self.target:
-            lineup = for_blending(lineup, listed, bool(self.sources))
-        else:
-            lineup = Lineup({method: lineup.methods[method] for method in listed}, {})
-            unadapted = before_adapting(list(lineup.methods.values()), f"{path}.methods")
+        each = self.by_label(path := path or f"studies.{name}")
+        labels = [*self.layout.labels] if self.layout and len(each) > 1 else [None]
+        planned = [
+            one._for_label(label, place, folder)
+            for (place, one), label in zip(each.items(), labels, strict=True)
+        ]
         target, unlabelled, test = (
             Local(n) if n else None for n in (self.target, self.unlabelled, self.test)
         )
         files = UserFiles(
             target, list(map(Local, self.sources)), unlabelled, self.layout, self.positive
         )
+        settings = [own for own, _ in planned]
         steps = Steps(
             data=ReadDataset(name="own", loader=files),
-            methods=list(lineup.methods.values()),
+            settings=settings,
             **self._splitting(path),
-            margin=self.margin,
             sources=len(self.sources),
             seeds=sorted(self.seeds),
-            metric=self.metric,
-            expected_weights=self.expected_weights,
-            unadapted=unadapted,
-            backbones=self._backbones(lineup, path, folder),
+            backbones=self._backbones(settings, path, folder),
             **self.model_dump(include={"parts", "embedded_characters", "pretraining_steps"}),
         )
-        shared: dict[str, Any] = {
-            "name": name,
-            "evaluations": steps.evaluations,
-            "margin": self.margin,
-            "baselines": lineup.baselines,
-            "preparation": steps.preparation,
-            "layout": self.layout,
-            "splitter": steps.splitter,
-            "backbone_not_fetched": self.backbone_not_fetched,
-            "test": test,
-        }
-        if unadapted:
-            return AdaptationSummary(**shared, adaptation=steps.adaptation)
-        return BlendSummary(
-            **shared,
-            outcome=steps.outcome,
-            model=steps.model,
-            curves=steps.curves,
-            interpolating=steps.interpolating[1] if steps.interpolating else None,
-            judged_sources=steps.judged_sources,
-            source_names=self.source_names
-            if len(self.source_names) == len(self.sources)
-            else self.sources,
+        summaries = [
+            _summary(name, own, lineup)
+            for own, (_, lineup) in zip(steps.labels, planned, strict=True)
+        ]
+        is_named = len(self.source_names) == len(self.sources)
+        return ComparisonSummary(
+            name=name,
+            evaluations=[job for one in summaries for job in one.evaluations],
+            margin=self.margin,
+            labels=summaries,
+            layout=self.layout,
+            splitter=steps.splitter,
+            source_names=self.source_names if is_named else self.sources,
+            backbone_not_fetched=self.backbone_not_fetched,
+            test=test,
         )
+
+    def _for_label(
+        self, label: str | None, path: str, folder: Path
+    ) -> tuple[LabelSettings, Lineup]:
+        self._check(path)
+        lineup, listed, unadapted = self.lineup(path, folder), dict(self)["methods"], {}
+        if self.target:
+            lineup = for_blending(lineup, listed, bool(self.sources))
+        else:
+            lineup = Lineup({method: lineup.methods[method] for method in listed}, {})
+            unadapted = before_adapting(list(lineup.methods.values()), f"{path}.methods")
+        given = self.model_dump(include={"metric", "margin", "expected_weights"})
+        methods = list(lineup.methods.values())
+        return LabelSettings(methods=methods, label=label, unadapted=unadapted, **given), lineup
 
     def _splitting(self, path: str) -> dict[str, Any]:
         random, layout = KFold(self.folds, self.repeats, self.source_limit), self.layout
@@ -194,15 +224,17 @@ class Comparison(Study):
             raise ParameterError(f"{path}.target", problem)
         if self.reference and not self.target:
             raise ParameterError(f"{path}.reference", "with no `target`, no gain can be measured")
-        classifies = self.layout is None or self.layout.task == "classification"
-        if self.metric and (self.metric in ClassTarget.metrics) != classifies:
-            kind = "numbers" if classifies else "classes"
-            raise ParameterError(f"{path}.metric", f"{self.metric} is for {kind}")
+        kind = TARGETS[self.layout.task if self.layout else "classification"]
+        if self.metric and self.metric not in kind.metrics:
+            suited = next(one for one in TARGETS.values() if self.metric in one.metrics)
+            raise ParameterError(f"{path}.metric", f"{self.metric} is for {suited.kind}")
         if self.backbone and self.backbones:
             raise ParameterError(f"{path}.backbones", "it takes the place of `backbone`; give one")
 
-    def _backbones(self, lineup: Lineup, path: str, folder: Path) -> list[FetchBackbone]:
-        if not any(FEATURES[method.features].is_pretrained for method in lineup.methods.values()):
+    def _backbones(
+        self, settings: Sequence[LabelSettings], path: str, folder: Path
+    ) -> list[FetchBackbone]:
+        if not any(FEATURES[one.features].is_pretrained for own in settings for one in own.methods):
             return []
         places = {f"{path}.backbones.{number}": one for number, one in enumerate(self.backbones)}
         if not (places := {f"{path}.backbone": self.backbone} if self.backbone else places):
@@ -212,6 +244,26 @@ class Comparison(Study):
             if not (is_pinned or Path(backbone.name).is_absolute()):
                 raise ParameterError(f"{place}.revision", "give a commit; a branch could move")
         return [FetchBackbone.of(job_name(b.name), b, folder, place) for place, b in places.items()]
+
+
+def _summary(name: str, steps: LabelSteps, lineup: Lineup) -> BlendSummary | AdaptationSummary:
+    shared: dict[str, Any] = {
+        "name": name,
+        "evaluations": steps.evaluations,
+        "margin": steps.own.margin,
+        "baselines": lineup.baselines,
+        "preparation": steps.preparation,
+    }
+    if steps.own.unadapted:
+        return AdaptationSummary(**shared, model=steps.adaptation)
+    return BlendSummary(
+        **shared,
+        outcome=steps.outcome,
+        model=steps.model,
+        curves=steps.curves,
+        interpolating=steps.interpolating[1] if steps.interpolating else None,
+        judged_sources=steps.judged_sources,
+    )
 
 
 class TableComparison(Layout, Comparison):
@@ -229,6 +281,29 @@ class TableComparison(Layout, Comparison):
     methods: dict[str, MethodEntry] = Field(
         description="As in a `domains` study. With no `target`, those that need no target label."
     )
+    for_labels: dict[str, ForLabel] = Field({}, description="The settings of `more_labels`.")
+
+    def by_label(self, path: str) -> dict[str, Self]:
+        found = {path: self}
+        for label in self.for_labels.keys() - self.more_labels:
+            raise ParameterError(f"{path}.for_labels", unknown("label", label, self.more_labels))
+        for label, task in self.more_labels.items():
+            own = self.for_labels.get(label, ForLabel()).model_dump(exclude_none=True)
+            changes = {"label": label, "task": task, "metric": None, **own}
+            found[f"{path}.for_labels.{label}"] = self.model_copy(update=changes)
+        return found
+
+    def without_methods(self, names: Collection[str]) -> Self:
+        kept = {
+            label: own.model_copy(
+                update={"methods": {n: m for n, m in own.methods.items() if n not in names}}
+            )
+            for label, own in self.for_labels.items()
+            if own.methods
+        }
+        return (
+            super().without_methods(names).model_copy(update={"for_labels": self.for_labels | kept})
+        )
 
     @property
     def layout(self) -> Layout:

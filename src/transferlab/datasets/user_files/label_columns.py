@@ -11,7 +11,7 @@ from transferlab.datasets.targets.number import NumberTarget
 from transferlab.datasets.targets.tags import TagsTarget
 from transferlab.datasets.targets.target import Target
 from transferlab.datasets.user_files import labels
-from transferlab.datasets.user_files.checks import MOST_CLASSES
+from transferlab.datasets.user_files.checks import FEWEST_LABELS, MOST_CLASSES
 from transferlab.datasets.user_files.labels import UNKNOWN_CLASS, Labels, class_key, class_names_of
 from transferlab.datasets.user_files.layout import Layout, Task
 from transferlab.datasets.user_files.names import listed, match_keys, name_key, usual_spellings
@@ -66,6 +66,7 @@ class LabelReader:
             found.append(self._column(self._target(name, task, False), self.sheets, name))
             if not found[-1][0].is_known(found[-1][1]).any():
                 raise TransferlabError(f"the related label {name!r} is empty")
+            self._report_copy(found[0], found[-1])
         found += self._other_classes(*found[0])
         known = np.any([target.is_known(column) for target, column in found], axis=0)
         is_target = np.arange(len(known)) < len(self.sheets[0]) * self.has_target
@@ -173,6 +174,18 @@ class LabelReader:
         ):
             which, use = (f" in {name!r}", " for it") if self.layout.more_labels else ("", "")
             self.notices.append(f"{count} source rows have no label{which}, and are not used{use}.")
+
+    def _report_copy(self, *pair: tuple[Target, np.ndarray]) -> None:
+        """It is no leak, since a held-out row's related labels are hidden too."""
+        both = np.array([target.as_numbers(column) for target, column in pair])
+        main, related = both = both[:, np.isfinite(both).all(axis=0)]
+        counts = {len(np.unique(one, axis=0)) for one in (main, related, both.T)}
+        recur = len(counts) == 1 and 1 < min(counts) <= len(main) / 3
+        if len(main) >= FEWEST_LABELS and (recur or (main == related).all()):
+            self.notices.append(
+                f"{pair[1][0].name!r} is a copy of {pair[0][0].name!r} in the {len(main):,} rows "
+                "that have both. If it means the same, fill in the label from it."
+            )
 
     def _other_classes(self, target: Target, column: np.ndarray) -> list[tuple[Target, np.ndarray]]:
         """The sources' classes as a related label, if many of their rows are of other classes."""

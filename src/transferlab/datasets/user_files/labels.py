@@ -39,6 +39,8 @@ class Labels:
     """Numbers; or indices into the class names, with `UNKNOWN_CLASS` for one not among them; or for
     each row a 0 or 1 for each tag."""
     has_label: np.ndarray
+    other_tags: Sequence[str] = ()
+    """Those that are not among the target's."""
 
 
 @dataclass(frozen=True)
@@ -162,10 +164,10 @@ def tags_in(
 
 
 def read_tags(sheet: Sheet, label: str, names: Sequence[str], separators: Sequence[str]) -> Labels:
-    """A tag that is not among the `names` is passed over."""
     (each, codes), known = tags_in(sheet, label, separators), list(map(name_key, names))
     rows = np.array([np.isin(known, list(map(name_key, tags))) for tags in each], float)
-    return Labels(rows[codes], ~sheet[label].empty)
+    others = sorted({tag for tags in each for tag in tags if name_key(tag) not in known})
+    return Labels(rows[codes], ~sheet[label].empty, others)
 
 
 def read_quantities(sheet: Sheet, label: str, notation: Notation) -> Labels:

@@ -107,19 +107,25 @@ class UserFiles(Loader):
 
 def with_positive(dataset: Dataset, name: str | None) -> Dataset:
     """Of two classes, the one that F1 is about: the named one, or the one that reads as yes."""
-    target, keys = dataset.target, list(map(name_key, dataset.target.class_names or ()))
-    if not isinstance(target, ClassTarget) or len(keys) != 2:
-        if name is not None:
-            raise TransferlabError("--positive is for a label with two classes")
-        return dataset
-    if name is not None and name_key(name) not in keys:
-        raise TransferlabError(f"--positive: {unknown('class', name, target.classes)}")
+    pairs = [one for one in dataset.targets if isinstance(one, ClassTarget) and one.width == 2]
+    classes = [one for target in pairs for one in target.classes]
+    if name is not None and not pairs:
+        raise TransferlabError("--positive is for a label with two classes")
+    if name is not None and name_key(name) not in map(name_key, classes):
+        raise TransferlabError(f"--positive: {unknown('class', name, classes)}")
+    chosen = {one.name: _positive(one, dataset.focused_on(one.name), name) for one in pairs}
+    return replace(dataset, targets=[chosen.get(one.name, one) for one in dataset.targets])
+
+
+def _positive(target: ClassTarget, dataset: Dataset, name: str | None) -> ClassTarget:
+    keys = list(map(name_key, target.classes))
+    if name is not None and name_key(name) in keys:
+        return replace(target, positive=keys.index(name_key(name)))
     shares = target.trivial(dataset.labels[dataset.scored])
     votes = [_reads_as_yes(key) for key in keys]
     by_name = votes[0] != votes[1] and shares.max() < MOST_FOR_YES
     positive = int(votes[1] > votes[0] if by_name else shares[1] <= shares[0])
-    chosen = replace(target, positive=positive if name is None else keys.index(name_key(name)))
-    return replace(dataset, targets=[chosen, *dataset.targets[1:]])
+    return replace(target, positive=positive)
 
 
 def _reads_as_yes(key: str) -> float:

@@ -55,12 +55,20 @@ def read_new_rows(
     return RowsToPredict(table, ~is_case, sheet.is_misread, sheet.notices, kept, times)
 
 
-def read_labels(given: Given, layout: Layout, target: Target) -> Labels:
-    """Row for row as `read_new_rows` gives them."""
-    sheet = as_new(_sheet(given, layout.columns, layout.encoding), layout.columns, target.name)
-    found = read_as(target, sheet, layout)
-    is_case = sheet.is_case
-    return Labels(_spread(found.values, is_case, 0), _spread(found.has_label, is_case, False))
+def read_labels(given: Given, layout: Layout, targets: Sequence[Target]) -> dict[str, Labels]:
+    """Row for row as `read_new_rows` gives them. The file needs at least one of the labels."""
+    sheet = _sheet(given, layout.columns, layout.encoding)
+    targets = [target for target in targets if target.name in sheet] or targets[:1]
+    sheet = as_new(sheet, layout.columns, *(target.name for target in targets))
+    found, is_case = {one.name: read_as(one, sheet, layout) for one in targets}, sheet.is_case
+    return {
+        name: replace(
+            one,
+            values=_spread(one.values, is_case, 0),
+            has_label=_spread(one.has_label, is_case, False),
+        )
+        for name, one in found.items()
+    }
 
 
 def read_weights(sheet: Sheet, layout: Layout) -> np.ndarray:

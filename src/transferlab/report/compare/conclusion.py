@@ -20,13 +20,13 @@ from transferlab.comparison.outcome import Outcome
 from transferlab.comparison.preparation import Prepared
 from transferlab.comparison.scorer import Scorer
 from transferlab.comparison.shift import UnlabelledFindings, judge_without_labels
-from transferlab.comparison.testing import score_test
+from transferlab.comparison.testing import TestRows, score_test
 from transferlab.datasets.dataset import Dataset
 from transferlab.datasets.user_files.names import listed
 from transferlab.jobs import Context
-from transferlab.model.model import Model
-from transferlab.report.compare import sentences, shift_sentences
-from transferlab.studies.compare import AdaptationSummary, BlendSummary
+from transferlab.model.model import Model, SeveralLabels
+from transferlab.report.compare import effect_sentences, sentences, shift_sentences
+from transferlab.studies.compare import AdaptationSummary, BlendSummary, ComparisonSummary
 
 
 @dataclass(frozen=True)
@@ -34,8 +34,6 @@ class NewRows:
     """What the model makes of the `--unlabelled` rows."""
 
     predictions: np.ndarray
-    frame: pd.DataFrame
-    """As `predict` prints them, after each one's `row` or `path`, by their rows in the data set."""
     label_first: np.ndarray
     space: FeatureSpace
 
@@ -43,12 +41,10 @@ class NewRows:
     def of(cls, prepared: Prepared, model: Model, unadapted: np.ndarray | None = None) -> "NewRows":
         """A row is also uncertain where the model's prediction is not the `unadapted` one."""
         dataset, rows = prepared.dataset, prepared.dataset.to_predict
-        predictions, unfamiliar = model.assess(cases := prepared.cases(rows))
-        places = {"row" if dataset.columns else "path": [*map(dataset.places.short, rows.tolist())]}
-        frame = pd.DataFrame(places | model.columns(cases, predictions, unfamiliar), rows)
+        predictions = model.assess(prepared.cases(rows))[0]
         space = FeatureSpace.of(prepared, model.blend.members[0].features)
         both = predictions if unadapted is None else (predictions + unadapted) / 2
-        return cls(predictions, frame, label_first(dataset, space, both), space)
+        return cls(predictions, label_first(dataset, space, both), space)
 
 
 @dataclass(frozen=True)
@@ -60,10 +56,81 @@ class Conclusion:
     methods: pd.DataFrame
     """Each one's score, its loss and its weight, from the least loss."""
     new: NewRows | None
+    brief: list[str]
+    """The sentences that matter most."""
 
 
-def conclude(summary: BlendSummary | AdaptationSummary, context: Context, test: Any) -> Conclusion:
+@dataclass(frozen=True)
+class Conclusions:
+    """Of all the labels."""
+
+    each: list[Conclusion]
+    model: Model
+
+    @property
+    def by_label(self) -> dict[str, Conclusion]:
+        return {one.model.target.name: one for one in self.each}
+
+    @property
+    def findings(self) -> Findings | UnlabelledFindings:
+        first, *others = every = [one.findings for one in self.each]
+        if not others:
+            return first
+        labels: Any = dict(zip(self.by_label, every, strict=True))
+        lines = [
+            line
+            for name, one in self.by_label.items()
+            for line in (f"{name}:", *(f"  {line}" for line in one.brief))
+        ]
+        tasks = [one.data[0] for one in every]
+        notices = list(dict.fromkeys(notice for one in every for notice in one.notices))
+        return replace(
+            first, labels=labels, summary=lines, data=tasks + first.data[1:], notices=notices
+        )
+
+    @property
+    def methods(self) -> pd.DataFrame:
+        if len(self.each) == 1:
+            return self.each[0].methods
+        frames = (
+            one.methods.rename(columns={one.methods.columns[1]: "score"}).assign(
+                label=name, metric=one.methods.columns[1]
+            )
+            for name, one in self.by_label.items()
+        )
+        found = pd.concat(frames, ignore_index=True)
+        return found[["label", "method", "metric", *found.columns[1:-2]]]
+
+    @property
+    def new(self) -> pd.DataFrame | None:
+        """What `predict` prints for the `--unlabelled` rows, after each one's `row` or `path`."""
+        dataset = (prepared := self.each[0].prepared).dataset
+        if not len(rows := dataset.to_predict):
+            return None
+        places = {"row" if dataset.columns else "path": [*map(dataset.places.short, rows.tolist())]}
+        return pd.DataFrame(places | self.model.columns(prepared.cases(rows)), rows)
+
+
+def conclude(summary: ComparisonSummary, context: Context, test: Any) -> Conclusions:
     """`test` is the path or the data frame of the test rows, if there are any."""
+    models = [
+        context.result(one.model)
+        if isinstance(one, BlendSummary)
+        else context.result(one.model).model
+        for one in summary.labels
+    ]
+    model = SeveralLabels.of(models)
+    dataset = summary.labels[0].preparation.selection.read(context)
+    rows = None if test is None else TestRows.of(test, summary.layout, dataset, model)
+    return Conclusions([_conclude(summary, one, context, rows) for one in summary.labels], model)
+
+
+def _conclude(
+    study: ComparisonSummary,
+    summary: BlendSummary | AdaptationSummary,
+    context: Context,
+    test: TestRows | None,
+) -> Conclusion:
     prepared = summary.preparation.read(context)
     dataset = prepared.dataset
     findings: Findings | UnlabelledFindings
@@ -71,35 +138,39 @@ def conclude(summary: BlendSummary | AdaptationSummary, context: Context, test: 
         outcome, model = context.result(summary.outcome), context.result(summary.model)
         scorer, methods = outcome.scorer, _methods(outcome)
         new = NewRows.of(prepared, model) if len(dataset.to_predict) else None
-        findings = _judged(summary, context, dataset)
+        findings = _judged(study, summary, context, dataset)
         notices = _unpredictable(prepared, model) + [
             f"{name} is compared but cannot be recommended: its model cannot be saved, since {why}."
             for name, why in outcome.not_saved.items()
         ]
     else:
-        adaptation = context.result(summary.adaptation)
+        adaptation = context.result(summary.model)
         model, scorer, methods = adaptation.model, adaptation.scorer, _on_source(adaptation)
         new, notices = NewRows.of(prepared, model, adaptation.unadapted_predictions), []
         findings = judge_without_labels(adaptation, dataset, new.space, new.predictions)
-    if missing := summary.backbone_not_fetched:
+    if missing := study.backbone_not_fetched:
         notices.append(f"{missing} could not be fetched, so text is only counted, not embedded.")
     if test is not None:
-        score, remarks = score_test(test, summary.layout, model, scorer, dataset)
+        score, remarks = score_test(test, model, scorer, dataset)
         findings, notices = replace(findings, test=score), notices + remarks
     say = sentences.Phrasing.of(dataset, scorer)
     if isinstance(findings, Findings):
-        in_folds = summary.splitter.source_rows(dataset)
-        lines = sentences.in_words(findings, say, model.horizon) + sentences.about_pretraining(
-            outcome
-        )
+        in_folds = study.splitter.source_rows(dataset)
+        brief = sentences.about_score(findings, say, model.horizon)
+        effects = effect_sentences.about_effects(findings, say, outcome)
+        lines = [*brief, *(line for told in effects for line in told)]
+        lines += [*effect_sentences.about_sources(findings), effect_sentences.about_blend(findings)]
+        lines += effect_sentences.about_pretraining(outcome)
+        brief += [told[0] for told in effects]
     else:
         in_folds, lines = (
             len(scorer.first),
             shift_sentences.about_model(findings, adaptation, say, dataset.unit),
         )
-        lines += shift_sentences.about_shift(findings.shift, dataset.unit)
+        brief, lines = lines, lines + shift_sentences.about_shift(findings.shift, dataset.unit)
     backbones, ranked = sentences.about_ranking(prepared, scorer.metric)
     leaks = find_leaks(dataset, scorer.target, scorer.name)
+    warnings = sentences.about_leaks(leaks, scorer.metric)
     findings = replace(
         findings,
         leaks=leaks,
@@ -108,18 +179,24 @@ def conclude(summary: BlendSummary | AdaptationSummary, context: Context, test: 
         label_first=list(map(dataset.places.short, new.label_first.tolist())) if new else [],
         notices=findings.notices + notices,
         data=sentences.about_data(prepared, in_folds),
-        summary=sentences.about_leaks(leaks, scorer.metric) + lines + ranked,
+        summary=warnings + lines + ranked,
     )
-    return Conclusion(findings, prepared, model, scorer, methods, new)
+    return Conclusion(findings, prepared, model, scorer, methods, new, warnings + brief)
 
 
-def _judged(summary: BlendSummary, context: Context, dataset: Dataset) -> Findings:
-    names, layout = summary.source_names, summary.layout
+def _judged(
+    study: ComparisonSummary, summary: BlendSummary, context: Context, dataset: Dataset
+) -> Findings:
+    names, layout = study.source_names, study.layout
     found = judge(context.result(summary.outcome), dataset, summary.margin, max(len(names), 1))
     each, kept = {1: (found.verdict, found.loss_gain)}, [1]
     if summary.judged_sources:
         judged = context.result(summary.judged_sources)
         each, kept = dict(judged.verdicts), judged.kept
+    if related := found.related:  # a source that has only related labels is judged through those
+        others = np.setdiff1d(dataset.domains[dataset.auxiliary], dataset.domains[dataset.source])
+        each |= dict.fromkeys(others.tolist(), (related.verdict, related.loss_gain))
+        kept = [*kept, *others.tolist() * related.used]
     sources = [
         SourceVerdict(name, *each.get(n, ("inconclusive", 0.0)), found.source_is_used and n in kept)
         for n, name in enumerate(names, 1)

@@ -11,7 +11,7 @@ from transferlab.report.plain_words import counted
 from transferlab.report.published_summary import Answer, Headline, Judged
 
 
-def with_labels(found: Findings, say: Phrasing, harmful: Sequence[str]) -> Headline:
+def with_labels(found: Findings, say: Phrasing, subject: str, harmful: Sequence[str]) -> Headline:
     """`harmful` are the methods that the folds show to do worse than their baselines."""
     low, high = found.loss_gain_interval
     what = f"a blend of {len(found.blend)} methods" if len(found.blend) > 1 else "one method"
@@ -23,7 +23,7 @@ def with_labels(found: Findings, say: Phrasing, harmful: Sequence[str]) -> Headl
     score, baseline = map(figure_text, (found.score, found.baseline_score))
     return {
         "question": "model",
-        "helps": _helps(found),
+        "helps": _helps(found, f"{subject[0].upper()}{subject[1:]} "),
         "method": answer("the recommended model is ", what, expected, "method"),
         "hurts": _hurts(found, harmful),
         "scope": counted(found.labelled_rows, "label"),
@@ -48,10 +48,9 @@ def without_labels(found: UnlabelledFindings) -> Headline:
     }
 
 
-def _helps(found: Findings) -> Answer:
+def _helps(found: Findings, subject: str) -> Answer:
     if not found.compared:
         return answer("Transfer ", "was not tested", "", "unclear", "not tested")
-    subject = "The source data " if found.source_rows else "The pretrained network "
     return {
         "helps": answer(subject, "helps", "", "helps", "yes"),
         "hurts": answer(subject, "hurts", "", "hurts", "no, it hurts"),

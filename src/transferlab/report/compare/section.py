@@ -1,52 +1,112 @@
 """The report of a study of a user's own files, with its verdict and its model."""
 
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, replace
+
+from matplotlib.figure import Figure
 
 from transferlab.comparison.findings import Findings
 from transferlab.comparison.outcome import Outcome
 from transferlab.comparison.shift import UnlabelledFindings
+from transferlab.datasets.targets.tags import TagsTarget
 from transferlab.evaluation.forward import Forward
 from transferlab.jobs import Context
 from transferlab.report.compare import figures, headlines, tables
 from transferlab.report.compare.conclusion import Conclusion, conclude
+from transferlab.report.compare.effect_sentences import subject_of
 from transferlab.report.compare.sentences import Phrasing, about_more_labels
 from transferlab.report.predictions import PREDICTIONS, write_predictions
+from transferlab.report.published_summary import Headline
 from transferlab.report.results import Results
+from transferlab.report.score_tables import gain_table, score_tables
 from transferlab.report.section import Section
+from transferlab.report.tables import TextTable
 from transferlab.storage import write_json
-from transferlab.studies.compare import AdaptationSummary, BlendSummary
+from transferlab.studies.compare import BlendSummary, ComparisonSummary, LabelSummary
 
 
-def write_section(summary: BlendSummary | AdaptationSummary, context: Context) -> None:
-    found = conclude(summary, context, summary.test and context.files[summary.test.name])
-    dataset, job, findings = found.prepared.dataset, summary.evaluations[0], found.findings
-    results = Results.of(summary, context, [job.task], job.column(dataset), "share of labels")
-    protocol = [*findings.data, _protocol(summary, found), *findings.notices]
-    section = Section(context.output, summary.name, results, protocol)
-    section.title = "Your data" if summary.name == "own" else ""  # as `compare` calls its study
-    section.findings, section.lead = [], list(findings.summary)
-    if isinstance(summary, BlendSummary):
-        _add_blend(section, summary, context, found, results)
-    elif isinstance(findings, UnlabelledFindings):
-        section.shows_pairs = False  # a gain on the source would pass for one on the new data
-        section.headlines = [headlines.without_labels(findings)]
-        section.tables = [
-            *tables.shift_tables(dataset, findings.shift),
-            tables.source_methods_table(found),
-            *tables.backbone_tables(findings.backbones, found.scorer.metric),
-        ]
-    if found.new:
-        section.tables.insert(0, tables.label_first_table(dataset, found.new))
+def write_section(study: ComparisonSummary, context: Context) -> None:
+    found = conclude(study, context, study.test and context.files[study.test.name])
+    findings, first = found.findings, found.each[0]
+    each = [
+        replace(_results(*pair, context), reference=study.reference)
+        for pair in zip(study.labels, found.each, strict=True)
+    ]
+    protocol = [*findings.data, _protocol(study, first), *findings.notices]
+    section = Section(context.output, study.name, each[0], protocol)
+    section.title = "Your data" if study.name == "own" else ""  # as `compare` calls its study
+    section.findings, section.lead, section.headlines = [], list(findings.summary), []
+    section.further_results, section.tables = each[1:], []
+    # With no target, a gain on the source would pass for one on the new data.
+    section.shows_pairs = isinstance(findings, Findings) and not findings.labels
+    if isinstance(findings, Findings) and findings.labels:
+        section.tables.append(tables.labels_table(findings.labels))
+    if first.new:
+        section.tables.append(
+            tables.label_first_table(first.prepared.dataset, first.model.target, first.new)
+        )
+    for number, (summary, own) in enumerate(zip(study.labels, found.each, strict=True)):
+        part = _Part(section, own.model.target.name if findings.labels else "", number)
+        if isinstance(summary, BlendSummary):
+            _add_blend(part, summary, context, own, each[number])
+        elif isinstance(own.findings, UnlabelledFindings):
+            part.add_headline(headlines.without_labels(own.findings))
+            part.add_tables(
+                *tables.shift_tables(own.prepared.dataset, own.findings.shift),
+                tables.source_methods_table(own),
+                *tables.backbone_tables(own.findings.backbones, own.scorer.metric),
+            )
+    if (new := found.new) is not None:
         (path := context.output / PREDICTIONS).parent.mkdir(exist_ok=True)
         with path.open("w", encoding="utf-8", newline="") as stream:
-            write_predictions(found.new.frame, stream, bool(found.model.class_names))
+            write_predictions(new, stream)
+    (context.output / "tables").mkdir(exist_ok=True)  # dvc.yaml expects one
     section.write()
     write_json(context.output / "verdict.json", asdict(findings))
     found.model.save(context.output / "model")
 
 
-def _protocol(summary: BlendSummary | AdaptationSummary, found: Conclusion) -> str:
-    if isinstance(summary, AdaptationSummary):
+@dataclass(frozen=True)
+class _Part:
+    """What one label adds to the section."""
+
+    section: Section
+    label: str
+    """Empty if it is the only one."""
+    number: int
+
+    def _name(self, name: str) -> str:
+        return f"{name}-{self.number + 1}" if self.number else name
+
+    def _title(self, title: str) -> str:
+        return f"{self.label}: {title}" if self.label else title
+
+    def add_headline(self, headline: Headline) -> None:
+        self.section.headlines.append(headline | {"scope": self._title(headline["scope"])})
+
+    def add_figure(self, name: str, figure: Figure, caption: str) -> None:
+        self.section.add_figure(self._name(name), figure, self._title(caption))
+
+    def add_tables(self, *given: TextTable) -> None:
+        self.section.tables += [
+            replace(
+                one,
+                name=self._name(one.name),
+                title=self._title(one.title),
+                folded=one.folded or bool(self.label),
+            )
+            for one in given
+            if one.rows or one.folded
+        ]
+
+
+def _results(summary: LabelSummary, found: Conclusion, context: Context) -> Results:
+    job = summary.evaluations[0]
+    metric = job.column(found.prepared.dataset)
+    return Results.of(summary, context, [job.task], metric, "share of labels")
+
+
+def _protocol(summary: ComparisonSummary, found: Conclusion) -> str:
+    if isinstance(found.findings, UnlabelledFindings):
         return (
             "The source's own folds choose the features and the learner. The model is "
             f"transductive: it has seen the unlabelled {found.prepared.dataset.unit}."
@@ -68,16 +128,16 @@ def _protocol(summary: BlendSummary | AdaptationSummary, found: Conclusion) -> s
 
 
 def _add_blend(
-    section: Section, summary: BlendSummary, context: Context, found: Conclusion, results: Results
+    part: _Part, summary: BlendSummary, context: Context, found: Conclusion, results: Results
 ) -> None:
     findings = found.findings
     assert isinstance(findings, Findings)
     outcome, curves = context.result(summary.outcome), context.result(summary.curves)
     scorer, dataset, held_out = found.scorer, found.prepared.dataset, outcome.recommended.held_out
-    section.lead += about_more_labels(curves[-1], scorer.metric)
-    section.headlines = [
-        headlines.with_labels(findings, Phrasing.of(dataset, scorer), _harmed(results, outcome))
-    ]
+    if not part.label:
+        part.section.lead += about_more_labels(curves[-1], scorer.metric)
+    say, subject = Phrasing.of(dataset, scorer), subject_of(findings, outcome)
+    part.add_headline(headlines.with_labels(findings, say, subject, _harmed(results, outcome)))
     own = [
         tables.methods_table(found),
         *tables.backbone_tables(findings.backbones, scorer.metric),
@@ -86,20 +146,22 @@ def _add_blend(
     caption = "What the recommended model predicts for held-out rows."
     if names := found.model.class_names:
         ours, baseline = (
-            tables.confusion(scorer, p) for p in (held_out, outcome.baseline.held_out)
+            tables.confusion(scorer, p) for p in (held_out, outcome.main.baseline.held_out)
         )
         own.append(tables.classes_table(names, ours, baseline))
-        section.add_figure("confusion", figures.confusion_figure(names, ours), caption)
+        part.add_figure("confusion", figures.confusion_figure(names, ours), caption)
+    elif isinstance(target := found.model.target, TagsTarget):
+        own.append(tables.tags_table(scorer, target, held_out))
     else:
         figure = figures.scatter_figure(scorer.labels[scorer.first], held_out[scorer.first, 0])
-        section.add_figure("predictions", figure, caption)
+        part.add_figure("predictions", figure, caption)
     caption = "The score with fewer labels, to show what more might add."
-    section.add_figure("learning-curve", figures.curve_figure(curves, scorer.metric.title), caption)
+    part.add_figure("learning-curve", figures.curve_figure(curves, scorer.metric.title), caption)
     own.append(tables.mistakes_table(found, held_out))
     if len(dataset.source):
         own += [tables.differences_table(dataset), tables.disagreements_table(found)]
-    by_fold = [replace(table, folded=True) for table in section.tables]
-    section.tables = [table for table in own if table.rows or table.folded] + by_fold
+    by_fold = [*score_tables(results), gain_table(results)]
+    part.add_tables(*own, *(replace(table, folded=True) for table in by_fold))
 
 
 def _harmed(results: Results, outcome: Outcome) -> list[str]:

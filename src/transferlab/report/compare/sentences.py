@@ -9,29 +9,33 @@ from transferlab.comparison.curves import Curve
 from transferlab.comparison.explaining import plain
 from transferlab.comparison.findings import BackboneFindings, Findings, RankedBackbone, TestScore
 from transferlab.comparison.leaks import Leak
-from transferlab.comparison.outcome import Outcome
 from transferlab.comparison.preparation import Prepared
 from transferlab.comparison.scorer import Scorer, trivial_prediction
 from transferlab.datasets.dataset import Dataset
 from transferlab.datasets.targets.classes import ClassTarget
 from transferlab.datasets.targets.target import Metric
 from transferlab.datasets.user_files.names import listed
-from transferlab.features.kinds import FEATURES
 from transferlab.model.extrapolation import Horizon
 
 
 def about_data(prepared: Prepared, in_folds: int) -> list[str]:
     """`in_folds` is the number of source rows that cross-validation works with."""
     dataset, columns, unit = prepared.dataset, prepared.dataset.columns, prepared.dataset.unit
-    names = dataset.target.class_names
-    task = f"Classification into {len(names)} classes" if names else "Regression"
+    width = dataset.target.width
+    tasks = {
+        "classes": f"Classification into {width} classes",
+        "tags": f"Prediction of {width} tags",
+    }
+    task = tasks.get(dataset.target.kind, "Regression")
     label = f" of {dataset.target.name!r}" if columns else ""
     sizes = {
         "labelled target": len(dataset.labelled),
         "usable source": len(dataset.source),
         "unlabelled": len(dataset.to_predict),
     }
-    *others, last = (f"{size:,} {kind} {unit}" for kind, size in sizes.items() if size)
+    counts = [f"{size:,} {kind} {unit}" for kind, size in sizes.items() if size]
+    related = len(dataset.auxiliary)
+    *others, last = counts + [f"{related:,} with only a related label"] * bool(related)
     counted = " and ".join(filter(None, [", ".join(others), last]))
     lines = [f"{task}{label}, with {counted}."]
     if columns:
@@ -88,6 +92,15 @@ class Phrasing:
                 if positive
                 else ", averaged over the classes,"
             )
+        elif scorer.target.probability_names:
+            tags = np.array(scorer.target.probability_names)[
+                scorer.trivial_target.decode(found) > 0
+            ]
+            answer = (
+                f"the {len(tags)} commonest tags"
+                if len(tags) > 2
+                else listed(tags.tolist()) or "no tag"
+            )
         else:
             answer = plain(
                 round(found[0], 2 - int(np.floor(np.log10(scorer.labels.std() or 1)))), 12
@@ -116,7 +129,7 @@ def positive_class(scorer: Scorer) -> str | None:
     )
 
 
-def in_words(found: Findings, say: Phrasing, horizon: Horizon | None) -> list[str]:
+def about_score(found: Findings, say: Phrasing, horizon: Horizon | None) -> list[str]:
     """The most important first."""
     column, (low, high), lines = found.validation.column, found.score_interval, []
     rows, others = {
@@ -157,7 +170,7 @@ def in_words(found: Findings, say: Phrasing, horizon: Horizon | None) -> list[st
         lines.insert(
             2 * is_surprising(found), f"No model clearly beats {say.trivial} on your labels."
         )
-    return [*lines, *about_transfer(found, say), *about_sources(found), about_blend(found)]
+    return lines
 
 
 def is_surprising(found: Findings) -> bool:
@@ -177,65 +190,6 @@ def about_test(test: TestScore, say: Phrasing) -> str:
         f"On the {test.rows:,} test cases, the model {say.has(test.score, test.interval)}; "
         f"{say.trivial} {say.has(test.trivial_score)}."
     )
-
-
-def about_blend(found: Findings) -> str:
-    what = f"a blend of {len(found.blend)} methods" if len(found.blend) > 1 else "one method"
-    source = f", {'with' if found.source_is_used else 'without'} the source" * bool(
-        found.source_rows
-    )
-    return f"Recommended: {what}{source}."
-
-
-def about_transfer(found: Findings, say: Phrasing) -> list[str]:
-    if not found.compared:
-        return ["No transfer method could be compared, so there is no verdict; give a --source."]
-    subject, metric = (
-        "the source data" if found.source_rows else "the pretrained backbone",
-        say.metric,
-    )
-    lines = [
-        {
-            "helps": f"Transfer helps: {subject} improves the model.",
-            "hurts": f"Transfer hurts: methods that use {subject} do worse than those that do not.",
-            "equivalent": f"Transfer makes no difference that matters: {subject} adds little.",
-            "inconclusive": f"It cannot be told yet whether {subject} helps.",
-        }[found.verdict]
-    ]
-    if any(found.loss_gain_interval):
-        loss = "the squared error" + " of the probabilities" * (not say.metric.is_distance)
-        sign, verb = (1, "falls") if found.loss_gain >= 0 else (-1, "rises")
-        low, high = sorted(sign * end for end in found.loss_gain_interval)
-        lines.append(
-            f"On held-out labels, it takes {say.title.rstrip(',')} from "
-            f"{amount(found.baseline_score, metric)} to "
-            f"{amount(found.baseline_score + metric.sign * found.gain, metric)}, and {loss} {verb} "
-            f"by {abs(found.loss_gain):.0%} (80% interval {low:z.0%} to {high:z.0%})."
-        )
-    if not (found.source_is_telling or found.source_is_used):
-        lines.append("By itself the source is not shown to predict your labels better than chance.")
-    if found.verdict == "inconclusive" and found.validation.kind == "groups":
-        lines.append(f"Labels for more values of {found.validation.column!r} would tell the most.")
-    elif found.more_labels:
-        lines.append(
-            f"About {found.more_labels:,} more labels would settle it, if that change holds."
-        )
-    return lines
-
-
-def about_sources(found: Findings) -> list[str]:
-    does = {
-        "helps": "helps",
-        "hurts": "hurts",
-        "equivalent": "adds little",
-        "inconclusive": "is not shown to help",
-    }
-    return [
-        f"  {one.name} by itself {does[one.verdict]}, and is {'used' if one.used else 'left out'}: "
-        f"the squared error {'falls' if one.loss_gain >= 0 else 'rises'} by "
-        f"{abs(one.loss_gain):.0%}."
-        for one in found.sources * (len(found.sources) > 1)
-    ]
 
 
 def about_more_labels(curve: Curve, metric: Metric) -> list[str]:
@@ -275,37 +229,6 @@ def about_ranking(prepared: Prepared, metric: Metric) -> tuple[BackboneFindings 
         how = "clearly; to use it, give it alone" if is_clear else "but that could be chance"
         lines.append(f"The first is used. Cross-validation prefers {best.name}, {how}.")
     return BackboneFindings(ranked, best is ranked[0]), lines
-
-
-def about_pretraining(outcome: Outcome) -> list[str]:
-    """What a network adds is another question than what the source's rows add.
-
-    Each figure is of the same method on other features.
-    """
-    scorer, metric, lines = outcome.scorer, outcome.scorer.metric, []
-    methods = [outcome.methods[name] for name in outcome.predictions]
-    alone = [one for one in methods if not one.options.uses_source]
-    plain = [one for one in alone if FEATURES[one.features].vectors in (None, "pixels")]
-
-    def change(names: list[str]) -> str:
-        settings = [outcome.methods[name].options for name in names]
-        if not (others := [one for one in plain if one.options in settings]):
-            return ""
-        scores = {one.name: scorer.score(outcome.predictions[one.name]) for one in alone}
-        before = max(others, key=lambda one: metric.sign * scores[one.name])
-        after = scores[names[settings.index(before.options)]]
-        return (
-            f"takes {metric.title} from {amount(scores[before.name], metric)} on "
-            f"{before.features} to {amount(after, metric)}, with the same method."
-        )
-
-    pretrained = [one.name for one in alone if FEATURES[one.features].is_pretrained]
-    # For images with no source, this is the verdict itself.
-    if (told := change(pretrained)) and {*pretrained} <= {*outcome.baselines}:
-        lines.append(f"Apart from the source, the backbone {told}")
-    if told := change([one.name for one in alone if one.features == "source"]):
-        lines.append(f"A small network that was trained on the source {told}")
-    return lines
 
 
 def amount(value: float, metric: Metric) -> str:

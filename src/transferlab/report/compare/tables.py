@@ -1,16 +1,18 @@
 """The tables of a comparison's report: its methods, its mistakes, its columns and its source."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
 from transferlab.comparison import explaining
 from transferlab.comparison.explaining import plain
-from transferlab.comparison.findings import BackboneFindings
+from transferlab.comparison.findings import BackboneFindings, Findings
 from transferlab.comparison.scorer import Scorer
 from transferlab.comparison.shift import DomainShift
 from transferlab.datasets.dataset import Dataset
-from transferlab.datasets.targets.target import Metric
+from transferlab.datasets.targets.tags import TagsTarget
+from transferlab.datasets.targets.target import Metric, Target
 from transferlab.report.compare.conclusion import Conclusion, NewRows
 from transferlab.report.compare.shift_sentences import NO_RANDOM_SAMPLE
 from transferlab.report.predictions import PREDICTIONS
@@ -54,9 +56,12 @@ def columns_table(found: Conclusion) -> TextTable:
 
 def differences_table(dataset: Dataset) -> TextTable:
     old, new = (dataset.labels[rows] for rows in (dataset.source, dataset.labelled))
+    target, word = dataset.target, "class" if dataset.target.is_categorical else "tag"
     rows = [
-        [f"class {name!r}", *(f"{np.mean(labels == n):.0%}" for labels in (old, new)), ""]
-        for n, name in enumerate(dataset.target.class_names or ())
+        [f"{word} {name!r}", *(f"{share:.0%}" for share in shares), ""]
+        for name, *shares in zip(
+            target.probability_names, *map(target.trivial, (old, new)), strict=False
+        )
     ] or [["the label", explaining.spread(old), explaining.spread(new), ""]]
     rows += [
         [shift.column, shift.source, shift.target, f"{shift.size:.2f}"]
@@ -79,7 +84,7 @@ def mistakes_table(found: Conclusion, held_out: np.ndarray) -> TextTable:
         np.argsort(-target.losses(predictions, labels), kind="stable"),
         target.decode(predictions),
     )
-    wrong = order[decided[order] != labels[order]]
+    wrong = order[(decided != labels).reshape(len(order), -1).any(axis=1)[order]]
     rows = [_row(dataset, tested[n], decided[n]) for n in wrong[:MOST_MISTAKES]]
     note = f"{len(rows)} of {len(wrong)}, the worst first. Each was held out of training."
     titles = ["where", "label", "predicted", "content"]
@@ -99,10 +104,15 @@ def disagreements_table(found: Conclusion) -> TextTable:
     return TextTable("trust", "Source rows that disagree with the target", titles, rows, note, True)
 
 
-def _row(dataset: Dataset, row: int, predicted: float) -> list[str]:
-    names = dataset.target.class_names
-    labels = (names[int(v)] if names else f"{v:.6g}" for v in (dataset.labels[row], predicted))
+def _row(dataset: Dataset, row: int, predicted: Any) -> list[str]:
+    labels = (_label(dataset.target, one) for one in (dataset.labels[row], predicted))
     return [dataset.places[row], *labels, dataset.table.excerpt(row)]
+
+
+def _label(target: Target, label: Any) -> str:
+    if names := target.class_names:
+        return names[int(label)]
+    return str(target.named(label[None])[0]) if target.probability_names else plain(label, 6)
 
 
 def confusion(scorer: Scorer, predictions: np.ndarray) -> np.ndarray:
@@ -151,10 +161,57 @@ def classes_table(names: Sequence[str], ours: np.ndarray, baseline: np.ndarray) 
     return TextTable("classes", "The recommended model, class by class", columns, rows)
 
 
-def label_first_table(dataset: Dataset, new: NewRows) -> TextTable:
+def tags_table(scorer: Scorer, target: TagsTarget, predictions: np.ndarray) -> TextTable:
+    given, weights = target.decode(predictions), scorer.weights
+    counts = (weights @ one for one in (scorer.labels, given, given * scorer.labels))
+    thresholds = np.broadcast_to(target.thresholds, target.width)
     rows = [
-        [*_shown(dataset, row), found if dataset.target.class_names else plain(found, 4)]
-        for row, found in new.frame.prediction[new.label_first].items()
+        [
+            name,
+            f"{true:.0f}",
+            f"{threshold:.2f}",
+            f"{right / predicted:.2f}" if predicted else "never predicted",
+            f"{right / true:.2f}" if true else "",
+        ]
+        for name, threshold, true, predicted, right in zip(
+            target.tags, thresholds, *counts, strict=True
+        )
+    ]
+    columns = ["tag", "labelled", "threshold", "precision", "recall"]
+    return TextTable("tags", "The recommended model, tag by tag", columns, rows)
+
+
+def labels_table(each: Mapping[str, Findings]) -> TextTable:
+    rows = [
+        [
+            name,
+            f"{one.labelled_rows:,}",
+            one.metric,
+            _figure(one.score),
+            " to ".join(map(_figure, one.score_interval)),
+            one.related.verdict if one.related else "not tested",
+            f"{one.related.loss_gain:z.0%}" if one.related else "",
+        ]
+        for name, one in each.items()
+    ]
+    columns = [
+        "label",
+        "rows",
+        "metric",
+        "expect",
+        "95% interval",
+        "the other labels",
+        "error removed",
+    ]
+    note = "Each label is set against the same methods with that label alone."
+    return TextTable("labels", "The labels", columns, rows, note)
+
+
+def label_first_table(dataset: Dataset, target: Target, new: NewRows) -> TextTable:
+    decided = target.decode(new.predictions[new.label_first - dataset.to_predict[0]])
+    rows = [
+        [*_shown(dataset, row), _label(target, found)]
+        for row, found in zip(new.label_first, decided, strict=True)
     ]
     note = (
         f"Spread over the unlabelled {dataset.unit}; the most useful first. Once "

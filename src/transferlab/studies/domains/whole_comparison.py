@@ -7,7 +7,7 @@ from pydantic import Field
 
 from transferlab.comparison import defaults
 from transferlab.comparison.lineup import for_blending
-from transferlab.comparison.steps import Steps
+from transferlab.comparison.steps import LabelSettings, Steps
 from transferlab.datasets.dataset import Dataset
 from transferlab.datasets.reading import ReadDataset
 from transferlab.evaluation.loop import Estimator, Prediction
@@ -51,13 +51,14 @@ class _Comparing(Estimator):
         seen = replace(dataset.rows(rows), share_a_scale=False)
         listed = defaults.table_methods(seen, has_backbone=False)
         lineup = Lineup.of(listed, TABLE_FEATURES, "words", "", None)
-        steps = Steps(
-            data=self.data,
+        own = LabelSettings(
             methods=list(for_blending(lineup, listed, bool(len(seen.source))).methods.values()),
-            splitter=KFold(defaults.FOLDS, defaults.repeats(seen), defaults.SOURCE_LIMIT),
-            seeds=[split.repeat],
             expected_weights=defaults.expected_weights(listed, seen),
         )
+        splitter = KFold(defaults.FOLDS, defaults.repeats(seen), defaults.SOURCE_LIMIT)
+        (steps,) = Steps(
+            data=self.data, settings=[own], splitter=splitter, seeds=[split.repeat]
+        ).labels
         model = run_in_memory(steps.model, {self.data: seen}).result(steps.model)
         predictions = model.assess(Cases(dataset.table.rows(split.test)))[0]
         return Prediction({dataset.target.name: predictions}, {"chose": model.method})
