@@ -12,6 +12,8 @@ from transferlab.storage import read_json, sealed, write_bytes, write_json
 MODEL_FORMAT = 4
 DESCRIPTION = "model.json"
 STAGING = ".incoming"
+MODELS = "models"
+"""Among a study's published files, the folder that has a model for each method."""
 
 
 def write_model_folder(

@@ -11,6 +11,7 @@ from pydantic import JsonValue
 
 from transferlab.datasets.checksums import remembered_checksum
 from transferlab.errors import TransferlabError
+from transferlab.model.folder import MODELS
 from transferlab.pipeline.parameter_file import as_written, read_parameter_file
 from transferlab.pipeline.source_code import analyse
 from transferlab.pipeline.store import MODEL, PROVENANCE, RECORD, UNREADABLE, Store
@@ -37,7 +38,8 @@ def load(folder: str | os.PathLike[str]) -> "Model":
 
     Args:
         folder: One that `model.save` wrote; or a study folder that `transferlab compare` made,
-            or its `model/`. A study's model is refused if its parameters or data have changed.
+            or its `model/`; or a study's `models/<method>/`. A study's model is refused if its
+            parameters or data have changed.
 
     Example:
         >>> import transferlab
@@ -55,9 +57,10 @@ def load(folder: str | os.PathLike[str]) -> "Model":
 def current_model(given: Path) -> Path:
     """The model's own folder. One that has been taken out of its study answers for itself."""
     found = given if (given / "model.json").is_file() else _only_model(given)
-    published = found.resolve().parent if found == given else found.parent
-    folder = published.parent.parent
-    is_in_place = found.resolve().name == "model" and published.parent.name == "reports"
+    place = found.resolve() if found == given else found
+    place = place.parent if place.parent.name == MODELS and place.name != "model" else place
+    published, folder = place.parent, place.parent.parent.parent
+    is_in_place = place.name in ("model", MODELS) and published.parent.name == "reports"
     is_study = any((folder / name).exists() for name in ("params.yaml", "Snakefile"))
     if (found != given or (is_in_place and is_study)) and (
         change := change_since_publishing(folder, published.name)
@@ -74,6 +77,9 @@ def _only_model(folder: Path) -> Path:
     if len(found) > 1:  # somebody may keep a copy of a study's reports beside them
         studies = read_parameter_file(folder).studies
         found = [model for model in found if model.parent.name in studies]
+    if not found and (own := sorted(folder.glob(f"reports/*/{MODELS}/*/model.json"))):
+        names = ", ".join(str(path.parent) for path in own)
+        raise TransferlabError(f"{folder} holds a model for each method; name one of {names}")
     if not found:
         raise TransferlabError(
             f"{folder} holds no model. `transferlab compare` makes one; if its folder's last run "
