@@ -1,10 +1,15 @@
+import json
+
 import numpy as np
 import pytest
 
 from tests.support.faces import made_up_faces
 from tests.support.jobs import Runner
-from transferlab.errors import ParameterError
+from tests.test_docs import blocks
+from transferlab.errors import ParameterError, TransferlabError
 from transferlab.evaluation.kept_predictions import PREDICTIONS_FILE, read_blocks
+from transferlab.pipeline.plan import make_plan
+from transferlab.plug_ins import importable
 from transferlab.report.summarise import Summarise
 from transferlab.storage import read_json
 from transferlab.studies.multitask.plan import MultiTaskStudy
@@ -81,6 +86,7 @@ def test_a_sweep_is_chosen_without_the_test_rows_and_its_choice_is_tested(tmp_pa
         ({"m": {"tasks": {"sweep": [["pose"], ["smile"]]}}}, {}, r"m\.tasks: validation cannot"),
         ({"m": {"weights": {"age": {"sweep": [1, 2]}}}}, {}, r"m\.weights: unknown task"),
         ({"gradnorm": {}}, {}, r"methods\.gradnorm: unknown method"),
+        ({"m": {"weighting": "gradnorm"}}, {}, r"m\.weighting: unknown weighting"),
         ({"majority-class": {}}, {}, "the name is taken"),
         ({}, {"steps": {"sweep": [5, 0]}}, r"studies\.s\.training\.steps: .* training.steps = 0"),
         ({}, {"steps": 0}, r"studies\.s\.training\.steps: input should be greater"),
@@ -103,7 +109,7 @@ def test_a_method_s_name_promises_only_what_is_run(tmp_path):
     assert weightings == ["fixed", "uncertainty", "fixed"]
     (tmp_path / "methods").mkdir()
     (tmp_path / "methods/mine.py").touch()
-    with pytest.raises(ParameterError, match=r"methods/mine\.py would not be run"):
+    with pytest.raises(ParameterError, match=r"methods/mine\.py needs a `class Weighting"):
         plan(tmp_path, {"mine": TASKS})
 
 
@@ -113,3 +119,27 @@ def test_a_tie_in_accuracy_is_broken_by_the_loss_and_not_by_the_order(tmp_path):
         job = runner(tmp_path / str(rates[0]), summary).result(summary.evaluations[1])
         (choice,) = job.choices
         assert (len(set(choice["scores"])), rates[choice["chosen"]]) == (1, 0.003)
+
+
+def test_the_manual_s_weighting_trains_and_an_edit_changes_only_its_keys(tmp_path):
+    (tmp_path / "methods").mkdir()
+    code = next(block for block in blocks("extending.md", "python") if "LossWeighting" in block)
+    (file := tmp_path / "methods/log_losses.py").write_text(code)
+    methods = {"fixed": TASKS, "log-losses": TASKS}
+
+    def scores(folder):
+        summary = plan(tmp_path, methods)
+        with importable(tmp_path):
+            run = runner(tmp_path / folder, summary)
+            return [run.result(job).rows[-1]["value"] for job in summary.evaluations[1:3]]
+
+    study = {"kind": "multi-task", "dataset": "scenes", "methods": {"target-only": {}}}
+    study["methods"] |= {"fixed": {}, "log-losses": {}}
+    (tmp_path / "params.yaml").write_text(json.dumps({"studies": {"s": study}}))
+    before = make_plan(tmp_path).jobs
+    assert np.isfinite(scores("a")).all()
+    file.write_text(code.replace(".backward()", ""))
+    changed = {job.name for path, job in make_plan(tmp_path).jobs.items() if path not in before}
+    assert changed == {"log-losses.seed0", "s"}
+    with pytest.raises(TransferlabError, match="set no gradient"):
+        scores("b")

@@ -1,6 +1,6 @@
 """Settings of multi-task training. Planning reads them, so they import nothing heavy."""
 
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, ClassVar, Literal, get_args
 
 from pydantic import Field
 
@@ -11,6 +11,10 @@ from transferlab.validation import Distinct
 
 Weighting = Literal["fixed", "uncertainty", "balanced"]
 WEIGHTING = "How losses combine: fixed weights, learned uncertainty, or TorchJD's UPGrad."
+
+
+def plug_in_module(weighting: str) -> str:
+    return f"methods.{weighting.replace('-', '_')}"
 
 
 class TrainingSettings(Settings):
@@ -46,7 +50,11 @@ class TaskSet(Settings):
         min_length=1,
         description="The tasks that share a trunk; by default, all. `target-only` parts them.",
     )
-    weighting: Weighting = Field("fixed", description=WEIGHTING)
+    weighting: str = Field(
+        "fixed",
+        description="How losses combine: `fixed` weights, learned `uncertainty`, `balanced` by "
+        "TorchJD's UPGrad, or by the plug-in of this name.",
+    )
     weights: dict[str, Annotated[float, Field(gt=0)]] = Field(
         {}, description="Loss weights by task, in place of the model's own."
     )
@@ -70,6 +78,10 @@ class NetworkOptions(TaskSet, MethodOptions):
     @property
     def uses_source(self) -> bool:
         return len(self.networks[0]) > 1
+
+    @property
+    def imports(self) -> tuple[str, ...]:
+        return () if self.weighting in get_args(Weighting) else (plug_in_module(self.weighting),)
 
 
 class PseudoOptions(MethodOptions):

@@ -14,7 +14,7 @@ from transferlab.datasets.inputs import Index
 from transferlab.errors import TransferlabError
 from transferlab.methods.checkpoints import tensor_bytes
 from transferlab.methods.multitask.options import TrainingSettings
-from transferlab.methods.multitask.weighting import WEIGHTINGS
+from transferlab.methods.multitask.weighting import weighting_named
 from transferlab.methods.muon import Muon
 from transferlab.methods.networks import channels_last, mixed_precision
 from transferlab.methods.training import Checkpoints, train
@@ -61,7 +61,7 @@ class MultiTaskNetwork(nn.Module):
         super().__init__()
         self.trunk, self.tasks = trunk, dict(tasks)
         self.heads = nn.ModuleList(task.layers for task in tasks.values())
-        self.weighting = WEIGHTINGS[weighting](len(tasks))
+        self.weighting = weighting_named(weighting)(len(tasks))
         # Buffers, so that a checkpoint holds the state of early stopping too.
         self.register_buffer("stopped_at", torch.zeros(len(tasks), dtype=torch.long))
         self.register_buffer("curves", torch.full((CHECKS, len(tasks), 2), torch.nan))
@@ -128,6 +128,8 @@ def train_tasks(
             if not np.isfinite(loss):
                 raise TransferlabError(f"the loss of task {name} became {loss} at step {step}")
         network.weighting.backward(weights * losses, features, network.heads)
+        if not step and all(one.grad is None for one in network.parameters()):
+            raise TransferlabError("the weighting's `backward` set no gradient")
         network.recent += losses.detach() / interval
         if validation and (step + 1) % interval == 0:
             _stop_overfitting_tasks(network, validation, step // interval, step + 1)

@@ -1,13 +1,29 @@
 """Loss weightings: how the tasks' losses become one gradient. Each is a small class."""
 
+from importlib import import_module
+
 import torch
 from torch import Tensor, nn
 
 from transferlab.errors import TransferlabError
+from transferlab.methods.multitask.options import plug_in_module
 
 
 class LossWeighting(nn.Module):
-    """The plain sum. A subclass's parameters are trained, and checkpointed, with the network."""
+    """The plain sum. A subclass's parameters are trained, and checkpointed, with the network.
+
+    Args:
+        tasks: How many there are.
+
+    Example:
+        >>> class Weighting(LossWeighting):
+        ...     def backward(self, losses, features, heads):
+        ...         losses.max().backward()
+        >>> losses = torch.tensor([1.0, 3.0], requires_grad=True)
+        >>> Weighting(2).backward(losses, losses, nn.ModuleList())
+        >>> losses.grad
+        tensor([0., 1.])
+    """
 
     def __init__(self, tasks: int) -> None:
         super().__init__()
@@ -58,3 +74,11 @@ WEIGHTINGS = {
     "uncertainty": UncertaintyWeighting,
     "balanced": UPGradWeighting,
 }
+
+
+def weighting_named(name: str) -> type[LossWeighting]:
+    """One of ours, or the class `Weighting` of a file in the study folder's `methods/`."""
+    kind = WEIGHTINGS.get(name) or import_module(plug_in_module(name)).Weighting
+    if not issubclass(kind, LossWeighting):
+        raise TransferlabError(f"the class Weighting of {name} must extend LossWeighting")
+    return kind

@@ -1,5 +1,6 @@
 """The options and the jobs of a `multi-task` study."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -69,7 +70,9 @@ class MultiTaskStudy(Study):
         for label, entry in self.methods.items():
             place = f"{path}.methods.{label}"
             settings = _settings(label, entry, loader.code.ALL_TASKS, place, folder)
-            build = partial(_options, [one.name for one in targets], label != BASELINE, place)
+            build = partial(
+                _options, [one.name for one in targets], label != BASELINE, place, folder
+            )
             own = method_of(label, NETWORKS, settings, place, build)
             method, trainings = with_training(own, self.training, TrainingSettings, path)
             learnt.update(method.options.tasks)
@@ -90,21 +93,31 @@ def _settings(
     name: str, entry: TaskSet | dict[str, object], all_tasks: str, place: str, folder: Path
 ) -> dict[str, object]:
     """A name must not promise a method that is not run. With settings, it is only a label."""
-    if file := plug_in_files(folder / "methods").get(name):
-        problem = f"this study takes no plug-in, so methods/{file.name} would not be run"
-        raise ParameterError(place, problem)
     given = entry if isinstance(entry, dict) else entry.model_dump(exclude_unset=True)
-    known = [BASELINE, all_tasks, *get_args(Weighting)]
-    if not given and name not in known:
+    weightings = [*get_args(Weighting), *plug_in_files(folder / "methods")]
+    if not given and name not in (known := [BASELINE, all_tasks, *weightings]):
         advice = "To name a method of your own, give it `tasks` or a `weighting`"
         raise ParameterError(place, f"{unknown('method', name, known)}. {advice}")
-    return {"weighting": name} | given if name in get_args(Weighting) else given
+    return {"weighting": name} | given if name in weightings else given
+
+
+def _check_weighting(name: str, place: str, folder: Path) -> None:
+    """A plug-in is only read here, since it imports torch."""
+    ours, own = get_args(Weighting), plug_in_files(folder / "methods")
+    if name in ours and name in own:
+        raise ParameterError(place, f"rename methods/{own[name].name}: the name is taken")
+    if name not in (*ours, *own):
+        raise ParameterError(place, unknown("weighting", name, [*ours, *own]))
+    if name in own and not re.search(rb"(?m)^class Weighting\(", own[name].read_bytes()):
+        problem = f"methods/{own[name].name} needs a `class Weighting(LossWeighting)`"
+        raise ParameterError(place, problem)
 
 
 def _options(
-    every: Sequence[str], shared: bool, place: str, entry: dict[str, object]
+    every: Sequence[str], shared: bool, place: str, folder: Path, entry: dict[str, object]
 ) -> NetworkOptions:
     chosen = validate(TaskSet, entry, place)
+    _check_weighting(chosen.weighting, f"{place}.weighting", folder)
     tasks = chosen.tasks or list(every)
     for key, named in (("tasks", tasks), ("weights", chosen.weights)):
         for task in sorted(set(named) - set(every)):
