@@ -3,7 +3,7 @@
     python benchmarks/compare_speed.py small --autogluon PYTHON
     python benchmarks/compare_speed.py large
 
-`small` has 200 labels and 6,000 source rows of two real tables. `large` has made-up rows.
+`small` has every table pair, with 200 labels or else 60. `large` has made-up rows.
 """
 
 import argparse
@@ -12,7 +12,6 @@ import subprocess
 import sys
 import tempfile
 import time
-from dataclasses import replace
 from pathlib import Path
 
 import lightgbm
@@ -21,8 +20,8 @@ import pandas as pd
 from pairs import autogluon, draw
 
 import transferlab
+from transferlab.datasets.table_pairs import PAIRS
 
-IN_PYTHON = "import sys, transferlab; transferlab.compare(*sys.argv[1:3], label=sys.argv[3])"
 PLAIN_PREDICT = """
 import sys, lightgbm, pandas
 rows = pandas.read_csv(sys.argv[2], dtype={f"kind{n}": "category" for n in range(6)})
@@ -40,29 +39,26 @@ def cost(*command):
     return time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 2**10
 
 
-def command(top, label, out):
+def command(top, label, out, *options):
     files = "--target", top / "new.csv", "--source", top / "old.csv"
-    return cost("transferlab", "compare", *files, "--label", label, "--out", top / out)
+    return cost("transferlab", "compare", *files, "--label", label, "--out", top / out, *options)
 
 
 def small(top, python):
-    for name in ("bank", "housing"):
-        case = draw(name, 200, 0)
-        case = replace(case, source=case.source.sample(6000, random_state=0))
-        case.labelled.to_csv(top / "new.csv", index=False)
-        case.source.to_csv(top / "old.csv", index=False)
-        started = time.process_time()
-        transferlab.compare(case.labelled, case.source, label=case.label, progress=False)
-        ours = {
-            "in Python": time.process_time() - started,
-            "with its imports": cost(
-                sys.executable, "-c", IN_PYTHON, top / "new.csv", top / "old.csv", case.label
-            )[1],
-            "the command": command(top, case.label, name)[1],
-        }
+    """Both tools are whole processes that read files, fit, and predict the same unseen rows."""
+    for name in PAIRS:
+        case = draw(name, 200, 0) or draw(name, 60, 0)
+        for file, rows in (("new", case.labelled), ("old", case.source), ("test", case.test)):
+            rows.to_csv(top / f"{file}.csv", index=False)
+        options = ["--task", case.task, "--test", top / "test.csv"]
+        options += ["--group", case.group] if case.group else []
+        ours = command(top, case.label, name, *options)[1]
         peer = autogluon(case, python, top / f"{name}-peer")[1]
-        found = (f"{way} {seconds:.1f} ({peer / seconds:.0f}×)" for way, seconds in ours.items())
-        print(f"{name}, CPU seconds: AutoGluon {peer:.0f}; {'; '.join(found)}", flush=True)
+        print(
+            f"{name}, CPU seconds: AutoGluon {peer:.1f}; the command {ours:.1f} "
+            f"({peer / ours:.1f}×)",
+            flush=True,
+        )
 
 
 def made_up(count, shift):

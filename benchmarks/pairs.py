@@ -1,6 +1,6 @@
 """Draws from the table pairs, and the peers' answers on them, for the benchmarks of `compare`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
@@ -89,5 +89,15 @@ def gradient_boosting(case):
     return pd.DataFrame(model.predict_proba(test), columns=model.classes_)
 
 
-def autogluon(case, python, folder):
-    return run_peer(python, "autogluon_tables.py", folder, *case.pooled(), case.label, case.task)
+def autogluon(case, python, folder, tunes_on_target=False):
+    """Its answers, and the CPU seconds of its whole process.
+
+    By default it picks its models on a random part of the pooled rows, which is mostly source.
+    With `tunes_on_target` it picks them on the later half of the target's labels. That half has
+    the classes' shares of the whole, or else groups of its own.
+    """
+    if tunes_on_target and case.group:
+        case = replace(case, labelled=case.labelled.sort_values(case.group, kind="stable"))
+    arguments = case.label, case.task, str(len(case.labelled) // 2 * tunes_on_target)
+    script, timed = "autogluon_tables.py", "command seconds"
+    return run_peer(python, script, folder, *case.pooled(), *arguments, timed=timed)

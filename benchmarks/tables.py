@@ -2,13 +2,13 @@
 
     python benchmarks/tables.py [--autogluon PYTHON --keep FOLDER] [--draws 5] [--development]
 
-The loss is the RMSE, or Brier's score. AutoGluon runs on the first draw only, as it takes a minute
-or more; `--keep` holds its answers for another run. Each draw is also run with the source's labels
-shuffled, and with none of the source, which gives the truth that the verdict is checked against.
+The loss is the RMSE, or Brier's score. AutoGluon runs in two ways, on three draws of a held-out
+pair and one of the others, as it takes a minute or more; `--keep` holds its answers for another
+run. Each draw is also run with the source's labels shuffled, and with none of the source, which
+gives the truth that the verdict is checked against.
 """
 
 import argparse
-import time
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from itertools import product
@@ -17,6 +17,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from pairs import autogluon, draw, gradient_boosting
+from scipy import stats
 
 import transferlab
 from transferlab.datasets.sampling import generator
@@ -24,19 +25,22 @@ from transferlab.datasets.table_pairs import DEVELOPMENT, PAIRS
 
 BUDGETS = (60, 200)
 MOST_USELESS_ROWS = 3000
+PEER_DRAWS = {"development": 1, "held-out": 3}
+PEER_ARMS = {"defaults": "", "tuning_data": "-tuned"}
 
 
 def ours(case):
-    """The verdict, the loss on unseen rows, and the CPU seconds."""
-    started, settings = time.process_time(), {"task": case.task, "group": case.group}
-    result = transferlab.compare(
-        case.labelled, case.source, label=case.label, progress=False, **settings
-    )
-    seconds, model = time.process_time() - started, result.model
+    """The verdict, and the loss on unseen rows.
+
+    As `test`, those rows tell `compare` that new rows lie among the labelled dates.
+    """
+    settings = {"task": case.task, "group": case.group, "test": case.test, "progress": False}
+    result = transferlab.compare(case.labelled, case.source, label=case.label, **settings)
+    model = result.model
     if not case.classes:
-        return result.verdict, case.loss(model.predict(case.test)), seconds
+        return result.verdict, case.loss(model.predict(case.test))
     answers = pd.DataFrame(model.predict_proba(case.test), columns=model.classes_)
-    return result.verdict, case.loss(answers), seconds
+    return result.verdict, case.loss(answers)
 
 
 def spoiled(case, kind, repeat):
@@ -57,15 +61,16 @@ def measure(name, labels, repeat, arguments):
     if not (case := draw(name, labels, repeat)):
         return None
     row = {"pair": name, "labels": labels, "draw": repeat, "power": 1 if case.classes else 2}
-    row["verdict"], row["ours"], row["seconds"] = ours(case)
+    row["half"] = "development" if name in DEVELOPMENT else "held-out"
+    row["verdict"], row["ours"] = ours(case)
     row["alone"] = ours(replace(case, source=None))[1]
     row["boosting"] = case.loss(gradient_boosting(case))
     for kind in ("shuffled", "irrelevant"):
-        row[f"{kind} verdict"], row[kind], _ = ours(spoiled(case, kind, repeat))
-    if arguments.autogluon and repeat == 0:
-        folder = arguments.keep / f"{name}-{labels}-{repeat}"
-        answers, row["peer seconds"] = autogluon(case, arguments.autogluon, folder)
-        row["autogluon"] = case.loss(answers)
+        row[f"{kind} verdict"], row[kind] = ours(spoiled(case, kind, repeat))
+    if arguments.autogluon and repeat < PEER_DRAWS[row["half"]]:
+        for arm, suffix in PEER_ARMS.items():
+            folder = arguments.keep / f"{name}-{labels}-{repeat}{suffix}"
+            row[arm] = case.loss(autogluon(case, arguments.autogluon, folder, bool(suffix))[0])
     return row
 
 
@@ -78,13 +83,24 @@ def print_losses(rows):
             "shuffled ÷ alone": means.shuffled / means.alone,
         }
     )
-    if "autogluon" in rows:
-        first = rows[rows.draw == 0].set_index(["half", "pair", "labels"])
-        ratios["÷ AutoGluon"] = first.ours / first.autogluon
-        ratios["× as fast"] = first["peer seconds"] / first.seconds
+    if "defaults" in rows:
+        peer = rows.dropna(subset="defaults").groupby(means.index.names).mean(numeric_only=True)
+        for arm in PEER_ARMS:
+            ratios[f"÷ {arm}"] = peer.ours / peer[arm]
+        ratios["÷ AutoGluon's better"] = peer.ours / peer[list(PEER_ARMS)].min(axis=1)
     print(ratios.round(3).to_string())
-    geometric = np.exp(np.log(ratios.drop(columns="loss")).groupby(["half", "labels"]).mean())
-    print(geometric.round(3).to_string())
+    for half, logs in np.log(ratios.drop(columns="loss")).groupby("half"):
+        parts = {f"{labels} labels": own for labels, own in logs.groupby("labels")}
+        for title, own in (parts | {"both budgets": logs}).items():
+            print(f"{half}, {title}:")
+            for name, by_pair in own.groupby("pair").mean().items():
+                print(f"  {name}: {geometric_mean(by_pair)}")
+
+
+def geometric_mean(logs):
+    """With its 95% interval. The unit is the pair, since a pair's draws share their rows."""
+    low, high = np.exp(stats.ttest_1samp(logs, 0).confidence_interval())
+    return f"{np.exp(logs.mean()):.3f} ({low:.3f} to {high:.3f})"
 
 
 def print_verdicts(rows):
@@ -115,6 +131,5 @@ if __name__ == "__main__":
     with ProcessPoolExecutor(arguments.cores) as pool:
         futures = [pool.submit(measure, *case, arguments) for case in cases]
     rows = pd.DataFrame([row for future in futures if (row := future.result())])
-    rows["half"] = np.where(rows.pair.isin(list(DEVELOPMENT)), "development", "held-out")
     print_losses(rows)
     print_verdicts(rows)

@@ -29,10 +29,11 @@ def result():
     )
 
 
-def test_trees_learn_a_circle_from_the_source_and_are_saved(result, tmp_path):
+def test_a_circle_is_learnt_from_the_source_and_the_model_is_saved(result, tmp_path):
     findings, unseen = result.findings, circle(500, 2)
     assert result.verdict == "helps"
-    assert all("trees" in name for name in findings.blend)
+    assert all(name.endswith(("trees", "kernel")) for name in findings.blend)
+    assert "corrected-kernel" in findings.blend
     accuracy = np.mean(result.model.predict(unseen) == unseen.side)
     assert accuracy == pytest.approx(findings.test.score)
     assert accuracy > 0.92 > 0.6 > findings.trivial_score
@@ -55,7 +56,7 @@ def test_rows_are_answered_alike_in_blocks_of_any_size(result, monkeypatch):
 
 def test_the_result_has_its_tables_and_shows_them(result):
     assert result.methods.weight.sum() == pytest.approx(1)
-    assert result.methods.method[0].endswith("trees")
+    assert result.methods.method[0].endswith(("trees", "kernel"))
     assert result.predictions.label.tolist() == circle(60, 0).side.tolist()
     assert "pooled-trees" in repr(result)
     assert "<table" in result._repr_html_()

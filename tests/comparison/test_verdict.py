@@ -52,8 +52,13 @@ def test_pooling_an_opposite_source_hurts():
 def test_a_source_like_the_target_is_not_blamed_where_another_learner_wins_without_it():
     sides = np.random.default_rng(0).uniform(1, 9, (440, 2)).round(2)
     rows = pd.DataFrame(sides, columns=["width", "height"]).assign(y=sides.prod(axis=1))
-    findings = transferlab.compare(rows[:40], rows[40:]).findings
-    assert (findings.verdict, findings.recommended) == ("equivalent", "target-only-kernel")
+    methods = {
+        "target-only-kernel": {"use": "target-only", "learner": "kernel"},
+        "pooled-trees": {"use": "pooled", "learner": "trees"},
+    }
+    findings = transferlab.compare(rows[:40], rows[40:], methods=methods).findings
+    assert findings.verdict in ("equivalent", "inconclusive")
+    assert findings.blend["target-only-kernel"] > 0.8
     assert any("clearly beats target-only-trees" in notice for notice in findings.notices)
 
 

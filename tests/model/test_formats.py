@@ -69,13 +69,13 @@ boosted: members votes vote record
 box-target: name side
 choice: model chosen
 class-target: name classes positive decision_weights dtype
-corrected: slope shifts correction sees_source
+corrected: slope shifts correction source_factor
 domain-flag: model
 estimator: model target dense
 featuriser: words levels numbers factor encoding
 fine-tuned: blocks lora bottleneck level unit weights numeric
 fitted: featuriser predictor source_model
-gaussian-process: rows decay coefficients levels numeric
+gaussian-process: rows decay coefficients levels numeric kernel
 growth: rate power
 horizon: column counts_days end length growth
 image-classifier: architecture flips local_contrast classes weights readout
@@ -97,10 +97,12 @@ object-class-target: name side classes
 points-target: name points
 pose-target: name classes positive decision_weights dtype
 prototype-detector: vectors prototypes least_similarity
+rank-warp: lows widths knots values
 shifted: model shifts
 sigmoid: slopes shifts
 softmax: scale shifts
 source-encoder: shape weights difference_weights
+squared: model factor
 sum: members factors
 support-set: classifier settings_json embeddings labels classes
 table-reader: columns_json backbone
@@ -108,6 +110,7 @@ tags-target: name tags separator thresholds
 trees: model objective unit level
 uncalibrated:
 vocabulary-detector: words
+warped: model warp
 words: names columns weights
 """
 

@@ -51,8 +51,6 @@ LEAST_ENGLISH_SHARE = 0.1
 MOST_CLASSES_FOR_TREES = 30
 LARGE_SOURCE = 1000
 FEW_LABELS, ENOUGH_LABELS = 30, 100
-# A second, smoother model of the source errs elsewhere. With more rows the first is smooth enough.
-MOST_ROWS_FOR_A_SECOND_SOURCE_MODEL = 5000
 
 
 def repeats(dataset: Dataset) -> int:
@@ -77,9 +75,10 @@ def table_methods(dataset: Dataset, has_backbone: bool) -> Methods:
         return {f"{prefix}adapt": {} for prefix in kinds} | (trees if suits_trees else {})
     methods = _for_text(has_source, has_backbone) if has_text else linear_methods(has_source)
     if suits_trees:
-        methods |= _trees(
-            len(dataset.source), smooth=not (dataset.target.is_categorical or has_text)
-        )
+        methods |= _trees(has_source)
+    if suits_trees and not has_text:
+        methods.pop("corrected-source", None)  # beside its kernel form, it adds nothing
+        methods |= _kernels(has_source)
     if dataset.target.is_categorical and len(dataset.unlabelled):
         # What unlabelled rows add is no transfer, so the baselines get them too.
         methods["target-only-self-training"] = {"use": "self-training", "source_worth": 0}
@@ -104,9 +103,11 @@ def expected_weights(methods: Methods, dataset: Dataset) -> dict[str, float]:
         }
     # Trees get more out of a large source than a linear model does.
     linear = 0.4 if len(dataset.source) >= LARGE_SOURCE else 0.8
-    expected = {"weighted-pooled": linear, "corrected-source": linear / 2}
+    # The kernel model errs elsewhere than the two kinds of trees, and so counts as much as both.
+    usual = {"weighted-pooled": linear, "corrected-source": linear / 2, "corrected-kernel": 2.0}
+    expected = {name: weight for name, weight in usual.items() if name in methods}
     count = len(dataset.labelled)
-    if not expected.keys() <= methods.keys():
+    if dataset.table.has_text:
         # Texts of another domain often add little, so with enough labels the baselines start level.
         level = float(f"{min(max((count / ENOUGH_LABELS) ** 2, 0.1), 1):.2g}")
         expected = {
@@ -128,21 +129,20 @@ def linear_methods(has_source: bool) -> Methods:
     return methods
 
 
-def _trees(source_rows: int, smooth: bool) -> Methods:
+def _trees(has_source: bool) -> Methods:
     methods: Methods = {"target-only-trees": {"use": "target-only", "learner": "trees"}}
-    if smooth:
-        methods["target-only-kernel"] = {"use": "target-only", "learner": "kernel"}
-    if source_rows:
+    if has_source:
         pooled = {"use": "pooled", "learner": "trees", "domain_flag": True, "target_weight": 3}
-        corrected = {"use": "corrected-source", "source_learner": "trees"}
         methods["source-only-trees"] = {"use": "source-only", "learner": "trees"}
         methods["pooled-trees"] = pooled
-        methods["corrected-trees"] = {**corrected, "learner": "trees"}
-        if smooth:
-            methods["corrected-kernel"] = {**corrected, "learner": "kernel"}
-        if smooth and source_rows <= MOST_ROWS_FOR_A_SECOND_SOURCE_MODEL:
-            smoother = {"use": "trees", "random_thresholds": True}
-            methods["corrected-kernel"]["source_learner"] = smoother
+        methods["corrected-trees"] = {"use": "corrected-source", "learner": "trees"}
+    return methods
+
+
+def _kernels(has_source: bool) -> Methods:
+    methods: Methods = {"target-only-kernel": {"use": "target-only", "learner": "kernel"}}
+    if has_source:
+        methods["corrected-kernel"] = {"use": "corrected-source", "learner": "kernel"}
     return methods
 
 

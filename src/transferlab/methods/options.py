@@ -35,6 +35,8 @@ class LearnerOptions(Settings):
 
     takes_starting_scores: ClassVar[bool] = False
     """Whether its `fit` can learn what to add to another model's scores."""
+    takes_source_scores: ClassVar[bool] = False
+    """Whether it gains from also having those scores, scaled, among its scaled features."""
 
     @property
     def encoding(self) -> Encoding:

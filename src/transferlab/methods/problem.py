@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from transferlab.datasets.targets.classes import class_shares
+from transferlab.datasets.targets.number import NumberTarget
 from transferlab.datasets.targets.target import Target
 from transferlab.features.matrix import Matrix
 from transferlab.methods.linear.design import SolverRows
@@ -76,6 +77,12 @@ class Problem:
     def classes(self) -> int | None:
         """The number of classes, or None if the target is of another kind."""
         return self.target.width if self.target.is_categorical else None
+
+    @property
+    def has_amounts(self) -> bool:
+        """Whether the labels are amounts that vary widely, such as counts and prices."""
+        labels, is_number = self.labels, isinstance(self.target, NumberTarget)
+        return bool(is_number and labels.min() >= 0 and labels.std() > labels.mean() / 2)
 
     @cached_property
     def solver_rows(self) -> SolverRows:

@@ -75,6 +75,10 @@ def from_format_3(structure: dict[str, Any]) -> Any:
             state["encoding"] = "backbone"
         elif tag == "backbone":
             state["pools_patches"] = False
+        elif tag == "gaussian-process":
+            state["kernel"] = "rbf"
+        elif tag == "corrected":
+            state["source_factor"] = float(state.pop("sees_source"))
         elif tag == "fine-tuned":
             state["numeric"] = not classes
         elif tag == "estimator":

@@ -46,10 +46,12 @@ HOMES = {
     "points-target": "datasets.targets.points:PointsTarget",
     "pose-target": "datasets.targets.pose:PoseTarget",
     "prototype-detector": "model.detectors:PrototypeDetector",
+    "rank-warp": "methods.kernels.warping:RankWarp",
     "shifted": "methods.adaptation.class_shares:Shifted",
     "sigmoid": "datasets.targets.tags:Sigmoid",
     "softmax": "datasets.targets.classes:Softmax",
     "source-encoder": "methods.fewshot.trained:TrainedEncoder",
+    "squared": "methods.learners.kernel:Squared",
     "sum": "methods.predictor:WeightedSum",
     "support-set": "methods.fewshot.adapter:SupportSet",
     "table-reader": "model.readers:TableReader",
@@ -57,6 +59,7 @@ HOMES = {
     "trees": "methods.learners.trees:Trees",
     "uncalibrated": "datasets.targets.target:Calibration",
     "vocabulary-detector": "model.detectors:VocabularyDetector",
+    "warped": "methods.kernels.warping:Warped",
     "words": "features.words:TfIdfEncoder",
 }
 

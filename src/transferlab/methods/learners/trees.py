@@ -11,7 +11,6 @@ import numpy as np
 from pydantic import Field
 from scipy import sparse
 
-from transferlab.datasets.targets.number import NumberTarget
 from transferlab.errors import TransferlabError
 from transferlab.features.matrix import Matrix
 from transferlab.methods.options import LearnerOptions
@@ -117,12 +116,10 @@ def fit(
 
 
 def _objective(problem: Problem, start: np.ndarray | None) -> str:
-    """Poisson for amounts that vary widely, such as prices, whose causes tend to multiply."""
-    target, labels = problem.target, problem.labels
-    if target.is_categorical:
-        return "binary" if target.width == 2 else "multiclass"
-    is_amount = isinstance(target, NumberTarget) and start is None and labels.min() >= 0
-    return "poisson" if is_amount and labels.std() > labels.mean() / 2 else "l2"
+    """Poisson for amounts, whose causes tend to multiply."""
+    if problem.target.is_categorical:
+        return "binary" if problem.target.width == 2 else "multiclass"
+    return "poisson" if start is None and problem.has_amounts else "l2"
 
 
 def _squared_error(labels: np.ndarray, weights: np.ndarray) -> Callable[..., object]:

@@ -1,8 +1,8 @@
 """The source's model, recalibrated on the target rows, plus a model of its residuals there. It
 addresses label shift and concept shift.
 
-A learner on raw features, such as trees, also gets the source's scores as features. That is
-stacking (Wolpert 1992; Pred in Daumé 2007).
+Trees and the kernel learner also get the source's scores as features. That is stacking (Wolpert
+1992; Pred in Daumé 2007).
 """
 
 from dataclasses import dataclass, replace
@@ -11,12 +11,16 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field, field_validator
 
-from transferlab.features.matrix import Matrix, as_dense
+from transferlab.features.matrix import Matrix, as_dense, side_by_side
 from transferlab.methods.learning import Learner, LearningOptions
+from transferlab.methods.linear.design import moments
 from transferlab.methods.predictor import Predictor
 from transferlab.methods.problem import Declined, Problem
 from transferlab.methods.rescaling import rescale
 from transferlab.options import LearnerEntry
+
+# Beside scaled features, the source's scores get this share of those features' total variance.
+SCORES_VARIANCE = 0.5
 
 
 class Options(LearningOptions):
@@ -52,8 +56,8 @@ class Corrected(Predictor):
     slope: float
     shifts: np.ndarray
     correction: Predictor
-    sees_source: bool
-    """Whether the correction has the source's scores among its features."""
+    source_factor: float
+    """The correction has the source's scores times this among its features, unless it is 0."""
 
     @property
     def is_calibrated(self) -> bool:
@@ -64,24 +68,29 @@ class Corrected(Predictor):
         return self.correction.is_classifier
 
     def scores(self, features: Matrix) -> np.ndarray:
-        own_features, source_scores = _split(features, len(self.shifts))
-        correction = self.correction.scores(features if self.sees_source else own_features)
+        source_scores = as_dense(features[:, -len(self.shifts) :])
+        correction = self.correction.scores(_joined(features, len(self.shifts), self.source_factor))
         return np.asarray(self.slope * source_scores + self.shifts + correction)
 
 
 def fit(problem: Problem, options: Options) -> Corrected:
     if not problem.source_columns:
         raise Declined("it was given no model of the source")
-    target = problem.rows(problem.is_target)
-    own_features, source_scores = _split(target.features, problem.source_columns)
+    target, columns = problem.rows(problem.is_target), problem.source_columns
+    source_scores = as_dense(target.features[:, -columns:])
     slope, shifts = rescale(source_scores, target.labels, problem.target)
-    # Only a learner that needs no common scale can use the scores as they are.
-    if not (sees_source := options.encoding == "raw"):
-        target = replace(target, features=own_features)
+    factor = float(options.encoding == "raw" or options.full_learner.options.takes_source_scores)
+    if factor and options.encoding != "raw":
+        own_variance = moments(target.features[:, :-columns])[1]
+        factor = (SCORES_VARIANCE * own_variance / moments(source_scores)[1]) ** 0.5
+    target = replace(target, features=_joined(target.features, columns, factor))
     correction = options.learn(target, np.ones(len(source_scores)), slope * source_scores + shifts)
-    return Corrected(slope, shifts, correction, sees_source)
+    return Corrected(slope, shifts, correction, factor)
 
 
-def _split(features: Matrix, columns: int) -> tuple[Matrix, np.ndarray]:
-    """The rows' own features, and the source model's scores that follow them."""
-    return features[:, :-columns], as_dense(features[:, -columns:])
+def _joined(features: Matrix, columns: int, factor: float) -> Matrix:
+    """With the last `columns`, which are the source model's scores, times `factor` or left out."""
+    if factor == 1:
+        return features
+    own = features[:, :-columns]
+    return side_by_side(own, factor * features[:, -columns:]) if factor else own
