@@ -140,6 +140,21 @@ studies:
       compare: {}
     corruption: {shares: [1], methods: [pooled-trees, compare]}
 
+  labels:
+    kind: domains
+    dataset: labels
+    tasks: [emotions, wq, reuters, scene, yeast, jura, goemotions]
+    task_groups:
+      development: [emotions, wq, reuters]
+      held-out: [scene, yeast, jura, goemotions]
+    labels: [60, 200]
+    seeds: [0]
+    repeats: 5
+    methods:
+      target-only: {cost: tuned}
+      stacked: {cost: tuned}
+      compare: {}
+
   office31:
     kind: domains
     dataset: office31

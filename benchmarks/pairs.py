@@ -46,10 +46,13 @@ class Draw:
         return pd.concat(frames[:2], ignore_index=True), frames[2].drop(columns=self.label)
 
 
+def downloaded(files):
+    return {file.name: fetch(Sources(Path()).locate(file)) for file in files}
+
+
 @cache
 def pair_named(name):
-    files = (*table_files.FILES, *wine.FILES)
-    return PAIRS[name]({file.name: fetch(Sources(Path()).locate(file)) for file in files})
+    return PAIRS[name](downloaded((*table_files.FILES, *wine.FILES)))
 
 
 def draw(name, labels, repeat):

@@ -55,10 +55,10 @@ def test_a_source_like_the_target_is_not_blamed_where_another_learner_wins_witho
     methods = {
         "target-only-kernel": {"use": "target-only", "learner": "kernel"},
         "pooled-trees": {"use": "pooled", "learner": "trees"},
+        "corrected": {"use": "corrected-source", "learner": "kernel", "source_learner": "trees"},
     }
     findings = transferlab.compare(rows[:40], rows[40:], methods=methods).findings
-    assert findings.verdict in ("equivalent", "inconclusive")
-    assert findings.blend["target-only-kernel"] > 0.8
+    assert (findings.verdict, findings.recommended) == ("equivalent", "target-only-kernel")
     assert any("clearly beats target-only-trees" in notice for notice in findings.notices)
 
 

@@ -90,8 +90,11 @@ def _stacked(dataset: Dataset, prefix: str) -> Methods:
     """For related labels. `prefix` is that of the features."""
     if len(dataset.targets) == 1:
         return {}
-    stacked: dict[str, object] = {"use": f"{prefix}stacked", "cost": "tuned"}
-    return {f"{prefix}stacked": stacked, f"{prefix}related-only": stacked | {"related_share": 1}}
+    linear: dict[str, object] = {"use": f"{prefix}stacked", "cost": "tuned"}
+    alone = linear | {"related_share": 1}
+    if dataset.table.has_text:
+        return {f"{prefix}stacked": linear, f"{prefix}related-only": alone}
+    return {"stacked": {"learner": "kernel"}, "related-only": alone | {"related_learner": "kernel"}}
 
 
 def expected_weights(methods: Methods, dataset: Dataset) -> dict[str, float]:

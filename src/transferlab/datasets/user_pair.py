@@ -13,7 +13,7 @@ MOST_NAMED_COLUMNS = 30
 
 
 def pair_of(layout: Layout, dataset: Dataset) -> Dataset:
-    """Make a task of a `domains` study from tables. Rows without a label are left out.
+    """Make a task of a `domains` study from tables. Rows without any label are left out.
 
     Args:
         layout, dataset: What `read_tables` returns.
@@ -28,12 +28,15 @@ def pair_of(layout: Layout, dataset: Dataset) -> Dataset:
     notes = [f"{layout.task.capitalize()} of {layout.label!r} from {used}."]
     if left_out := [entry.column for entry in layout.columns.left_out]:
         notes.append(f"Columns left out: {listed(left_out, MOST_NAMED_COLUMNS)}.")
-    if unused := int((~dataset.has_label).sum()):
+    if related := [target.name for target in dataset.targets[1:]]:
+        notes.append(
+            f"Related labels: {listed(related)}. {len(dataset.auxiliary):,} rows have only those."
+        )
+    if unused := int((~dataset.has_label).sum()) - len(dataset.auxiliary):
         notes.append(f"{unused:,} rows are not used: they have no label, or none of the target's.")
     reasons = [
         f"Left out: {one.column!r}, which is {one.reason}." for one in layout.columns.left_out
     ]
-    dataset = dataset.for_target(layout.label)
     found = fully_labelled(replace(dataset, notices=[*dataset.notices, *reasons]))
     return replace(found, notes=notes, test_on_other_groups=bool(layout.group))
 
@@ -42,5 +45,5 @@ def fully_labelled(dataset: Dataset) -> Dataset:
     """Its notices may quote a cell, so they are shown but kept out of a report that is in git."""
     for notice in dataset.notices:
         logger.info("%s", notice)
-    found = dataset.rows(np.flatnonzero(dataset.has_label))
+    found = dataset.rows(np.union1d(np.flatnonzero(dataset.has_label), dataset.auxiliary))
     return replace(found, groups=np.unique(found.groups, return_inverse=True)[1], notices=())

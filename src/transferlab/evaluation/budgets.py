@@ -96,7 +96,10 @@ class Budgets(Splitter):
             tests[imbalance] = test[thinned(dataset.labels[test], imbalance, random)]
         for variant, rows in tests.items():
             units = None if budget else _units(dataset)[rows]
-            yield Split(train, rows, repeat, budget, rows, units, variant=variant)
+            related = unrelated(dataset, dataset.auxiliary, rows)
+            yield Split(
+                train, rows, repeat, budget, rows, units, variant=variant, auxiliary=related
+            )
 
     def _draw(self, dataset: Dataset, budget: float, repeat: int) -> Rows:
         source, pool, tested = dataset.source, dataset.labelled, dataset.labelled

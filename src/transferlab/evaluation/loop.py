@@ -227,5 +227,8 @@ def _check(dataset: Dataset, splits: Sequence[Split], metric: str) -> None:
             f"{better} is better for the metric {metric!r}, so its name {must} have one of the "
             f"words {', '.join(sorted(LOWER_IS_BETTER))}"
         )
-    if any(len(unrelated(dataset, split.test, split.train)) < len(split.test) for split in splits):
-        raise TransferlabError("a split tests a row that is, or is related to, a training row")
+    for split in splits:
+        if len(unrelated(dataset, split.test, np.r_[split.train, split.auxiliary])) < len(
+            split.test
+        ):
+            raise TransferlabError("a split tests a row that is, or is related to, a training row")

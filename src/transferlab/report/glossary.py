@@ -133,7 +133,8 @@ TERMS = [
     (
         "loss",
         r"loss\b",
-        "Lower is better. In a table of tasks it is the error for classes, and rmse for numbers.",
+        "Lower is better. In a table of tasks it is the error for classes, rmse for numbers, and "
+        "the squared error for tags.",
     ),
     (
         "squared error",

@@ -10,7 +10,8 @@ import html
 import re
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from itertools import starmap
 from pathlib import Path
 from typing import NamedTuple
 
@@ -35,6 +36,23 @@ FILES = (ARCHIVE,)
 TASKS = ("orgs-vs-people", "orgs-vs-places", "people-vs-places")
 
 
+@dataclass(frozen=True)
+class Article:
+    number: str
+    markup: str
+
+    def element(self, name: str) -> str:
+        match = re.search(f"<{name}>(.*?)</{name}>", self.markup, re.S)
+        return match[1] if match else ""
+
+    def tags(self, kind: str) -> list[str]:
+        return re.findall("<D>(.*?)</D>", self.element(kind))
+
+    @property
+    def text(self) -> str:
+        return html.unescape(f"{self.element('TITLE')}\n{self.element('BODY')}")
+
+
 class Story(NamedTuple):
     category: str
     subcategory: str
@@ -42,14 +60,19 @@ class Story(NamedTuple):
     text: str
 
 
-def load(files: Mapping[str, Path], task: str) -> Dataset:
+def articles(files: Mapping[str, Path]) -> list[Article]:
+    """Those that have a body."""
     with files[ARCHIVE.name].open("rb") as stream:
         parts = read_tar(stream, ARCHIVE.name, r"reut2-(\d+)\.sgm")
     markup = b"".join(parts.values()).decode("latin-1")
+    found = re.findall(r'<REUTERS [^>]*NEWID="(\d+)">(.*?)</REUTERS>', markup, re.S)
+    return [one for one in starmap(Article, found) if one.element("BODY")]
+
+
+def load(files: Mapping[str, Path], task: str) -> Dataset:
     stories: dict[str, list[Story]] = {"orgs": [], "people": [], "places": []}
-    for number, content in re.findall(r'<REUTERS [^>]*NEWID="(\d+)">(.*?)</REUTERS>', markup, re.S):
-        if story := _story(number, content):
-            stories[story.category].append(story)
+    for story in filter(None, map(_story, articles(files))):
+        stories[story.category].append(story)
     wanted = max(len(stories["orgs"]), len(stories["people"]))
     stories["places"] = stories["places"][:: max(1, len(stories["places"]) // wanted)]
     names = task.split("-vs-")
@@ -57,21 +80,16 @@ def load(files: Mapping[str, Path], task: str) -> Dataset:
     return replace(pair, targets=[ClassTarget(pair.target.name, names)])
 
 
-def _element(name: str, content: str) -> str:
-    match = re.search(f"<{name}>(.*?)</{name}>", content, re.S)
-    return match[1] if match else ""
-
-
-def _story(number: str, content: str) -> Story | None:
-    orgs, people, places = (
-        re.findall("<D>(.*?)</D>", _element(name, content)) for name in ("ORGS", "PEOPLE", "PLACES")
-    )
-    if not (body := _element("BODY", content)) or (orgs and people):
+def _story(article: Article) -> Story | None:
+    orgs, people, places = map(article.tags, ("ORGS", "PEOPLE", "PLACES"))
+    if orgs and people:
         return None
-    text = html.unescape(f"{_element('TITLE', content)}\n{body}")
     if orgs or people:
-        return Story("orgs" if orgs else "people", (orgs or people)[0], number, text)
-    return Story("places", places[0], number, text) if places and "usa" not in places else None
+        return Story(
+            "orgs" if orgs else "people", (orgs or people)[0], article.number, article.text
+        )
+    is_abroad = places and "usa" not in places
+    return Story("places", places[0], article.number, article.text) if is_abroad else None
 
 
 def _pair(classes: list[list[Story]]) -> Dataset:

@@ -71,10 +71,10 @@ class TagsTarget(Target):
     tag = "tags-target"
     kind = "tags"
     metrics: ClassVar[dict[str, Metric]] = {
+        "brier_loss": Metric("squared error", lambda target, *rows: target.losses(*rows), -1),
+        "average_precision": Metric("mean average precision", _average_precision, is_by_row=False),
         "micro_f1": Metric("micro F1", _micro_f1, is_by_row=False),
         "macro_f1": Metric("macro F1", _macro_f1, is_by_row=False),
-        "average_precision": Metric("mean average precision", _average_precision, is_by_row=False),
-        "brier_loss": Metric("squared error", lambda target, *rows: target.losses(*rows), -1),
     }
 
     tags: list[str]
@@ -89,6 +89,10 @@ class TagsTarget(Target):
     @property
     def probability_names(self) -> list[str]:
         return self.tags
+
+    def default_metric(self, labels: np.ndarray) -> str:
+        """A study's methods tune no thresholds, so there it is the squared error."""
+        return "micro_f1"
 
     def decode(self, predictions: np.ndarray) -> np.ndarray:
         return np.asarray(predictions > self.thresholds, float)

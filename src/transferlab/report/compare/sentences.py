@@ -96,11 +96,8 @@ class Phrasing:
             tags = np.array(scorer.target.probability_names)[
                 scorer.trivial_target.decode(found) > 0
             ]
-            answer = (
-                f"the {len(tags)} commonest tags"
-                if len(tags) > 2
-                else listed(tags.tolist()) or "no tag"
-            )
+            many = "every tag" if len(tags) == scorer.target.width else f"{len(tags)} common tags"
+            answer = many if len(tags) > 2 else listed(tags.tolist()) or "no tag"
         else:
             answer = plain(
                 round(found[0], 2 - int(np.floor(np.log10(scorer.labels.std() or 1)))), 12

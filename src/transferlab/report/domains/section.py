@@ -11,6 +11,7 @@ import pandas as pd
 from transferlab.datasets.dataset import Dataset
 from transferlab.errors import TransferlabError
 from transferlab.evaluation.budgets import shuffled_variant
+from transferlab.evaluation.verdicts import sign_of
 from transferlab.jobs import Context
 from transferlab.options import BASELINE
 from transferlab.report.domains import figures
@@ -113,6 +114,8 @@ def _results(
 ) -> tuple[Results, list[str]]:
     """Of the tasks that met some budget, and a sentence for each budget that a task could not."""
     metrics = {task: summary.evaluations[0].metric(dataset) for task, dataset in data.items()}
+    if len(set(metrics.values())) > 1 and any(sign_of(name) > 0 for name in metrics.values()):
+        raise TransferlabError("tasks with different metrics share a table, so all must be losses")
     (metric,) = set(metrics.values()) if len(set(metrics.values())) == 1 else ["loss"]
     results = Results.of(summary, context, list(data), metric, summary.splitter.budget_name)
     results = replace(results, task_metrics=metrics, backbones=summary.backbones)
@@ -250,7 +253,8 @@ def _choices(details: Details, results: Results) -> list[TextTable]:
 def _protocol(summary: DomainsSummary, data: Mapping[str, Dataset], results: Results) -> list[str]:
     sizes, notes, grouped = [], [], []
     for task in results.tasks:
-        sources, targets = len(data[task].source), len(data[task].labelled)
+        sources = len(data[task].source) + len(data[task].auxiliary)
+        targets = len(data[task].labelled)
         sizes.append(f"{task} has {sources:,} source and {targets:,} target rows")
         named = f"{task}: " if len(data) > 1 else ""
         notes += [named + note for note in data[task].notes]

@@ -53,7 +53,7 @@ def picked(dataset: Dataset, task: str, domains: Sequence[str]) -> Dataset:
         if not dataset.domain_names:
             raise TransferlabError("a data set with DOMAINS must give a DomainSet")
         dataset = dataset.as_task(domains[:-1], domains[-1])
-    if not (len(dataset.source) and len(dataset.labelled)):
+    if not (len(dataset.source) + len(dataset.auxiliary) and len(dataset.labelled)):
         raise TransferlabError(f"the data of task {task} holds only one domain")
     return dataset
 

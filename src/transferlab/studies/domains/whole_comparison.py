@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
+import numpy as np
 from pydantic import Field
 
 from transferlab.comparison import defaults
@@ -24,7 +25,7 @@ class Options(MethodOptions):
     family: ClassVar[str] = "selection"
     name_without_source: ClassVar[str] = f"{BASELINE}-blend"
 
-    source: bool = Field(True, description="If false, it is run as with no `--source`.")
+    source: bool = Field(True, description="If false, it is run with no `--source` or `--related`.")
 
     @property
     def uses_source(self) -> bool:
@@ -47,7 +48,10 @@ class _Comparing(Estimator):
     data: ReadDataset
 
     def fit_predict(self, dataset: Dataset, split: Split, setting: int) -> Prediction:
-        rows = split.train[dataset.is_target[split.train] | self.method.options.uses_source]
+        rows = np.r_[split.train, split.auxiliary]
+        if not self.method.options.uses_source:
+            rows = split.train[dataset.is_target[split.train]]
+            dataset = dataset.for_target(dataset.target.name)
         seen = replace(dataset.rows(rows), share_a_scale=False)
         listed = defaults.table_methods(seen, has_backbone=False)
         lineup = Lineup.of(listed, TABLE_FEATURES, "words", "", None)
