@@ -49,6 +49,8 @@ ENGLISH_WORDS = re.compile(
 LEAST_ENGLISH_SHARE = 0.1
 # Boosting grows trees for each class, and with so many there are too few rows of each.
 MOST_CLASSES_FOR_TREES = 30
+# It does so for each tag too, which takes far longer than the other learners, and gains 1 or 2%.
+MOST_TAGS_FOR_TREES = 6
 LARGE_SOURCE = 1000
 FEW_LABELS, ENOUGH_LABELS = 30, 100
 
@@ -68,7 +70,9 @@ def parts(dataset: Dataset) -> int:
 def table_methods(dataset: Dataset, has_backbone: bool) -> Methods:
     has_source, has_text = bool(len(dataset.source)), dataset.table.has_text
     has_columns = dataset.table.category_names or dataset.table.number_names
-    suits_trees = bool(has_columns) and dataset.target.width <= MOST_CLASSES_FOR_TREES
+    width, is_categorical = dataset.target.width, dataset.target.is_categorical
+    most = MOST_CLASSES_FOR_TREES if is_categorical else MOST_TAGS_FOR_TREES
+    suits_trees = bool(has_columns) and width <= most
     if not len(dataset.labelled):
         kinds = _text_features(has_backbone) if has_text else [""]
         trees: Methods = {"adapt-trees": {"use": "adapt", "learner": "trees"}}
@@ -76,7 +80,7 @@ def table_methods(dataset: Dataset, has_backbone: bool) -> Methods:
     methods = _for_text(has_source, has_backbone) if has_text else linear_methods(has_source)
     if suits_trees:
         methods |= _trees(has_source)
-    if suits_trees and not has_text:
+    if has_columns and not has_text and (suits_trees or not is_categorical):
         methods.pop("corrected-source", None)  # beside its kernel form, it adds nothing
         methods |= _kernels(has_source)
     if dataset.target.is_categorical and len(dataset.unlabelled):
