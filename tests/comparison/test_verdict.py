@@ -102,3 +102,21 @@ def test_a_curve_starts_later_for_a_method_that_declines_few_labels(monkeypatch)
     monkeypatch.setattr(target_only, "fit", choosy)
     (curve,) = run(summary.curves).result(summary.curves)
     assert curve.labels == [24, 40]
+
+
+@pytest.mark.parametrize("express", [("no", "yes"), (0.5, 2.5)])
+@pytest.mark.parametrize("noise", [0, 0.5])
+def test_a_value_that_only_the_source_has_is_left_to_the_source(express, noise, tmp_path):
+    def parcels(count, share):
+        random = np.random.default_rng(count)
+        kg, is_express = random.uniform(1, 30, count).round(2), random.random(count) < share
+        fee = 5 * kg**0.5 + 20 * is_express + noise * random.normal(size=count)
+        return pd.DataFrame({"kg": kg, "express": np.take(express, is_express * 1), "fee": fee})
+
+    result, new = (
+        transferlab.compare(parcels(40, 0), parcels(600, 0.3), label="fee"),
+        parcels(99, 0.5),
+    )
+    result.model.save(tmp_path / "model")
+    misses = transferlab.load(tmp_path / "model").predict(new) - new.fee
+    assert misses.groupby(new.express).mean().abs().max() < 1

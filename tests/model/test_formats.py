@@ -64,7 +64,7 @@ def test_classes_that_were_swapped_by_hand_are_refused(tmp_path):
 PARTS = """
 augmented: model
 backbone: name revision sha256 as_declared image_size pools_patches
-blend: members
+blend: members unvaried
 boosted: members votes vote record
 box-target: name side
 choice: model chosen
@@ -85,7 +85,7 @@ kernel-readout: centre support coefficients
 levels: names ranks closed
 linear: coefficients intercepts numeric
 mask-target: name least_brightness
-member: features fitted calibration weight
+member: features fitted calibration weight knows_source
 by-outputs: width members outputs
 stacked: model columns factor
 several-labels: method reader blend target detectors notices horizon interpolation others
@@ -109,6 +109,7 @@ table-reader: columns_json backbone
 tags-target: name tags separator thresholds
 trees: model objective unit level
 uncalibrated:
+unvaried: numbers values categories levels
 vocabulary-detector: words
 warped: model warp
 words: names columns weights

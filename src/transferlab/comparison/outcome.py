@@ -28,8 +28,6 @@ from transferlab.options import BASELINE, MethodOptions, Teacher
 
 # Once the source has earned its place, the prior weight of a baseline.
 PRIOR_OF_A_BASELINE = 0.1
-# The prior weight of the methods that use related labels, against that of all the others.
-RELATED_ODDS = 1.0
 
 
 @dataclass(frozen=True)
@@ -78,6 +76,15 @@ class Outcome:
         """Whether the recommended blend does."""
         names = (name for name in self.recommended.weights if name not in self.baselines)
         return any((self.methods[name].teacher or "source") == teacher for name in names)
+
+    @property
+    def best_with_source(self) -> list[str]:
+        """The one method that does best with it, if the source alone beats chance."""
+        if not self.source.transfer or self.source.p_value > TO_BE_USED:
+            return []
+        weights = self.source.transfer.weights
+        names = [name for name in weights if name not in self.not_saved]
+        return sorted(names, key=weights.__getitem__)[-1:]
 
     def name_of(self, blend: Stack) -> str:
         if len(blend.weights) == 1:
@@ -173,17 +180,14 @@ def weigh(
         is_admitted,
     )
     if stacked := [name for name in stacked if not ran[name].not_saved]:
-        each = RELATED_ODDS * sum(priors[name] for name in savable) / len(stacked)
+        # Together they start level with all the other methods.
+        each = sum(priors[name] for name in savable) / len(stacked)
         priors |= {name: each * expected_weights.get(name, 1) for name in stacked}
         best = min(stacked, key=lambda name: scorer.loss(predictions[name]))
-        without, both, own = blend(*savable), blend(*savable, *stacked), blend(best)
-        rivals = blend(
-            *_counterparts(*([methods[n] for n in names] for names in (stacked, baselines)))
-        )
-        gains = scorer.loss(both.held_out) < scorer.loss(without.held_out)
-        harms = not gains and scorer.contrast(own.held_out, rivals.held_out).outcome == "hurts"
-        related = Rivals(rivals if harms else without, own, both, without, harms, 0.0, gains)
-        savable = savable + stacked * gains
+        like = _counterparts([methods[n] for n in stacked], [methods[n] for n in baselines])
+        blends = blend(*savable), blend(*savable, *stacked), blend(best), blend(*like)
+        related = _related_rivals(scorer, *blends)
+        savable = savable + stacked * related.is_admitted
     recommended, final = blend(*savable), scorer
     if is_admitted and not in_target.all():
         final = Scorer.of(dataset, metric, everywhere[BASELINE].tested)
@@ -207,6 +211,15 @@ def weigh(
         related,
         expected,
     )
+
+
+def _related_rivals(
+    scorer: Scorer, without: Stack, both: Stack, best: Stack, counterparts: Stack
+) -> Rivals:
+    """Related labels are used if they lower the loss. `best` is the best method that has them."""
+    gains = scorer.loss(both.held_out) < scorer.loss(without.held_out)
+    harms = not gains and scorer.contrast(best.held_out, counterparts.held_out).outcome == "hurts"
+    return Rivals(counterparts if harms else without, best, both, without, harms, 0.0, gains)
 
 
 def features_and_learners(method: Method[MethodOptions]) -> tuple[str, frozenset[str]]:

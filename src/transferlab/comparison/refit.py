@@ -21,6 +21,7 @@ from transferlab.model.extrapolation import Interpolation
 from transferlab.model.model import Model
 from transferlab.model.readers import ImageReader, TableReader
 from transferlab.model.recipe import Fitted
+from transferlab.model.unvaried import Unvaried
 from transferlab.progress import track
 
 
@@ -68,8 +69,10 @@ class _Fits:
         self._source_models: dict[int, Fitted] = {}
 
     def blend(self, prepared: Prepared, outcome: Outcome) -> Blend:
-        members = []
-        for name, weight in track(list(outcome.recommended.weights.items()), "final fits"):
+        members, weights = [], dict(outcome.recommended.weights)
+        if (unvaried := Unvaried.of(prepared.dataset)) and not outcome.uses("source"):
+            weights |= dict.fromkeys(outcome.best_with_source, 0.0)
+        for name, weight in track(list(weights.items()), "final fits"):
             method = outcome.methods[name]
             if (key := (id(prepared.features[method.features]), name)) not in self._fitted:
                 fitted = prepared.fit(method)
@@ -77,10 +80,9 @@ class _Fits:
                 source = source and self._source_models.setdefault(id(source), source.portable())
                 fitted = replace(fitted.portable(), source_model=source)
                 self._fitted[key] = _expecting_later(fitted, prepared.dataset)
-            members.append(
-                Member(method.features, self._fitted[key], outcome.calibrations[name], weight)
-            )
-        return Blend(members)
+            parts = self._fitted[key], outcome.calibrations[name], weight
+            members.append(Member(method.features, *parts, method.teacher == "source"))
+        return Blend(members, unvaried)
 
 
 def _expecting_later(fitted: Fitted, dataset: Dataset) -> Fitted:

@@ -6,10 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from transferlab.datasets.inputs import VectorInput
+from transferlab.datasets.table import Table
 from transferlab.datasets.targets.target import Calibration
 from transferlab.features.kinds import FEATURES
 from transferlab.model.readers import Cases
 from transferlab.model.recipe import Fitted
+from transferlab.model.unvaried import Unvaried
 from transferlab.parts import Part
 
 # The features of a million rows take gigabytes, and longer to make than those of each block.
@@ -24,6 +26,7 @@ class Member(Part):
     fitted: Fitted
     calibration: Calibration
     weight: float
+    knows_source: bool = False
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,8 @@ class Blend(Part):
     tag = "blend"
 
     members: Sequence[Member]
+    unvaried: Unvaried | None = None
+    """A row that differs in these columns is left to the members that know the source."""
 
     def predictions(
         self, cases: Cases, rows: np.ndarray | None = None
@@ -46,7 +51,8 @@ class Blend(Part):
         total, unfamiliar, shared = np.zeros(()), np.ones((), bool), dict[int, np.ndarray]()
         raw_inputs = None if cases.raw_inputs is None else cases.raw_inputs.rows(rows)
         plain = cases.table.rows(rows)
-        for member in self.members:
+        weights, is_unknown = self._weights(plain)
+        for member, weight in zip(self.members, weights, strict=True):
             kind, fitted, table = FEATURES[member.features], member.fitted, plain
             if kind.vectors:
                 table = plain.beside(VectorInput(cases.vectors(kind.vectors)[rows]))
@@ -55,6 +61,19 @@ class Blend(Part):
                 shared[id(source)] = source.scores(replace(blocks, raw_inputs=raw_inputs))
             blocks = replace(fitted.featuriser.blocks(table, kind.tokens), raw_inputs=raw_inputs)
             scores = fitted.scores(blocks, shared.get(id(source)))
-            total = total + member.weight * member.calibration.predictions(scores)
+            total = total + weight * member.calibration.predictions(scores)
             unfamiliar = unfamiliar & fitted.featuriser.unfamiliar(blocks)
-        return total, unfamiliar
+        return total, unfamiliar | is_unknown
+
+    def _weights(self, table: Table) -> tuple[np.ndarray, np.ndarray | bool]:
+        """Each member's, if need be for each row. Also the rows that no member can know."""
+        weights = np.array([member.weight for member in self.members])
+        if not self.unvaried:
+            return weights, False
+        differs, knowing = self.unvaried.are_left_by(table), [m.knows_source for m in self.members]
+        if not any(knowing):
+            return weights, differs
+        # The least bit, for a member that is there only for such rows.
+        theirs = (weights + 1e-9) * knowing
+        both = np.where(differs, (theirs / theirs.sum())[:, None], weights[:, None])
+        return both[..., None], False

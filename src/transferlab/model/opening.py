@@ -58,6 +58,7 @@ HOMES = {
     "tags-target": "datasets.targets.tags:TagsTarget",
     "trees": "methods.learners.trees:Trees",
     "uncalibrated": "datasets.targets.target:Calibration",
+    "unvaried": "model.unvaried:Unvaried",
     "vocabulary-detector": "model.detectors:VocabularyDetector",
     "warped": "methods.kernels.warping:Warped",
     "words": "features.words:TfIdfEncoder",
