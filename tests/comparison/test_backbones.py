@@ -35,7 +35,7 @@ def test_the_telling_backbone_leads_and_is_the_one_in_the_model(tmp_path, monkey
         assert first["cross_validated_score"] == 1 > second["cross_validated_score"]
         assert found["cross_validation_agrees"]
         assert result.findings.summary[-1] == "The first is used, and cross-validation agrees."
-        assert result.model.reader.backbone.name == first["name"]
+        assert result.model.reader.image_backbone.name == first["name"]
         assert list(result.model.predict(unseen)) == ["blue", "red"]
     alone = transferlab.compare(photos, backbone=[given[1]] * 2, methods=LINEAR, progress=False)
     assert alone.findings.backbones is None

@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.pictures import photo
 from transferlab.comparison.testing import count_seen
-from transferlab.datasets.user_files.images import read_images
+from transferlab.datasets.user_files.images import read_image_files, read_images
 from transferlab.datasets.user_files.new_rows import read_new_rows
 from transferlab.datasets.user_files.tables import read_tables
 from transferlab.datasets.user_files.twins import find_twins
@@ -134,4 +134,9 @@ def test_test_images_repeat_training_images_by_the_same_rule(tmp_path):
         photo(n).save(folder / f"{n}.png")
         photo(n + 4).resize((100, 75)).save(tmp_path / f"{n}.jpg")
     test = sorted(tmp_path.glob("*.jpg"))
-    assert count_seen(test, np.zeros(6, int), read_images(tmp_path / "new"), None) == 2
+    assert (
+        count_seen(
+            read_image_files(test, 0).table, np.zeros(6, int), read_images(tmp_path / "new"), None
+        )
+        == 2
+    )

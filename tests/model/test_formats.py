@@ -80,7 +80,6 @@ growth: rate power
 horizon: column counts_days end length growth
 image-classifier: architecture flips local_contrast classes weights readout
 interpolation: blend stretch end column groups
-image-reader: backbone encoder white
 kernel-readout: centre support coefficients
 levels: names ranks closed
 linear: coefficients intercepts numeric
@@ -89,6 +88,7 @@ member: features fitted calibration weight knows_source
 by-outputs: width members outputs
 stacked: model columns factor
 several-labels: method reader blend target detectors notices horizon interpolation others
+missing-image-detector:
 model: method reader blend target detectors notices horizon interpolation
 multi-task-networks: architecture targets tasks weights
 number-target: name least half_range
@@ -98,6 +98,7 @@ points-target: name points
 pose-target: name classes positive decision_weights dtype
 prototype-detector: vectors prototypes least_similarity
 rank-warp: lows widths knots values
+reader: columns_json text_backbone image_backbone encoder white
 shifted: model shifts
 sigmoid: slopes shifts
 softmax: scale shifts
@@ -105,7 +106,6 @@ source-encoder: shape weights difference_weights
 squared: model factor
 sum: members factors
 support-set: classifier settings_json embeddings labels classes
-table-reader: columns_json backbone
 tags-target: name tags separator thresholds
 trees: model objective unit level
 uncalibrated:

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Literal, get_args
 
 from transferlab.comparison.images import pretraining_rows
 from transferlab.comparison.preparation import embedded_rows
 from transferlab.datasets.dataset import Dataset
+from transferlab.datasets.targets.classes import ClassTarget
 from transferlab.features.embedding import IMAGES_IN_A_CHUNK, TEXTS_IN_A_CHUNK
 from transferlab.options import BASELINE, SOURCE_BASELINE
 
@@ -68,6 +70,11 @@ def parts(dataset: Dataset) -> int:
 
 
 def table_methods(dataset: Dataset, has_backbone: bool) -> Methods:
+    """`has_backbone` is about the text. Images always have one."""
+    if dataset.table.has_only_images:
+        return image_methods(dataset)
+    if dataset.table.images is not None:
+        return _beside_images(dataset, has_backbone)
     has_source, has_text = bool(len(dataset.source)), dataset.table.has_text
     has_columns = dataset.table.category_names or dataset.table.number_names
     width, is_categorical = dataset.target.width, dataset.target.is_categorical
@@ -105,9 +112,7 @@ def expected_weights(methods: Methods, dataset: Dataset) -> dict[str, float]:
     if (
         dataset.table.images is not None
     ):  # with few labels, a weak member dilutes a good backbone by luck
-        return {
-            name: 0.01 for name in ("pixels+prototypes", "source+prototypes") if name in methods
-        }
+        return {name: 0.01 for name in methods if name.startswith(("pixels+", "source+"))}
     # Trees get more out of a large source than a linear model does.
     linear = 0.4 if len(dataset.source) >= LARGE_SOURCE else 0.8
     # The kernel model errs elsewhere than the two kinds of trees, and so counts as much as both.
@@ -185,12 +190,36 @@ def image_methods(dataset: Dataset) -> Methods:
     """The question is what a source adds to the backbone; or, with none, what the backbone adds."""
     if not len(dataset.labelled):
         return {"adapt": {}}
-    methods: Methods = {"target-only": {"use": "pixels+prototypes"}, "backbone+prototypes": {}}
+    are_classes = isinstance(dataset.target, ClassTarget)
+    plain = "prototypes" if are_classes else BASELINE
+    methods: Methods = {BASELINE: {"use": f"pixels+{plain}"}, f"backbone+{plain}": {}}
     if not dataset.is_target.all():
-        methods = {"target-only": {"use": "backbone+prototypes"}, "pixels+prototypes": {}}
-    methods["backbone+finetune"] = {}
-    if len(dataset.source):
-        methods |= {f"backbone+{name}": {} for name in ("weighted-pooled", "pooled", "source-only")}
-    if len(pretraining_rows(dataset)):
+        methods = {BASELINE: {"use": f"backbone+{plain}"}, f"pixels+{plain}": {}}
+    methods |= {"backbone+finetune": {}} if are_classes else {}
+    methods |= _with_source_images("backbone", dataset)
+    if not dataset.columns and len(pretraining_rows(dataset)):
         methods["source+prototypes"] = {}
+    return methods | (_stacked(dataset, "backbone+") if dataset.columns else {})
+
+
+def _with_source_images(features: str, dataset: Dataset) -> Methods:
+    names = ("weighted-pooled", "pooled", "source-only") if len(dataset.source) else ()
+    return {f"{features}+{name}": {} for name in names}
+
+
+def _beside_images(dataset: Dataset, has_text_backbone: bool) -> Methods:
+    """Linear models of all that a row holds, and the methods of the table without its images."""
+    features, methods = "multimodal" if has_text_backbone else "backbone", {}
+    if not len(dataset.labelled):  # the source's folds choose among them
+        methods[f"{features}+adapt"] = dict[str, object]()
+    rest = replace(dataset, table=dataset.table.without_images())
+    rest = replace(rest, targets=rest.targets[:1], label_columns=rest.label_columns[:1])
+    for name, entry in table_methods(rest, has_text_backbone).items():
+        if name == BASELINE:
+            methods[name] = {"use": f"columns+{name}", **entry}
+        elif "self-training" not in name:
+            methods[name if "+" in name else f"columns+{name}"] = entry
+    if len(dataset.labelled):
+        methods |= {f"{features}+{BASELINE}": {}} | _with_source_images(features, dataset)
+        methods |= _stacked(dataset, f"{features}+")
     return methods

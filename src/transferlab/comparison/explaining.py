@@ -18,7 +18,7 @@ from transferlab.methods.rescaling import rescale
 from transferlab.model.model import Model
 
 MOST_SHUFFLED_ROWS, MOST_SHUFFLED_CELLS, MOST_COLUMNS, MOST_SOURCE_ROWS = 200, 10**7, 1000, 3000
-TEXT = "the text"
+TEXT, IMAGES = "the text", "the images"
 
 
 def column_effects(prepared: Prepared, model: Model) -> dict[str, float]:
@@ -27,7 +27,7 @@ def column_effects(prepared: Prepared, model: Model) -> dict[str, float]:
     rows = random.permutation(prepared.dataset.labelled)[:MOST_SHUFFLED_ROWS]
     table = prepared.dataset.table.rows(rows)
     names = list(dict.fromkeys([*table.category_names, *table.number_names]))
-    names += [TEXT] * table.has_text
+    names += [TEXT] * table.has_text + [IMAGES] * (table.images is not None)
     if not 1 < len(names) <= MOST_COLUMNS:
         return {}
     # With many columns, fewer rows keep the work about the same.
@@ -38,7 +38,10 @@ def column_effects(prepared: Prepared, model: Model) -> dict[str, float]:
     # One block of rows as they are, then one for each column; predicted together, for speed.
     own = np.tile(np.arange(len(rows)), len(names) + 1)
     blocks, other = np.repeat(["", *names], len(rows))[:, None], order[own]
-    cases = prepared.cases(rows[np.where(blocks[:, 0] == TEXT, other, own)])
+    with_text, with_images = (
+        prepared.cases(rows[np.where(blocks[:, 0] == name, other, own)]) for name in (TEXT, IMAGES)
+    )
+    cases = with_text if table.images is None else with_images
     inputs = [
         replace(
             one,
@@ -46,9 +49,13 @@ def column_effects(prepared: Prepared, model: Model) -> dict[str, float]:
         )
         if isinstance(one, CategoryInput | NumberInput)
         else moved
-        for one, moved in zip(table.inputs, cases.table.inputs, strict=True)
+        for one, moved in zip(table.inputs, with_text.table.inputs, strict=True)
     ]
-    shuffled = replace(cases, table=Table(len(own), inputs))
+    shuffled = replace(
+        cases,
+        table=Table(len(own), inputs),
+        vectors=lambda kind: (with_text if kind == "embedding" else with_images).vectors(kind),
+    )
     usual, *changed = np.split(model.assess(shuffled)[0], len(names) + 1)
     moves = np.array([np.abs(predictions - usual).mean() for predictions in changed])
     return {

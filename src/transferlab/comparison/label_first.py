@@ -50,11 +50,7 @@ class FeatureSpace:
 def distinct(dataset: Dataset, rows: np.ndarray) -> np.ndarray:
     """The first of these that repeat no earlier one. Rows of one `--group` need not be repeats."""
     rows = rows[: 10 * MOST_ROWS]
-    same = (
-        dataset.groups[rows]
-        if dataset.table.images is not None
-        else dataset.table.rows(rows).copies()
-    )
+    same = dataset.table.rows(rows).copies()
     return np.asarray(rows[np.sort(np.unique(same, return_index=True)[1])][:MOST_ROWS])
 
 

@@ -36,7 +36,9 @@ def find_leaks(dataset: Dataset, target: Target, metric: str) -> list[Leak]:
     names = [*table.number_names, *table.category_names]
     uncommon = len(rows) - np.unique(labels, return_counts=True, axis=0)[1].max()
     orders = comb(len(rows), min(uncommon, len(rows) // 2))
-    if len(set(names)) + table.has_text < 2 or orders < ORDERS_FOR_EACH_COLUMN * len(names):
+    if len(set(names)) + table.has_text + (
+        table.images is not None
+    ) < 2 or orders < ORDERS_FOR_EACH_COLUMN * len(names):
         return []
     folds = stratified_folds(labels, dataset.groups[rows], FOLDS, random)
     perfect, found = target.encode(labels), []

@@ -21,6 +21,7 @@ from transferlab.datasets.sampling import generator
 from transferlab.datasets.targets.target import Calibration
 from transferlab.errors import TransferlabError
 from transferlab.evaluation.splitters import KFold
+from transferlab.features.kinds import FEATURES
 from transferlab.jobs import Context
 from transferlab.methods.diagnostics import agreement_p_value
 from transferlab.model.method import Method
@@ -246,4 +247,4 @@ def _transfers(
     """For images with no source, what can transfer is a backbone's pretraining."""
     if has_source:
         return uses_source(method) and method is not baseline
-    return method.features == "backbone" != baseline.features
+    return FEATURES[method.features].vectors == "backbone" != FEATURES[baseline.features].vectors

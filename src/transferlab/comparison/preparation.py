@@ -22,13 +22,15 @@ from transferlab.options import MethodOptions
 
 
 def embedded_rows(dataset: Dataset, characters: int, labels: int = 1) -> np.ndarray:
-    """Of images, all but the source's other classes, which serve only for pretraining.
+    """Of images, those that have a label or need a prediction.
 
     Of texts, the rows that need a prediction for one of the first `labels`, and others at random up
     to so many characters.
     """
     if dataset.table.images is not None:
-        return np.flatnonzero(dataset.has_label | dataset.has_related_label | dataset.is_target)
+        # A folder's second target has the source's other classes, which serve only for pretraining.
+        is_known = dataset.has_label | (dataset.has_related_label & bool(dataset.columns))
+        return np.union1d(np.flatnonzero(is_known), dataset.to_predict)
     random, lengths = generator("embedded rows"), np.array(list(map(len, dataset.table.texts)))
     wanted = (dataset.focused_on(target.name).labelled for target in dataset.targets[:labels])
     needed = np.unique(np.concatenate(list(wanted)))
@@ -79,6 +81,8 @@ class Prepared:
     features: Mapping[str, Features]
     backbones: Sequence[Backbone]
     ranking: Ranking | None
+    text_backbone: Backbone | None = None
+    """For the text beside images, which the other backbones then read."""
 
     @property
     def backbone(self) -> Backbone | None:
@@ -98,7 +102,7 @@ class Prepared:
         """Some of the rows, as a model takes them."""
 
         def vectors(kind: Vectors) -> np.ndarray:
-            name = next(name for name in self.features if FEATURES[name].vectors == kind)
+            name = next(name for name in self.features if FEATURES[name].every_vectors == (kind,))
             own = self.dataset.table.vectors.shape[1]
             return np.asarray(self.features[name].blocks.vectors[rows, own:])
 
@@ -118,6 +122,7 @@ class Preparation:
     """Their code is run again, and so is part of the key."""
     backbones: Sequence[Backbone]
     ranking: Job[Ranking] | None
+    text_backbone: Backbone | None = None
 
     @property
     def neural(self) -> bool:
@@ -126,7 +131,9 @@ class Preparation:
     def read(self, context: Context) -> Prepared:
         features = {name: jobs.read(context) for name, jobs in sorted(self.features.items())}
         ranking = context.result(self.ranking) if self.ranking else None
-        return Prepared(self.selection.read(context), features, self.backbones, ranking)
+        return Prepared(
+            self.selection.read(context), features, self.backbones, ranking, self.text_backbone
+        )
 
 
 class PreparedJob(Job[Value]):

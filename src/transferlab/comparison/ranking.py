@@ -12,6 +12,7 @@ import numpy as np
 from transferlab.comparison.cross_validation import FoldEstimator, Selection
 from transferlab.comparison.scorer import Scorer
 from transferlab.datasets.dataset import Dataset
+from transferlab.datasets.inputs import ImageInput
 from transferlab.datasets.sampling import generator
 from transferlab.datasets.table import Table
 from transferlab.evaluation.logme import logme_of_labels
@@ -112,6 +113,7 @@ class RankedFeatureJobs(FeatureJobs):
 
 
 def _without_copies(dataset: Dataset, rows: np.ndarray) -> np.ndarray:
-    """Rows with the same text have the same vector, whatever their other columns hold."""
-    same = dataset.table.texts if dataset.table.has_text else dataset.groups
+    """Rows with the same text or image have the same vector, whatever their other columns hold."""
+    images = dataset.table.of_kind(ImageInput)
+    same = images[0].copies() if images else dataset.table.texts
     return np.array(sorted({str(same[row]).casefold(): row for row in rows}.values()))

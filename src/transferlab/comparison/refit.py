@@ -8,6 +8,7 @@ from transferlab.comparison.expectation import Expectation
 from transferlab.comparison.outcome import Outcome
 from transferlab.comparison.preparation import Preparation, Prepared, PreparedJob
 from transferlab.datasets.dataset import Dataset
+from transferlab.datasets.targets.classes import ClassTarget
 from transferlab.datasets.targets.target import Target
 from transferlab.datasets.user_files.layout import Columns
 from transferlab.features.kinds import FEATURES
@@ -16,10 +17,15 @@ from transferlab.features.words import TfIdfEncoder
 from transferlab.jobs import Context, Job
 from transferlab.methods.fewshot.trained import TrainedEncoder
 from transferlab.model.blend import Blend, Member
-from transferlab.model.detectors import Detector, PrototypeDetector, VocabularyDetector
+from transferlab.model.detectors import (
+    Detector,
+    MissingImageDetector,
+    PrototypeDetector,
+    VocabularyDetector,
+)
 from transferlab.model.extrapolation import Interpolation
 from transferlab.model.model import Model
-from transferlab.model.readers import ImageReader, TableReader
+from transferlab.model.readers import IMAGES_ALONE, Reader
 from transferlab.model.recipe import Fitted
 from transferlab.model.unvaried import Unvaried
 from transferlab.progress import track
@@ -137,21 +143,26 @@ def finished_model(
             for member in (*blend.members, *(near.blend.members if near else ()))
         ],
     )
-    needed = prepared.backbone if any(kind.is_pretrained for kind in kinds) else None
-    backbone = Pretrained.of(needed) if needed else None
-    if (images := dataset.table.images) is None:
-        columns = (dataset.columns or Columns()).model_dump_json()
-        return Model(
-            name,
-            TableReader(columns, backbone),
-            blend,
-            target,
-            _vocabulary(prepared),
-            interpolation=near,
-        )
-    white = float(images.whites[dataset.is_target.argmax()])
-    reader = ImageReader(backbone, encoder if FEATURES["source"] in kinds else None, white)
-    return Model(name, reader, blend, target, _prototypes(blend.members[0].features, prepared))
+    used, images = {one for kind in kinds for one in kind.every_vectors}, dataset.table.images
+    of_text = prepared.backbone if images is None else prepared.text_backbone
+    text_backbone, image_backbone = (
+        Pretrained.of(backbone) if backbone and vectors in used else None
+        for vectors, backbone in (("embedding", of_text), ("backbone", prepared.backbone))
+    )
+    if images is None:
+        reader = Reader((dataset.columns or Columns()).model_dump_json(), text_backbone)
+        return Model(name, reader, blend, target, _vocabulary(prepared), interpolation=near)
+    reader = Reader(
+        dataset.columns.model_dump_json() if dataset.columns else IMAGES_ALONE,
+        text_backbone,
+        image_backbone,
+        encoder if "source" in used else None,
+        float(images.whites[dataset.is_target.argmax()]),
+    )
+    detectors = _prototypes(blend.members[0].features, prepared)
+    if dataset.columns and any(kind.sees_images for kind in kinds):
+        detectors.append(MissingImageDetector())
+    return Model(name, reader, blend, target, detectors, interpolation=near)
 
 
 def _vocabulary(prepared: Prepared) -> list[Detector]:
@@ -163,6 +174,13 @@ def _vocabulary(prepared: Prepared) -> list[Detector]:
 
 
 def _prototypes(features: str, prepared: Prepared) -> list[Detector]:
-    rows, kind = prepared.dataset.scored, FEATURES[features].vectors
-    vectors, labels = prepared.features[features].blocks.vectors, prepared.dataset.labels
-    return [PrototypeDetector.fit(kind, vectors[rows], labels[rows])] if kind else []
+    dataset, kind = prepared.dataset, FEATURES[features]
+    if not (kind.vectors and kind.sees_images and isinstance(dataset.target, ClassTarget)):
+        return []
+    rows = dataset.scored
+    vectors = prepared.cases(rows).vectors(kind.vectors)
+    vectors, labels = (part[vectors.any(axis=1)] for part in (vectors, dataset.labels[rows]))
+    _, labels, sizes = np.unique(labels, return_inverse=True, return_counts=True)
+    return (
+        [PrototypeDetector.fit(kind.vectors, vectors, labels)] if sizes.max(initial=0) > 1 else []
+    )

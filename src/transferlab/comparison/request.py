@@ -14,7 +14,7 @@ from transferlab.datasets.user_files.layout import Layout, Task
 from transferlab.datasets.user_files.loaders import with_positive
 from transferlab.datasets.user_files.names import column_names
 from transferlab.errors import TransferlabError, unknown
-from transferlab.features.backbones.hub import pin_backbone
+from transferlab.features.backbones.hub import pin_backbone, reads_text
 from transferlab.progress import logger
 
 MARGIN = 0.02
@@ -65,10 +65,6 @@ def propose(request: Request) -> Proposal:
         raise TransferlabError("--source-label needs a --source")
     if request.target is None and (request.related or request.source_label):
         raise TransferlabError("a related label needs a --target, with some of the wanted labels")
-    if "none" in request.backbones and len(set(request.backbones)) > 1:
-        raise TransferlabError(
-            "--backbone none cannot be ranked with others; counts of words are always compared"
-        )
     every = [request.target, *request.sources, request.unlabelled, request.test]
     given = [one for one in every if one is not None]
     for path in given:
@@ -100,11 +96,14 @@ def _for_tables(request: Request) -> Proposal:
     dataset = with_positive(dataset, request.positive)
     settings = {"kind": "own-table", **layout.for_people()}
     settings |= _shared(request, layout, dataset)
-    if layout.columns.text:
+    if layout.columns.images:
+        settings |= _backbones_beside_images(request.backbones, dataset)
+    elif layout.columns.text:
         settings |= _text_backbones(request.backbones, dataset) | {"features": "words"}
     elif set(request.backbones) - {"none"}:
-        raise TransferlabError("--backbone is for text and images, and no column in use is text")
-    has_backbone = bool({"backbone", "backbones"} & set(settings))
+        raise TransferlabError("--backbone is for text and images, and no column in use is either")
+    of_text = {"text_backbone"} if layout.columns.images else {"backbone", "backbones"}
+    has_backbone = bool(of_text & set(settings))
     each = {label: dataset.focused_on(label) for label in layout.labels}
     _require_metric(request, each.values())
     found = {
@@ -218,7 +217,28 @@ def _backbones(names: Sequence[str], dataset: Dataset) -> dict[str, object]:
     return chosen | {"parts": defaults.parts(dataset)}
 
 
+def _backbones_beside_images(chosen: Sequence[str], dataset: Dataset) -> dict[str, object]:
+    """Each of the chosen ones is for the images, unless it can only read the table's text."""
+    if "none" in chosen and not dataset.table.has_text:
+        raise TransferlabError("--backbone none is for text; images need a backbone")
+    of_text = [
+        name for name in chosen if dataset.table.has_text and (name == "none" or reads_text(name))
+    ]
+    of_images = [name for name in chosen if name not in of_text] or [defaults.IMAGE_BACKBONE]
+    if len(set(of_text)) > 1:
+        raise TransferlabError(
+            "beside images, the text takes one --backbone; several are not ranked"
+        )
+    text = _text_backbones(of_text, dataset) if dataset.table.has_text else {}
+    text = {"text_backbone": text["backbone"]} if "backbone" in text else text
+    return _backbones(of_images, dataset) | text
+
+
 def _text_backbones(chosen: Sequence[str], dataset: Dataset) -> dict[str, object]:
+    if "none" in chosen and len(set(chosen)) > 1:
+        raise TransferlabError(
+            "--backbone none cannot be ranked with others; counts of words are always compared"
+        )
     if chosen:
         return {} if "none" in chosen else _backbones(chosen, dataset)
     rows = dataset.labelled if len(dataset.labelled) else dataset.to_predict

@@ -62,6 +62,8 @@ class Steps:
     random_folds: KFold | None = None
     """Beside the `splitter`, if new rows may also lie among the labelled ones."""
     backbones: Sequence[FetchBackbone] = ()
+    text_backbone: FetchBackbone | None = None
+    """For the text beside images, which the other backbones then read."""
     parts: int = 1
     embedded_characters: int = defaults.EMBEDDED_CHARACTERS
     pretraining_steps: int = defaults.PRETRAINING_STEPS
@@ -104,6 +106,13 @@ class Steps:
         ]
 
     @cached_property
+    def text_embedding(self) -> Embedding | None:
+        if not (backbone := self.text_backbone):
+            return None
+        name = f"embed-text.{job_name(backbone.backbone.name)}"
+        return Embedding.of(name, self.data, backbone, 1, self.embedded_rows, of_text=True)
+
+    @cached_property
     def ranking(self) -> RankBackbones | None:
         if len(self.embeddings) < 2:
             return None
@@ -137,19 +146,27 @@ class Steps:
 
     def _features(self, hidden: str | None) -> dict[str, FeatureJobs]:
         found: dict[str, FeatureJobs] = {}
-        for name in {method.features for method in self.methods}:
+        for name in _feature_names(self.methods):
             kind = FEATURES[name]
+            is_aside = kind.vectors == "embedding" and self.text_embedding
+            embeddings = self.embeddings if kind.is_pretrained and not is_aside else []
             vectors: VectorSource | None = None
             if kind.is_pretrained:
-                vectors = self.ranking or self.embeddings[0]
+                vectors = self.text_embedding if is_aside else self.ranking or embeddings[0]
             elif kind.vectors:
                 vectors = self.pixels if kind.vectors == "pixels" else self.pretrained
             blocks = Encode(
-                name=name, data=self.data, tokens=kind.tokens, vectors=vectors, hidden=hidden
+                name=name,
+                data=self.data,
+                tokens=kind.tokens,
+                vectors=vectors,
+                text_vectors=self.text_embedding if kind.embeds_text_too else None,
+                hidden=hidden,
+                may_skip_images=True,
             )
-            found[name] = FeatureJobs(blocks, self.embeddings if kind.is_pretrained else ())
-            if kind.is_pretrained and self.ranking:
-                found[name] = RankedFeatureJobs(blocks, self.embeddings, ranking=self.ranking)
+            found[name] = FeatureJobs(blocks, embeddings)
+            if embeddings and self.ranking:
+                found[name] = RankedFeatureJobs(blocks, embeddings, ranking=self.ranking)
         return found
 
 
@@ -174,10 +191,11 @@ class LabelSteps:
     def _preparation(
         self, selection: Selection, features: Mapping[str, FeatureJobs]
     ) -> Preparation:
-        methods = self.own.methods
-        tuned = {one.features: features[one.features].for_methods(*methods) for one in methods}
-        backbones = [one.backbone for one in self.shared.backbones]
-        return Preparation(selection, tuned, self.own.methods, backbones, self.shared.ranking)
+        methods, shared = self.own.methods, self.shared
+        tuned = {name: features[name].for_methods(*methods) for name in _feature_names(methods)}
+        backbones = [one.backbone for one in shared.backbones]
+        of_text = shared.text_backbone.backbone if shared.text_backbone else None
+        return Preparation(selection, tuned, methods, backbones, shared.ranking, of_text)
 
     @cached_property
     def judged_sources(self) -> JudgeSources | None:
@@ -282,6 +300,12 @@ class LabelSteps:
             unadapted=self.own.unadapted,
             metric=self.own.metric,
         )
+
+
+def _feature_names(methods: Sequence[AnyMethod]) -> list[str]:
+    """With the parts of any that joins several vectors, since a model takes those one by one."""
+    names = {method.features for method in methods}
+    return sorted(names | ({"embedding", "backbone"} if "multimodal" in names else set()))
 
 
 def job_name(backbone: str) -> str:

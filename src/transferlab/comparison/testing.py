@@ -10,7 +10,6 @@ from transferlab.comparison.cross_validation import HeldOutRows
 from transferlab.comparison.findings import TestScore
 from transferlab.comparison.scorer import Scorer, trivial_prediction
 from transferlab.datasets.dataset import Dataset
-from transferlab.datasets.decoding import white_level
 from transferlab.datasets.image_files import ImageFiles
 from transferlab.datasets.inputs import ImageInput
 from transferlab.datasets.table import Table
@@ -89,23 +88,19 @@ def score_test(
         notices.append(
             f"The model lacks the test's {listed(found.other_tags)}, which are not scored."
         )
-    test, unit = reading.cases.table.rows(used) if layout else rows.given, dataset.unit
+    test, unit = reading.cases.table.rows(used), dataset.unit
     if seen := count_seen(test, labels, dataset, layout):
         notices.append(f"{seen} test {unit} repeat training {unit}, which flatters the test score.")
     return TestScore(score, ends, on_test.trivial_score, len(labels)), notices
 
 
-def count_seen(
-    test: Table | list[Path], labels: np.ndarray, dataset: Dataset, layout: Layout | None
-) -> int:
+def count_seen(test: Table, labels: np.ndarray, dataset: Dataset, layout: Layout | None) -> int:
     """The test rows or images that are copies of labelled ones, by the rule of the folds."""
-    if isinstance(test, Table):
+    if layout:
         from transferlab.datasets.user_files.repeats import repeats_training_rows
 
-        assert layout
         return int(repeats_training_rows(test, labels, dataset, layout).sum())
     known = dataset.table.rows(dataset.has_label).images
-    assert known is not None
-    whites = np.r_[known.whites, np.full(len(test), white_level(test))]
-    groups = ImageInput(ImageFiles.of([*known.paths, *test], whites)).copies()
+    assert known is not None and test.images is not None
+    groups = ImageInput(ImageFiles.joined([known, test.images])).copies()
     return int(np.isin(groups[len(known) :], groups[: len(known)]).sum())

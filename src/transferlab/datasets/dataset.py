@@ -178,7 +178,7 @@ class Dataset:
     @property
     def unit(self) -> str:
         """What messages call its rows."""
-        return "rows" if self.table.images is None else "images"
+        return "rows" if self.columns or self.table.images is None else "images"
 
     def rows(self, index: np.ndarray) -> "Dataset":
         optional = {"times": self.times, "weights": self.weights, "copies": self.copies}

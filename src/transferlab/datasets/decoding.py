@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageFile, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageFile, ImageOps, UnidentifiedImageError
 
 from transferlab.errors import TransferlabError
 
@@ -17,6 +17,8 @@ ImagePath = Path | zipfile.Path
 MOST_PIXELS = 150_000_000
 # Decoding at a fraction of full size is much quicker, and no backbone here looks closer.
 DECODED_SIDE = 512
+QUARTER_TURNS = (5, 6, 7, 8)
+"""Among the orientations of EXIF."""
 WHITE_LEVELS = (1.0, *(2.0**bits - 1 for bits in (8, 10, 12, 14, 16)))
 _OTHER_BYTE: dict[object, str] = {
     "RGB;16B": "RGB;16L",
@@ -33,6 +35,15 @@ def white_level(paths: Sequence[ImagePath]) -> float:
     """
     deep = (values for path in paths if (values := _deep_values(path)) is not None)
     return max((_least_white(values, 0) for values in deep), default=0.0)
+
+
+def upright_size(path: ImagePath) -> tuple[int, int]:
+    """The width and height that a viewer shows, which is what people's coordinates refer to."""
+    with _opened(path) as stored:
+        # A PNG without it in its header would be decoded whole, in case it came later.
+        has_exif = stored.format != "PNG" or "exif" in stored.info
+        is_turned = has_exif and stored.getexif().get(ExifTags.Base.Orientation) in QUARTER_TURNS
+        return (stored.height, stored.width) if is_turned else stored.size
 
 
 def open_image(path: ImagePath, white: float = 0) -> Image.Image:

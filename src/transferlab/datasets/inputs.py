@@ -8,6 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from hashlib import sha256
+from pathlib import Path
 from typing import Self, cast
 
 import numpy as np
@@ -145,12 +146,27 @@ class ImageInput(_BuiltIn):
     """Images of any size, which stay in their files."""
 
     values: ImageFiles  # type: ignore[assignment]
+    known_copies: np.ndarray | None = None
+    """What `copies` gave, since that decodes every image."""
+
+    def rows(self, index: Index) -> Self:
+        known = None if self.known_copies is None else self.known_copies[index]
+        return replace(self, values=self.values[index], known_copies=known)
 
     def contents(self) -> Iterable[Hashable]:
         return (Signature.of(image).digest for image in self.values)
 
     def copies(self) -> np.ndarray:
-        return image_copies(map(Signature.of, self.values))
+        if self.known_copies is not None:
+            return numbered(self.known_copies.tolist())
+        return image_copies(Signature.of(self.values[n]) for n in track(range(len(self)), "images"))
+
+    def with_copies_known(self) -> Self:
+        return replace(self, known_copies=self.copies())
+
+    def excerpt(self, row: int) -> list[str]:
+        path = self.values.paths[row]
+        return [path.name] if self.values.cells and isinstance(path, Path) else []
 
     def as_pixels(self, side: int, grey: bool) -> tuple["PixelInput", np.ndarray]:
         """The images squeezed into squares, and their `copies`. Each is decoded only once."""

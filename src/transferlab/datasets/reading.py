@@ -80,7 +80,9 @@ class ReadDataset(Job[Dataset]):
 
     def write(self, result: Dataset, context: Context) -> None:
         inputs = [
-            ImageInput(one.values.kept_in(context.output)) if isinstance(one, ImageInput) else one
+            replace(one, values=one.values.kept_in(context.output))
+            if isinstance(one, ImageInput)
+            else one
             for one in result.table.inputs
         ]
         super().write(replace(result, table=replace(result.table, inputs=inputs)), context)

@@ -103,7 +103,16 @@ class Table:
 
     @property
     def images(self) -> ImageFiles | None:
+        """Of several columns, the first."""
         return next((one.values for one in self.of_kind(ImageInput)), None)
+
+    @property
+    def has_only_images(self) -> bool:
+        columns = self.number_names or self.category_names or self.vectors.shape[1]
+        return self.images is not None and not (columns or self.has_text)
+
+    def without_images(self) -> "Table":
+        return Table(self.count, [one for one in self._encoded if not isinstance(one, ImageInput)])
 
     @property
     def pixels(self) -> PixelInput:

@@ -69,16 +69,21 @@ class Encode(Job[FeatureBlocks]):
     data: Job[Dataset]
     tokens: Tokens = "words"
     vectors: VectorSource | None = None
+    text_vectors: VectorSource | None = None
+    """Of the text beside images. They come first, since fine-tuning replaces the last block."""
     hidden: str | None = None
     """A column of categories not to learn from."""
+    may_skip_images: bool = False
 
     def run(self, context: Context) -> FeatureBlocks:
-        table = context.result(self.data).table
-        if self.vectors:
-            table = table.beside(VectorInput(self.vectors.vectors(context).astype(float)))
-        elif table.images is not None:
-            raise TransferlabError("images need a `backbone`, such as facebook/dinov2-small")
-        blocks = FeatureBlocks.of(table, self.tokens)
+        table, tokens = context.result(self.data).table, self.tokens
+        if table.images is not None and not self.may_skip_images:
+            if not self.vectors:
+                raise TransferlabError("images need a `backbone`, such as facebook/dinov2-small")
+            tokens = tokens if self.text_vectors else "words"
+        for source in filter(None, (self.text_vectors, self.vectors)):
+            table = table.beside(VectorInput(source.vectors(context).astype(float)))
+        blocks = FeatureBlocks.of(table, tokens)
         if self.hidden not in table.category_names:
             return blocks
         is_hidden = np.array(table.category_names) == self.hidden

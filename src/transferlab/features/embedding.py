@@ -11,7 +11,6 @@ from pydantic import BeforeValidator
 
 from transferlab.datasets.dataset import Dataset
 from transferlab.datasets.files import Local
-from transferlab.datasets.image_files import ImageFiles
 from transferlab.datasets.reading import ReadDataset
 from transferlab.errors import ParameterError, TransferlabError
 from transferlab.features.backbones.hub import Backbone, model_folder, pin_backbone
@@ -88,6 +87,8 @@ class Embedding:
     rows: Job[np.ndarray] | None = None
     """Picks the rows to embed. By default, all are."""
     parts: Sequence["EmbedPart"] = ()
+    of_text: bool = False
+    """Whether it reads the text, though the rows have images too."""
 
     @classmethod
     def of(
@@ -98,9 +99,10 @@ class Embedding:
         parts: int,
         rows: Job[np.ndarray] | None = None,
         after: Sequence[Job[Any]] = (),
+        of_text: bool = False,
     ) -> "Embedding":
         """With `parts` jobs to share the work. Their number changes no vector."""
-        whole = cls(data, backbone, [*data.loader.folders, *backbone.files], rows)
+        whole = cls(data, backbone, [*data.loader.folders, *backbone.files], rows, of_text=of_text)
         jobs = [
             EmbedPart(name=f"{name}.{n + 1}", whole=whole, part=n, parts=parts, after=after)
             for n in range(parts)
@@ -129,9 +131,10 @@ class Embedding:
                 raise TransferlabError(
                     "a backbone needs images or texts, and this data has neither"
                 )
-            return RawInputs.of(table.raw, self.backbone.pretrained(context), context.device)
+            items = table.texts if self.of_text else table.raw
+            return RawInputs.of(items, self.backbone.pretrained(context), context.device)
 
-        return context.once((self.data, self.backbone), make)
+        return context.once((self.data, self.backbone, self.of_text), make)
 
 
 class EmbedPart(Job[dict[int, np.ndarray]]):
@@ -149,19 +152,15 @@ class EmbedPart(Job[dict[int, np.ndarray]]):
         raw, picked = self.whole.raw_inputs(context), self.whole.rows
         rows = context.result(picked) if picked else raw.indices
         size = TEXTS_IN_A_CHUNK if raw.modality == "texts" else IMAGES_IN_A_CHUNK
-        chunks = {}
+        chunks, table = {}, context.result(self.whole.data).table
         for start in track(range(0, len(rows), size)[self.part :: self.parts], "chunks"):
             kept = context.checkpoints and context.checkpoints / f"{start}.npy"
             if kept and kept.exists():
                 chunks[start] = np.load(kept)
                 continue
-            items = _picked(raw.items, rows[start : start + size])
-            chunks[start] = raw.backbone.embed(items, context.device)
+            chunk = table.rows(rows[start : start + size])
+            chunks[start] = raw.backbone.embed_table(chunk, raw.modality, context.device)
             if kept:
                 np.save(stream := io.BytesIO(), chunks[start])
                 write_bytes(kept, stream.getvalue())
         return chunks
-
-
-def _picked(items: Sequence[Any], rows: np.ndarray) -> Sequence[Any]:
-    return items[rows] if isinstance(items, ImageFiles) else [items[row] for row in rows.tolist()]

@@ -12,10 +12,21 @@ class FeatureKind:
     tokens: Tokens
     """What is counted in a table's text. Its other columns are always used."""
     vectors: Vectors | None = None
+    embeds_text_too: bool = False
+    """Whether the text's embedding stands before the images' vectors."""
+
+    @property
+    def every_vectors(self) -> tuple[Vectors, ...]:
+        own = (self.vectors,) if self.vectors else ()
+        return ("embedding", *own) if self.embeds_text_too else own
 
     @property
     def is_pretrained(self) -> bool:
         return self.vectors in ("embedding", "backbone")
+
+    @property
+    def sees_images(self) -> bool:
+        return self.vectors not in (None, "embedding")
 
 
 TABLE_FEATURES = {
@@ -25,8 +36,13 @@ TABLE_FEATURES = {
     "combined": FeatureKind("characters", "embedding"),
 }
 IMAGE_FEATURES = {
-    "pixels": FeatureKind("none", "pixels"),
-    "backbone": FeatureKind("none", "backbone"),
-    "source": FeatureKind("none", "source"),
+    "pixels": FeatureKind("words", "pixels"),
+    "backbone": FeatureKind("words", "backbone"),
+    "source": FeatureKind("words", "source"),
 }
-FEATURES = TABLE_FEATURES | IMAGE_FEATURES
+MIXED_FEATURES = {
+    "columns": FeatureKind("words"),
+    "multimodal": FeatureKind("none", "backbone", embeds_text_too=True),
+}
+"""Further ones for a table that has images."""
+FEATURES = TABLE_FEATURES | IMAGE_FEATURES | MIXED_FEATURES

@@ -9,6 +9,9 @@ from typing import Any, Literal
 import numpy as np
 
 from transferlab.datasets.checksums import content_checksum
+from transferlab.datasets.image_files import ImageFiles
+from transferlab.datasets.inputs import ImageInput
+from transferlab.datasets.table import Table
 from transferlab.errors import TransferlabError
 from transferlab.features.backbones.hub import Backbone, model_folder
 from transferlab.parts import Part
@@ -50,6 +53,22 @@ class Pretrained(Part):
         """Embed texts or decoded images. There must be at least one, to tell which they are."""
         return self._embed("texts" if isinstance(items[0], str) else "images", items, device)
 
+    def embed_table(self, table: Table, modality: Modality, device: str = "cpu") -> np.ndarray:
+        """Each row's texts, or its images. The vector that fine-tuning replaces comes last."""
+        if modality == "texts":
+            return self.embed_texts(table.texts, device)
+        columns = [one.values for one in reversed(table.of_kind(ImageInput))]
+        return np.hstack([self._embed_present(files, device) for files in columns])
+
+    def _embed_present(self, files: ImageFiles, device: str) -> np.ndarray:
+        """A row with no image gets zeros, as an empty text does."""
+        if (is_present := files.is_present).all():
+            return self._embed("images", files, device)
+        found = self._embed("images", files[is_present] if is_present.any() else files[:1], device)
+        vectors = np.zeros((len(files), found.shape[1]), found.dtype)
+        vectors[is_present] = found[: is_present.sum()]
+        return vectors
+
     def embed_texts(self, texts: Sequence[str], device: str = "cpu") -> np.ndarray:
         """A row of unit length for each text, in float32.
 
@@ -81,8 +100,6 @@ class Pretrained(Part):
             >>> np.linalg.norm(backbone.embed_images(["cat.png", "dog.png"]), axis=1).round(3)
             array([1., 1.], dtype=float32)
         """
-        from transferlab.datasets.image_files import ImageFiles
-
         return self._embed("images", ImageFiles.of(list(map(Path, paths)), white), device)
 
     def encoder(self, modality: Modality, device: str = "cpu") -> Any:

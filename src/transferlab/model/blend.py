@@ -53,9 +53,8 @@ class Blend(Part):
         plain = cases.table.rows(rows)
         weights, is_unknown = self._weights(plain)
         for member, weight in zip(self.members, weights, strict=True):
-            kind, fitted, table = FEATURES[member.features], member.fitted, plain
-            if kind.vectors:
-                table = plain.beside(VectorInput(cases.vectors(kind.vectors)[rows]))
+            kind, fitted = FEATURES[member.features], member.fitted
+            table = plain.beside(*(VectorInput(cases.vectors(k)[rows]) for k in kind.every_vectors))
             if (source := fitted.source_model) and id(source) not in shared:
                 blocks = source.featuriser.blocks(table, kind.tokens)
                 shared[id(source)] = source.scores(replace(blocks, raw_inputs=raw_inputs))

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from transferlab.datasets.inputs import ImageInput
 from transferlab.features.kinds import Vectors
 from transferlab.features.words import count_tokens
 from transferlab.model.readers import Cases
@@ -52,4 +53,15 @@ class PrototypeDetector(Part):
         return np.asarray(similarities.max(axis=1) < self.least_similarity)
 
 
-Detector = VocabularyDetector | PrototypeDetector
+@dataclass(frozen=True)
+class MissingImageDetector(Part):
+    """Tells a table's row that lacks an image."""
+
+    tag = "missing-image-detector"
+
+    def unfamiliar(self, cases: Cases) -> np.ndarray:
+        columns = [one.values.is_present for one in cases.table.of_kind(ImageInput)]
+        return np.asarray(~np.all(columns, axis=0))
+
+
+Detector = VocabularyDetector | PrototypeDetector | MissingImageDetector

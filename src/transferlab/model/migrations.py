@@ -22,7 +22,7 @@ from transferlab.methods.predictor import Predictor
 from transferlab.model.blend import Blend, Member
 from transferlab.model.detectors import PrototypeDetector
 from transferlab.model.model import Model
-from transferlab.model.readers import ImageReader, TableReader
+from transferlab.model.readers import IMAGES_ALONE, Reader
 from transferlab.model.recipe import Fitted
 from transferlab.parts import File
 
@@ -33,14 +33,14 @@ TAGS_OF_FORMAT_3 = {
     "FittedNetwork": "fine-tuned",
     "Foreign": "estimator",
     "GaussianProcess": "gaussian-process",
-    "ImageInputs": "image-reader",
+    "ImageInputs": "reader",
     "KnownWords": "vocabulary-detector",
     "Likeness": "prototype-detector",
     "LinearModel": "linear",
     "Pretrained": "backbone",
     "SourceEncoder": "source-encoder",
     "SupportSet": "support-set",
-    "TableInputs": "table-reader",
+    "TableInputs": "reader",
 }
 
 
@@ -79,6 +79,10 @@ def from_format_3(structure: dict[str, Any]) -> Any:
             state["kernel"] = "rbf"
         elif tag == "corrected":
             state["source_factor"] = float(state.pop("sees_source"))
+        elif name == "TableInputs":
+            state["text_backbone"] = state.pop("backbone")
+        elif name == "ImageInputs":
+            state |= {"columns_json": IMAGES_ALONE, "image_backbone": state.pop("backbone")}
         elif tag == "fine-tuned":
             state["numeric"] = not classes
         elif tag == "estimator":
@@ -101,10 +105,9 @@ def from_formats_1_and_2(about: Mapping[str, Any], files: Mapping[str, bytes]) -
     backbone = (used := about["backbone"]) and Pretrained(
         used["name"], used["revision"], used.get("sha256"), as_declared=False, pools_patches=False
     )
-    reader: TableReader | ImageReader
     if (features := about["features"]) == "table":
         features, detectors = "embedding" if backbone else "words", []
-        reader = TableReader(json.dumps(about["columns"]), backbone)
+        reader = Reader(json.dumps(about["columns"]), backbone)
     else:
         detectors = [PrototypeDetector(features, weights["prototypes"], about["least_similarity"])]
         names = "encoder.json", "encoder.safetensors"
@@ -112,7 +115,7 @@ def from_formats_1_and_2(about: Mapping[str, Any], files: Mapping[str, bytes]) -
         if features == "source":
             shape, weights = (File(name, files[name]) for name in names)
             encoder = TrainedEncoder(shape, weights)
-        reader = ImageReader(backbone, encoder, white=65535)
+        reader = Reader(IMAGES_ALONE, None, backbone, encoder, white=65535)
     categories = len(about["columns"]["categories"]) if about["columns"] else 0
     featuriser = _featuriser(scaling, json.loads(files["vocabulary.json"]), categories)
     fitted = Fitted(featuriser, _predictor(weights, numeric=not about["classes"]))

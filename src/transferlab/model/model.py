@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
+from functools import reduce
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,7 +16,7 @@ from transferlab.model.blend import Blend
 from transferlab.model.detectors import Detector
 from transferlab.model.extrapolation import Horizon, Interpolation
 from transferlab.model.folder import write_model_folder
-from transferlab.model.readers import Cases, ImageReader, Reading, TableReader
+from transferlab.model.readers import Cases, Reader, Reading
 from transferlab.parts import Part, pack
 from transferlab.process_state import caller_state_kept
 
@@ -45,7 +46,7 @@ class Model(Part):
     tag = "model"
 
     method: str
-    reader: TableReader | ImageReader
+    reader: Reader
     blend: Blend
     target: Target
     detectors: Sequence[Detector] = ()
@@ -186,7 +187,7 @@ class SeveralLabels(Model):
     def of(cls, models: Sequence[Model]) -> Model:
         if len(models) == 1:
             return models[0]
-        reader = max((one.reader for one in models), key=lambda one: one.backbone is not None)
+        reader = reduce(Reader.joined, (one.reader for one in models))
         first, *others = (replace(one, reader=reader) for one in models)
         return cls(**vars(first), others=others)
 

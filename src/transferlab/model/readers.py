@@ -1,18 +1,18 @@
 """What a model takes, a table's rows or images, and how it reads them."""
 
-import os
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cache, cached_property, partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from transferlab.datasets.table import Table
 from transferlab.datasets.user_files.layout import Columns
+from transferlab.datasets.user_files.names import listed
 from transferlab.errors import TransferlabError
 from transferlab.features.kinds import Vectors
+from transferlab.features.pixels import by_thumbnails, pixel_vectors
 from transferlab.features.pretrained import Pretrained
 from transferlab.features.raw_inputs import RawInputs
 from transferlab.methods.fewshot.trained import TrainedEncoder
@@ -49,68 +49,58 @@ class Reading:
     """Columns of the input to print beside the predictions."""
 
 
-def _seen_once(items: Sequence[Any], backbone: Pretrained | None) -> RawInputs | None:
-    return RawInputs.of(items, backbone, reused=False) if backbone else None
+IMAGES_ALONE = Columns(images=["path"]).model_dump_json()
+"""The columns of a model that was trained on folders of images."""
 
 
 @dataclass(frozen=True)
-class TableReader(Part):
-    tag = "table-reader"
+class Reader(Part):
+    tag = "reader"
 
     columns_json: str
-    backbone: Pretrained | None
+    text_backbone: Pretrained | None = None
+    image_backbone: Pretrained | None = None
+    encoder: TrainedEncoder | None = None
+    """Of images, trained on the source."""
+    white: float = 0.0
+    """In images of more than 8 bits, the value that was white in training; 0 if there were none."""
 
     @cached_property
     def columns(self) -> Columns:
         return Columns.model_validate_json(self.columns_json)
 
+    def joined(self, other: "Reader") -> "Reader":
+        """For two models of the same columns, with whatever either of them needs."""
+        names = [one.name for one in fields(self)]
+        return Reader(**{name: getattr(self, name) or getattr(other, name) for name in names})
+
     def read(self, given: Any, encoding: str | None, keep: Sequence[str] = ()) -> Reading:
+        from transferlab.datasets.user_files.images import image_paths, read_image_files
         from transferlab.datasets.user_files.new_rows import read_new_rows
 
-        rows = read_new_rows(given, self.columns, encoding, keep)
-
-        @cache
-        def embed(_: Vectors) -> np.ndarray:
-            assert self.backbone
-            return self.backbone.embed_texts(rows.table.texts)
-
-        cases = Cases(rows.table, embed, _seen_once(rows.table.texts, self.backbone), rows.times)
+        columns = self.columns
+        if columns.images and (paths := image_paths(given)):
+            if len(columns.used) > 1:
+                raise TransferlabError(
+                    f"this model needs a table, with the columns {listed(columns.used, 40)}"
+                )
+            if encoding or keep:
+                raise TransferlabError(
+                    "this model labels images, which have no encoding or columns"
+                )
+            rows = read_image_files(paths, self.white)
+        else:
+            rows = read_new_rows(given, columns, encoding, keep, self.white)
+        table, backbone = rows.table, self.image_backbone if columns.images else self.text_backbone
+        raw_inputs = RawInputs.of(table.raw, backbone, reused=False) if backbone else None
+        cases = Cases(table, cache(partial(self._vectors, table)), raw_inputs, rows.times)
         return Reading(cases, rows.blank, rows.misread, rows.notices, rows.kept)
 
-
-@dataclass(frozen=True)
-class ImageReader(Part):
-    tag = "image-reader"
-
-    backbone: Pretrained | None
-    encoder: TrainedEncoder | None
-    white: float
-    """In images of more than 8 bits, the value that was white in training; 0 if there were none."""
-
-    def read(self, given: Any, encoding: str | None, keep: Sequence[str] = ()) -> Reading:
-        from transferlab.datasets.image_files import ImageFiles
-        from transferlab.datasets.user_files.images import SUFFIXES, find_images
-
-        if encoding or keep:
-            raise TransferlabError("this model labels images, which have no encoding or columns")
-        paths, notices = [], []
-        for path in map(Path, [given] if isinstance(given, str | os.PathLike) else given):
-            if path.exists() and not path.is_dir() and path.suffix.lower() not in SUFFIXES:
-                raise TransferlabError(f"this model labels images, and {path} is not one")
-            images, strays = find_images(path) if path.is_dir() else ([path], [])
-            paths += images
-            notices += strays
-        blank, shown = np.zeros(len(paths), bool), {"path": list(map(str, paths))}
-        raw_inputs = _seen_once(ImageFiles.of(paths, self.white), self.backbone)
-        cases = Cases(Table(len(paths)), cache(partial(self._vectors, paths=paths)), raw_inputs)
-        return Reading(cases, blank, False, notices, shown)
-
-    def _vectors(self, kind: Vectors, paths: list[Path]) -> np.ndarray:
-        from transferlab.datasets.image_files import ImageFiles
-        from transferlab.features.pixels import by_thumbnails, pixel_vectors
-
-        if kind == "backbone" and self.backbone:
-            return self.backbone.embed_images(paths, white=self.white)
+    def _vectors(self, table: Table, kind: Vectors) -> np.ndarray:
+        if kind == "embedding" and self.text_backbone:
+            return self.text_backbone.embed_table(table, "texts")
+        if kind == "backbone" and self.image_backbone:
+            return self.image_backbone.embed_table(table, "images")
+        assert table.images is not None
         encoder = self.encoder if kind == "source" else None
-        convert = encoder.embed_thumbnails if encoder else pixel_vectors
-        return by_thumbnails(ImageFiles.of(paths, self.white), convert)
+        return by_thumbnails(table.images, encoder.embed_thumbnails if encoder else pixel_vectors)

@@ -6,11 +6,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from ruamel.yaml import YAML
 
 from transferlab.datasets.checksums import content_checksum
+from transferlab.datasets.user_files.image_places import COPIES
 from transferlab.datasets.user_files.images import walk
+from transferlab.datasets.user_files.layout import Columns
+from transferlab.datasets.user_files.new_rows import images_in
 from transferlab.errors import TransferlabError
 from transferlab.pipeline.lock import run_lock
 from transferlab.pipeline.scaffold import create_study_folder
@@ -82,7 +86,7 @@ def claim_destination(folder: Path, inputs: Inputs) -> Iterator[None]:
 
 def _require_unedited(folder: Path, inputs: Inputs) -> None:
     written = read_json(folder / RECEIPT)
-    for name in sorted({*written, *inputs.copies}):
+    for name in sorted({*written, *inputs.copies, *(name + COPIES for name in inputs.copies)}):
         if (folder / name).exists() and content_checksum(folder / name) != written.get(name):
             raise TransferlabError(
                 f"{folder / name} has been changed by hand, and is left as it is. Use "
@@ -106,14 +110,14 @@ def write_study(folder: Path, inputs: Inputs, settings: Mapping[str, object]) ->
         create_study_folder(folder)
     keep_from_git(folder, has_models=True)
     # Everything is copied before anything is replaced, so a full disk loses nothing.
-    staging, names = Store(folder).private / "incoming", ["params.yaml", *inputs.copies]
+    staging, files = Store(folder).private / "incoming", _files_to_copy(inputs, settings)
+    names = ["params.yaml", *files]
     shutil.rmtree(staging, ignore_errors=True)
     (staging / "data").mkdir(parents=True)
     (staging / "params.yaml").write_text(HEADER + text.getvalue(), encoding="utf-8")
-    for name, path in inputs.copies.items():
-        for file in walk(path) if path.is_dir() else [path]:
-            copy = staging / name / file.relative_to(path)
-            copy.parent.mkdir(parents=True, exist_ok=True)
+    for name, originals in files.items():
+        for inner, file in originals.items():
+            (copy := staging / name / inner).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(file, copy)
     for name in read_json(folder / RECEIPT):
         if (folder / name).is_dir():
@@ -123,3 +127,15 @@ def write_study(folder: Path, inputs: Inputs, settings: Mapping[str, object]) ->
     for name in names:
         (staging / name).rename(folder / name)
     shutil.rmtree(staging)
+
+
+def _files_to_copy(inputs: Inputs, settings: Mapping[str, Any]) -> dict[str, dict[Path, Path]]:
+    """For each file or folder in `data/`, the originals by their paths within it."""
+    found, columns = {}, Columns(**settings.get("columns", {}))
+    for name, path in inputs.copies.items():
+        found[name] = {
+            one.relative_to(path): one for one in (walk(path) if path.is_dir() else [path])
+        }
+        if columns.images and (images := images_in(path, columns, settings.get("encoding"))):
+            found[name + COPIES] = images
+    return found

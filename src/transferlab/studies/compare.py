@@ -5,7 +5,7 @@ from abc import abstractmethod
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 from pydantic import Field
 
@@ -39,7 +39,7 @@ from transferlab.evaluation.forward import Forward
 from transferlab.evaluation.splitters import KFold
 from transferlab.features.backbones.hub import Backbone
 from transferlab.features.embedding import FetchBackbone
-from transferlab.features.kinds import FEATURES, IMAGE_FEATURES, TABLE_FEATURES
+from transferlab.features.kinds import FEATURES, IMAGE_FEATURES, MIXED_FEATURES, TABLE_FEATURES
 from transferlab.model.catalog import METHOD_PACKAGES, MethodEntry
 from transferlab.model.lineup import Lineup
 from transferlab.settings import Settings
@@ -51,6 +51,7 @@ TARGETS: dict[Task, type[Target]] = {
     "regression": NumberTarget,
     "tags": TagsTarget,
 }
+IMAGE_PACKAGES = ["fewshot.classifiers", *METHOD_PACKAGES]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,6 +83,8 @@ class ComparisonSummary(Summary):
     source_names: Sequence[str]
     backbone_not_fetched: str | None
     test: Local | None
+    image_folders: Sequence[Local]
+    """Where the images of the training rows and of a test table lie."""
 
 
 class ForLabel(Settings):
@@ -158,7 +161,7 @@ class Comparison(Study):
         )
         files = UserFiles(
             target, list(map(Local, self.sources)), unlabelled, self.layout, self.positive
-        )
+        ).with_images(folder)
         settings = [own for own, _ in planned]
         steps = Steps(
             data=ReadDataset(name="own", loader=files),
@@ -167,6 +170,7 @@ class Comparison(Study):
             sources=len(self.sources),
             seeds=sorted(self.seeds),
             backbones=self._backbones(settings, path, folder),
+            text_backbone=self._text_backbone(settings, path, folder),
             **self.model_dump(include={"parts", "embedded_characters", "pretraining_steps"}),
         )
         summaries = [
@@ -184,6 +188,10 @@ class Comparison(Study):
             source_names=self.source_names if is_named else self.sources,
             backbone_not_fetched=self.backbone_not_fetched,
             test=test,
+            image_folders=[
+                *files.folders,
+                *UserFiles(test, layout=self.layout).with_images(folder).image_folders,
+            ],
         )
 
     def _for_label(
@@ -239,11 +247,19 @@ class Comparison(Study):
         places = {f"{path}.backbones.{number}": one for number, one in enumerate(self.backbones)}
         if not (places := {f"{path}.backbone": self.backbone} if self.backbone else places):
             raise ParameterError(f"{path}.backbone", "a method uses it, so it is required")
-        for place, backbone in places.items():
-            is_pinned = re.fullmatch("[0-9a-f]{40}", backbone.revision or "")
-            if not (is_pinned or Path(backbone.name).is_absolute()):
-                raise ParameterError(f"{place}.revision", "give a commit; a branch could move")
-        return [FetchBackbone.of(job_name(b.name), b, folder, place) for place, b in places.items()]
+        return [_fetching(backbone, folder, place) for place, backbone in places.items()]
+
+    def _text_backbone(
+        self, settings: Sequence[LabelSettings], path: str, folder: Path
+    ) -> FetchBackbone | None:
+        return None
+
+
+def _fetching(backbone: Backbone, folder: Path, place: str) -> FetchBackbone:
+    is_pinned = re.fullmatch("[0-9a-f]{40}", backbone.revision or "")
+    if not (is_pinned or Path(backbone.name).is_absolute()):
+        raise ParameterError(f"{place}.revision", "give a commit; a branch could move")
+    return FetchBackbone.of(job_name(backbone.name), backbone, folder, place)
 
 
 def _summary(name: str, steps: LabelSteps, lineup: Lineup) -> BlendSummary | AdaptationSummary:
@@ -272,11 +288,16 @@ class TableComparison(Layout, Comparison):
         ge=1000,
         description="Source rows are embedded, at random, up to this much text.",
     )
-    features: Literal["words", "characters", "embedding", "combined"] | None = Field(
+    text_backbone: Backbone | None = Field(
+        None, description="For the text of a table with images, which `backbone` then reads."
+    )
+    features: str | None = Field(
         None,
         description="How a method reads text, unless its name or `use` says so, as in "
         "`characters+pooled`. One of `words`, `characters`, `embedding` (the default if there is "
-        "a backbone), and `combined`, which is the last two side by side.",
+        "a backbone), and `combined`, which is the last two side by side. These skip any images, "
+        "as `columns` does. To see them take `pixels`, `backbone` (the default), or `multimodal`, "
+        "which also embeds the text.",
     )
     methods: dict[str, MethodEntry] = Field(
         description="As in a `domains` study. With no `target`, those that need no target label."
@@ -314,8 +335,28 @@ class TableComparison(Layout, Comparison):
             raise ParameterError(f"{path}.columns", "at least one column is needed")
         if self.label.casefold() in map(str.casefold, used):
             raise ParameterError(f"{path}.columns", f"{self.label!r} is the label")
-        usual = self.features or ("embedding" if self.backbone or self.backbones else "words")
-        return Lineup.of(self.methods, TABLE_FEATURES, usual, f"{path}.methods", folder)
+        has_backbone, packages = self.backbone or self.backbones, [*METHOD_PACKAGES]
+        kinds, usual = [*TABLE_FEATURES], "embedding" if has_backbone else "words"
+        if self.columns.images:
+            kinds += ["pixels", "backbone", *MIXED_FEATURES]
+            packages, usual = IMAGE_PACKAGES, "backbone" if has_backbone else "pixels"
+        if self.features and self.features not in kinds:
+            raise ParameterError(f"{path}.features", unknown("features", self.features, kinds))
+        usual = self.features or usual
+        return Lineup.of(self.methods, kinds, usual, f"{path}.methods", folder, packages)
+
+    def _text_backbone(
+        self, settings: Sequence[LabelSettings], path: str, folder: Path
+    ) -> FetchBackbone | None:
+        place = f"{path}.text_backbone"
+        kinds = [FEATURES[method.features] for own in settings for method in own.methods]
+        if self.text_backbone and not self.columns.images:
+            raise ParameterError(place, "with no images, the text's is `backbone`")
+        if not (self.columns.images and any("embedding" in one.every_vectors for one in kinds)):
+            return None
+        if not self.text_backbone:
+            raise ParameterError(place, "a method uses it, so it is required")
+        return _fetching(self.text_backbone, folder, place)
 
 
 class ImageComparison(Comparison):
@@ -329,6 +370,5 @@ class ImageComparison(Comparison):
 
     def lineup(self, path: str, folder: Path) -> Lineup:
         kinds = [k for k in IMAGE_FEATURES if k != "source" or (self.sources and self.target)]
-        packages = ["fewshot.classifiers", *METHOD_PACKAGES]
         usual = "backbone" if self.backbone or self.backbones else "pixels"
-        return Lineup.of(self.methods, kinds, usual, f"{path}.methods", folder, packages)
+        return Lineup.of(self.methods, kinds, usual, f"{path}.methods", folder, IMAGE_PACKAGES)

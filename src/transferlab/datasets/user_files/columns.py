@@ -8,6 +8,7 @@ import numpy as np
 
 from transferlab.datasets.user_files import labels, left_out
 from transferlab.datasets.user_files.conventions import dates_of, has_open_order, notations_of
+from transferlab.datasets.user_files.image_cells import ImageColumn
 from transferlab.datasets.user_files.kinds import Kind, could_be_text, kind_of
 from transferlab.datasets.user_files.layout import Columns, LeftOut, Task
 from transferlab.datasets.user_files.names import name_key
@@ -50,6 +51,7 @@ def describe_columns(
         else:
             why[name] = reason
     own, kinds = {name for name in telling if not telling[name][0]}, dict[str, Kind]()
+    images: list[ImageColumn] = []
     for name, numbers in telling.items():
         holders, known = [sheets[n][name] for n in numbers], labelled(numbers[0])
         kind, is_alone = kind_of(name, holders), own <= {name}
@@ -57,7 +59,10 @@ def describe_columns(
             kind = "numbers"
         kinds[name] = kind
         by_file = ((sheets[n][name], labelled(n)) for n in numbers)
-        if left_out.copies_label(name, kind, holders[0], known, is_alone) or (
+        if kind == "images":
+            if reason := _why_no_images(ImageColumn(sheets[numbers[0]], name), images):
+                why[name] = reason
+        elif left_out.copies_label(name, kind, holders[0], known, is_alone) or (
             len(telling) > 1 and left_out.is_filled_for_one_class(by_file, len(telling))
         ):
             why[name] = left_out.COPY
@@ -91,6 +96,7 @@ def describe_columns(
     named = {wanted: [name for name in used if used[name] == wanted] for wanted in get_args(Kind)}
     return Columns(
         text=named["text"],
+        images=named["images"],
         numbers=named["numbers"],
         categories=named["categories"],
         vectors={
@@ -102,6 +108,17 @@ def describe_columns(
         code_page=target.code_page,
         left_out=[LeftOut(column=name, reason=reason) for name, reason in why.items()],
     )
+
+
+def _why_no_images(column: ImageColumn, used: list[ImageColumn]) -> str | None:
+    """If there is no reason to leave it out, it joins those that are `used`."""
+    if reason := column.why_unusable():
+        return reason
+    for other in used:
+        if other.sheet is column.sheet and other.has_the_files_of(column):
+            return f"the same images as {other.name!r}"
+    used.append(column)
+    return None
 
 
 def _labelled(sheets: Sequence[Sheet], number: int, label: str, task: Task) -> labels.LabelledRows:

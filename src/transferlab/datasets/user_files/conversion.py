@@ -4,9 +4,18 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from transferlab.datasets.inputs import ABSENT, CategoryInput, NumberInput, TextInput
+from transferlab.datasets.image_files import ImageFiles
+from transferlab.datasets.inputs import (
+    ABSENT,
+    CategoryInput,
+    ImageInput,
+    Input,
+    NumberInput,
+    TextInput,
+)
 from transferlab.datasets.table import Table
 from transferlab.datasets.user_files import words
+from transferlab.datasets.user_files.image_cells import ImageColumn
 from transferlab.datasets.user_files.kinds import FEW_VALUES, are_slips
 from transferlab.datasets.user_files.layout import Columns
 from transferlab.datasets.user_files.names import BARE_NUMBER, match_keys, name_key, tidy
@@ -16,8 +25,11 @@ from transferlab.datasets.user_files.values import PLAIN, date_numbers, read_num
 from transferlab.datasets.user_files.vectors import is_absent, read_vectors
 
 
-def table_of(sheets: Sequence[Sheet], columns: Columns) -> Table:
-    """The first sheet must have every column. In the others, an absent one is empty."""
+def table_of(sheets: Sequence[Sheet], columns: Columns, white: float | None = None) -> Table:
+    """The first sheet must have every column. In the others, an absent one is empty.
+
+    `white` is the level of white that a model's images had. By default, each sheet's show theirs.
+    """
     sheets[0].require(*columns.used)
     texts = [text for sheet in sheets for text in _texts(sheet, columns.text)]
     number_names = [name for name, width in _widths(columns).items() for _ in range(width)]
@@ -27,8 +39,15 @@ def table_of(sheets: Sequence[Sheet], columns: Columns) -> Table:
         for index, values in enumerate(_numbers(sheet, columns)):
             np.add(values, 0.0, out=numbers[start : start + len(sheet), index])  # −0 repeats 0
         start += len(sheet)
-    inputs = [_categories(sheets, columns.categories), NumberInput(numbers, number_names)]
-    return Table(len(texts), [TextInput(texts), *inputs] if columns.text else inputs)
+    inputs: list[Input] = [_images(sheets, name, white) for name in columns.images]
+    inputs += [TextInput(texts)] * bool(columns.text)
+    inputs += [_categories(sheets, columns.categories), NumberInput(numbers, number_names)]
+    return Table(len(texts), inputs)
+
+
+def _images(sheets: Sequence[Sheet], name: str, white: float | None) -> ImageInput:
+    found = ImageInput(ImageFiles.joined([ImageColumn(one, name).files(white) for one in sheets]))
+    return found if sheets[0].is_new else found.with_copies_known()
 
 
 def _texts(sheet: Sheet, names: Sequence[str]) -> list[str]:

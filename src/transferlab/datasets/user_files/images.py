@@ -1,10 +1,12 @@
 """A user's image folders: a folder for each class."""
 
+import os
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -15,14 +17,13 @@ from transferlab.datasets.inputs import ImageInput
 from transferlab.datasets.table import Table
 from transferlab.datasets.targets.classes import ClassTarget
 from transferlab.datasets.user_files.checks import checked
+from transferlab.datasets.user_files.image_places import MOST_IMAGES, SUFFIXES, UNREADABLE_SUFFIXES
 from transferlab.datasets.user_files.names import listed, name_key, usual_spellings
+from transferlab.datasets.user_files.new_rows import RowsToPredict
+from transferlab.datasets.user_files.sheet import TABLE_SUFFIXES
 from transferlab.errors import TransferlabError
 
-SUFFIXES = {".jpg", ".jpeg", ".jfif", ".png", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".avif"}
-# Photographs that Pillow cannot read. Skipping them as strays would drop data.
-UNREADABLE_SUFFIXES = {".heic", ".heif", ".dng", ".cr2", ".cr3", ".nef", ".arw"}
 SYSTEM_FILES = {"__MACOSX", "Thumbs.db", "desktop.ini"}
-MOST_IMAGES = 200_000
 _IF_NONE_IS_LABELLED = ". If none is labelled, give it as --unlabelled, with a --source."
 _SPLIT = re.compile(
     r"(\w+[_ -])?(train(ing)?|val(id(ation)?)?|dev|test(ing)?|eval(uation)?|holdout)"
@@ -126,16 +127,45 @@ def read_images(
         (ClassTarget("class", list(spellings.values())), class_numbers(keys, list(spellings))),
         (ClassTarget("any class", every), class_numbers(keys, every)),
     ]
-    table, groups, domains = Table(len(keys), [ImageInput(images)]), None, domains + [0] * len(new)
+    domains += [0] * len(new)
     if side:
         pixels, groups = ImageInput(images).as_pixels(side, grey)
         table = Table(len(keys), [pixels])
+    else:
+        table, groups = Table(len(keys), [ImageInput(images).with_copies_known()]), None
     dataset = replace(
         Dataset.of(table, labels, np.array(domains), groups, [*places, *new.values()]),
         fixed_rows={"to predict": np.arange(len(paths), len(keys))},
         notices=notices + strays,
     )
     return checked(dataset, str(target or sources[0])) if cross_validated else dataset
+
+
+def image_paths(given: Any) -> list[Path]:
+    """If what is given to `predict` is images or folders of them, and no table: their paths."""
+    if isinstance(given, str | os.PathLike):
+        path = Path(given)
+        return [path] if os.path.isdir(path) or path.suffix.lower() not in TABLE_SUFFIXES else []  # noqa: PTH112
+    if isinstance(given, Mapping) or getattr(given, "ndim", 1) > 1 or hasattr(given, "schema"):
+        return []
+    are_here = all(isinstance(one, str | os.PathLike) and os.path.exists(one) for one in given)  # noqa: PTH110
+    return list(map(Path, given)) if are_here else []
+
+
+def read_image_files(given: Sequence[Path], white: float) -> RowsToPredict:
+    """A row for each image, and for each one in the folders."""
+    paths, notices = [], []
+    for path in given:
+        if path.exists() and not path.is_dir() and path.suffix.lower() not in SUFFIXES:
+            raise TransferlabError(f"this model labels images, and {path} is not one")
+        images, strays = find_images(path) if path.is_dir() else ([path], [])
+        paths += images
+        notices += strays
+    table, none = (
+        Table(len(paths), [ImageInput(ImageFiles.of(paths, white))]),
+        np.zeros(len(paths), bool),
+    )
+    return RowsToPredict(table, none, none, notices, {"path": list(map(str, paths))})
 
 
 def class_numbers(keys: Sequence[str], known: Sequence[str]) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""What a column holds: numbers, dates, vectors, categories or text."""
+"""What a column holds: numbers, dates, vectors, categories, text or images."""
 
 import re
 from collections import Counter
@@ -10,12 +10,13 @@ import numpy as np
 from transferlab.datasets.user_files import words
 from transferlab.datasets.user_files.cells import Cells
 from transferlab.datasets.user_files.dates import read_dates
+from transferlab.datasets.user_files.image_cells import name_images
 from transferlab.datasets.user_files.names import tidy, word_count
 from transferlab.datasets.user_files.readings import NEARLY_ALL
 from transferlab.datasets.user_files.values import FEW_CELLS, in_other_units, usual_unit
 from transferlab.datasets.user_files.vectors import vector_length
 
-Kind = Literal["numbers", "dates", "vectors", "categories", "text"]
+Kind = Literal["numbers", "dates", "vectors", "categories", "text", "images"]
 FEW_VALUES = 10
 SLIPS = 0.05
 # In words.
@@ -25,6 +26,8 @@ LONGEST_PHRASE = 10
 def kind_of(name: str, columns: Sequence[Cells]) -> Kind:
     """`columns` has the column of each training file that holds it, the target's first."""
     samples = [cells.sample for cells in columns]
+    if name_images(columns[0]):
+        return "images"
     if _are_dates(name, samples):
         return "dates"
     # Whether a source can be read as the target is, is found out when it is read.

@@ -48,6 +48,7 @@ class Clock(Settings):
 
 class Columns(Settings):
     text: list[str] = Field([], description="Columns of free text.")
+    images: list[str] = Field([], description="Columns of paths to images.")
     numbers: list[str] = Field([], description="Columns of numbers.")
     categories: list[str] = Field([], description="Columns of names, codes or other levels.")
     vectors: dict[str, int] = Field({}, description="Columns of vectors, each with its length.")
@@ -61,7 +62,14 @@ class Columns(Settings):
 
     @property
     def used(self) -> list[str]:
-        return [*self.text, *self.categories, *self.numbers, *self.vectors, *self.dates]
+        return [
+            *self.images,
+            *self.text,
+            *self.categories,
+            *self.numbers,
+            *self.vectors,
+            *self.dates,
+        ]
 
 
 class Layout(Settings):

@@ -1,5 +1,6 @@
 """A user's tables or image folders, as the reading job finds them in a study folder."""
 
+import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -9,9 +10,11 @@ from pydantic import Field
 
 from transferlab.datasets.dataset import Dataset
 from transferlab.datasets.files import Local
+from transferlab.datasets.inputs import ImageInput
 from transferlab.datasets.reading import Loader
 from transferlab.datasets.targets.classes import ClassTarget
 from transferlab.datasets.user_files import words
+from transferlab.datasets.user_files.image_places import image_folders
 from transferlab.datasets.user_files.layout import Columns, Layout, Task
 from transferlab.datasets.user_files.names import name_key
 from transferlab.datasets.user_pair import fully_labelled, pair_of
@@ -48,11 +51,19 @@ class UserFiles(Loader):
     side: int | None = None
     grey: bool = False
     cross_validated: bool = True
-    """These three are for images, as `read_images` takes them."""
+    """These three are for folders of images, as `read_images` takes them."""
+    image_folders: Sequence[Local] = ()
+    """Where the images that tables name may lie. `with_images` finds them."""
+
+    def with_images(self, study_folder: Path) -> "UserFiles":
+        """Ready for tables that have a column of images."""
+        if not self.layout or (self.layout.columns and not self.layout.columns.images):
+            return self
+        return replace(self, image_folders=image_folders(self._files, study_folder))
 
     @property
     def folders(self) -> list[Local]:
-        return [] if self.layout else self._files
+        return list(self.image_folders) if self.layout else self._files
 
     @property
     def _files(self) -> list[Local]:
@@ -63,6 +74,7 @@ class UserFiles(Loader):
         sources = [files[file.name] for file in self.sources]
         if self.layout:
             layout, dataset = self._tables(target, sources, unlabelled, self.layout)
+            dataset = _with_watched_images(dataset, [files[one.name] for one in self.folders])
             return (
                 pair_of(layout, dataset)
                 if self.for_benchmark
@@ -103,6 +115,28 @@ class UserFiles(Loader):
                 return layout, dataset
             layout = layout.model_copy(update={"columns": given.columns})
         return layout, read_with_layout(target, sources, layout, titles, unlabelled)
+
+
+def _with_watched_images(dataset: Dataset, folders: Sequence[Path]) -> Dataset:
+    """Each image by its path through one of the folders, without which no change would be seen."""
+    tops = {Path(os.path.abspath(folder)): folder for folder in folders}  # noqa: PTH100 (keeps links)
+
+    def watched(path: Path, cell: str) -> Path:
+        plain = Path(os.path.abspath(path))  # noqa: PTH100
+        if not (top := next((one for one in (plain, *plain.parents) if one in tops), None)):
+            raise TransferlabError(
+                f"{cell}: {plain} is not in the table's part of the study folder. Put the images "
+                "there, or a link to their folder, and give their paths from the table."
+            )
+        return tops[top] / plain.relative_to(top)
+
+    def moved(one: ImageInput) -> ImageInput:
+        pairs = zip(one.values.paths, one.values.cells, strict=True)
+        paths = [watched(path, cell) if isinstance(path, Path) else None for path, cell in pairs]
+        return replace(one, values=replace(one.values, paths=paths))
+
+    inputs = [moved(one) if isinstance(one, ImageInput) else one for one in dataset.table.inputs]
+    return replace(dataset, table=replace(dataset.table, inputs=inputs))
 
 
 def with_positive(dataset: Dataset, name: str | None) -> Dataset:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from transferlab.datasets.table import Table
 from transferlab.datasets.targets.target import Target
 from transferlab.datasets.user_files.conversion import table_of
+from transferlab.datasets.user_files.image_cells import ImageColumn
 from transferlab.datasets.user_files.label_columns import read_as
 from transferlab.datasets.user_files.labels import Labels
 from transferlab.datasets.user_files.layout import Columns, Layout
@@ -34,7 +36,11 @@ class RowsToPredict:
 
 
 def read_new_rows(
-    given: Given, columns: Columns, encoding: str | None = None, keep: Sequence[str] = ()
+    given: Given,
+    columns: Columns,
+    encoding: str | None = None,
+    keep: Sequence[str] = (),
+    white: float = 0,
 ) -> RowsToPredict:
     sheet = _sheet(given, columns, encoding, keep=keep, to_predict=columns)
     sheet.require(*keep)
@@ -44,7 +50,7 @@ def read_new_rows(
         else None
     )
     sheet = as_new(sheet, columns)
-    table, is_case = table_of([sheet], columns), sheet.is_case
+    table, is_case = table_of([sheet], columns, white), sheet.is_case
     kept = {
         name: [
             cell if isinstance(cell, str) else tidy(cell)
@@ -60,6 +66,8 @@ def read_labels(given: Given, layout: Layout, targets: Sequence[Target]) -> dict
     sheet = _sheet(given, layout.columns, layout.encoding)
     targets = [target for target in targets if target.name in sheet] or targets[:1]
     sheet = as_new(sheet, layout.columns, *(target.name for target in targets))
+    for name in layout.columns.images:  # so that a missing file is named before any training
+        ImageColumn(sheet, name).files()
     found, is_case = {one.name: read_as(one, sheet, layout) for one in targets}, sheet.is_case
     return {
         name: replace(
@@ -69,6 +77,13 @@ def read_labels(given: Given, layout: Layout, targets: Sequence[Target]) -> dict
         )
         for name, one in found.items()
     }
+
+
+def images_in(table: Path, columns: Columns, encoding: str | None) -> dict[Path, Path]:
+    """The images that a table names, by their places in its folder of copies."""
+    sheet = _sheet(table, columns, encoding, to_predict=columns)
+    each = (ImageColumn(sheet, name).copies() for name in columns.images if name in sheet)
+    return {place: file for copies in each for place, file in copies.items()}
 
 
 def read_weights(sheet: Sheet, layout: Layout) -> np.ndarray:

@@ -1,8 +1,8 @@
 """Which rows of a user's tables are related, and so must stay on one side of every split.
 
-Rows are one case if they are equal, if they have the same message, or if one is another file's
-row but for rounding or for a column that it lacks. A grouping gives each row the number of the
-first row of its group.
+Rows are one case if they are equal, if they have the same message or image, or if one is another
+file's row but for rounding or for a column that it lacks. A grouping gives each row the number of
+the first row of its group.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -14,7 +14,8 @@ import pyarrow.compute as pc
 
 from transferlab.datasets.dataset import Dataset
 from transferlab.datasets.grouping import connected, numbered
-from transferlab.datasets.inputs import ABSENT, CategoryInput, NumberInput, TextInput
+from transferlab.datasets.image_files import ImageFiles
+from transferlab.datasets.inputs import ABSENT, CategoryInput, ImageInput, NumberInput, TextInput
 from transferlab.datasets.table import Table
 from transferlab.datasets.user_files import twins, words
 from transferlab.datasets.user_files.kinds import LONGEST_PHRASE
@@ -68,6 +69,10 @@ def repeats_training_rows(
         TextInput(first.texts + test.texts),
         CategoryInput.of(np.vstack([first.categories, codes]), first.category_names, levels),
         NumberInput(np.vstack([first.numbers, test.numbers]), first.number_names),
+        *(
+            ImageInput(ImageFiles.joined([old.values, new.values]))
+            for old, new in zip(first.of_kind(ImageInput), test.of_kind(ImageInput), strict=True)
+        ),
     ]
     table, last = Table(len(first) + count, inputs), known.domains.max() + 1
     texts = [numbered(map(name_key, ["", *table.texts]))[1:]] if first.has_text else []
@@ -88,7 +93,13 @@ class _Rows:
 
     @cached_property
     def codes(self) -> list[np.ndarray]:
-        return [*self.texts, *self.table.categories.T]
+        return [*self.texts, *self.images, *self.table.categories.T]
+
+    @cached_property
+    def images(self) -> list[np.ndarray]:
+        """As `texts`, with one number for the copies of an image."""
+        every = self.table.of_kind(ImageInput)
+        return [(one.copies() + 1) * one.values.is_present for one in every]
 
     @cached_property
     def by_file(self) -> dict[int, np.ndarray]:
@@ -136,6 +147,7 @@ class _Rows:
         """Groupings. Twins are looked for in these pairs of files."""
         table = self.table
         yield _only(self.whole, self.are_cases & self.are_cases[self.whole])
+        yield from (_only(twins.grouping([codes]), codes > 0) for codes in self.images)
         # A column of single words is read as categories, but its name may say that they are text.
         is_filled = np.array([*(not level.endswith("=") for level in table.level_names), False])
         messages = [

@@ -105,9 +105,13 @@ def _could_be_data(by_key: dict[str, Cells], row: int, to_predict: Columns | Non
 
     if not to_predict:
         return False
-    return bool(held(to_predict.text)) or any(
-        len(to_predict.used) == 1 or (re.search(r"\w", key) and not _opens_like_a_note(key))
-        for key in held(to_predict.categories)
+    return (
+        bool(held(to_predict.text))
+        or any("." in key for key in held(to_predict.images))
+        or any(
+            len(to_predict.used) == 1 or (re.search(r"\w", key) and not _opens_like_a_note(key))
+            for key in held(to_predict.categories)
+        )
     )
 
 

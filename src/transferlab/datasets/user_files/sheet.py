@@ -23,6 +23,7 @@ Given = Any
 of one column's cells."""
 TEXT_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".dat", ".data")
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
+TABLE_SUFFIXES = (*TEXT_SUFFIXES, *WORKBOOK_SUFFIXES, ".parquet")
 _key_of = lru_cache(10_000)(name_key)  # a lone row looks up each column many times
 
 
@@ -42,6 +43,8 @@ class Sheet:
     notices: list[str]
     separator: str
     code_page: str | None
+    path: Path | None = None
+    """Its file, from whose folder the paths in its cells start."""
     is_new: bool = False
     """Its rows are to be predicted, and have no say in how any cell is read."""
     has_other_code_page: bool = False
@@ -133,8 +136,8 @@ def read_sheet(
     With `to_predict`, a row that could be data under those columns is never skipped.
     """
     keys, title = set(map(_key_of, expected)), title or title_of(given, "the table")
-    if isinstance(given, str | os.PathLike):
-        grid = _read_file(Path(given), title, keys, encoding, code_page)
+    if path := Path(given) if isinstance(given, str | os.PathLike) else None:
+        grid = _read_file(path, title, keys, encoding, code_page)
     else:
         grid = frames.grid_in_memory(given, title, expected, vectors)
     notices, title_rows = list(grid.notices), 0
@@ -162,7 +165,9 @@ def read_sheet(
     is_case[rows] = True
     columns = dict(zip(names, cases, strict=True))
     separator, page = grid.separator, grid.code_page
-    return Sheet(title, names, columns, rows + start + 2, is_case, kept, notices, separator, page)
+    return Sheet(
+        title, names, columns, rows + start + 2, is_case, kept, notices, separator, page, path
+    )
 
 
 def _rows(numbers: list[int], most: int) -> str:

@@ -58,6 +58,14 @@ def pin_backbone(name: str) -> Backbone:
     return Backbone(name=name, revision=folder.name)
 
 
+def reads_text(name: str) -> bool:
+    """Whether it is a model of text alone. One of images says how they are to be prepared."""
+    pinned = pin_backbone(name)
+    folder = model_folder(pinned.name, pinned.revision)
+    is_timm = b"pretrained_cfg" in (folder / "config.json").read_bytes()
+    return not (is_timm or any(folder.glob("*processor_config.json")))
+
+
 def model_folder(name: str, revision: str | None, as_declared: bool = True) -> Path:
     """Its files, fetched if need be. Only `as_declared` ensures a sentence model's settings."""
     if not (folder := Path(name)).is_absolute():

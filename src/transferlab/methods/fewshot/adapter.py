@@ -7,7 +7,9 @@ from typing import Any, Self
 
 import numpy as np
 from pydantic import Field, JsonValue
+from scipy import sparse
 
+from transferlab.datasets.targets.classes import ClassTarget
 from transferlab.features.matrix import Matrix
 from transferlab.methods.fewshot.episode import Episodes
 from transferlab.methods.predictor import Predictor
@@ -79,6 +81,10 @@ class SupportSet(Predictor):
 def fit(problem: Problem, options: Options) -> SupportSet:
     from transferlab.methods.fewshot.solving import looks_at_other_queries
 
+    if not isinstance(problem.target, ClassTarget):
+        raise Declined("a few-shot classifier needs one class for each row")
+    if sparse.issparse(problem.features):
+        raise Declined("a few-shot classifier needs vectors, with no text or category beside them")
     target, settings = problem.rows(problem.is_target), json.dumps(options.settings)
     model = SupportSet(
         options.classifier, settings, target.features, target.labels, problem.target.width

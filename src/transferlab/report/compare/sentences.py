@@ -39,7 +39,8 @@ def about_data(prepared: Prepared, in_folds: int) -> list[str]:
     counted = " and ".join(filter(None, [", ".join(others), last]))
     lines = [f"{task}{label}, with {counted}."]
     if columns:
-        kinds = {"text": columns.text, "categories": columns.categories, "numbers": columns.numbers}
+        kinds = {"images": columns.images, "text": columns.text}
+        kinds |= {"categories": columns.categories, "numbers": columns.numbers}
         kinds |= {"vectors": list(columns.vectors), "dates": list(columns.dates)}
         used = [f"{kind} {listed(names, 30)}" for kind, names in kinds.items() if names]
         lines.append(f"Columns used: {'; '.join(used)}.")
@@ -48,7 +49,7 @@ def about_data(prepared: Prepared, in_folds: int) -> list[str]:
         lines.append(
             f"For speed the folds draw {in_folds:,} of the source {unit}; the final model gets all."
         )
-    if backbone := prepared.backbone:
+    for backbone in filter(None, (prepared.backbone, prepared.text_backbone)):
         revision = f" at revision {backbone.revision}" if backbone.revision else ""
         lines.append(f"Backbone: {backbone.name}{revision}.")
     embedded = min(one.usable[dataset.source].sum() for one in prepared.features.values())

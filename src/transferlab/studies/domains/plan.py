@@ -70,6 +70,11 @@ class DomainsStudy(Study):
     backbones: dict[Name, BackboneEntry] = Field(
         {}, description="Further ones. `<name>+<method>` runs a method on one of these."
     )
+    text_backbone: BackboneEntry | None = Field(
+        None,
+        description="For the text of a table with images, which the others then read. Without it, "
+        "the words are counted.",
+    )
     parts: int = Field(4, ge=1, le=1000, description="The jobs that share a backbone's embedding.")
     budgets: Annotated[list[Annotated[float, Field(ge=0)]], Distinct] = Field(
         [0.01],
@@ -119,12 +124,21 @@ class DomainsStudy(Study):
         @cache
         def features(data: ReadDataset, kind: str) -> FeatureJobs:
             if kind not in backbones:
-                return FeatureJobs(Encode(name=data.name, data=data))
+                name = f"{data.name}.words" if kind == WORDS and data.loader.folders else data.name
+                return FeatureJobs(Encode(name=name, data=data, may_skip_images=name != data.name))
             title = f"{data.name}.{kind or 'embedding'}"
             vectors = Embedding.of(title, data, backbones[kind], self.parts)
-            return FeatureJobs(
-                Encode(name=title, data=data, tokens="none", vectors=vectors), [vectors]
+            blocks = Encode(
+                name=title, data=data, tokens="none", vectors=vectors, text_vectors=of_text(data)
             )
+            return FeatureJobs(blocks, [vectors])
+
+        @cache
+        def of_text(data: ReadDataset) -> Embedding | None:
+            if not self.text_backbone:
+                return None
+            fetch = FetchBackbone.of("text", self.text_backbone, folder, f"{path}.text_backbone")
+            return Embedding.of(f"{data.name}.text", data, fetch, self.parts, of_text=True)
 
         swept, evaluations = self._swept(path, lineup.baselines), []
         for task, method, seed in product(tasks, lineup.methods.values(), sorted(self.seeds)):

@@ -42,7 +42,7 @@ class Task:
         """As far as planning can tell."""
         if isinstance(loader := self.data.loader, DatasetModule):
             return getattr(loader.code, "NEEDS_BACKBONE", False)
-        return bool(loader.folders)
+        return isinstance(loader, UserFiles) and not loader.layout
 
     def read(self, context: Context) -> Dataset:
         return picked(context.result(self.data), self.name, self.domains)
@@ -100,4 +100,5 @@ def _user_files(given: UserTables, path: str, folder: Path) -> UserFiles:
         raise ParameterError(
             f"{path}.columns", f"{min(unusable)!r} is the label, or is to be ignored"
         )
-    return replace(files, layout=TableOptions(**given.model_dump(exclude={"target", "sources"})))
+    layout = TableOptions(**given.model_dump(exclude={"target", "sources"}))
+    return replace(files, layout=layout).with_images(folder)

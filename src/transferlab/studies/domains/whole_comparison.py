@@ -15,6 +15,7 @@ from transferlab.evaluation.loop import Estimator, Prediction
 from transferlab.evaluation.splitters import KFold, Split
 from transferlab.features.kinds import TABLE_FEATURES
 from transferlab.jobs import Context, run_in_memory
+from transferlab.methods.problem import Declined
 from transferlab.model.lineup import AnyMethod, Lineup
 from transferlab.model.readers import Cases
 from transferlab.options import BASELINE, MethodOptions
@@ -52,6 +53,9 @@ class _Comparing(Estimator):
         if not self.method.options.uses_source:
             rows = split.train[dataset.is_target[split.train]]
             dataset = dataset.for_target(dataset.target.name)
+        if dataset.table.has_only_images:
+            raise Declined("it runs with no backbone, and the data has only images")
+        dataset = replace(dataset, table=dataset.table.without_images())
         seen = replace(dataset.rows(rows), share_a_scale=False)
         listed = defaults.table_methods(seen, has_backbone=False)
         lineup = Lineup.of(listed, TABLE_FEATURES, "words", "", None)
