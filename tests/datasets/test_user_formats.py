@@ -2,6 +2,7 @@
 # ruff: noqa: RUF001
 
 import io
+import json
 import tracemalloc
 import zipfile
 
@@ -155,3 +156,83 @@ def test_two_parquet_columns_with_one_name_are_refused(tmp_path):
 
 def test_a_research_archive_s_suffix_is_text(tmp_path):
     assert len(read_tables(saved(tmp_path, "voices.data", as_text(ROWS)))[1].table) == len(ROWS) - 1
+
+
+RECORDS = [
+    {"text": f"café\u2028 {n}", "who": {"age": 20 + n}, "tags": ["a", "b"][: n % 3], "x": n / 7}
+    for n in range(12)
+]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "\n".join(map(json.dumps, RECORDS)),
+        "".join(f"{json.dumps(one, ensure_ascii=False)}\r\n" for one in RECORDS).encode("utf-16"),
+        json.dumps(RECORDS, indent=2).encode("utf-8-sig"),
+    ],
+    ids=["lines", "from PowerShell", "list"],
+)
+def test_json_is_a_table(tmp_path, content):
+    path = saved(tmp_path, "rows.jsonl", content)
+    assert cells(path, "text") == [one["text"] for one in RECORDS]
+    assert cells(path, "who.age") == list(range(20, 32))
+    _, dataset = read_tables(path, label="tags")
+    assert dataset.labels[:3].tolist() == [[0, 0], [1, 0], [1, 1]]
+    assert dataset.places.numbers[:2].tolist() == [1, 2]
+
+
+def test_json_lines_may_differ_in_their_keys_and_types(tmp_path):
+    content = '{"a": 1, "b": "cut \\ud83d"}\n\n{"b": null, "a": "2 kg"}\n{"a": true, "c": 3}\n\n'
+    sheet = read_sheet(saved(tmp_path, "rows.ndjson", content), ["a"])
+    assert sheet.row_numbers.tolist() == [1, 3, 4]
+    assert [sheet[name].tolist() for name in "abc"] == [
+        [1, "2 kg", "True"],
+        ["cut ?", "", ""],
+        ["", "", 3],
+    ]
+
+
+ARFF = """% A comment
+@RELATION\tvisits
+@ATTRIBUTE\t'date of visit'\tDATE "yyyy-MM-dd"
+@attribute note string
+@attribute size integer [0,9]
+@attribute label {no, 'oh, yes'}
+@data
+2026-03-04,'it\\'s 5% café',1.5,'oh, yes'
+% Another
+?, "two", ?, no
+{0 2026-03-06, 1 three}
+"""
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_arff_is_a_table(tmp_path, line_end):
+    sheet = read_sheet(saved(tmp_path, "rows.arff", ARFF.replace("\n", line_end)))
+    assert {name: sheet[name].tolist() for name in sheet.names.values()} == {
+        "date of visit": ["2026-03-04", "", "2026-03-06"],
+        "note": ["it's 5% café", "two", "three"],
+        "size": [1.5, "", 0],
+        "label": ["oh, yes", "no", "no"],
+    }
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("t.jsonl", '{"a": 1}\n{"a": 2,}', "line 2, character .: not valid JSON"),
+        ("t.json", '[\n{"a": 1},\n{"a" 2}]', "line 3, character 6"),
+        ("t.jsonl", '{"a": 1}\n"a"', "row 2 is not an object"),
+        ("t.json", "[]", "is empty"),
+        ("t.arff", ARFF + "?,'5%',1", "line 12: it has more or fewer values"),
+        ("t.arff", ARFF + "?,a,1,maybe", "line 12: a value is not among"),
+        ("t.arff", ARFF + "?,a,big,no", "line 12: a numeric"),
+        ("t.arff", ARFF.replace("string", "relational"), "line 4: an attribute must be"),
+        ("t.arff", ARFF.partition("2026")[0], "no rows"),
+        ("t.arff", "a,b\n1,2", "not valid ARFF"),
+    ],
+)
+def test_a_fault_in_json_or_arff_is_placed(tmp_path, name, content, message):
+    with pytest.raises(TransferlabError, match=message):
+        read_sheet(saved(tmp_path, name, content))

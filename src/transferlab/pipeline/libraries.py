@@ -19,6 +19,7 @@ NUMERIC_LIBRARIES = {
     "matplotlib": ("matplotlib",),
     "pyarrow": ("pyarrow",),
     "python_calamine": ("python-calamine",),
+    "arff": ("liac-arff",),
     "chardet": ("chardet",),
     "price_parser": ("price-parser",),
     "skops": ("skops",),

@@ -25,6 +25,8 @@ class Grid:
     separator: str = ""
     notices: tuple[str, ...] = ()
     code_page: str | None = None
+    first_row: int = 2
+    """With `names`, what messages call the first row. Most formats have a header above it."""
 
     def top(self) -> list[list[Cell]]:
         heads = (cells.take(slice(TOP_ROWS)).tolist() for cells in self.columns)

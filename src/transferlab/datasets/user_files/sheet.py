@@ -23,7 +23,8 @@ Given = Any
 of one column's cells."""
 TEXT_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".dat", ".data")
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
-TABLE_SUFFIXES = (*TEXT_SUFFIXES, *WORKBOOK_SUFFIXES, ".parquet")
+JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
+TABLE_SUFFIXES = (*TEXT_SUFFIXES, *WORKBOOK_SUFFIXES, *JSON_SUFFIXES, ".arff", ".parquet")
 _key_of = lru_cache(10_000)(name_key)  # a lone row looks up each column many times
 
 
@@ -158,16 +159,15 @@ def read_sheet(
         is_filled = is_filled[: len(is_filled) - is_filled[::-1].argmax()]
     kept = {k: columns[k].take(slice(len(is_filled))) for k in map(name_key, keep) if k in columns}
     rows, cases, skipped = find_cases(columns, is_named, is_filled, title_rows, to_predict)
+    first = start + grid.first_row
     for what, indices in skipped.items():
-        if numbers := [index + start + 2 for index in indices]:
+        if numbers := [index + first for index in indices]:
             notices.append(f"{title}: skipped as {what}: {_rows(numbers, 12)}.")
     is_case = np.zeros(len(is_filled), bool)
     is_case[rows] = True
     columns = dict(zip(names, cases, strict=True))
     separator, page = grid.separator, grid.code_page
-    return Sheet(
-        title, names, columns, rows + start + 2, is_case, kept, notices, separator, page, path
-    )
+    return Sheet(title, names, columns, rows + first, is_case, kept, notices, separator, page, path)
 
 
 def _rows(numbers: list[int], most: int) -> str:
@@ -196,7 +196,13 @@ def _read_file(
         return read_workbook(path, title, keys)
     if suffix == ".parquet":
         return frames.read_parquet(path, title)
-    raise TransferlabError(f"{title}: a table must be a .csv, .tsv, .xlsx or .parquet file")
+    if suffix in (*JSON_SUFFIXES, ".arff"):
+        from transferlab.datasets.user_files.records import read_arff, read_json
+
+        return (read_arff if suffix == ".arff" else read_json)(path, title, encoding, code_page)
+    raise TransferlabError(
+        f"{title}: a table must be a .csv, .tsv, .xlsx, .parquet, .jsonl or .arff file"
+    )
 
 
 def _refuse_cells_beyond_header(grid: Grid, title: str, start: int) -> None:

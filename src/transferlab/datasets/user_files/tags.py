@@ -26,6 +26,7 @@ def separators_of(cells: Sequence[str], are_tags: bool = False) -> list[str]:
     If they are known to be tags, any mark of a list will do.
     """
     keys = [_bare(name_key(cell)) for cell in cells]
+    are_tags = are_tags or _are_lists(list(filter(None, map(name_key, cells))))
     fits = (
         level for level in (_LIST_MARKS, _COMMAS, _PUNCTUATION, " ", _ANY) if _are_tags(keys, level)
     )
@@ -50,6 +51,12 @@ def split_tags(cell: str, separators: Iterable[str]) -> list[str]:
 def _bare(cell: str) -> str:
     """Without the brackets of a list."""
     return cell[1:-1] if re.fullmatch(r"\[.*\]|\(.*\)|\{.*\}", cell) else cell
+
+
+def _are_lists(keys: Sequence[str]) -> bool:
+    """Of several lengths, as JSON has them. Ranges such as `[0, 10]` are all of one length."""
+    lengths = {key.count(",") + (key != "[]") for key in keys}
+    return len(lengths) > 1 and all(re.fullmatch(r"\[.*\]", key) for key in keys)
 
 
 def _are_tags(keys: Sequence[str], separator: str) -> bool:

@@ -77,7 +77,26 @@ DIALECTS = (*map(Dialect, "\t;,|"), Dialect("\t", quoted=False))
 def read_text_file(
     path: Path, title: str, keys: Collection[str], encoding: str | None, code_page: str | None
 ) -> Grid:
-    """The `keys` of the columns that are expected help to find the separator.
+    """The `keys` of the columns that are expected help to find the separator."""
+    content, notices, page = read_utf_8(path, title, encoding, code_page)
+    sample = content[:SAMPLE_BYTES].decode(errors="ignore")
+    dialect = max(DIALECTS, key=lambda dialect: _fit(sample, dialect, keys))
+    content = dialect.without_padding(content)
+    if (end := dialect.well_quoted(content)) < len(content):
+        row = sum(1 for _ in dialect.rows(content[: end + 1].decode()))
+        raise TransferlabError(f"{title}, row {row}: a quotation mark is misplaced or never closed")
+    top = list(islice(dialect.rows(sample), TOP_ROWS))
+    if not any(top):
+        raise TransferlabError(f"{title} is empty")
+    columns = _columns(content, title, dialect, [len(row) for row in top if row])
+    lengths = {index: len(row) for index, row in enumerate(top[:-1] or top)}
+    return Grid(columns, None, lengths, dialect.separator, notices, page)
+
+
+def read_utf_8(
+    path: Path, title: str, encoding: str | None, code_page: str | None
+) -> tuple[bytes, tuple[str, ...], str | None]:
+    """A text file's content in UTF-8, notices, and the code page that it was in, if any.
 
     `code_page` is the only one to consider beside Unicode, since a few words do not show theirs.
     """
@@ -96,23 +115,10 @@ def read_text_file(
     page = codecs.lookup(str(found)).name
     notice = (
         f"{title} is not in UTF-8, and is read as {found}. If any letter looks wrong, "
-        "give --encoding, or save it as CSV in UTF-8."
+        "give --encoding, or save it in UTF-8."
     )
     notices = (notice,) * (not encoding and page not in UNICODE and not content.isascii())
-    sample = content[:SAMPLE_BYTES].decode(errors="ignore")
-    dialect = max(DIALECTS, key=lambda dialect: _fit(sample, dialect, keys))
-    content = dialect.without_padding(content)
-    if (end := dialect.well_quoted(content)) < len(content):
-        row = sum(1 for _ in dialect.rows(content[: end + 1].decode()))
-        raise TransferlabError(f"{title}, row {row}: a quotation mark is misplaced or never closed")
-    top = list(islice(dialect.rows(sample), TOP_ROWS))
-    if not any(top):
-        raise TransferlabError(f"{title} is empty")
-    columns = _columns(content, title, dialect, [len(row) for row in top if row])
-    lengths = {index: len(row) for index, row in enumerate(top[:-1] or top)}
-    return Grid(
-        columns, None, lengths, dialect.separator, notices, page if page in CODE_PAGES else None
-    )
+    return content, notices, page if page in CODE_PAGES else None
 
 
 def _as_utf_8(content: bytes, title: str, encoding: str | None) -> bytes:
