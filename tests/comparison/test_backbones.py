@@ -76,5 +76,6 @@ def test_each_fold_chooses_by_its_own_training_rows():
     [(["none", "other"], "cannot be ranked with others"), (3, "by its name or its folder")],
 )
 def test_a_bad_list_of_backbones_is_refused(backbone, message):
+    rows = {"text": [f"this is message number {n} of mine" for n in range(12)], "label": [1, 2] * 6}
     with pytest.raises(TransferlabError, match=message):
-        transferlab.compare({"label": [1, 2]}, backbone=backbone)
+        transferlab.compare(rows, backbone=backbone)

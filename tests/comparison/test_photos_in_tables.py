@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 
 import transferlab
-from tests.support.pictures import colour, noise, paint, stand_in_backbones
+from tests.support.pictures import colour, labelled_photos, noise, paint, stand_in_backbones
 from transferlab.comparison.explaining import column_effects
 from transferlab.errors import TransferlabError
 from transferlab.report.compare import conclusion
@@ -70,7 +70,7 @@ def test_a_number_is_learnt_from_a_photo_a_column_and_a_text(tmp_path, backbones
     assert result.findings.test.score < 0.4
     assert result.verdict == "helps"
     assert "1 test rows repeat training rows" in " ".join(result.findings.notices)
-    effects = column_effects(seen[0].prepared, result.model)
+    effects = column_effects(seen[0].each[0].prepared, result.model)
     assert set(effects) == {"size", "the text", "the images"}
     assert min(effects.values()) > 0.2
 
@@ -110,3 +110,18 @@ def test_a_missing_test_photo_is_named_before_any_training(tmp_path, backbones, 
         transferlab.compare(
             new, label="price", test=new.assign(photo="gone.png"), backbone=backbones
         )
+
+
+def test_a_class_tags_and_a_number_each_say_whether_the_others_helped(tmp_path, backbones):
+    new, test = labelled_photos(tmp_path / "new", 90, 0), labelled_photos(tmp_path / "test", 40, 1)
+    labels = ["ripeness", "tags", "price"]
+    for number, label in enumerate(labels):
+        new.loc[number::4, label] = None
+    result = transferlab.compare(new, label=labels, backbone=backbones[0], progress=False)
+    for label, found in result.findings.labels.items():
+        assert set(found.related.labels) == set(labels) - {label}
+    result.model.save("model")
+    found = transferlab.load("model").predict(test.photo)
+    assert (found.ripeness == test.ripeness).mean() > 0.8
+    assert (found.tags == test.tags).mean() > 0.6
+    assert (found.price - test.price).abs().mean() < 0.4 * test.price.std()

@@ -192,16 +192,16 @@ def test_parts_give_the_whole_and_a_failure_loses_no_finished_piece(tmp_path, mo
     context = Context(
         {}, {"network": tmp_path / "network"}, tmp_path, tmp_path / "kept", known=known
     )
-    embed, asked = Pretrained.embed, []
+    embed, asked = Pretrained.embed_texts, []
 
-    def failing_once(backbone, items, device):
+    def failing_once(backbone, items, device="cpu"):
         asked.append(items)
         if len(asked) == 2:
             raise TransferlabError("too little memory")
         return embed(backbone, items, device)
 
     monkeypatch.setattr(backbones, "TEXTS_IN_A_CHUNK", 2)
-    monkeypatch.setattr(Pretrained, "embed", failing_once)
+    monkeypatch.setattr(Pretrained, "embed_texts", failing_once)
     with pytest.raises(TransferlabError):
         embedding.parts[0].run(context)
     for part in embedding.parts:

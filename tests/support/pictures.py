@@ -60,3 +60,25 @@ def colour(image):
 def noise(item, seed=0, width=40):
     content = item.encode() if isinstance(item, str) else item.tobytes()
     return np.random.default_rng([zlib.crc32(content), seed]).normal(size=width)
+
+
+def labelled_photos(folder, count, seed):
+    """A table of photos, whose class, tags and number all follow their colour."""
+    import pandas as pd
+
+    random = np.random.default_rng(seed)
+    folder.mkdir()
+    colours = random.uniform(50, 200, (count, 3))
+    for number, own in enumerate(colours):
+        pixels = own + random.normal(0, 20, (8, 8, 3))
+        Image.fromarray(pixels.clip(0, 255).astype(np.uint8)).save(folder / f"{number}.png")
+    red, green, blue = (colours - colours.mean(axis=1, keepdims=True)).T
+    tags = np.where(np.c_[blue, green] > 0, ["blue", "green"], "")
+    return pd.DataFrame(
+        {
+            "photo": [f"{folder.name}/{number}.png" for number in range(count)],
+            "ripeness": np.where(red > 0, "ripe", "unripe"),
+            "tags": [";".join(filter(None, row)) or "none" for row in tags],
+            "price": (100 + red - green).round(1),
+        }
+    )

@@ -1,14 +1,17 @@
 """A table's photos in a study folder: held, watched, and found again after a move."""
 
+import html
 import io
+import re
 import shutil
+from itertools import combinations
 
 import pandas as pd
 import pytest
 from ruamel.yaml import YAML
 
 from tests.support.backbones import VISION, save_image_model, save_text_model
-from tests.support.pictures import paint, photo
+from tests.support.pictures import labelled_photos, paint, photo
 from tests.support.study_folder import StudyFolder
 from transferlab.pipeline.scaffold import create_study_folder
 
@@ -72,3 +75,21 @@ def test_a_domains_study_embeds_photos_and_text_and_watches_the_photos(tmp_path,
     rows.assign(photo=[*rows.photo[1:], str(tmp_path / "far.png")]).to_csv(table, index=False)
     photo(1).save(tmp_path / "far.png")
     assert "row 21, column 'photo'" in study.run("transferlab", "run", fails=True)
+
+
+def test_the_command_learns_a_class_tags_and_a_number_of_photos(tmp_path, backbone):
+    rows, labels = labelled_photos(tmp_path / "photos", 48, 0), ["ripeness", "tags", "price"]
+    for number, label in enumerate(labels):
+        rows.loc[number::4, label] = None
+    rows.to_json(tmp_path / "rows.jsonl", orient="records", lines=True)
+    given = ["--target", "rows.jsonl", *(f"--label={one}" for one in labels), "--out", "s"]
+    here = StudyFolder(tmp_path)
+    here.run("transferlab", "compare", *given, "--backbone", backbone)
+    report = html.unescape((tmp_path / "s/reports/index.html").read_text())
+    told = set(map(frozenset, re.findall(r"learning '(\w+)', '(\w+)' too", report)))
+    assert told == set(map(frozenset, combinations(labels, 2)))
+    found = pd.read_csv(io.StringIO(here.run("transferlab", "predict", "s", "photos")))
+    both = found.merge(rows.dropna(), left_on="path", right_on="photo")
+    assert len(found) == 48 and set(found.tags.dropna()) == {"blue", "green", "blue;green"}
+    assert (both.ripeness_x == both.ripeness_y).mean() > 0.8
+    assert both.price_x.corr(both.price_y) > 0.8

@@ -213,7 +213,6 @@ def _beside_images(dataset: Dataset, has_text_backbone: bool) -> Methods:
     if not len(dataset.labelled):  # the source's folds choose among them
         methods[f"{features}+adapt"] = dict[str, object]()
     rest = replace(dataset, table=dataset.table.without_images())
-    rest = replace(rest, targets=rest.targets[:1], label_columns=rest.label_columns[:1])
     for name, entry in table_methods(rest, has_text_backbone).items():
         if name == BASELINE:
             methods[name] = {"use": f"columns+{name}", **entry}

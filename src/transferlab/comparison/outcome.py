@@ -185,7 +185,8 @@ def weigh(
         each = sum(priors[name] for name in savable) / len(stacked)
         priors |= {name: each * expected_weights.get(name, 1) for name in stacked}
         best = min(stacked, key=lambda name: scorer.loss(predictions[name]))
-        like = _counterparts([methods[n] for n in stacked], [methods[n] for n in baselines])
+        untaught = [methods[name] for name in plain if name in baselines or not has_source]
+        like = _counterparts([methods[n] for n in stacked], untaught)
         blends = blend(*savable), blend(*savable, *stacked), blend(best), blend(*like)
         related = _related_rivals(scorer, *blends)
         savable = savable + stacked * related.is_admitted

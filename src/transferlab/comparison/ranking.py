@@ -114,6 +114,6 @@ class RankedFeatureJobs(FeatureJobs):
 
 def _without_copies(dataset: Dataset, rows: np.ndarray) -> np.ndarray:
     """Rows with the same text or image have the same vector, whatever their other columns hold."""
-    images = dataset.table.of_kind(ImageInput)
-    same = images[0].copies() if images else dataset.table.texts
+    table, images = dataset.table, dataset.table.of_kind(ImageInput)
+    same = images[0].copies() if images else table.texts if table.has_text else dataset.groups
     return np.array(sorted({str(same[row]).casefold(): row for row in rows}.values()))

@@ -118,7 +118,8 @@ def about_pretraining(outcome: Outcome) -> list[str]:
 
     pretrained = [one.name for one in alone if FEATURES[one.features].is_pretrained]
     # For images with no source, this is the verdict itself.
-    if (told := change(pretrained)) and {*pretrained} <= {*outcome.baselines}:
+    is_verdict = outcome.main is outcome.source and not {*pretrained} <= {*outcome.baselines}
+    if (told := change(pretrained)) and not is_verdict:
         lines.append(f"Apart from the source, the backbone {told}")
     if told := change([one.name for one in alone if one.features == "source"]):
         lines.append(f"A small network that was trained on the source {told}")
