@@ -127,7 +127,8 @@ def _model_in_job_record(folder: Path, study: str, key: str) -> str | None:
     store = Store(folder)
     for top in (store.results, store.shelf):
         if (record := top / study / "summarise" / f"{study}-{key}" / RECORD).is_file():
-            return str(read_json(record)["files"][MODEL])
+            found: str | None = read_json(record)["files"].get(MODEL)
+            return found
     return None
 
 
