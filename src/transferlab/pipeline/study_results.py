@@ -11,6 +11,7 @@ from transferlab.datasets.reading import ROW_NAMES_FILE
 from transferlab.errors import TransferlabError, unknown
 from transferlab.evaluation.kept_predictions import PREDICTIONS_FILE, BlockHeader, read_blocks
 from transferlab.pipeline.store import PROVENANCE, RECORD, UNREADABLE, JobRecord, Store
+from transferlab.report.tables import spreadsheet_text
 from transferlab.storage import checksum, read_json
 
 CASE = ["task", "budget", "repeat"]
@@ -119,8 +120,8 @@ class StudyResults:
 
 
 def _case(header: BlockHeader) -> tuple[str, float, int]:
-    """With the budget as results.csv has it."""
-    return header.task, float(f"{header.budget:g}"), header.repeat
+    """With the task and the budget as results.csv has them."""
+    return spreadsheet_text(header.task), float(f"{header.budget:g}"), header.repeat
 
 
 def _frame(header: BlockHeader, arrays: list[np.ndarray], names: np.ndarray | None) -> pd.DataFrame:

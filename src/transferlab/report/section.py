@@ -17,7 +17,7 @@ from transferlab.report.score_figures import scores_by_method
 from transferlab.report.score_tables import gain_table, score_tables
 from transferlab.report.style import save_figure
 from transferlab.report.sweeps import chosen_table, curve_figure, curve_list, swept_cases
-from transferlab.report.tables import TextTable
+from transferlab.report.tables import TextTable, spreadsheet_text
 from transferlab.storage import write_bytes, write_json
 
 SUMMARY_FORMAT = 2
@@ -117,14 +117,17 @@ class Section:
         scores = results.scores.assign(study=self._study)
         scores = scores.sort_values(["task", "method", "budget", "repeat", "metric"])
         scores["budget"] = scores["budget"].map("{:g}".format)
-        scores[COLUMNS].to_csv(self._folder / "results.csv", index=False, lineterminator="\n")
+        # A task may be named after a user's column, or a value in one.
+        safe = scores[COLUMNS].assign(task=scores.task.map(spreadsheet_text))
+        safe.to_csv(self._folder / "results.csv", index=False, lineterminator="\n")
         means = scores.groupby(["task", "metric", "budget", "method"], sort=False)["value"].mean()
         metrics: dict[str, dict[str, dict[str, dict[str, float]]]] = {}
-        lines = ["case,mean"]
+        lines = []
         for (task, metric, budget, method), mean in means.map(stored_score).items():
             by_budget = metrics.setdefault(task, {}).setdefault(metric, {})
             by_budget.setdefault(budget, {})[method] = mean
             if metric == results.metric_of(task):
-                lines.append(f"{task} {budget} {method},{mean}")
+                lines.append([f"{task} {budget} {method}", str(mean)])
         write_json(self._folder / "metrics.json", metrics)
-        write_bytes(self._folder / "means.csv", "\n".join([*lines, ""]).encode())
+        listed = TextTable("means", "", ["case", "mean"], lines)
+        write_bytes(self._folder / "means.csv", listed.as_csv().encode())
