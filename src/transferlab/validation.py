@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Hashable
-from typing import Annotated, TypeVar
+from typing import Annotated, TypeAlias, TypeVar
 
-from pydantic import AfterValidator, BaseModel, ValidationError
+from pydantic import AfterValidator, BaseModel, Discriminator, Tag, ValidationError
 from pydantic_core import PydanticCustomError
 
 from transferlab.errors import ParameterError, unknown
@@ -31,6 +31,11 @@ def _check_distinct(items: list[Item]) -> list[Item]:
 
 Name = Annotated[str, AfterValidator(_check_name)]
 Distinct = AfterValidator(_check_distinct)
+NameOr: TypeAlias = Annotated[
+    Annotated[str, Tag("[name]")] | Annotated[Model, Tag("[settings]")],
+    Discriminator(lambda given: "[name]" if isinstance(given, str) else "[settings]"),
+]
+"""A name, or a block of settings. An error is then about the one that was meant."""
 
 
 def validate(model: type[Model], given: object, path: str) -> Model:

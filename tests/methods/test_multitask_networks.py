@@ -12,6 +12,7 @@ from tests.support.faces import made_up_faces
 from transferlab.datasets.annotated import scenes
 from transferlab.datasets.inputs import PixelInput
 from transferlab.datasets.table import Table
+from transferlab.datasets.targets.mask import MaskTarget
 from transferlab.datasets.targets.number import NumberTarget
 from transferlab.errors import TransferlabError
 from transferlab.methods.multitask import shared_trunk
@@ -19,7 +20,7 @@ from transferlab.methods.multitask.options import (
     ClassifierTraining,
     NetworkOptions,
     RegulariserOptions,
-    TrainingSettings,
+    TrunkTraining,
 )
 from transferlab.methods.multitask.pseudo.classifier import ImageProblem, resized, train_classifier
 from transferlab.model.opening import class_of
@@ -34,7 +35,7 @@ def reopened(predictor):
 def problem_of(dataset, steps=5):
     """The first 8 rows are left to test on."""
     rows = np.arange(8, len(dataset))
-    training = TrainingSettings(steps=steps, batch_size=8, learning_rate=0.01, precision="float32")
+    training = TrunkTraining(steps=steps, batch_size=8, learning_rate=0.01, precision="float32")
     return shared_trunk.MultiTaskProblem(dataset, rows[4:], rows[:4], training, 0)
 
 
@@ -90,10 +91,8 @@ def test_the_network_follows_the_targets_whatever_their_names():
     found = fitted(dataset, 60, weights={"size": 1}).task_scores(faces.table.rows(slice(8)))
     assert found["dots"].shape == (8, 10)
     np.testing.assert_allclose(found["size"], np.full((8, 1), 3), atol=1)
-    with pytest.raises(
-        TransferlabError, match="no multi-task network suits these targets: numbers"
-    ):
-        fitted(dataset.for_target("size"))
+    with pytest.raises(TransferlabError, match="suits these targets together: points, masks"):
+        fitted(replace(dataset, targets=[targets[0], MaskTarget("outline")]))
 
 
 @pytest.mark.parametrize("readout", ["kernel", "linear"])

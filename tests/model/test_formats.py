@@ -67,8 +67,11 @@ backbone: name revision sha256 as_declared image_size pools_patches
 blend: members unvaried
 boosted: members votes vote record
 box-target: name side
+by-outputs: width members outputs
+by-task: model indicators column
 choice: model chosen
 class-target: name classes positive decision_weights dtype
+column-points-target: name points columns
 corrected: slope shifts correction source_factor
 domain-flag: model
 estimator: model target dense
@@ -76,6 +79,7 @@ featuriser: words levels numbers factor encoding
 fine-tuned: blocks lora bottleneck level unit weights numeric
 fitted: featuriser predictor source_model
 gaussian-process: rows decay coefficients levels numeric kernel
+grid-detector: targets channels
 growth: rate power
 horizon: column counts_days end length growth
 image-classifier: architecture flips local_contrast classes weights readout
@@ -85,12 +89,10 @@ levels: names ranks closed
 linear: coefficients intercepts numeric
 mask-target: name least_brightness
 member: features fitted calibration weight knows_source
-by-outputs: width members outputs
-stacked: model columns factor
-several-labels: method reader blend target detectors notices horizon interpolation others
 missing-image-detector:
 model: method reader blend target detectors notices horizon interpolation
-multi-task-networks: architecture targets tasks weights
+model-by-task: method reader blend target detectors notices horizon interpolation spreads
+multi-task-networks: design tasks weights
 number-target: name least half_range
 numbers: means spreads ranges gappy
 object-class-target: name side classes
@@ -99,21 +101,27 @@ pose-target: name classes positive decision_weights dtype
 prototype-detector: vectors prototypes least_similarity
 rank-warp: lows widths knots values
 reader: columns_json text_backbone image_backbone encoder white
+row-network: targets featuriser tokens centre gain channels levels units hidden dropout backbone blocks backbone_rate
+several-labels: method reader blend target detectors notices horizon interpolation others
+shared-networks: predictor vectors
 shifted: model shifts
 sigmoid: slopes shifts
 softmax: scale shifts
 source-encoder: shape weights difference_weights
 squared: model factor
+stacked: model columns factor
 sum: members factors
 support-set: classifier settings_json embeddings labels classes
 tags-target: name tags separator thresholds
+task-output: members unvaried networks task calibration column
+tcdcn: targets
 trees: model objective unit level
 uncalibrated:
 unvaried: numbers values categories levels
 vocabulary-detector: words
 warped: model warp
 words: names columns weights
-"""
+"""  # noqa: E501
 
 
 def test_the_parts_of_format_4_keep_their_tags_and_fields():

@@ -143,3 +143,19 @@ def test_the_manual_s_weighting_trains_and_an_edit_changes_only_its_keys(tmp_pat
     assert changed == {"log-losses.seed0", "s"}
     with pytest.raises(TransferlabError, match="set no gradient"):
         scores("b")
+
+
+def test_a_share_of_landmarks_beside_all_attributes_uses_no_other_landmark(tmp_path):
+    methods = {"target-only": TASKS, "few": TASKS, "all": TASKS | {"auxiliary_labels": "all"}}
+    study = {"kind": "multi-task", "dataset": "faces", "budgets": [0.3], "methods": methods}
+    summary = validate(MultiTaskStudy, study | {"training": TRAINING}, "s").plan("s", tmp_path)
+    few, every = summary.evaluations[1:3]
+    (split,) = every.splitter.splits(made_up_faces(), 0)
+    assert split.train.tolist() == next(few.splitter.splits(made_up_faces(), 0)).train.tolist()
+    assert sorted([*split.train, *split.auxiliary]) == list(range(8, 48))
+    whole, no_landmarks, no_gender = (
+        runner(tmp_path / name, summary, without={name: split.auxiliary}).result(every).rows
+        for name in ("nothing", "landmarks", "gender")
+    )
+    assert whole == no_landmarks != no_gender
+    assert [row["metric"] for row in whole] == ["nme", "failure_rate"]

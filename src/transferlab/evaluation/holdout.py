@@ -7,11 +7,12 @@ from itertools import product
 import numpy as np
 
 from transferlab.datasets.dataset import Dataset
-from transferlab.datasets.sampling import generator
+from transferlab.datasets.sampling import generator, stratified_folds, stratified_order
 from transferlab.errors import TransferlabError
 from transferlab.evaluation.splitters import Split, Splitter, repeat_numbers, unrelated
 
 VALIDATION_SHARE = 0.08
+TEST_SHARE = 0.2
 
 
 @dataclass(frozen=True)
@@ -89,13 +90,15 @@ class ShareOfTrainingSet(Splitter):
     """
 
     budgets: Sequence[float]
+    with_auxiliary: bool = False
+    """Whether the rows outside the share give all their labels but the main one."""
 
     @property
     def budget_name(self) -> str:
         return "share"
 
     def splits(self, dataset: Dataset, seed: int) -> Iterator[Split]:
-        test = dataset.fixed_rows["test"]
+        test = rows_to_test(dataset)
         pool = unrelated(dataset, np.arange(len(dataset)), test)
         names, groups = np.unique(dataset.groups[pool], return_inverse=True)
         ranks = generator("rows", seed).permutation(len(names))[groups]
@@ -106,4 +109,63 @@ class ShareOfTrainingSet(Splitter):
             validation = train[np.isin(dataset.groups[train], dataset.groups[first])]
             if len(validation) == len(train):
                 raise TransferlabError(f"a share of {share} leaves no rows to train on")
-            yield Split(train, test, seed, share, validation=validation)
+            rest = unrelated(dataset, pool[order[len(train) :]], validation)
+            auxiliary = rest if self.with_auxiliary else rest[:0]
+            yield Split(train, test, seed, share, validation=validation, auxiliary=auxiliary)
+
+
+def rows_to_test(dataset: Dataset) -> np.ndarray:
+    """The data set's own `test` set; or else some of its groups, the same for every seed."""
+    if "test" in dataset.fixed_rows:
+        return dataset.fixed_rows["test"]
+    groups = generator("test rows").permutation(np.unique(dataset.groups))
+    return np.flatnonzero(np.isin(dataset.groups, groups[: 1 + int(TEST_SHARE * len(groups))]))
+
+
+@dataclass(frozen=True)
+class ShareOfOtherFolds(Splitter):
+    """Cross-validation of rows with several labels, which trains on a share of the other folds.
+
+    A test row hides all of its labels. The independent unit is the group.
+    """
+
+    budgets: Sequence[float]
+    folds: int
+    with_auxiliary: bool = False
+    """Whether the rows outside the share give all their labels but the main one."""
+
+    @property
+    def budget_name(self) -> str:
+        return "share"
+
+    def describe(self, repeats: int) -> list[str]:
+        return [
+            f"Each seed ({repeats} in all) parts the rows into {self.folds} folds. Each fold is "
+            "tested with all its labels hidden, after training on a share of the others. Related "
+            "rows stay together, and intervals go by those groups of rows."
+        ]
+
+    def splits(self, dataset: Dataset, seed: int) -> Iterator[Split]:
+        every, groups = np.arange(len(dataset)), dataset.groups
+        folds = task_folds(dataset, every, self.folds, generator("folds", seed))
+        _, first, group_of = np.unique(groups, return_index=True, return_inverse=True)
+        strata = (2 * dataset.domains + dataset.has_label)[first]
+        for repeat, test in zip(repeat_numbers(seed, len(folds)), folds, strict=True):
+            pool = np.delete(every, test)
+            own = np.unique(group_of[pool])
+            order = own[stratified_order(strata[own], generator("rows", repeat))]
+            for share in self.budgets:
+                is_drawn = np.isin(group_of[pool], order[: max(1, round(share * len(order)))])
+                rest = pool[~is_drawn & self.with_auxiliary]
+                yield Split(pool[is_drawn], test, repeat, share, units=groups[test], auxiliary=rest)
+
+
+def task_folds(
+    dataset: Dataset, rows: np.ndarray, count: int, random: np.random.Generator
+) -> list[np.ndarray]:
+    """Folds of these rows that share out each domain, each scarce label and each main class."""
+    pairs = zip(dataset.targets, dataset.label_columns, strict=True)
+    known = sorted((target.is_known(labels[rows]) for target, labels in pairs), key=np.sum)
+    keys = [dataset.domains[rows], *known, dataset.target.strata(dataset.labels[rows])]
+    strata = np.unique(np.column_stack(keys), axis=0, return_inverse=True)[1].ravel()
+    return [rows[fold] for fold in stratified_folds(strata, dataset.groups[rows], count, random)]

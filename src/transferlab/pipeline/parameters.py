@@ -15,7 +15,7 @@ KINDS = {
     "few-shot": ("fewshot.plan:FewShotStudy", "fewshot.section"),
     "pseudo-tasks": ("pseudo.plan:PseudoTaskStudy", "pseudo"),
     "multi-task": ("multitask.plan:MultiTaskStudy", "multitask"),
-    "linear-multi-task": ("linear:LinearStudy", "linear"),
+    "linear-multi-task": ("linear.plan:LinearStudy", "linear"),
     "own-table": ("compare:TableComparison", "compare.section"),
     "own-images": ("compare:ImageComparison", "compare.section"),
 }

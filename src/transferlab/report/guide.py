@@ -34,7 +34,7 @@ ADVICE = {
     ),
     "shared-network": (
         "multi-task",
-        "The same images carry several related labels, or one network must do several jobs.",
+        "The same rows carry several related labels, or one network must do several jobs.",
     ),
     "shared-weights": (
         "multi-task",

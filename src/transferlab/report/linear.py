@@ -1,6 +1,8 @@
 """A `linear-multi-task` study's part of the report."""
 
 from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import get_args
 
 import numpy as np
@@ -8,16 +10,21 @@ import numpy as np
 from transferlab.evaluation.verdicts import Outcome, judge
 from transferlab.jobs import Context
 from transferlab.options import BASELINE
+from transferlab.report.models import MODELS_NOTE, publish_models
 from transferlab.report.results import Results
 from transferlab.report.score_figures import scores_by_budget
 from transferlab.report.section import Section
 from transferlab.report.tables import TextTable
-from transferlab.studies.linear import LinearSummary
+from transferlab.studies.linear.own_table import ALL_TASKS, EvaluateLinearTable, task_names
+from transferlab.studies.linear.plan import LinearSummary
 
 OUTCOMES = get_args(Outcome)
+MOST_ROWS_SHOWN = 20
 
 
 def write_section(summary: LinearSummary, context: Context) -> None:
+    if summary.models:
+        return _write_table_section(summary, context)
     first, dataset = summary.evaluations[0], context.result(summary.data)
     results = Results.of(summary, context, [first.task], "nmse", first.splitter.budget_name)
     protocol = [
@@ -36,35 +43,68 @@ def write_section(summary: LinearSummary, context: Context) -> None:
     section.write()
 
 
+def _write_table_section(summary: LinearSummary, context: Context) -> None:
+    first, dataset = summary.evaluations[0], context.result(summary.data)
+    assert isinstance(first, EvaluateLinearTable)
+    names = task_names(dataset)
+    results = Results.of(summary, context, [ALL_TASKS], "nmse", first.splitter.budget_name)
+    scale = "is standardised by itself" if first.table.own_scales else "is in the same unit"
+    protocol = [
+        f"Your table has {len(dataset):,} rows and {len(names)} tasks, each of which {scale}.",
+        *first.splitter.describe(len(summary.seeds)),
+        f"Penalties are tuned by {first.folds}-fold cross-validation inside the training rows. "
+        f"{BASELINE} is ridge regression for each task alone. nmse is the squared error over the "
+        "variance of the task's own labels.",
+        *dataset.notes,
+        MODELS_NOTE,
+    ]
+    section = Section(context.output, summary.name, results, protocol, "Adding related tasks")
+    outcomes = defaultdict[tuple[float, str], list[Outcome]](list)
+    for gain in replace(results, tasks=names).comparisons:
+        outcomes[gain.budget, gain.method].append(gain.verdict.outcome)
+    section.tables += _verdict_tables(results, names, outcomes)
+    publish_models(context.output, {job.method.name: context.result(job) for job in summary.models})
+    section.write()
+
+
 def _task_verdicts(summary: LinearSummary, context: Context, results: Results) -> list[TextTable]:
     errors: defaultdict[tuple[str, float], list[np.ndarray]] = defaultdict(list)
     for job in summary.evaluations:
         for _, share, _, details in context.result(job).details:
             errors[job.method.name, share].append(details["task_errors"])
-    yardstick, names = results.yardstick, context.result(summary.data).domain_names
-    methods, counts, each = [m for m in results.methods if m != yardstick], [], []
+    yardstick = results.yardstick
+    methods = [m for m in results.methods if m != yardstick]
+    outcomes = {
+        (share, method): [
+            judge(gains, results.margin, len(methods)).outcome
+            for gains in np.subtract(errors[yardstick, share], errors[method, share]).T
+        ]
+        for share in results.budgets(results.tasks[0])
+        for method in methods
+    }
+    return _verdict_tables(results, context.result(summary.data).domain_names, outcomes)
+
+
+def _verdict_tables(
+    results: Results, names: Sequence[str], outcomes: Mapping[tuple[float, str], Sequence[Outcome]]
+) -> list[TextTable]:
+    """`outcomes` has each task's, by share and method."""
+    methods, counts, each = [m for m in results.methods if m != results.yardstick], [], []
     for share in results.budgets(results.tasks[0]):
-        outcomes = [
-            [
-                judge(gains, results.margin, len(methods)).outcome
-                for gains in np.subtract(errors[yardstick, share], errors[method, share]).T
-            ]
-            for method in methods
-        ]
-        for method, own in zip(methods, outcomes, strict=True):
-            counts.append([f"{share:g}", method, *(str(own.count(word)) for word in OUTCOMES)])
-        each += [
-            [f"{share:g}", names[task], *row]
-            for task, row in enumerate(zip(*outcomes, strict=True))
-        ]
+        own = [outcomes[share, method] for method in methods]
+        for method, found in zip(methods, own, strict=True):
+            counts.append([f"{share:g}", method, *(str(found.count(word)) for word in OUTCOMES)])
+        each += [[f"{share:g}", *row] for row in zip(names, *own, strict=True)]
     note = (
-        f"Each task against {yardstick} on its own rows, corrected for methods but not for tasks."
+        f"Each task against {results.yardstick} on its own rows, corrected for methods but not "
+        "for tasks."
     )
+    is_long = len(each) > MOST_ROWS_SHOWN
     return [
         TextTable(
             "task-counts", "How many tasks gain", ["share", "method", *OUTCOMES], counts, note
         ),
         TextTable(
-            "task-verdicts", "Each task's verdict", ["share", "task", *methods], each, note, True
+            "task-verdicts", "Each task's verdict", ["share", "task", *methods], each, note, is_long
         ),
     ]

@@ -7,6 +7,7 @@ from transferlab.model.folder import MODELS
 from transferlab.model.model import Model
 from transferlab.storage import write_bytes
 
+MODELS_NOTE = f"Each method's model, trained on all the labels, is in the folder {MODELS}/<method>."
 IGNORED = b"# A model holds words and classes from your rows, and stays out of git.\n*\n"
 
 

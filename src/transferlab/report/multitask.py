@@ -1,7 +1,9 @@
 """A `multi-task` study's part of the report."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -9,18 +11,24 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
 from transferlab.datasets.dataset import Dataset
+from transferlab.datasets.reading import DatasetModule
+from transferlab.datasets.targets.target import Target
 from transferlab.evaluation.detection import detection_metrics
-from transferlab.evaluation.holdout import VALIDATION_SHARE
+from transferlab.evaluation.holdout import VALIDATION_SHARE, rows_to_test
+from transferlab.evaluation.tasks import METRICS
 from transferlab.jobs import Context
 from transferlab.methods.multitask.majority import MAJORITY
 from transferlab.methods.multitask.options import NetworkOptions
 from transferlab.options import BASELINE
+from transferlab.report.models import MODELS_NOTE, publish_models
 from transferlab.report.results import Results
 from transferlab.report.score_tables import gain_table, score_tables
 from transferlab.report.section import Section
 from transferlab.report.style import BLUE, GREY, ORANGE, panels
+from transferlab.report.tables import TextTable
+from transferlab.report.task_matrix import task_matrices
 from transferlab.studies.multitask.evaluate import DetectedExamples
-from transferlab.studies.multitask.plan import MultiTaskSummary
+from transferlab.studies.multitask.plan import MultiTaskSummary, pair_of_tasks
 
 # By the main metric.
 MEANINGS = {
@@ -29,6 +37,12 @@ MEANINGS = {
     "landmarks; the true ones choose no view.",
     "box_ap50": "Average precision is at an overlap of 0.5, and is the mean over classes. "
     "class_accuracy, box_iou and mask_iou score each task by itself.",
+}
+TABLE_MEANINGS = {
+    "error": "The error of classes is the share of rows that are wrong.",
+    "nmse": "A number's nmse is its squared error over the variance of its labels.",
+    "brier_loss": "The brier_loss of tags is their probabilities' squared error, summed over tags.",
+    "pixel_error": "The pixel_error of points is their mean distance from the true ones.",
 }
 CONFIDENT = 0.5
 
@@ -43,13 +57,22 @@ class _Stop(NamedTuple):
 
 
 def write_section(summary: MultiTaskSummary, context: Context) -> None:
+    if summary.models:
+        return _write_table_section(summary, context)
     first, dataset = summary.evaluations[0], context.result(summary.data)
     by_target = (metric for target in dataset.targets for metric in target.reported_metrics)
     main, *others = *detection_metrics(dataset.targets), *by_target
-    every = Results.of(summary, context, [first.task], main, first.splitter.budget_name)
-    results = replace(every, methods=[method for method in summary.methods if method != MAJORITY])
+    whole = Results.of(summary, context, [first.task], main, first.splitter.budget_name)
+    every = replace(whole, methods=[name for name in summary.methods if name not in summary.pairs])
+    results = replace(every, methods=[method for method in every.methods if method != MAJORITY])
     protocol = list(dict.fromkeys(_protocol(summary, dataset, main)))
     section = Section(context.output, summary.name, results, protocol, "Adding related tasks")
+    by_task = {
+        target.name: replace(whole, metric=metric)
+        for target in dataset.targets
+        for metric in list(target.reported_metrics)[:1]
+    }
+    section.tables += task_matrices(by_task, _pairs(summary))
     for metric in others:
         if scored := set(results.scores.method[results.scores.metric == metric]):
             own = replace(every, metric=metric, methods=[m for m in every.methods if m in scored])
@@ -68,7 +91,8 @@ def write_section(summary: MultiTaskSummary, context: Context) -> None:
     if stops:
         caption = "When each auxiliary task stopped, a mark for each seed. Grey: it ran to the end."
         section.add_figure("stops", _stops(sorted(stops, key=lambda stop: stop.method)), caption)
-    if examples:
+    loader = summary.data.loader
+    if examples and isinstance(loader, DatasetModule) and not loader.is_private:
         method = max(reversed(examples), key=lambda name: examples[name].masks is not None)
         caption = (
             f"The first test scenes, with the boxes, classes and masks that {method} predicts."
@@ -77,14 +101,79 @@ def write_section(summary: MultiTaskSummary, context: Context) -> None:
     section.write()
 
 
+def _write_table_section(summary: MultiTaskSummary, context: Context) -> None:
+    """Each label is a task of the results, with a metric of its own."""
+    first, dataset = summary.evaluations[0], context.result(summary.data)
+    whole = Results.of(summary, context, [], "loss", first.splitter.budget_name)
+    targets = [one for one in dataset.targets if one.name in set(whole.scores.task)]
+    metrics = {target.name: METRICS[target.kind][0] for target in targets}
+    whole = replace(whole, tasks=list(metrics), task_metrics=metrics)
+    results = replace(
+        whole, methods=[name for name in summary.methods if name not in summary.pairs]
+    )
+    counts = (
+        f"{one.name!r} ({one.kind}) in {dataset.for_target(one.name).has_label.sum():,}"
+        for one in targets
+    )
+    protocol = [
+        f"Your table has {len(dataset):,} rows, with the labels {', '.join(counts)}.",
+        *first.splitter.describe(len(summary.seeds)),
+        *_methods(summary),
+        *(TABLE_MEANINGS[metric] for metric in metrics.values()),
+        *dataset.notes,
+        MODELS_NOTE,
+    ]
+    section = Section(
+        context.output, summary.name, results, list(dict.fromkeys(protocol)), "Adding related tasks"
+    )
+    # A table's name becomes a file's, which a label's name may not suit.
+    section.tables = [
+        replace(table, name=table.name if re.fullmatch(r"[\w-]+", table.name) else f"loss-{number}")
+        for number, table in enumerate(section.tables, 1)
+    ]
+    section.tables += task_matrices(
+        {task: replace(whole, tasks=[task]) for task in metrics}, _pairs(summary)
+    )
+    section.tables.append(_further_scores(results, targets))
+    publish_models(context.output, {job.method.name: context.result(job) for job in summary.models})
+    section.write()
+
+
+def _pairs(summary: MultiTaskSummary) -> dict[str, set[str]]:
+    return {job.method.name: pair_of_tasks(job.method) for job in summary.evaluations}
+
+
+def _further_scores(results: Results, targets: Sequence[Target]) -> TextTable:
+    means, rows = results.scores.groupby(["task", "metric", "budget", "method"]).value.mean(), []
+    for target in targets:
+        for metric, share in product(METRICS[target.kind], results.budgets(target.name)):
+            values = [means.get((target.name, metric, share, m)) for m in results.methods]
+            cells = ["" if value is None else f"{value:.4g}" for value in values]
+            rows.append([target.name, metric, f"{share:g}", *cells])
+    columns = ["label", "metric", "share", *results.methods]
+    note = "Means over the folds. Here a tag is given if its probability is above a half."
+    return TextTable("every-metric", "Each label by every metric", columns, rows, note)
+
+
 def _protocol(summary: MultiTaskSummary, dataset: Dataset, metric: str) -> Iterator[str]:
-    tested = len(dataset.fixed_rows["test"])
+    tested = len(rows_to_test(dataset))
     yield (
         f"Data set {summary.data.name}: {len(dataset) - tested:,} training and {tested:,} test "
-        f"images. Each repeat ({len(summary.seeds)} in all) draws a share of the training rows, "
-        f"and holds {VALIDATION_SHARE:.0%} of those back for early stopping and sweeps."
+        f"{dataset.unit}. Each repeat ({len(summary.seeds)} in all) draws a share of the training "
+        f"rows, and holds {VALIDATION_SHARE:.0%} of those back for early stopping and sweeps."
     )
-    yield f"{BASELINE} trains the same network on each task alone, with the same batches and steps."
+    yield from _methods(summary)
+    if metric in MEANINGS:
+        yield MEANINGS[metric]
+    if MAJORITY in summary.methods:
+        yield f"{MAJORITY} always predicts the commonest class of the training rows."
+    yield from dataset.notes
+
+
+def _methods(summary: MultiTaskSummary) -> Iterator[str]:
+    if summary.backbone:
+        yield f"The trunk begins with the backbone {summary.backbone}."
+    yield f"{BASELINE} trains the same network on each task alone, for as many steps."
     # A method's name may be any label, so the report says what it stands for.
     for method in (job.method for job in summary.evaluations):
         if isinstance(options := method.options, NetworkOptions) and options.shared:
@@ -93,11 +182,11 @@ def _protocol(summary: MultiTaskSummary, dataset: Dataset, metric: str) -> Itera
                 f"{method.name} trains one network on {', '.join(options.tasks)}, with the "
                 f"weighting {' or '.join(weightings)}."
             )
-    if metric in MEANINGS:
-        yield MEANINGS[metric]
-    if MAJORITY in summary.methods:
-        yield f"{MAJORITY} always predicts the commonest class of the training rows."
-    yield from dataset.notes
+            if options.auxiliary_labels == "all":
+                yield (
+                    f"For {method.name}, the share limits only the main task's labels. The other "
+                    "tasks have all of theirs, and so are not scored."
+                )
 
 
 def _finding(results: Results) -> str:

@@ -77,7 +77,16 @@ def _box_iou(target: GridTarget, predictions: np.ndarray, labels: np.ndarray) ->
 
 @dataclass(frozen=True)
 class BoxTarget(GridTarget):
-    """A cell's scores are the offsets of the box's sides from the cell's centre, in cells."""
+    """A cell's scores are the offsets of the box's sides from the cell's centre, in cells.
+
+    Args:
+        name: Of its task.
+        side: Of the square images, in pixels.
+
+    Example:
+        >>> BoxTarget("box", side=16).encode(np.array([[[0.0, 0, 8, 8]]]))[0, :, 0, 0]
+        array([-0.5, -0.5,  0.5,  0.5])
+    """
 
     tag = "box-target"
     kind = "boxes"
@@ -112,6 +121,17 @@ class ObjectClassTarget(GridTarget):
     """A slot has the object's class after its box.
 
     A cell's scores are the probabilities of the classes, and last that of the background.
+
+    Args:
+        name: Of its task.
+        side: Of the square images, in pixels.
+        classes: Their names.
+
+    Example:
+        >>> target = ObjectClassTarget("animal", side=16, classes=["cat", "dog"])
+        >>> target.encode(np.array([[[0.0, 0, 8, 8, 1]]]))[0].argmax(axis=0)
+        array([[1, 2],
+               [2, 2]])
     """
 
     tag = "object-class-target"

@@ -22,6 +22,14 @@ class MaskTarget(Target):
     """A label is an image of signed bytes: 0 for the background, or an object's slot, from 1.
 
     The scores of an image are each pixel's probability of belonging to some object.
+
+    Args:
+        name: Of its task.
+        least_brightness: No darker pixel is an object's. A network is not trained or asked there.
+
+    Example:
+        >>> MaskTarget("outline").score("mask_iou", np.ones((1, 2, 2)), np.eye(2, dtype=int)[None])
+        0.5
     """
 
     tag = "mask-target"
@@ -32,7 +40,6 @@ class MaskTarget(Target):
     }
 
     least_brightness: int = 0
-    """No darker pixel belongs to an object, so a network is neither trained nor asked there."""
 
     def is_known(self, labels: np.ndarray) -> np.ndarray:
         return labels[:, 0, 0] >= 0

@@ -42,3 +42,21 @@ class PointsTarget(Target):
         """The mean distance."""
         distances: Tensor = (outputs - encoded).reshape(len(outputs), -1, 2).norm(dim=-1)
         return distances.mean()
+
+
+def _distances(_: Target, predictions: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    offsets = (predictions - labels).reshape(len(labels), -1, 2)
+    return np.asarray(np.linalg.norm(offsets, axis=-1).mean(axis=1))
+
+
+@dataclass(frozen=True)
+class ColumnPointsTarget(PointsTarget):
+    """Points from a user's table. Any two may coincide, so their errors are in pixels."""
+
+    tag = "column-points-target"
+    metrics: ClassVar[dict[str, Metric]] = {
+        "pixel_error": Metric("mean distance", _distances, -1, is_distance=True)
+    }
+
+    columns: list[str]
+    """Of each coordinate."""

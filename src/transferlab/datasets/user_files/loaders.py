@@ -74,7 +74,7 @@ class UserFiles(Loader):
         sources = [files[file.name] for file in self.sources]
         if self.layout:
             layout, dataset = self._tables(target, sources, unlabelled, self.layout)
-            dataset = _with_watched_images(dataset, [files[one.name] for one in self.folders])
+            dataset = with_watched_images(dataset, [files[one.name] for one in self.folders])
             return (
                 pair_of(layout, dataset)
                 if self.for_benchmark
@@ -117,7 +117,7 @@ class UserFiles(Loader):
         return layout, read_with_layout(target, sources, layout, titles, unlabelled)
 
 
-def _with_watched_images(dataset: Dataset, folders: Sequence[Path]) -> Dataset:
+def with_watched_images(dataset: Dataset, folders: Sequence[Path]) -> Dataset:
     """Each image by its path through one of the folders, without which no change would be seen."""
     tops = {Path(os.path.abspath(folder)): folder for folder in folders}  # noqa: PTH100 (keeps links)
 

@@ -51,7 +51,7 @@ def read_tables(
     *,
     unlabelled: Given | None = None,
     label: str | Sequence[str] | None = None,
-    task: Task | Sequence[Task] | None = None,
+    task: Task | Sequence[Task | None] | None = None,
     group: str | None = None,
     ignore: Sequence[str] = (),
     encoding: str | None = None,
@@ -138,7 +138,7 @@ def read_tables(
 def _about_labels(
     sheets: Sequence[Sheet],
     wanted: Sequence[str],
-    task: Task | Sequence[Task] | None,
+    task: Task | Sequence[Task | None] | None,
     related: Sequence[str],
     has_target: bool,
 ) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from torch import Tensor, nn
@@ -12,10 +12,11 @@ from transferlab.datasets.dataset import Dataset
 from transferlab.datasets.table import Table
 from transferlab.datasets.targets.target import Target
 from transferlab.methods.multitask.trainer import MultiTaskNetwork, TaskBatch
+from transferlab.parts import Part
 
 
 @dataclass(frozen=True)
-class Architecture(ABC):
+class Architecture(Part, ABC):
     """A task is a target, and has its name and its loss. All but the first are auxiliary."""
 
     auxiliary_weight: ClassVar[float] = 1.0
@@ -26,12 +27,16 @@ class Architecture(ABC):
     targets: Sequence[Target]
     """All of the data set's, though a network may learn only some."""
 
-    @abstractmethod
-    def suits(self) -> bool:
-        """Whether it has a head for each of the targets."""
+    def prepared(self, table: Table) -> Table:
+        """What `batch` and `predict` take. Whatever every step would repeat is done here."""
+        return table
 
     @abstractmethod
-    def trunk(self) -> nn.Module: ...
+    def trunk(self, device: str = "cpu") -> nn.Module: ...
+
+    def rate_factors(self, trunk: nn.Module, rate: float) -> dict[nn.Parameter, float]:
+        """For the parameters that do not learn at the usual `rate`."""
+        return {}
 
     @abstractmethod
     def head(self, target: Target) -> nn.Module: ...
@@ -54,7 +59,7 @@ class Architecture(ABC):
 
 
 def labelled_batch(
-    inputs: Tensor, encoded: Mapping[str, Tensor], known: Mapping[str, np.ndarray]
+    inputs: Any, encoded: Mapping[str, Tensor], known: Mapping[str, np.ndarray]
 ) -> TaskBatch:
     """`known` says for each task which rows have its label."""
     return TaskBatch(inputs, encoded, {name: has for name, has in known.items() if not has.all()})

@@ -1,6 +1,7 @@
 """A one-stage detector: from one trunk, each cell of a grid predicts a class, a box and a mask."""
 
 from collections.abc import Collection
+from dataclasses import dataclass
 
 import numpy as np
 import torch
@@ -12,6 +13,7 @@ from transferlab.datasets.table import Table
 from transferlab.datasets.targets.boxes import CELL, GridTarget, ObjectClassTarget
 from transferlab.datasets.targets.mask import MaskTarget
 from transferlab.datasets.targets.target import Target
+from transferlab.errors import TransferlabError
 from transferlab.methods.multitask.architecture import Architecture, labelled_batch
 from transferlab.methods.multitask.trainer import MultiTaskNetwork, TaskBatch
 from transferlab.methods.networks import as_input, pooled_blocks
@@ -30,15 +32,43 @@ class MaskHead(nn.Module):
         return functional.interpolate(self.coarse(features), scale_factor=CELL // 4)[:, 0]
 
 
+@dataclass(frozen=True)
 class GridDetector(Architecture):
+    tag = "grid-detector"
     auxiliary_weight = 0.5
 
-    def suits(self) -> bool:
-        return all(isinstance(target, GridTarget | MaskTarget) for target in self.targets)
+    channels: int = 1
 
-    def trunk(self) -> nn.Module:
+    @classmethod
+    def of(cls, dataset: Dataset) -> "GridDetector":
+        """A plug-in may give the images and the labels, so their shapes are checked here."""
+        pixels = dataset.table.pixels
+        height, width = pixels.values.shape[1:3]
+        if height != width or width % CELL:
+            raise TransferlabError(
+                f"a detector needs square images whose side is a multiple of {CELL}, and these are "
+                f"{width} by {height}"
+            )
+        for target, labels in zip(dataset.targets, dataset.label_columns, strict=True):
+            if isinstance(target, GridTarget):
+                values = 4 + isinstance(target, ObjectClassTarget)
+                if (target.side, labels.ndim, labels.shape[-1]) != (width, 3, values):
+                    raise TransferlabError(
+                        f"{target.name} needs side={width}, and labels of shape (images, slots, "
+                        f"{values}); they have {labels.shape}"
+                    )
+                boxes = labels[..., :4]
+                for row, *_ in np.argwhere((boxes < 0) | (boxes > width)):
+                    raise TransferlabError(
+                        f"{dataset.places[row]}: a box of {target.name} lies outside its image"
+                    )
+            elif labels.shape[1:] != (height, width):
+                raise TransferlabError(f"the masks of {target.name} must be of the images' size")
+        return cls(dataset.targets, 3 if pixels.is_colour else 1)
+
+    def trunk(self, device: str = "cpu") -> nn.Module:
         last = [nn.Conv2d(WIDTH, WIDTH, 3, padding=1, bias=False), nn.BatchNorm2d(WIDTH), nn.ReLU()]
-        return nn.Sequential(*pooled_blocks(1, [16, 32, WIDTH]), *last)
+        return nn.Sequential(*pooled_blocks(self.channels, [16, 32, WIDTH]), *last)
 
     def head(self, target: Target) -> nn.Module:
         return MaskHead() if isinstance(target, MaskTarget) else nn.Conv2d(WIDTH, target.width, 1)
@@ -49,9 +79,9 @@ class GridDetector(Architecture):
         images, encoded, known = rows.table.pixels.values, {}, {}
         for target, labels in zip(rows.targets, rows.label_columns, strict=True):
             if target.name in tasks:
-                values = target.encode(labels)
+                values = target.encode(labels).astype(np.float32)
                 if isinstance(target, MaskTarget):
-                    values[images < target.least_brightness] = np.nan
+                    values[_brightness(images) < target.least_brightness] = np.nan
                 encoded[target.name] = torch.from_numpy(values).to(device)
                 known[target.name] = target.is_known(labels)
         return labelled_batch(as_input(torch.from_numpy(images).to(device)), encoded, known)
@@ -59,11 +89,16 @@ class GridDetector(Architecture):
     def predict(
         self, network: MultiTaskNetwork, table: Table, device: str
     ) -> dict[str, np.ndarray]:
-        images = torch.tensor(table.pixels.values).to(device)
-        found = network.predict(as_input(images))
+        images = table.pixels.values[:]
+        found = network.predict(as_input(torch.tensor(images).to(device)))
         for target in (target for target in self.targets if target.name in found):
             if isinstance(target, ObjectClassTarget):
                 found[target.name] = found[target.name].softmax(dim=1)
             elif isinstance(target, MaskTarget):
-                found[target.name].sigmoid_().mul_(images >= target.least_brightness)
+                is_bright = _brightness(images) >= target.least_brightness
+                found[target.name].sigmoid_().mul_(torch.from_numpy(is_bright).to(device))
         return {name: scores.cpu().numpy() for name, scores in found.items()}
+
+
+def _brightness(images: np.ndarray) -> np.ndarray:
+    return images if images.ndim == 3 else images.max(axis=-1)

@@ -90,15 +90,16 @@ class AttributeHead(nn.Linear):
 class TCDCN(Architecture):
     """For the five landmarks as the main target, beside any that have a value for a whole face."""
 
+    tag = "tcdcn"
     auxiliary_weight = 0.02
     stops_auxiliary_tasks = True
 
     def suits(self) -> bool:
         main, *others = self.targets
-        is_face = isinstance(main, PointsTarget) and main.points == LANDMARKS
+        is_face = type(main) is PointsTarget and main.points == LANDMARKS
         return is_face and all(other.kind in ("classes", "numbers") for other in others)
 
-    def trunk(self) -> nn.Module:
+    def trunk(self, device: str = "cpu") -> nn.Module:
         return FaceTrunk()
 
     def head(self, target: Target) -> nn.Module:

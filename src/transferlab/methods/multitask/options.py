@@ -4,6 +4,7 @@ from typing import Annotated, ClassVar, Literal, get_args
 
 from pydantic import Field
 
+from transferlab.methods.finetuning.options import BLOCKS, USUAL_RATE, Blocks
 from transferlab.methods.options import PRECISION, Precision
 from transferlab.options import MethodOptions
 from transferlab.settings import Settings
@@ -21,13 +22,22 @@ class TrainingSettings(Settings):
     """Shared by all methods of a study, so that none wins by training for longer."""
 
     steps: int = Field(1500, ge=1, description="Training steps.")
-    batch_size: int = Field(64, ge=2, description="Images in a batch.")
+    batch_size: int = Field(64, ge=2, description="Rows in a batch.")
     learning_rate: float = Field(4e-3, gt=0, description="The peak rate, on a cosine schedule.")
     weight_decay: float = Field(0.05, ge=0, description="Decoupled weight decay.")
     optimiser: Literal["adamw", "muon"] = Field(
         "adamw", description="Muon trains the trunk's inner layers, and leaves the rest to AdamW."
     )
     precision: Precision = Field("auto", description=PRECISION)
+
+
+class TrunkTraining(TrainingSettings):
+    """With the shape of the network for a table. Faces and detectors have their own."""
+
+    hidden: int = Field(256, ge=1, description="For a table: the width of the shared layers.")
+    dropout: float = Field(0.5, ge=0, lt=1, description="For a table: dropout after each of them.")
+    blocks: Blocks = Field(0, description=f"{BLOCKS} With 0 it is frozen.")
+    backbone_rate: float = Field(USUAL_RATE, gt=0, description="The peak rate of those blocks.")
 
 
 class ClassifierTraining(TrainingSettings):
@@ -59,13 +69,18 @@ class TaskSet(Settings):
         {}, description="Loss weights by task, in place of the model's own."
     )
     early_stopping: bool = Field(True, description="Stop an auxiliary task once it overfits.")
+    auxiliary_labels: Literal["share", "all"] = Field(
+        "share",
+        description="With `all`, a budget limits only the main task's labels, and only that task "
+        "is scored.",
+    )
 
 
 class NetworkOptions(TaskSet, MethodOptions):
     """The same, once the plan has named its tasks and said whether they share a network."""
 
     family: ClassVar[str] = "shared-network"
-    not_swept: ClassVar[tuple[str, ...]] = ("tasks",)
+    not_swept: ClassVar[tuple[str, ...]] = ("tasks", "auxiliary_labels")
 
     tasks: list[str]
     shared: bool = True

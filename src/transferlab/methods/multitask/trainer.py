@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from statistics import median
+from typing import Any
 
 import numpy as np
 import torch
@@ -30,7 +31,8 @@ FLAT, RISE = 0.1, 0.02
 
 @dataclass(frozen=True)
 class TaskBatch:
-    inputs: Tensor
+    inputs: Any
+    """What the trunk takes."""
     labels: Mapping[str, Tensor]
     """By task, in the form that its loss takes."""
     labelled: Mapping[str, Index] = field(default_factory=dict)
@@ -109,6 +111,7 @@ def train_tasks(
     device: str = "cpu",
     validation: TaskBatch | None = None,
     checkpoints: Checkpoints | None = None,
+    rate_factors: Mapping[nn.Parameter, float] = {},
 ) -> Tensor:
     """Train in place, and return each task's loss at each step.
 
@@ -120,7 +123,7 @@ def train_tasks(
 
     def backward(step: int) -> Tensor:
         batch = draw(np.random.default_rng([seed, step]))
-        with mixed_precision(settings.precision, batch.inputs.device):
+        with mixed_precision(settings.precision, torch.device(device)):
             features = network.trunk(batch.inputs)
         features = features.float()
         losses = network.losses(features, batch)
@@ -140,7 +143,7 @@ def train_tasks(
     optimiser = partial(Muon, matrices if settings.optimiser == "muon" else [])
     rate, decay = settings.learning_rate, settings.weight_decay
     return train(
-        network, backward, settings.steps, rate, decay, seed, checkpoints, optimiser_type=optimiser
+        network, backward, settings.steps, rate, decay, seed, checkpoints, rate_factors, optimiser
     )
 
 

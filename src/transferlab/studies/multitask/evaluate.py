@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
+from urllib.parse import quote
 
 import numpy as np
 
@@ -18,10 +19,12 @@ from transferlab.evaluation.scores import Scores, ValidationCurve
 from transferlab.evaluation.splitters import Split
 from transferlab.jobs import Context
 from transferlab.methods.multitask.majority import MajorityOptions
-from transferlab.methods.multitask.options import NetworkOptions, TrainingSettings
+from transferlab.methods.multitask.options import NetworkOptions, TrunkTraining
 from transferlab.model.method import Method
+from transferlab.studies.multitask.inputs import TrunkInputs
 
 if TYPE_CHECKING:
+    from transferlab.features.pretrained import Pretrained
     from transferlab.methods.multitask.shared_trunk import MultiTaskPredictor, MultiTaskProblem
 
 SHOWN_IMAGES = 8
@@ -32,24 +35,29 @@ class MultiTaskEstimator(Estimator):
     """Its details have the `steps`, and the `stops` of the tasks that could stop early."""
 
     method: Method[NetworkOptions]
-    trainings: Sequence[TrainingSettings]
+    trainings: Sequence[TrunkTraining]
     context: Context
-    _fitted: dict[tuple[float, int, int], Any] = field(default_factory=dict)
+    backbone: Pretrained | None = None
+    _fitted: dict[str, Any] = field(default_factory=dict)
+
+    def training(self, dataset: Dataset, split: Split, setting: int) -> TrunkTraining:
+        return self.trainings[setting]
 
     def problem(self, dataset: Dataset, split: Split, setting: int) -> MultiTaskProblem:
         from transferlab.methods.checkpoints import CheckpointFile
         from transferlab.methods.multitask.shared_trunk import MultiTaskProblem
 
-        training, kept = self.trainings[setting], self.context.checkpoints
-        steps, case = round(training.steps * split.budget**0.5), f"{split.budget:g}.{setting}"
+        training, kept = self.training(dataset, split, setting), self.context.checkpoints
+        steps, case = round(training.steps * split.budget**0.5), _case(split, setting)
         return MultiTaskProblem(
             dataset,
-            _trained_on(split),
+            np.r_[_trained_on(split), split.auxiliary],
             split.validation,
             training.model_copy(update={"steps": max(1, steps)}),
             split.repeat,
             self.context.device,
-            lambda tasks: CheckpointFile(kept, f"{case}.{tasks}") if kept else None,
+            lambda number: CheckpointFile(kept, f"{case}.{number}") if kept else None,
+            self.backbone,
         )
 
     def fit(
@@ -58,7 +66,7 @@ class MultiTaskEstimator(Estimator):
         """A setting trains on the same rows in the sweep and after it, so it is trained once."""
         from transferlab.methods.multitask.shared_trunk import fit
 
-        if (case := (split.budget, split.repeat, setting)) not in self._fitted:
+        if (case := _case(split, setting)) not in self._fitted:
             options = self.method.settings[setting].options
             self._fitted[case] = fit(self.problem(dataset, split, setting), options)
         predictor, stops = self._fitted[case]
@@ -66,12 +74,16 @@ class MultiTaskEstimator(Estimator):
 
     def fit_predict(self, dataset: Dataset, split: Split, setting: int) -> Prediction:
         predictor, stops = self.fit(dataset, split, setting)
-        for tasks, weights in zip(predictor.tasks, predictor.weights, strict=True):
-            name = f"{split.budget:g}.{'+'.join(tasks)}.safetensors"
-            (self.context.output / name).write_bytes(weights.content)
+        self.keep(predictor, split)
         scores = predictor.task_scores(dataset.table.rows(split.test), self.context.device)
         steps = self.problem(dataset, split, setting).training.steps
-        return Prediction(scores, {"stops": stops, "steps": steps})
+        details = {"stops": stops, "steps": steps}
+        return Prediction(scores, details)
+
+    def keep(self, predictor: MultiTaskPredictor, split: Split) -> None:
+        for tasks, weights in zip(predictor.tasks, predictor.weights, strict=True):
+            name = f"{split.budget:g}.{quote('+'.join(tasks), safe='+')}.safetensors"
+            (self.context.output / name).write_bytes(weights.content)
 
     def validation_curve(self, dataset: Dataset, split: Split) -> ValidationCurve:
         """By the first of the data set's metrics that the method's tasks allow; then by loss.
@@ -87,6 +99,18 @@ class MultiTaskEstimator(Estimator):
             values.append(value)
             losses.append(predictor.validation_loss(self.problem(dataset, split, setting)))
         return ValidationCurve(metric, "held-back training rows", values, losses)
+
+
+def _case(split: Split, setting: int) -> str:
+    return f"{split.budget:g}.{split.repeat}.{len(split.validation)}.{setting}"
+
+
+def scored(method: Method[NetworkOptions], dataset: Dataset, evaluated: Evaluated) -> Evaluated:
+    """Without the tasks that had more labels than their baselines."""
+    if method.options.auxiliary_labels == "share" or not (found := evaluated.prediction):
+        return evaluated
+    main = dataset.target.name
+    return replace(evaluated, prediction=replace(found, scores={main: found.scores[main]}))
 
 
 def _trained_on(split: Split) -> np.ndarray:
@@ -163,11 +187,19 @@ class EvaluateNetworks(EvaluateTargets):
     neural = True
 
     method: Method[NetworkOptions]
-    trainings: Sequence[TrainingSettings]
+    trainings: Sequence[TrunkTraining]
     """One for each of the method's settings."""
+    inputs: TrunkInputs = TrunkInputs()
+
+    def dataset(self, context: Context) -> Dataset:
+        return self.inputs.beside(context.result(self.data), context)
 
     def estimator(self, context: Context) -> MultiTaskEstimator:
-        return MultiTaskEstimator(self.method, self.trainings, context)
+        backbone = self.inputs.backbone(context)
+        return MultiTaskEstimator(self.method, self.trainings, context, backbone)
+
+    def record(self, scores: Scores, task: str, dataset: Dataset, evaluated: Evaluated) -> None:
+        super().record(scores, task, dataset, scored(self.method, dataset, evaluated))
 
 
 class EvaluateMajority(EvaluateTargets):

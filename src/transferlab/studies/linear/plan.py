@@ -13,20 +13,27 @@ import numpy as np
 from pydantic import Field
 
 from transferlab.datasets.dataset import Dataset
+from transferlab.datasets.files import Local
 from transferlab.datasets.reading import ReadDataset
 from transferlab.datasets.sampling import generator, stratified_folds
-from transferlab.errors import TransferlabError
-from transferlab.evaluation.holdout import ShareOfEachDomain
+from transferlab.datasets.user_files.task_table import RegressionsTable, TaskTableFile
+from transferlab.errors import ParameterError, TransferlabError
+from transferlab.evaluation.holdout import ShareOfEachDomain, ShareOfOtherFolds
 from transferlab.evaluation.loop import Estimator, Evaluated, EvaluateTask, Prediction, Validation
 from transferlab.evaluation.scores import Scores
 from transferlab.evaluation.splitters import Split
 from transferlab.jobs import Context
+from transferlab.methods.multitask.linear.method_options import PenaltyOptions
 from transferlab.model.catalog import MethodEntry, resolve_dataset, resolve_methods
 from transferlab.model.method import Method
 from transferlab.model.sweeps import require_small, value_text
 from transferlab.options import MethodOptions
 from transferlab.studies.base import Study, Summary, require_baseline
-from transferlab.validation import SWEEP, Distinct, Name
+from transferlab.studies.linear.own_table import ALL_TASKS, EvaluateLinearTable, FitLinearModel
+from transferlab.validation import SWEEP, Distinct, Name, NameOr
+
+TABLE_FOLDS = 5
+WIDE_SEARCH = [0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0, 300.0, 1000.0, 3000.0]
 
 
 @dataclass
@@ -83,25 +90,45 @@ class EvaluateLinearTasks(EvaluateTask):
 
 @dataclass(frozen=True, kw_only=True)
 class LinearSummary(Summary):
-    evaluations: Sequence[EvaluateLinearTasks]
+    evaluations: Sequence[EvaluateLinearTasks | EvaluateLinearTable]
     data: ReadDataset
+    models: Sequence[FitLinearModel] = ()
 
 
 class LinearStudy(Study):
-    dataset: str = Field(description="A table whose rows belong to different tasks.")
-    budgets: Annotated[list[Annotated[float, Field(gt=0, lt=1)]], Distinct] = Field(
-        [0.1, 0.3, 0.75], min_length=1, description="The share of each task's rows to train on."
+    dataset: NameOr[RegressionsTable] = Field(
+        description="A data set whose rows belong to different tasks, or your own table."
     )
-    repeats: int = Field(5, ge=1, le=1000, description="Draws of the training rows, for each seed.")
-    folds: int = Field(3, ge=2, description="Folds of the training rows that tune the penalties.")
+    budgets: Annotated[list[Annotated[float, Field(gt=0, le=1)]], Distinct] = Field(
+        [0.1, 0.3, 0.75],
+        min_length=1,
+        description="The share of each task's rows to train on. For your own table, it is a share "
+        "of the other folds, and `[1]` by default.",
+    )
+    repeats: int = Field(
+        5,
+        ge=1,
+        le=1000,
+        description="Draws of the training rows, for each seed. Your own table has `folds`.",
+    )
+    folds: int = Field(
+        3,
+        ge=2,
+        description="Folds of the training rows that tune the penalties. Your own table is also "
+        f"tested in so many, and has {TABLE_FOLDS} by default.",
+    )
     methods: dict[Name, MethodEntry] = Field(description="The methods, each with its settings.")
 
     def plan(self, name: str, folder: Path) -> LinearSummary:
         path, place = f"studies.{name}", f"studies.{name}.methods"
-        loader = resolve_dataset(self.dataset, "grouped", f"{path}.dataset", folder)
         entries = {key: _as_lists(one or {}, f"{place}.{key}") for key, one in self.methods.items()}
         methods = resolve_methods(entries, ["multitask.linear"], MethodOptions, place, folder)
         require_baseline(methods, place)
+        if isinstance(self.dataset, RegressionsTable):
+            return self._plan_table(name, self.dataset, list(methods.values()))
+        if 1 in self.budgets:
+            raise ParameterError(f"{path}.budgets", "a share of 1 leaves no rows to test on")
+        loader = resolve_dataset(self.dataset, "grouped", f"{path}.dataset", folder)
         data = ReadDataset(name=self.dataset, loader=loader)
         evaluations = [
             EvaluateLinearTasks(
@@ -116,6 +143,49 @@ class LinearStudy(Study):
             for method, seed in product(map(_swept, methods.values()), sorted(self.seeds))
         ]
         return LinearSummary(name=name, evaluations=evaluations, margin=self.margin, data=data)
+
+    def _plan_table(
+        self, name: str, table: RegressionsTable, methods: Sequence[Method[MethodOptions]]
+    ) -> LinearSummary:
+        if "repeats" in self.model_fields_set:
+            problem = "your own table is cross-validated; add `seeds` for more rounds"
+            raise ParameterError(f"studies.{name}.repeats", problem)
+        data = ReadDataset(name="table", loader=TaskTableFile(Local(table.target), table))
+        budgets = sorted(self.budgets) if "budgets" in self.model_fields_set else [1.0]
+        folds = self.folds if "folds" in self.model_fields_set else TABLE_FOLDS
+        evaluations, models = list[EvaluateLinearTable](), []
+        for method in map(_swept, map(_widened, methods)):
+            jobs = [
+                EvaluateLinearTable(
+                    name=f"{method.name}.seed{seed}",
+                    method=method,
+                    seed=seed,
+                    task=ALL_TASKS,
+                    data=data,
+                    splitter=ShareOfOtherFolds(budgets, folds),
+                    table=table,
+                    folds=folds,
+                )
+                for seed in sorted(self.seeds)
+            ]
+            evaluations += jobs
+            model = FitLinearModel(
+                name=f"{method.name}.model", evaluation=jobs[0], data=data, method=method
+            )
+            models.append(model)
+        return LinearSummary(
+            name=name, evaluations=evaluations, margin=self.margin, data=data, models=models
+        )
+
+
+def _widened(method: Method[MethodOptions]) -> Method[MethodOptions]:
+    """The usual penalties suit `school`. For a table of any size, the search is much wider."""
+    options = method.options
+    if not isinstance(options, PenaltyOptions):
+        return method
+    keys = type(options).model_fields
+    wide = {key: WIDE_SEARCH[:: len(keys)] for key in keys if key not in options.model_fields_set}
+    return replace(method, options=options.model_copy(update=wide))
 
 
 def _as_lists(entry: dict[str, object], place: str) -> dict[str, object]:
