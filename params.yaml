@@ -357,7 +357,7 @@ studies:
       tcdcn: {}
       tcdcn-uncertainty: {weighting: uncertainty}
       tcdcn-balanced: {weighting: balanced}
-
+      tcdcn-all-attributes: {auxiliary_labels: all} # the share limits only the landmarks
   scenes:
     kind: multi-task
     dataset: scenes
