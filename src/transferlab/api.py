@@ -160,12 +160,12 @@ def _run(study: Comparison, dataset: Dataset, request: Request) -> Result:
 def _held_out(found: Conclusion, outcome: Outcome) -> dict[str, pd.Series]:
     scorer, target = found.scorer, found.model.target
     held_out = outcome.recommended.held_out[scorer.first]
-    columns = {
-        "label": target.named(scorer.labels[scorer.first]),
-        "prediction": target.named(target.decode(held_out)),
-        **found.model.probability_columns(held_out),
-    }
-    return {name: pd.Series(one, scorer.tested.rows[scorer.first]) for name, one in columns.items()}
+    rows = scorer.tested.rows[scorer.first]
+    images = found.prepared.dataset.table.rows(rows).images
+    both = {"label": scorer.labels[scorer.first], "prediction": target.decode(held_out)}
+    columns = {key: target.named(target.in_users_unit(one, images)) for key, one in both.items()}
+    columns |= found.model.probability_columns(held_out)
+    return {name: pd.Series(one, rows) for name, one in columns.items()}
 
 
 def _index(given: Any, dataset: Dataset, rows: np.ndarray) -> Any:

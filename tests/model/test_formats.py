@@ -72,6 +72,7 @@ by-task: model indicators column
 choice: model chosen
 class-target: name classes positive decision_weights dtype
 column-points-target: name points columns
+coordinate-target: name least half_range axis
 corrected: slope shifts correction source_factor
 domain-flag: model
 estimator: model target dense

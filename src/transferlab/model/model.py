@@ -82,6 +82,7 @@ class Model(Part):
 
     def _labels(self, reading: Reading) -> np.ndarray:
         labels = self.target.decode(self.assess(reading.cases)[0])
+        labels = self.target.in_users_unit(labels, reading.cases.table.images)
         return _with_blanks(self.target.named(labels), reading.blank)
 
     def predict_proba(self, rows: Any, *, encoding: str | None = None) -> Any:
@@ -153,6 +154,7 @@ class Model(Part):
                 self.interpolation.covers(cases), self.interpolation.stretch, stretch
             )
         found |= target.describe(predictions, stretch)
+        found = {key: target.in_users_unit(one, cases.table.images) for key, one in found.items()}
         found["unsure"] = unfamiliar | misread | target.is_unsure(predictions)
         return found | (self.probability_columns(predictions) if probabilities else {})
 

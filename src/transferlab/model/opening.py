@@ -21,6 +21,7 @@ HOMES = {
     "choice": "methods.predictor:Choice",
     "class-target": "datasets.targets.classes:ClassTarget",
     "column-points-target": "datasets.targets.points:ColumnPointsTarget",
+    "coordinate-target": "datasets.targets.coordinate:CoordinateTarget",
     "corrected": "methods.parameter.corrected_source:Corrected",
     "domain-flag": "methods.domain_flag:DomainFlagged",
     "estimator": "methods.wrapped:WrappedEstimator",

@@ -308,6 +308,11 @@ class TableComparison(Layout, Comparison):
         found = {path: self}
         for label in self.for_labels.keys() - self.more_labels:
             raise ParameterError(f"{path}.for_labels", unknown("label", label, self.more_labels))
+        tasks = self.labels | self.related
+        for name in (*self.points, *self.points.values()):
+            if tasks.get(name) != "regression" or not self.columns.images:
+                problem = f"{name!r} must be a label of numbers, beside a column of images"
+                raise ParameterError(f"{path}.points", problem)
         for label, task in self.more_labels.items():
             own = self.for_labels.get(label, ForLabel()).model_dump(exclude_none=True)
             changes = {"label": label, "task": task, "metric": None, **own}

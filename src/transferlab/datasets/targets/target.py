@@ -16,6 +16,7 @@ from transferlab.parts import Part
 if TYPE_CHECKING:
     from torch import Tensor
 
+    from transferlab.datasets.image_files import ImageFiles
 Itemised = tuple[np.ndarray, np.ndarray, np.ndarray]
 """For each thing that is predicted: the row that it is in, the truth, and the prediction."""
 
@@ -200,6 +201,10 @@ class Target(Part):
     def named(self, labels: np.ndarray) -> np.ndarray:
         """Labels as the user wrote them."""
         return labels
+
+    def in_users_unit(self, values: np.ndarray, images: "ImageFiles | None") -> np.ndarray:
+        """Labels or the ends of ranges, if they are learnt relative to their rows' images."""
+        return values
 
     def describe(
         self, predictions: np.ndarray, stretch: np.ndarray | float = 1

@@ -83,6 +83,9 @@ class Layout(Settings):
     separators: dict[str, list[str]] = Field(
         {}, description="For each label of tags, what parts them."
     )
+    points: dict[str, str] = Field(
+        {}, description="Labels that are an x in the row's image, in pixels, each with its y."
+    )
     group: str | None = Field(None, description="Rows that agree in this column stay together.")
     time: str | None = Field(
         None, description="The column of the rows' time. Validation then goes forward in it."

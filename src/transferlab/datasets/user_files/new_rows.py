@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from transferlab.datasets.table import Table
+from transferlab.datasets.targets.coordinate import CoordinateTarget
 from transferlab.datasets.targets.target import Target
 from transferlab.datasets.user_files.conversion import table_of
 from transferlab.datasets.user_files.image_cells import ImageColumn
@@ -15,6 +16,7 @@ from transferlab.datasets.user_files.label_columns import read_as
 from transferlab.datasets.user_files.labels import Labels
 from transferlab.datasets.user_files.layout import Columns, Layout
 from transferlab.datasets.user_files.names import listed, name_key, tidy
+from transferlab.datasets.user_files.points import as_shares
 from transferlab.datasets.user_files.sheet import Given, Sheet, read_sheet, title_of
 from transferlab.datasets.user_files.times import read_times
 from transferlab.datasets.user_files.values import read_numbers
@@ -66,9 +68,14 @@ def read_labels(given: Given, layout: Layout, targets: Sequence[Target]) -> dict
     sheet = _sheet(given, layout.columns, layout.encoding)
     targets = [target for target in targets if target.name in sheet] or targets[:1]
     sheet = as_new(sheet, layout.columns, *(target.name for target in targets))
-    for name in layout.columns.images:  # so that a missing file is named before any training
-        ImageColumn(sheet, name).files()
+    # A missing file is thus named before any training.
+    images = [ImageColumn(sheet, name).files() for name in layout.columns.images]
     found, is_case = {one.name: read_as(one, sheet, layout) for one in targets}, sheet.is_case
+    for target in targets:
+        if isinstance(target, CoordinateTarget):
+            pixels = np.where(found[target.name].has_label, found[target.name].values, np.nan)
+            shares = as_shares(target, pixels, images[0].sizes(), sheet.place)
+            found[target.name] = Labels(np.nan_to_num(shares), ~np.isnan(shares))
     return {
         name: replace(
             one,

@@ -79,10 +79,13 @@ class Sheet:
                 f"{self.title} has no column {listed(absent)}; its columns are {present}"
             )
 
+    def place(self, row: int) -> str:
+        return f"{self.title}, row {self.row_numbers[row]}"
+
     def fault(self, row: int, name: str, problem: str) -> TransferlabError:
         """An error that names the cell. A spreadsheet's own error is the cause, if it is one."""
         cell = tidy(self[name][row])
-        place = f"{self.title}, row {self.row_numbers[row]}, column {name!r}"
+        place = f"{self.place(row)}, column {name!r}"
         if cell == words.NO_STORED_VALUE:
             return TransferlabError(
                 f"{place}: the formula has no stored value. Open the workbook in a spreadsheet "

@@ -27,6 +27,7 @@ from transferlab.datasets.user_files.layout import Columns, Layout, Task
 from transferlab.datasets.user_files.left_out import COPY
 from transferlab.datasets.user_files.names import column_names, listed, name_key
 from transferlab.datasets.user_files.new_rows import as_new, read_weights
+from transferlab.datasets.user_files.points import could_be_coordinates, find_points, with_points
 from transferlab.datasets.user_files.repeats import related_rows
 from transferlab.datasets.user_files.sheet import Given, Sheet, read_sheet, title_of
 from transferlab.datasets.user_files.tags import separators_of
@@ -38,7 +39,7 @@ from transferlab.errors import TransferlabError
 
 @dataclass(frozen=True)
 class Outlook:
-    """Asks that the rows' time and groups be told from the files, as `compare` does."""
+    """Asks that the rows' time, groups and points be told from the files, as `compare` does."""
 
     time: str | None = None
     test: Given | None = None
@@ -102,6 +103,9 @@ def read_tables(
         related = [*related, in_the_source(source_label)]
     elif source_label:
         related = [*related, source_label]
+    if outlook and task is None:
+        coordinates = could_be_coordinates(first, wanted)
+        task = ["regression" if name in coordinates else None for name in wanted]
     settings = _about_labels(sheets, wanted, task, related, target is not None)
     reasons = lacking_columns(new[0], first, wanted[0]) if target is None else {}
     reasons |= {name_key(name): "named in --ignore" for name in ignore}
@@ -132,7 +136,9 @@ def read_tables(
         columns = columns.model_copy(update={"code_page": new[0].code_page or first.code_page})
     layout = layout.model_copy(update={"columns": columns})
     new = [_unlabelled(unlabelled, sheet.title, layout) for sheet in new]
-    return layout, _read_sheets(sheets, new, layout, target is not None)
+    dataset = _read_sheets(sheets, new, layout, target is not None)
+    points = find_points(layout, dataset) if outlook else {}
+    return layout.model_copy(update={"points": points}), with_points(dataset, points)
 
 
 def _about_labels(
@@ -253,7 +259,7 @@ def read_with_layout(
     ]
     new = [] if unlabelled is None else [_unlabelled(unlabelled, titles[-1], layout)]
     _require_rows([*sheets, *new])
-    return _read_sheets(sheets, new, layout, target is not None)
+    return with_points(_read_sheets(sheets, new, layout, target is not None), layout.points)
 
 
 def _unlabelled(given: Given, title: str, layout: Layout) -> Sheet:

@@ -13,6 +13,7 @@ from transferlab.comparison.preparation import Prepared
 from transferlab.comparison.scorer import Scorer, trivial_prediction
 from transferlab.datasets.dataset import Dataset
 from transferlab.datasets.targets.classes import ClassTarget
+from transferlab.datasets.targets.coordinate import CoordinateTarget
 from transferlab.datasets.targets.target import Metric
 from transferlab.datasets.user_files.names import listed
 from transferlab.model.extrapolation import Horizon
@@ -28,6 +29,8 @@ def about_data(prepared: Prepared, in_folds: int) -> list[str]:
     }
     task = tasks.get(dataset.target.kind, "Regression")
     label = f" of {dataset.target.name!r}" if columns else ""
+    if isinstance(dataset.target, CoordinateTarget):
+        label += f", scored as {dataset.target.unit} and predicted in pixels"
     sizes = {
         "labelled target": len(dataset.labelled),
         "usable source": len(dataset.source),
