@@ -1,5 +1,7 @@
 """`compare` on tables that name photos, beside other columns."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,6 +11,7 @@ import transferlab
 from tests.support.pictures import colour, labelled_photos, noise, paint, stand_in_backbones
 from transferlab.comparison.explaining import column_effects
 from transferlab.errors import TransferlabError
+from transferlab.features.pretrained import Pretrained
 from transferlab.report.compare import conclusion
 
 
@@ -125,3 +128,26 @@ def test_a_class_tags_and_a_number_each_say_whether_the_others_helped(tmp_path, 
     assert (found.ripeness == test.ripeness).mean() > 0.8
     assert (found.tags == test.tags).mean() > 0.6
     assert (found.price - test.price).abs().mean() < 0.4 * test.price.std()
+
+
+@pytest.mark.parametrize("count", [1, 2], ids=["one backbone", "ranked"])
+def test_a_detail_that_only_the_patches_keep_is_learnt(tmp_path, monkeypatch, count):
+    given = stand_in_backbones(tmp_path, monkeypatch, one=noise, two=partial(noise, seed=1))
+    passes = []
+
+    def pool(backbone, images, device, poolings):
+        passes.append(list(poolings))
+        details = np.array([np.r_[colour(one) / 100, noise(one) / 20] for one in images])
+        return {"backbone": backbone._embed("images", images, device), "patches": details}
+
+    monkeypatch.setattr(Pretrained, "_pool", pool)
+    new, test = (paint(tmp_path / name, {"red": 10, "blue": 10}) for name in ("new", "test"))
+    result = transferlab.compare(new, backbone=given[:count], progress=False)
+    scores = result.methods.set_index("method").accuracy
+    assert scores["patches+target-only"] == 1 > scores["backbone+target-only"] + 0.2
+    result.model.save(tmp_path / "model")
+    passes.clear()
+    assert (
+        transferlab.load(tmp_path / "model").predict(test).tolist() == ["blue"] * 10 + ["red"] * 10
+    )
+    assert passes == [["patches"]]

@@ -52,7 +52,7 @@ def test_points_are_learnt_relative_to_each_photo_and_predicted_in_its_pixels(
     assert test.y.between(found["y: low"], found["y: high"]).mean() > 0.6
     assert (found["y: high"] - found["y: low"]).max() < 15
     test.loc[2, "x"] = 400
-    with pytest.raises(TransferlabError, match="the table, row 4: 'x' is 400, outside its image"):
+    with pytest.raises(TransferlabError, match="row 4: 'x' is 400, outside its image"):
         transferlab.compare(new, label=["x", "y"], test=test, backbone=backbone)
 
 

@@ -101,7 +101,7 @@ points-target: name points
 pose-target: name classes positive decision_weights dtype
 prototype-detector: vectors prototypes least_similarity
 rank-warp: lows widths knots values
-reader: columns_json text_backbone image_backbone encoder white
+reader: columns_json text_backbone image_backbone encoder white poolings
 row-network: targets featuriser tokens centre gain channels levels units hidden dropout backbone blocks backbone_rate
 several-labels: method reader blend target detectors notices horizon interpolation others
 shared-networks: predictor vectors

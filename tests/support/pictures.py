@@ -45,7 +45,11 @@ def stand_in_backbones(top, monkeypatch, **features):
         vectors = np.array(list(map(features[Path(backbone.name).name], items)), np.float32)
         return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 
+    def pool(backbone, images, device, poolings):
+        return dict.fromkeys(["backbone", *poolings], embed(backbone, "images", images, device))
+
     monkeypatch.setattr(Pretrained, "_embed", embed)
+    monkeypatch.setattr(Pretrained, "_pool", pool)
     for name in features:
         (top / name).mkdir()
         for file in ("config.json", "model.safetensors"):

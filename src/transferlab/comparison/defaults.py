@@ -9,6 +9,7 @@ from transferlab.comparison.images import pretraining_rows
 from transferlab.comparison.preparation import embedded_rows
 from transferlab.datasets.dataset import Dataset
 from transferlab.datasets.targets.classes import ClassTarget
+from transferlab.datasets.targets.coordinate import CoordinateTarget
 from transferlab.features.embedding import IMAGES_IN_A_CHUNK, TEXTS_IN_A_CHUNK
 from transferlab.options import BASELINE, SOURCE_BASELINE
 
@@ -103,7 +104,7 @@ def _stacked(dataset: Dataset, prefix: str) -> Methods:
         return {}
     linear: dict[str, object] = {"use": f"{prefix}stacked", "cost": "tuned"}
     alone = linear | {"related_share": 1}
-    if dataset.table.has_text:
+    if dataset.table.has_text or dataset.table.images is not None:
         return {f"{prefix}stacked": linear, f"{prefix}related-only": alone}
     return {"stacked": {"learner": "kernel"}, "related-only": alone | {"related_learner": "kernel"}}
 
@@ -189,17 +190,28 @@ def text_backbone(texts: Sequence[str]) -> str:
 def image_methods(dataset: Dataset) -> Methods:
     """The question is what a source adds to the backbone; or, with none, what the backbone adds."""
     if not len(dataset.labelled):
-        return {"adapt": {}}
-    are_classes = isinstance(dataset.target, ClassTarget)
+        return {"grid+adapt" if _image_features(dataset) == "grid" else "adapt": {}}
+    are_classes, features = isinstance(dataset.target, ClassTarget), _image_features(dataset)
     plain = "prototypes" if are_classes else BASELINE
-    methods: Methods = {BASELINE: {"use": f"pixels+{plain}"}, f"backbone+{plain}": {}}
+    methods: Methods = {BASELINE: {"use": f"pixels+{plain}"}, f"{features}+{plain}": {}}
     if not dataset.is_target.all():
-        methods = {BASELINE: {"use": f"backbone+{plain}"}, f"pixels+{plain}": {}}
+        methods = {BASELINE: {"use": f"{features}+{plain}"}, f"pixels+{plain}": {}}
     methods |= {"backbone+finetune": {}} if are_classes else {}
-    methods |= _with_source_images("backbone", dataset)
+    if are_classes and not len(dataset.source):  # a source's methods bring it as their baseline
+        methods[f"backbone+{BASELINE}"] = {}
+    methods |= _on_patches(dataset) | _with_source_images(features, dataset)
     if not dataset.columns and len(pretraining_rows(dataset)):
         methods["source+prototypes"] = {}
-    return methods | (_stacked(dataset, "backbone+") if dataset.columns else {})
+    return methods | (_stacked(dataset, f"{features}+") if dataset.columns else {})
+
+
+def _image_features(dataset: Dataset) -> str:
+    return "grid" if isinstance(dataset.target, CoordinateTarget) else "backbone"
+
+
+def _on_patches(dataset: Dataset) -> Methods:
+    """For a label that hangs on a small detail."""
+    return {} if _image_features(dataset) == "grid" else {f"patches+{BASELINE}": {"cost": "tuned"}}
 
 
 def _with_source_images(features: str, dataset: Dataset) -> Methods:
@@ -209,7 +221,8 @@ def _with_source_images(features: str, dataset: Dataset) -> Methods:
 
 def _beside_images(dataset: Dataset, has_text_backbone: bool) -> Methods:
     """Linear models of all that a row holds, and the methods of the table without its images."""
-    features, methods = "multimodal" if has_text_backbone else "backbone", {}
+    features, methods = _image_features(dataset), {}
+    features = "multimodal" if has_text_backbone and features == "backbone" else features
     if not len(dataset.labelled):  # the source's folds choose among them
         methods[f"{features}+adapt"] = dict[str, object]()
     rest = replace(dataset, table=dataset.table.without_images())
@@ -220,5 +233,5 @@ def _beside_images(dataset: Dataset, has_text_backbone: bool) -> Methods:
             methods[name if "+" in name else f"columns+{name}"] = entry
     if len(dataset.labelled):
         methods |= {f"{features}+{BASELINE}": {}} | _with_source_images(features, dataset)
-        methods |= _stacked(dataset, f"{features}+")
+        methods |= _on_patches(dataset) | _stacked(dataset, f"{features}+")
     return methods

@@ -21,7 +21,7 @@ from transferlab.datasets.sampling import generator
 from transferlab.datasets.targets.target import Calibration
 from transferlab.errors import TransferlabError
 from transferlab.evaluation.splitters import KFold
-from transferlab.features.kinds import FEATURES
+from transferlab.features.kinds import FEATURES, OF_IMAGE_BACKBONE
 from transferlab.jobs import Context
 from transferlab.methods.diagnostics import agreement_p_value
 from transferlab.model.method import Method
@@ -248,4 +248,5 @@ def _transfers(
     """For images with no source, what can transfer is a backbone's pretraining."""
     if has_source:
         return uses_source(method) and method is not baseline
-    return FEATURES[method.features].vectors == "backbone" != FEATURES[baseline.features].vectors
+    own, plain = (FEATURES[one.features].vectors in OF_IMAGE_BACKBONE for one in (method, baseline))
+    return own and not plain

@@ -18,7 +18,8 @@ from transferlab.datasets.table import Table
 from transferlab.evaluation.logme import logme_of_labels
 from transferlab.evaluation.recipes import FeatureJobs, Features
 from transferlab.evaluation.splitters import Splitter, in_strata
-from transferlab.features.blocks import FeatureBlocks, VectorSource
+from transferlab.features.blocks import BackboneSource, FeatureBlocks
+from transferlab.features.kinds import Vectors
 from transferlab.jobs import Context, Job
 from transferlab.methods.instance import source_only, target_only
 from transferlab.model.lineup import plain_method
@@ -37,8 +38,8 @@ class Ranking:
     """Those whose out-of-fold loss is lower than the chosen one's by more than chance."""
     by_repeat: Mapping[int, int]
     """For the folds whose training rows choose another, that one."""
-    vectors: Mapping[int, np.ndarray]
-    """Of those that are chosen anywhere."""
+    vectors: Mapping[Vectors, Mapping[int, np.ndarray]]
+    """Each kind, of those that are chosen anywhere."""
 
     @property
     def chosen(self) -> int:
@@ -49,10 +50,11 @@ class RankBackbones(Job[Ranking]):
     stage = "features"
 
     selection: Selection
-    embeddings: Sequence[VectorSource]
+    embeddings: Sequence[BackboneSource]
     splitter: Splitter
     seeds: Sequence[int]
     metric: str | None
+    poolings: Sequence[Vectors] = ()
 
     def run(self, context: Context) -> Ranking:
         dataset = self.selection.read(context)
@@ -81,33 +83,40 @@ class RankBackbones(Job[Ranking]):
         scorer = Scorer.of(dataset, self.metric, tried[0].tested)
         predictions = list(map(scorer.calibrated, tried))
         contrasts = (scorer.contrast(one, predictions[chosen]) for one in predictions)
+        used = sorted({chosen, *choices.values()})
+        vectors: dict[Vectors, dict[int, np.ndarray]] = {
+            kind: {number: self.embeddings[number].vectors(context, kind) for number in used}
+            for kind in self.poolings
+        }
         return Ranking(
             overall,
             list(map(scorer.score, predictions)),
             [other for other, found in enumerate(contrasts) if found.outcome == "helps"],
             {repeat: other for repeat, other in choices.items() if other != chosen},
-            {number: embeddings[number] for number in sorted({chosen, *choices.values()})},
+            vectors | {"backbone": {number: embeddings[number] for number in used}},
         )
 
-    def vectors(self, context: Context) -> np.ndarray:
+    def vectors(self, context: Context, kind: Vectors = "backbone") -> np.ndarray:
         ranking = context.result(self)
-        return ranking.vectors[ranking.chosen]
+        return ranking.vectors[kind][ranking.chosen]
 
 
 @dataclass(frozen=True, kw_only=True)
 class RankedFeatureJobs(FeatureJobs):
     ranking: RankBackbones
+    kind: Vectors = "backbone"
 
     def features(self, context: Context) -> Features:
         ranking, blocks = context.result(self.ranking), context.result(self.blocks)
-        own = blocks.vectors[:, : -ranking.vectors[ranking.chosen].shape[1]]  # the table's
+        of_each = ranking.vectors[self.kind]
+        own = blocks.vectors[:, : -of_each[ranking.chosen].shape[1]]  # the table's
 
         def on(number: int) -> Features:
             raw = self.embeddings[number].raw_inputs(context) if self.embeddings else None
-            vectors = np.hstack([own, ranking.vectors[number]], dtype=float)
+            vectors = np.hstack([own, of_each[number]], dtype=float)
             return Features(replace(blocks, vectors=vectors, raw_inputs=raw))
 
-        each = {number: on(number) for number in ranking.vectors}
+        each = {number: on(number) for number in of_each}
         others = {repeat: each[number] for repeat, number in ranking.by_repeat.items()}
         return replace(each[ranking.chosen], by_repeat=others)
 

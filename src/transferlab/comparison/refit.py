@@ -11,7 +11,7 @@ from transferlab.datasets.dataset import Dataset
 from transferlab.datasets.targets.classes import ClassTarget
 from transferlab.datasets.targets.target import Target
 from transferlab.datasets.user_files.layout import Columns
-from transferlab.features.kinds import FEATURES
+from transferlab.features.kinds import FEATURES, OF_IMAGE_BACKBONE, PATCH_POOLINGS
 from transferlab.features.pretrained import Pretrained
 from transferlab.features.words import TfIdfEncoder
 from transferlab.jobs import Context, Job
@@ -146,8 +146,8 @@ def finished_model(
     used, images = {one for kind in kinds for one in kind.every_vectors}, dataset.table.images
     of_text = prepared.backbone if images is None else prepared.text_backbone
     text_backbone, image_backbone = (
-        Pretrained.of(backbone) if backbone and vectors in used else None
-        for vectors, backbone in (("embedding", of_text), ("backbone", prepared.backbone))
+        Pretrained.of(backbone) if backbone and used.intersection(vectors) else None
+        for vectors, backbone in ((["embedding"], of_text), (OF_IMAGE_BACKBONE, prepared.backbone))
     )
     if images is None:
         reader = Reader((dataset.columns or Columns()).model_dump_json(), text_backbone)
@@ -158,8 +158,12 @@ def finished_model(
         image_backbone,
         encoder if "source" in used else None,
         float(images.whites[dataset.is_target.argmax()]),
+        sorted(used.intersection(PATCH_POOLINGS)),
     )
-    detectors = _prototypes(blend.members[0].features, prepared)
+    # The embedding tells a strange image best, and comes of the same pass as the patches.
+    first = blend.members[0].features
+    is_pooled = first in PATCH_POOLINGS and "backbone" in prepared.features
+    detectors = _prototypes("backbone" if is_pooled else first, prepared)
     if dataset.columns and any(kind.sees_images for kind in kinds):
         detectors.append(MissingImageDetector())
     return Model(name, reader, blend, target, detectors, interpolation=near)

@@ -11,7 +11,7 @@ With no target label, `adapt` takes the place of the last two.
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -28,9 +28,9 @@ from transferlab.comparison.sources import JudgeSources
 from transferlab.datasets.reading import ReadDataset
 from transferlab.evaluation.recipes import FeatureJobs
 from transferlab.evaluation.splitters import KFold
-from transferlab.features.blocks import Encode, VectorSource
+from transferlab.features.blocks import Encode, PooledPatches, VectorSource
 from transferlab.features.embedding import Embedding, FetchBackbone
-from transferlab.features.kinds import FEATURES
+from transferlab.features.kinds import FEATURES, PATCH_POOLINGS, Vectors
 from transferlab.model.lineup import AnyMethod
 
 
@@ -100,10 +100,15 @@ class Steps:
                 one,
                 self.parts,
                 self.embedded_rows,
+                poolings=self._poolings,
             )
             for one in self.backbones
             if self.embedded_rows
         ]
+
+    @property
+    def _poolings(self) -> list[Vectors]:
+        return [kind for kind in PATCH_POOLINGS if kind in _feature_names(self.methods)]
 
     @cached_property
     def text_embedding(self) -> Embedding | None:
@@ -123,6 +128,7 @@ class Steps:
             splitter=self.splitter,
             seeds=self.seeds,
             metric=self.settings[0].metric,
+            poolings=self._poolings,
         )
 
     @cached_property
@@ -145,29 +151,34 @@ class Steps:
         return self._features(hidden=None) if self.group else self.features
 
     def _features(self, hidden: str | None) -> dict[str, FeatureJobs]:
-        found: dict[str, FeatureJobs] = {}
-        for name in _feature_names(self.methods):
-            kind = FEATURES[name]
-            is_aside = kind.vectors == "embedding" and self.text_embedding
-            embeddings = self.embeddings if kind.is_pretrained and not is_aside else []
-            vectors: VectorSource | None = None
-            if kind.is_pretrained:
-                vectors = self.text_embedding if is_aside else self.ranking or embeddings[0]
-            elif kind.vectors:
-                vectors = self.pixels if kind.vectors == "pixels" else self.pretrained
-            blocks = Encode(
-                name=name,
-                data=self.data,
-                tokens=kind.tokens,
-                vectors=vectors,
-                text_vectors=self.text_embedding if kind.embeds_text_too else None,
-                hidden=hidden,
-                may_skip_images=True,
-            )
-            found[name] = FeatureJobs(blocks, embeddings)
-            if embeddings and self.ranking:
-                found[name] = RankedFeatureJobs(blocks, embeddings, ranking=self.ranking)
-        return found
+        return {name: self._feature_jobs(name, hidden) for name in _feature_names(self.methods)}
+
+    def _feature_jobs(self, name: str, hidden: str | None) -> FeatureJobs:
+        kind = FEATURES[name]
+        encode = partial(
+            Encode,
+            name=name,
+            data=self.data,
+            tokens=kind.tokens,
+            text_vectors=self.text_embedding if kind.embeds_text_too else None,
+            hidden=hidden,
+            may_skip_images=True,
+        )
+        if kind.vectors == "embedding" and self.text_embedding:
+            return FeatureJobs(encode(vectors=self.text_embedding))
+        if not kind.is_pretrained:
+            sources: dict[Vectors | None, VectorSource | None]
+            sources = {None: None, "pixels": self.pixels, "source": self.pretrained}
+            return FeatureJobs(encode(vectors=sources[kind.vectors]))
+        source = self.ranking or self.embeddings[0]
+        if kind.vectors in PATCH_POOLINGS:  # fine-tuning trains the embedding, and not these
+            blocks = encode(vectors=PooledPatches(source, kind.vectors))
+            if self.ranking:
+                return RankedFeatureJobs(blocks, ranking=self.ranking, kind=kind.vectors)
+            return FeatureJobs(blocks)
+        if self.ranking:
+            return RankedFeatureJobs(encode(vectors=source), self.embeddings, ranking=self.ranking)
+        return FeatureJobs(encode(vectors=source), self.embeddings)
 
 
 @dataclass(frozen=True)

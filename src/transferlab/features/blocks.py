@@ -14,7 +14,7 @@ from transferlab.datasets.dataset import Dataset
 from transferlab.datasets.inputs import ABSENT, VectorInput
 from transferlab.datasets.table import Table
 from transferlab.errors import TransferlabError
-from transferlab.features.kinds import Tokens
+from transferlab.features.kinds import Tokens, Vectors
 from transferlab.features.raw_inputs import RawInputs
 from transferlab.features.words import count_tokens
 from transferlab.jobs import Context, Job
@@ -61,6 +61,22 @@ class VectorSource(Protocol):
 
     def vectors(self, context: Context) -> np.ndarray:
         """For a job that has this among its fields. A row that was left out has NaN."""
+
+
+class BackboneSource(Protocol):
+    def vectors(self, context: Context, kind: Vectors = "backbone") -> np.ndarray:
+        """As a `VectorSource` gives them, or one of the `PATCH_POOLINGS`."""
+
+
+@dataclass(frozen=True)
+class PooledPatches:
+    """A `VectorSource`."""
+
+    source: BackboneSource
+    pooling: Vectors
+
+    def vectors(self, context: Context) -> np.ndarray:
+        return self.source.vectors(context, self.pooling)
 
 
 class Encode(Job[FeatureBlocks]):

@@ -14,6 +14,7 @@ from transferlab.datasets.files import Local
 from transferlab.datasets.reading import ReadDataset
 from transferlab.errors import ParameterError, TransferlabError
 from transferlab.features.backbones.hub import Backbone, model_folder, pin_backbone
+from transferlab.features.kinds import Vectors
 from transferlab.features.pretrained import Pretrained
 from transferlab.features.raw_inputs import RawInputs
 from transferlab.jobs import Context, Job
@@ -89,6 +90,8 @@ class Embedding:
     parts: Sequence["EmbedPart"] = ()
     of_text: bool = False
     """Whether it reads the text, though the rows have images too."""
+    poolings: Sequence[Vectors] = ()
+    """The `PATCH_POOLINGS` that are kept too."""
 
     @classmethod
     def of(
@@ -100,9 +103,11 @@ class Embedding:
         rows: Job[np.ndarray] | None = None,
         after: Sequence[Job[Any]] = (),
         of_text: bool = False,
+        poolings: Sequence[Vectors] = (),
     ) -> "Embedding":
         """With `parts` jobs to share the work. Their number changes no vector."""
-        whole = cls(data, backbone, [*data.loader.folders, *backbone.files], rows, of_text=of_text)
+        files = [*data.loader.folders, *backbone.files]
+        whole = cls(data, backbone, files, rows, of_text=of_text, poolings=poolings)
         jobs = [
             EmbedPart(name=f"{name}.{n + 1}", whole=whole, part=n, parts=parts, after=after)
             for n in range(parts)
@@ -113,9 +118,9 @@ class Embedding:
     def modules(self) -> tuple[str, ...]:
         return (__name__,)
 
-    def vectors(self, context: Context) -> np.ndarray:
+    def vectors(self, context: Context, kind: Vectors = "backbone") -> np.ndarray:
         chunks = {n: chunk for part in self.parts for n, chunk in context.result(part).items()}
-        found = np.concatenate([chunks[start] for start in sorted(chunks)])
+        found = np.concatenate([chunks[start][kind] for start in sorted(chunks)])
         if not self.rows:
             return found
         every = np.full((len(context.result(self.data)), found.shape[1]), np.nan, found.dtype)
@@ -137,7 +142,7 @@ class Embedding:
         return context.once((self.data, self.backbone, self.of_text), make)
 
 
-class EmbedPart(Job[dict[int, np.ndarray]]):
+class EmbedPart(Job[dict[int, dict[Vectors, np.ndarray]]]):
     """Embeds every `parts`-th chunk of the rows, and gives each chunk by its first row."""
 
     stage = "features"
@@ -148,19 +153,22 @@ class EmbedPart(Job[dict[int, np.ndarray]]):
     part: int
     parts: int
 
-    def run(self, context: Context) -> dict[int, np.ndarray]:
+    def run(self, context: Context) -> dict[int, dict[Vectors, np.ndarray]]:
         raw, picked = self.whole.raw_inputs(context), self.whole.rows
         rows = context.result(picked) if picked else raw.indices
         size = TEXTS_IN_A_CHUNK if raw.modality == "texts" else IMAGES_IN_A_CHUNK
         chunks, table = {}, context.result(self.whole.data).table
         for start in track(range(0, len(rows), size)[self.part :: self.parts], "chunks"):
-            kept = context.checkpoints and context.checkpoints / f"{start}.npy"
+            kept = context.checkpoints and context.checkpoints / f"{start}.npz"
             if kept and kept.exists():
-                chunks[start] = np.load(kept)
+                with np.load(kept) as file:
+                    chunks[start] = dict(file)
                 continue
             chunk = table.rows(rows[start : start + size])
-            chunks[start] = raw.backbone.embed_table(chunk, raw.modality, context.device)
+            chunks[start] = raw.backbone.embed_table(
+                chunk, raw.modality, context.device, self.whole.poolings
+            )
             if kept:
-                np.save(stream := io.BytesIO(), chunks[start])
+                np.savez(stream := io.BytesIO(), allow_pickle=False, **chunks[start])
                 write_bytes(kept, stream.getvalue())
         return chunks

@@ -4,7 +4,12 @@ from dataclasses import dataclass
 from typing import Literal
 
 Tokens = Literal["words", "characters", "none"]
-Vectors = Literal["embedding", "pixels", "backbone", "source"]
+Vectors = Literal["embedding", "pixels", "backbone", "patches", "grid", "source"]
+PATCH_POOLINGS: tuple[Vectors, ...] = ("patches", "grid")
+"""Of an image backbone's last patches: each feature's maximum, and its mean in each cell of a grid.
+The first keeps a small detail, and the second where things are. An embedding has little of either.
+"""
+OF_IMAGE_BACKBONE: tuple[Vectors, ...] = ("backbone", *PATCH_POOLINGS)
 
 
 @dataclass(frozen=True)
@@ -22,7 +27,7 @@ class FeatureKind:
 
     @property
     def is_pretrained(self) -> bool:
-        return self.vectors in ("embedding", "backbone")
+        return self.vectors in ("embedding", *OF_IMAGE_BACKBONE)
 
     @property
     def sees_images(self) -> bool:
@@ -38,6 +43,8 @@ TABLE_FEATURES = {
 IMAGE_FEATURES = {
     "pixels": FeatureKind("words", "pixels"),
     "backbone": FeatureKind("words", "backbone"),
+    "patches": FeatureKind("words", "patches"),
+    "grid": FeatureKind("words", "grid"),
     "source": FeatureKind("words", "source"),
 }
 MIXED_FEATURES = {

@@ -14,6 +14,7 @@ from transferlab.datasets.inputs import ImageInput
 from transferlab.datasets.table import Table
 from transferlab.errors import TransferlabError
 from transferlab.features.backbones.hub import Backbone, model_folder
+from transferlab.features.kinds import Vectors
 from transferlab.parts import Part
 
 Modality = Literal["texts", "images"]
@@ -53,21 +54,38 @@ class Pretrained(Part):
         """Embed texts or decoded images. There must be at least one, to tell which they are."""
         return self._embed("texts" if isinstance(items[0], str) else "images", items, device)
 
-    def embed_table(self, table: Table, modality: Modality, device: str = "cpu") -> np.ndarray:
-        """Each row's texts, or its images. The vector that fine-tuning replaces comes last."""
-        if modality == "texts":
-            return self.embed_texts(table.texts, device)
-        columns = [one.values for one in reversed(table.of_kind(ImageInput))]
-        return np.hstack([self._embed_present(files, device) for files in columns])
+    def embed_table(
+        self,
+        table: Table,
+        modality: Modality,
+        device: str = "cpu",
+        poolings: Sequence[Vectors] = (),
+    ) -> dict[Vectors, np.ndarray]:
+        """Each row's texts, or its images, under `backbone`; and those `PATCH_POOLINGS` of images.
 
-    def _embed_present(self, files: ImageFiles, device: str) -> np.ndarray:
+        Each column has a block. The one that fine-tuning replaces comes last.
+        """
+        if modality == "texts":
+            return {"backbone": self.embed_texts(table.texts, device)}
+        columns = [one.values for one in reversed(table.of_kind(ImageInput))]
+        each = [self._embed_present(files, device, poolings) for files in columns]
+        return {kind: np.hstack([one[kind] for one in each]) for kind in each[0]}
+
+    def _embed_present(
+        self, files: ImageFiles, device: str, poolings: Sequence[Vectors]
+    ) -> dict[Vectors, np.ndarray]:
         """A row with no image gets zeros, as an empty text does."""
-        if (is_present := files.is_present).all():
-            return self._embed("images", files, device)
-        found = self._embed("images", files[is_present] if is_present.any() else files[:1], device)
-        vectors = np.zeros((len(files), found.shape[1]), found.dtype)
-        vectors[is_present] = found[: is_present.sum()]
-        return vectors
+        is_present = files.is_present
+        shown = files[is_present] if is_present.any() else files[:1]
+        found: dict[Vectors, np.ndarray] = (
+            self._pool(shown, device, poolings)
+            if poolings
+            else {"backbone": self._embed("images", shown, device)}
+        )
+        for kind, vectors in found.items():
+            found[kind] = np.zeros((len(files), vectors.shape[1]), vectors.dtype)
+            found[kind][is_present] = vectors[: is_present.sum()]
+        return found
 
     def embed_texts(self, texts: Sequence[str], device: str = "cpu") -> np.ndarray:
         """A row of unit length for each text, in float32.
@@ -123,6 +141,14 @@ class Pretrained(Part):
 
         with explained(self.name):
             return np.asarray(self.encoder(modality, device).embed(items))
+
+    def _pool(
+        self, images: ImageFiles, device: str, poolings: Sequence[Vectors]
+    ) -> dict[Vectors, np.ndarray]:
+        from transferlab.features.backbones.loading import explained
+
+        with explained(self.name):
+            return dict(self.encoder("images", device).pool(images, poolings))
 
 
 @lru_cache(maxsize=4)

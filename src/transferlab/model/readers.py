@@ -1,8 +1,8 @@
 """What a model takes, a table's rows or images, and how it reads them."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields
-from functools import cache, cached_property, partial
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from transferlab.datasets.table import Table
 from transferlab.datasets.user_files.layout import Columns
 from transferlab.datasets.user_files.names import listed
 from transferlab.errors import TransferlabError
-from transferlab.features.kinds import Vectors
+from transferlab.features.kinds import OF_IMAGE_BACKBONE, Vectors
 from transferlab.features.pixels import by_thumbnails, pixel_vectors
 from transferlab.features.pretrained import Pretrained
 from transferlab.features.raw_inputs import RawInputs
@@ -64,6 +64,8 @@ class Reader(Part):
     """Of images, trained on the source."""
     white: float = 0.0
     """In images of more than 8 bits, the value that was white in training; 0 if there were none."""
+    poolings: Sequence[Vectors] = ()
+    """The `PATCH_POOLINGS` that the model needs."""
 
     @cached_property
     def columns(self) -> Columns:
@@ -72,7 +74,8 @@ class Reader(Part):
     def joined(self, other: "Reader") -> "Reader":
         """For two models of the same columns, with whatever either of them needs."""
         names = [one.name for one in fields(self)]
-        return Reader(**{name: getattr(self, name) or getattr(other, name) for name in names})
+        either = Reader(**{name: getattr(self, name) or getattr(other, name) for name in names})
+        return replace(either, poolings=sorted({*self.poolings, *other.poolings}))
 
     def read(self, given: Any, encoding: str | None, keep: Sequence[str] = ()) -> Reading:
         from transferlab.datasets.user_files.images import image_paths, read_image_files
@@ -93,14 +96,26 @@ class Reader(Part):
             rows = read_new_rows(given, columns, encoding, keep, self.white)
         table, backbone = rows.table, self.image_backbone if columns.images else self.text_backbone
         raw_inputs = RawInputs.of(table.raw, backbone, reused=False) if backbone else None
-        cases = Cases(table, cache(partial(self._vectors, table)), raw_inputs, rows.times)
+        cases = Cases(table, self._vectors(table), raw_inputs, rows.times)
         return Reading(cases, rows.blank, rows.misread, rows.notices, rows.kept)
 
-    def _vectors(self, table: Table, kind: Vectors) -> np.ndarray:
+    def _vectors(self, table: Table) -> Callable[[Vectors], np.ndarray]:
+        found: dict[Vectors, np.ndarray] = {}
+
+        def vectors(kind: Vectors) -> np.ndarray:
+            if kind not in found:
+                found.update(self._embedded(table, kind))
+            return found[kind]
+
+        return vectors
+
+    def _embedded(self, table: Table, kind: Vectors) -> dict[Vectors, np.ndarray]:
+        """That kind, and any others that come of the same pass."""
         if kind == "embedding" and self.text_backbone:
-            return self.text_backbone.embed_table(table, "texts")
-        if kind == "backbone" and self.image_backbone:
-            return self.image_backbone.embed_table(table, "images")
+            return {kind: self.text_backbone.embed_table(table, "texts")["backbone"]}
+        if kind in OF_IMAGE_BACKBONE and self.image_backbone:
+            return self.image_backbone.embed_table(table, "images", poolings=self.poolings)
         assert table.images is not None
         encoder = self.encoder if kind == "source" else None
-        return by_thumbnails(table.images, encoder.embed_thumbnails if encoder else pixel_vectors)
+        convert = encoder.embed_thumbnails if encoder else pixel_vectors
+        return {kind: by_thumbnails(table.images, convert)}

@@ -39,7 +39,13 @@ from transferlab.evaluation.forward import Forward
 from transferlab.evaluation.splitters import KFold
 from transferlab.features.backbones.hub import Backbone
 from transferlab.features.embedding import FetchBackbone
-from transferlab.features.kinds import FEATURES, IMAGE_FEATURES, MIXED_FEATURES, TABLE_FEATURES
+from transferlab.features.kinds import (
+    FEATURES,
+    IMAGE_FEATURES,
+    MIXED_FEATURES,
+    OF_IMAGE_BACKBONE,
+    TABLE_FEATURES,
+)
 from transferlab.model.catalog import METHOD_PACKAGES, MethodEntry
 from transferlab.model.lineup import Lineup
 from transferlab.settings import Settings
@@ -296,8 +302,8 @@ class TableComparison(Layout, Comparison):
         description="How a method reads text, unless its name or `use` says so, as in "
         "`characters+pooled`. One of `words`, `characters`, `embedding` (the default if there is "
         "a backbone), and `combined`, which is the last two side by side. These skip any images, "
-        "as `columns` does. To see them take `pixels`, `backbone` (the default), or `multimodal`, "
-        "which also embeds the text.",
+        "as `columns` does. To see them take `pixels`, `backbone` (the default), `patches`, "
+        "`grid`, or `multimodal`, which also embeds the text.",
     )
     methods: dict[str, MethodEntry] = Field(
         description="As in a `domains` study. With no `target`, those that need no target label."
@@ -343,7 +349,7 @@ class TableComparison(Layout, Comparison):
         has_backbone, packages = self.backbone or self.backbones, [*METHOD_PACKAGES]
         kinds, usual = [*TABLE_FEATURES], "embedding" if has_backbone else "words"
         if self.columns.images:
-            kinds += ["pixels", "backbone", *MIXED_FEATURES]
+            kinds += ["pixels", *OF_IMAGE_BACKBONE, *MIXED_FEATURES]
             packages, usual = IMAGE_PACKAGES, "backbone" if has_backbone else "pixels"
         if self.features and self.features not in kinds:
             raise ParameterError(f"{path}.features", unknown("features", self.features, kinds))
@@ -369,8 +375,9 @@ class ImageComparison(Comparison):
         PRETRAINING_STEPS, ge=1, description="Steps of the `source` encoder's training."
     )
     methods: dict[str, MethodEntry] = Field(
-        description="Each is named, or has `use`, `<features>+<method>`: `pixels`, `backbone` or "
-        "`source`, with a few-shot classifier or a method of a `domains` study."
+        description="Each is named, or has `use`, `<features>+<method>`: `pixels`, `backbone`, "
+        "`patches`, `grid` or `source`, with a few-shot classifier or a method of a `domains` "
+        "study."
     )
 
     def lineup(self, path: str, folder: Path) -> Lineup:

@@ -17,7 +17,11 @@ from tests.support.backbones import (
     save_noise,
 )
 from tests.support.problems import saved_and_opened
+from transferlab.datasets.image_files import ImageFiles
+from transferlab.datasets.inputs import ImageInput
+from transferlab.datasets.table import Table
 from transferlab.errors import TransferlabError
+from transferlab.features.kinds import PATCH_POOLINGS
 from transferlab.model.migrations import from_format_3
 from transferlab.model.opening import class_of
 from transferlab.parts import STRUCTURE, pack, unpack
@@ -64,6 +68,24 @@ def test_each_family_is_pooled_in_its_own_way(tmp_path, kind):
     pixels = torch.tensor(save_noise(tmp_path / "a.png", 32, 32)).permute(2, 0, 1) / 127.5 - 1
     found = pretrained(tmp_path / "model").embed_images([tmp_path / "a.png"])[0]
     assert_same_direction(found, own_vector(network, pixels[None]).flatten())
+    table = Table(2, [ImageInput(ImageFiles.of([tmp_path / "a.png", None]))])
+    pooled = pretrained(tmp_path / "model").embed_table(table, "images", poolings=PATCH_POOLINGS)
+    np.testing.assert_array_equal(pooled["backbone"][0], found)
+    assert pooled["grid"].shape[1] == 4 * pooled["patches"].shape[1]
+    for vectors in pooled.values():
+        np.testing.assert_allclose(np.linalg.norm(vectors, axis=1), [1, 0], atol=1e-5)
+
+
+def test_patches_are_pooled_without_the_class_and_register_tokens(tmp_path):
+    sizes = VISION | {"patch_size": 8, "num_register_tokens": 4}
+    network = save_image_model(tmp_path / "model", "Dinov2WithRegistersModel", **sizes)
+    pixels = torch.tensor(save_noise(tmp_path / "a.png", 32, 32)).permute(2, 0, 1) / 127.5 - 1
+    patches = network(pixels[None]).last_hidden_state[0, 5:].detach()
+    encoder = pretrained(tmp_path / "model").encoder("images")
+    found = encoder.pool([Image.open(tmp_path / "a.png")], PATCH_POOLINGS)
+    assert_same_direction(found["patches"][0], patches.amax(dim=0))
+    quarters = patches.reshape(2, 2, 2, 2, -1).mean(dim=(1, 3))
+    assert_same_direction(found["grid"][0], quarters.permute(2, 0, 1).flatten())
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ from collections.abc import Container, Sequence
 from functools import cached_property
 from importlib.util import find_spec
 from inspect import signature
+from math import isqrt
 from pathlib import Path
 from typing import Any
 
@@ -15,10 +16,13 @@ from torch import Tensor
 from torch.nn import functional
 
 from transferlab.features.backbones.loading import load, load_network, quick_inference
+from transferlab.features.kinds import Vectors
 from transferlab.progress import track
 
 BATCH_ON_CPU, BATCH_ELSEWHERE = 4, 32
 CLASS_TOKEN = re.compile(r"(cls|class)_(token|embed)")
+# A finer grid placed points no better.
+GRID_SIDE = 2
 POOLER = "add_pooling_layer"
 
 
@@ -46,16 +50,27 @@ class ImageEncoder:
         self.processor = _processor(folder, config)
 
     def embed(self, images: Sequence[Image.Image]) -> np.ndarray:
+        return self.pool(images, ())["backbone"]
+
+    def pool(
+        self, images: Sequence[Image.Image], poolings: Sequence[Vectors]
+    ) -> dict[Vectors, np.ndarray]:
+        """The embeddings, under `backbone`, and from the same pass those of `PATCH_POOLINGS`."""
         if not len(images):
-            return self.embed([Image.new("RGB", self._size)])[:0]
+            one = self.pool([Image.new("RGB", self._size)], poolings)
+            return {kind: vectors[:0] for kind, vectors in one.items()}
         size = BATCH_ON_CPU if self.device == "cpu" else BATCH_ELSEWHERE
+        found: dict[Vectors, np.ndarray] = {}
         with quick_inference(self.device):
             for start in track(range(0, len(images), size), "batches"):
-                found = self.vectors(self.inputs(images[start : start + size])).cpu()
-                if not start:
-                    vectors = np.empty((len(images), found.shape[1]), np.float32)
-                vectors[start : start + size] = found.numpy()
-        return vectors
+                outputs = self._outputs(self.inputs(images[start : start + size]))
+                batch: dict[Vectors, Tensor] = {"backbone": self._pooled(outputs)}
+                batch |= {kind: _of_patches(outputs.last_hidden_state, kind) for kind in poolings}
+                for kind, vectors in batch.items():
+                    if not start:
+                        found[kind] = np.empty((len(images), vectors.shape[1]), np.float32)
+                    found[kind][start : start + size] = functional.normalize(vectors.float()).cpu()
+        return found
 
     def inputs(self, images: Sequence[Image.Image]) -> Tensor:
         """Pixels for the network. Each image is resized whole, and never cropped."""
@@ -68,9 +83,11 @@ class ImageEncoder:
 
     def vectors(self, pixels: Tensor) -> Tensor:
         """Each image's embedding, of unit length. Gradients pass through it."""
+        return functional.normalize(self._pooled(self._outputs(pixels)).float())
+
+    def _outputs(self, pixels: Tensor) -> Any:
         run = self.network.get_image_features if self.has_two_towers else self.network
-        outputs = run(pixel_values=pixels, **self._resizing)
-        return functional.normalize(self._pooled(outputs).float())
+        return run(pixel_values=pixels, **self._resizing)
 
     @cached_property
     def _size(self) -> tuple[int, int]:
@@ -98,6 +115,17 @@ class ImageEncoder:
                 return hidden.mean(dim=1)
             return first_token_or_mean(hidden)
         return torch.flatten(pooled, 1)
+
+
+def _of_patches(hidden: Tensor, pooling: Vectors) -> Tensor:
+    """From a transformer's last tokens, or a convolutional network's last feature maps."""
+    if hidden.ndim == 3:  # any class and register tokens come before a square of patches
+        side = isqrt(hidden.shape[1])
+        hidden = hidden[:, -(side**2) :].mT.unflatten(2, (side, side))
+    if pooling == "patches":
+        return hidden.amax(dim=(2, 3))
+    # On the processor, since Apple's GPUs pool only into cells of equal size.
+    return functional.adaptive_avg_pool2d(hidden.float().cpu(), GRID_SIDE).flatten(1)
 
 
 def _arguments(config: Any) -> Container[str]:
