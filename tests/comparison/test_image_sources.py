@@ -65,13 +65,22 @@ def test_a_useless_network_from_other_classes_decides_nothing(compare):
 
 
 def test_of_partly_the_same_classes_only_those_are_pooled(compare):
-    result = compare({"red": 30, "green": 30, "grey": 4})
+    result = compare({"red": 30, "green": 30, "grey": 30})
     findings = result.findings
     assert "60 usable source images" in findings.data[0]
     assert "The source has no images of 'blue'." in findings.notices
     assert "pretraining alone: 'grey'" in " ".join(findings.notices)
     assert findings.baseline_score == score(result, "target-only-linear")
     assert list(result.model.classes_) == sorted(CLASSES)
+
+
+def test_a_rare_class_that_only_the_source_has_is_learnt_from_there(compare, tmp_path):
+    result = compare(dict.fromkeys(CLASSES, 50) | {"yellow": 25})
+    assert list(result.model.classes_) == [*sorted(CLASSES), "yellow"]
+    assert "no image of 'yellow', which may be chance" in " ".join(result.findings.notices)
+    later = paint(tmp_path / "later", {"red": 10, "yellow": 10})
+    of_red, of_yellow = result.model.predict_proba(later)[:, -1].reshape(2, 10).mean(axis=1)
+    assert of_yellow > 0.1 > 3 * of_red
 
 
 def test_the_report_sets_the_small_network_against_pixels(tmp_path):

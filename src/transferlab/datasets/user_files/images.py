@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from transferlab.datasets.decoding import white_level
 from transferlab.datasets.image_files import ImageFiles
 from transferlab.datasets.inputs import ImageInput
 from transferlab.datasets.table import Table
-from transferlab.datasets.targets.classes import ClassTarget
+from transferlab.datasets.targets.classes import ClassTarget, possible_classes
 from transferlab.datasets.user_files.checks import checked
 from transferlab.datasets.user_files.image_places import MOST_IMAGES, SUFFIXES, UNREADABLE_SUFFIXES
 from transferlab.datasets.user_files.names import listed, name_key, usual_spellings
@@ -97,7 +98,8 @@ def read_images(
 ) -> Dataset:
     """The images of these folders, in that order.
 
-    The main target has the classes of the first folder. A second one has those of all folders.
+    The main target has the classes of the first folder, and if it is `cross_validated` those of the
+    sources that it is not shown to lack. A second one has those of all folders.
     The images stay in their files, or with a `side` become a `PixelInput`, which may be `grey`.
     Data that is to be `cross_validated` is refused if it has too few images or too many classes.
     """
@@ -114,6 +116,8 @@ def read_images(
             domains += [domain] * len(inside)
             notices += strays
     spellings = usual_spellings(classes[: domains.count(0)] or classes)
+    if target and sources and cross_validated:
+        spellings = _with_possible_classes(spellings, classes, domains.count(0), notices)
     keys = [name_key(name) for name in classes]
     if strangers := Counter(key for key in keys if key not in spellings):
         notices.append(
@@ -139,6 +143,22 @@ def read_images(
         notices=notices + strays,
     )
     return checked(dataset, str(target or sources[0])) if cross_validated else dataset
+
+
+def _with_possible_classes(
+    own: dict[str, str], classes: Sequence[str], in_target: int, notices: list[str]
+) -> dict[str, str]:
+    """The target's `own`, and those of the sources that so few images may lack by chance."""
+    every = dict(sorted((usual_spellings(classes[in_target:]) | own).items()))
+    numbers = class_numbers(list(map(name_key, classes)), list(every))
+    sizes = (np.bincount(part, minlength=len(every)) for part in np.split(numbers, [in_target]))
+    kept = dict(compress(every.items(), possible_classes(*sizes)))
+    if unseen := [name for key, name in kept.items() if key not in own]:
+        notices.append(
+            f"The target has no image of {listed(unseen)}, which may be chance, so those are "
+            "learnt from the source. If one cannot occur, take its folder out of the source."
+        )
+    return kept
 
 
 def image_paths(given: Any) -> list[Path]:
