@@ -100,7 +100,8 @@ def change_since_publishing(folder: Path, study: str) -> str | None:
         now, then = as_written(entry), record.get("written")
         if then is None:
             now, then = (_filled(FIRST_DEFAULTS | one) for one in (now, record["parameters"]))
-        data = {name: file["sha256"] for name, file in record["data"].items()}
+        own = (item for item in record["data"].items() if item[1]["origin"] == "study folder")
+        data = {name: file["sha256"] for name, file in own}  # a download is not kept there
         model = record.get("model") or _model_in_job_record(folder, study, record["key"])
         if model and model != checksum(folder / "reports" / study / MODEL):
             return "it is damaged, or its publishing was interrupted"
