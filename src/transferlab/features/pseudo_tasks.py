@@ -11,10 +11,16 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from transferlab.errors import TransferlabError
+
 PATCH = 7
 # In grey levels: patches with less contrast than this are not blown up to full strength.
 CONTRAST_FLOOR = 4.0
 PATCH_IMAGE_SIDE = 35
+# A value that hardly varies among a few labelled images would otherwise be huge in some others.
+MOST_DEVIATIONS = 10
+# A principal component this much weaker than the first is rounding error.
+FAINTEST_COMPONENT = 1e-4
 
 
 def image_maps(images: Tensor) -> Tensor:
@@ -69,19 +75,25 @@ class Reduction:
 
     @classmethod
     def fit(cls, values: Tensor, components: int | None, whitening: float) -> "Reduction":
+        if (values == values[0]).all():
+            raise TransferlabError("the generator gives every labelled image the same values")
         means, deviations = values.mean(dim=0), values.std(dim=0) + 1e-6
         if components is None:
             return cls(means, deviations, None)
-        standard = (values - means) / deviations
+        standard = cls(means, deviations, None)(values)
         components = min(components, len(values) - 1, values.shape[1])
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(0)
             _, singular_values, axes = torch.svd_lowrank(
                 standard, min(components + 20, *values.shape), 3
             )
-        axes = axes[:, :components] / singular_values[:components].clamp(min=1e-6) ** whitening
+        rank = int((singular_values > FAINTEST_COMPONENT * singular_values[0]).sum())
+        components = min(components, rank)
+        axes = axes[:, :components] / singular_values[:components] ** whitening
         return cls(means, deviations, axes / (standard @ axes).square().mean().sqrt())
 
     def __call__(self, values: Tensor) -> Tensor:
-        standard = (values - self.means) / self.deviations
+        standard = ((values - self.means) / self.deviations).clamp(
+            -MOST_DEVIATIONS, MOST_DEVIATIONS
+        )
         return standard if self.axes is None else standard @ self.axes
