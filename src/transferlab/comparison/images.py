@@ -82,7 +82,7 @@ class PretrainOnSource(Job[tuple[TrainedEncoder, np.ndarray]]):
             checkpoints=CheckpointFile(kept) if kept else None,
         )
         encoder = TrainedEncoder.of(network)
-        return encoder, by_thumbnails(files, encoder.embed_thumbnails)
+        return encoder, encoder.embed_images(files)
 
     def vectors(self, context: Context) -> np.ndarray:
         return context.result(self)[1]

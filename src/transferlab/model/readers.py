@@ -3,10 +3,11 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
+from transferlab.datasets.image_files import ImageFiles
 from transferlab.datasets.table import Table
 from transferlab.datasets.user_files.layout import Columns
 from transferlab.datasets.user_files.names import listed
@@ -15,7 +16,6 @@ from transferlab.features.kinds import OF_IMAGE_BACKBONE, Vectors
 from transferlab.features.pixels import by_thumbnails, pixel_vectors
 from transferlab.features.pretrained import Pretrained
 from transferlab.features.raw_inputs import RawInputs
-from transferlab.methods.fewshot.trained import TrainedEncoder
 from transferlab.parts import Part
 
 
@@ -49,6 +49,12 @@ class Reading:
     """Columns of the input to print beside the predictions."""
 
 
+class OwnEncoder(Protocol):
+    """A small network that the model holds whole, where a backbone is only named."""
+
+    def embed_images(self, images: ImageFiles) -> np.ndarray: ...
+
+
 IMAGES_ALONE = Columns(images=["path"]).model_dump_json()
 """The columns of a model that was trained on folders of images."""
 
@@ -60,8 +66,8 @@ class Reader(Part):
     columns_json: str
     text_backbone: Pretrained | None = None
     image_backbone: Pretrained | None = None
-    encoder: TrainedEncoder | None = None
-    """Of images, trained on the source."""
+    encoder: OwnEncoder | None = None
+    """Of images, trained on the source or with pseudo-tasks."""
     white: float = 0.0
     """In images of more than 8 bits, the value that was white in training; 0 if there were none."""
     poolings: Sequence[Vectors] = ()
@@ -116,6 +122,6 @@ class Reader(Part):
         if kind in OF_IMAGE_BACKBONE and self.image_backbone:
             return self.image_backbone.embed_table(table, "images", poolings=self.poolings)
         assert table.images is not None
-        encoder = self.encoder if kind == "source" else None
-        convert = encoder.embed_thumbnails if encoder else pixel_vectors
-        return {kind: by_thumbnails(table.images, convert)}
+        if kind == "source" and self.encoder:
+            return {kind: self.encoder.embed_images(table.images)}
+        return {kind: by_thumbnails(table.images, pixel_vectors)}

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from transferlab.datasets.image_files import ImageFiles
 from transferlab.datasets.inputs import PixelInput
-from transferlab.features.pixels import grey
+from transferlab.features.pixels import by_thumbnails, grey
 from transferlab.parts import File, Part
 from transferlab.process_state import keep_forks_working
 
@@ -76,6 +77,6 @@ class TrainedEncoder(Part):
         images = torch.from_numpy(pixels.in_mode(self.sees_colour).values).to(device)
         return self.network(device).embed(images).cpu().numpy()
 
-    def embed_thumbnails(self, thumbnails: np.ndarray) -> np.ndarray:
+    def embed_images(self, images: ImageFiles) -> np.ndarray:
         """As features for `compare`, whose encoder is trained on grey thumbnails."""
-        return self.embed(PixelInput(grey(thumbnails))).astype(float)
+        return by_thumbnails(images, lambda some: self.embed(PixelInput(grey(some))).astype(float))
