@@ -47,5 +47,7 @@ if __name__ == "__main__":
         pixels = PixelInput.on_disk(repeat((255 * images[0]).byte().numpy(), count))
         data = ReadDataset(name="noise", loader=DatasetModule("", ()))
         dataset = Dataset.of(Table(count, [pixels]), [])
-        run_in_memory(FilterImages(name="gabor", data=data), {data: dataset})
+        run_in_memory(
+            FilterImages(name="gabor", data=data, folders=(), gabor=True), {data: dataset}
+        )
         print(f"peak memory after {count} images: {peak_memory_mb():.0f} MB")

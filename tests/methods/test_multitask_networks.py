@@ -10,8 +10,6 @@ import torch
 from tests.datasets.test_loaders import packaged
 from tests.support.faces import made_up_faces
 from transferlab.datasets.annotated import scenes
-from transferlab.datasets.inputs import PixelInput
-from transferlab.datasets.table import Table
 from transferlab.datasets.targets.mask import MaskTarget
 from transferlab.datasets.targets.number import NumberTarget
 from transferlab.errors import TransferlabError
@@ -22,7 +20,11 @@ from transferlab.methods.multitask.options import (
     RegulariserOptions,
     TrunkTraining,
 )
-from transferlab.methods.multitask.pseudo.classifier import ImageProblem, resized, train_classifier
+from transferlab.methods.multitask.pseudo.classifier import (
+    ImageClassifier,
+    ImageProblem,
+    train_classifier,
+)
 from transferlab.model.opening import class_of
 from transferlab.parts import STRUCTURE, pack, unpack
 
@@ -98,13 +100,14 @@ def test_the_network_follows_the_targets_whatever_their_names():
 @pytest.mark.parametrize("readout", ["kernel", "linear"])
 def test_a_saved_image_classifier_gives_the_same_scores(readout):
     labels, random = np.arange(12) % 2, np.random.default_rng(0)
-    stripes = np.tile(np.arange(140) // 6 % 2 * 150, (140, 1))
-    images = np.array([stripes, stripes.T])[labels] + random.integers(0, 100, (12, 140, 140))
-    table = Table(12, [PixelInput(images.astype(np.uint8))])
+    stripes = np.tile(np.arange(70) // 3 % 2 * 150, (70, 1))
+    pixels = np.array([stripes, stripes.T])[labels] + random.integers(0, 100, (12, 70, 70))
+    images = torch.tensor(pixels).byte()
     training = ClassifierTraining(steps=40, batch_size=6, learning_rate=1e-3, readout=readout)
-    small, values = resized(table.pixels.values[:6], "small"), torch.zeros(1, 6, 3)
-    problem = ImageProblem(small, torch.tensor(labels[:6]), 2, values, training, 0)
+    problem = ImageProblem(
+        images[:6], torch.tensor(labels[:6]), 2, torch.zeros(1, 6, 3), training, 0
+    )
     model = train_classifier(problem, RegulariserOptions(weight=0.1))
-    again = reopened(model)
-    np.testing.assert_array_equal(again.scores(table), model.scores(table))
-    assert again.predict(table).tolist() == labels.tolist()
+    again = ImageClassifier(reopened(model.trunk), reopened(model.readout))
+    np.testing.assert_array_equal(again.scores(images), model.scores(images))
+    assert again.scores(images).argmax(dim=1).tolist() == labels.tolist()

@@ -83,8 +83,8 @@ gaussian-process: rows decay coefficients levels numeric kernel
 grid-detector: targets channels
 growth: rate power
 horizon: column counts_days end length growth
-image-classifier: architecture flips local_contrast classes weights readout
 interpolation: blend stretch end column groups
+image-trunk: architecture colour flips local_contrast weights
 kernel-readout: centre support coefficients
 levels: names ranks closed
 linear: coefficients intercepts numeric

@@ -156,7 +156,7 @@ def test_caltech_ignores_strays_and_leaves_the_background_unlabelled(tmp_path):
     outer = with_extras({"caltech-101/101_ObjectCategories.tar.gz": inner, "Annotations.tar": b""})
     pictures = caltech101.load(written(tmp_path, caltech101.ARCHIVE, zip_bytes(outer)))
     assert pictures.labels.tolist() == [-1, 0, 1]
-    assert [image.shape for image in pictures.table.pixels.values] == [(140, 140)] * 3
+    assert [image.size for image in pictures.table.images] == [(30, 20)] * 3
 
 
 def test_real_caltech_faces_and_school(real_files):

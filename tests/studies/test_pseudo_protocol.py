@@ -147,7 +147,7 @@ def test_a_sweep_holds_out_a_fifth_of_each_class_and_needs_two_images(tmp_path):
     labels = np.repeat([0, 1], [15, 2])
     dataset = Dataset.of(Table(17), [ClassTarget.of("y", labels)], groups=np.arange(17))
     split = replace(split_of(), train=np.arange(17))
-    (inner,) = PseudoTaskEstimator(None, [], [], None).validation(dataset, split).splits
+    (inner,) = PseudoTaskEstimator(None, [], [], [], None).validation(dataset, split).splits
     assert [np.bincount(labels[n]).tolist() for n in (inner.train, inner.test)] == [[12, 1], [3, 1]]
     study = STUDY | {"budgets": [1], "methods": {"target-only": {}}}
     with pytest.raises(TransferlabError, match="needs 2 images a class"):

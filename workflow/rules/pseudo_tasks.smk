@@ -1,5 +1,5 @@
 rule pseudo_tasks:
-    """Sample templates and compute every image's pseudo-task values."""
+    """Compute, standardise and reduce every image's pseudo-task values."""
     input:
         engine.inputs("pseudo_tasks"),
     output:

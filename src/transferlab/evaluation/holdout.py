@@ -69,14 +69,17 @@ class FixedTestSet(Splitter):
             rows = fixed.permutation(np.flatnonzero(dataset.labels == label))
             if (count := min(self.most_tested, len(rows) - self.reserve)) < 1:
                 raise TransferlabError(
-                    f"class {name} has {len(rows)} images; reserve is {self.reserve}, "
-                    "and at least one more is needed for testing"
+                    f"class {name} has {len(rows)} images; {self.reserve} are reserved for "
+                    "labels, and at least one more is needed for testing. Lower `budgets` and any "
+                    "`reserve`"
                 )
             others = random.permutation(rows[count:])
             labelled.append(others[: self.budget])
             test.append(rows[:count])
             spare.append(others[self.budget : self.budget + self.most_tested])
         train, scored = np.concatenate(labelled), np.concatenate(spare if self.validate else test)
+        if not len(scored):
+            raise TransferlabError("no image is spare for validation; raise reserve")
         free = unrelated(dataset, np.arange(len(dataset)), np.concatenate([train, scored, *test]))
         unlabelled = random.permutation(free)[: self.most_unlabelled]
         yield Split(train, unrelated(dataset, scored, train), seed, self.budget, unlabelled)

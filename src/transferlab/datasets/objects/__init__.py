@@ -1,7 +1,4 @@
-"""Grey images of one size, for `pseudo-tasks` studies. An image may have no class.
+"""Images in classes, for `pseudo-tasks` studies. An image may have no class.
 
 Each file has FILES, TASK (its name in the results) and `load`, which gives a `Dataset`.
 """
-
-SIDE = 140
-"""What the Gabor filters were designed for."""

@@ -5,13 +5,12 @@ from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
 
 from transferlab.datasets.archives import read_tar, read_zip
 from transferlab.datasets.dataset import Dataset
 from transferlab.datasets.files import Download
-from transferlab.datasets.inputs import PixelInput
-from transferlab.datasets.objects import SIDE
+from transferlab.datasets.image_files import ImageFiles
+from transferlab.datasets.inputs import ImageInput
 from transferlab.datasets.table import Table
 from transferlab.datasets.targets.classes import ClassTarget
 
@@ -34,11 +33,6 @@ def load(files: Mapping[str, Path]) -> Dataset:
     labels = [
         names.index(folder) if folder in names else ClassTarget.missing for folder, _ in members
     ]
-    table = Table(len(members), [PixelInput.on_disk(map(_decode, members.values()))])
+    table = Table(len(members), [ImageInput(ImageFiles.given(members.values()))])
     paths = [f"{folder}/{name}.jpg" for folder, name in members]
     return Dataset.of(table, [(ClassTarget("object", names), np.array(labels))], row_names=paths)
-
-
-def _decode(content: bytes) -> np.ndarray:
-    image = Image.open(io.BytesIO(content)).convert("L")
-    return np.asarray(image.resize((SIDE, SIDE), Image.Resampling.BICUBIC))

@@ -9,7 +9,7 @@ from PIL import Image, ImageOps
 from transferlab.datasets.dataset import Dataset
 from transferlab.datasets.digit_files import MNIST, read_digits
 from transferlab.datasets.inputs import PixelInput
-from transferlab.datasets.objects import SIDE
+from transferlab.datasets.squares import SIDE
 from transferlab.datasets.table import Table
 from transferlab.datasets.targets.classes import ClassTarget
 

@@ -12,6 +12,8 @@ from transferlab.validation import Distinct
 
 Weighting = Literal["fixed", "uncertainty", "balanced"]
 WEIGHTING = "How losses combine: fixed weights, learned uncertainty, or TorchJD's UPGrad."
+INPUT_SIDES = {"small": 70, "paper": 140}
+"""Of the images that each network of a `pseudo-tasks` study takes."""
 
 
 def plug_in_module(weighting: str) -> str:
@@ -106,8 +108,10 @@ class PseudoOptions(MethodOptions):
 
 
 class GeneratorOptions(PseudoOptions):
-    generator: Literal["gabor", "patches"] = Field(
-        "gabor", description="Templates on Gabor features, or random image patches as filters."
+    generator: str = Field(
+        "gabor",
+        description="What makes the pseudo-tasks: `gabor` (templates on Gabor features), `patches` "
+        "(image patches as filters), `backbone` (its embedding), or a file in `methods/`.",
     )
 
 

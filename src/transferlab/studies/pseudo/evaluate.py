@@ -8,18 +8,25 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from transferlab.array_file import ArrayFile
 from transferlab.datasets.dataset import Dataset
 from transferlab.evaluation.loop import Estimator, EvaluateTask, Prediction, Validation
 from transferlab.evaluation.splitters import Split
 from transferlab.jobs import Context
 from transferlab.methods.multitask.options import ClassifierTraining, PseudoOptions
 from transferlab.model.method import Method
+from transferlab.parts import write_value
+from transferlab.studies.pseudo.photos import ResizeImages
 
 if TYPE_CHECKING:  # so that a baseline's key does not cover the generator
+    from torch import Tensor
+
     from transferlab.studies.pseudo.generate import GeneratePseudoTasks
 
 HELD_OUT_EVERY = 5
-WEIGHTS_FILE = "network.safetensors"
+TESTED_AT_ONCE = 512
+NETWORK = "network"
+"""A folder in the job's, with its `ImageClassifier` and the scores that this gave the test rows."""
 
 
 class EvaluatePseudoTasks(EvaluateTask):
@@ -27,7 +34,8 @@ class EvaluatePseudoTasks(EvaluateTask):
 
     method: Method[PseudoOptions]
     trainings: Sequence[ClassifierTraining]
-    """One for each of the method's settings, as are the `pseudo_tasks`."""
+    """One for each of the method's settings, as are the `images` and the `pseudo_tasks`."""
+    images: Sequence[ResizeImages]
     pseudo_tasks: Sequence[GeneratePseudoTasks | None]
 
     @property
@@ -35,7 +43,9 @@ class EvaluatePseudoTasks(EvaluateTask):
         return self.method.options.trains_network
 
     def estimator(self, context: Context) -> PseudoTaskEstimator:
-        return PseudoTaskEstimator(self.method, self.trainings, self.pseudo_tasks, context)
+        return PseudoTaskEstimator(
+            self.method, self.trainings, self.images, self.pseudo_tasks, context
+        )
 
     def metric(self, dataset: Dataset) -> str:
         return "balanced_accuracy"
@@ -49,6 +59,7 @@ class EvaluatePseudoTasks(EvaluateTask):
 class PseudoTaskEstimator(Estimator):
     method: Method[PseudoOptions]
     trainings: Sequence[ClassifierTraining]
+    images: Sequence[ResizeImages]
     pseudo_tasks: Sequence[GeneratePseudoTasks | None]
     context: Context
 
@@ -60,17 +71,18 @@ class PseudoTaskEstimator(Estimator):
         from transferlab.methods.multitask.pseudo.classifier import ImageProblem
 
         options, kept = self.method.settings[setting].options, self.context.checkpoints
-        rows = np.r_[split.train, split.unlabelled] if options.uses_unlabelled else split.train
-        images, values = self._inputs(dataset, rows, setting, mirrored=True)
+        others = split.unlabelled if options.uses_unlabelled else split.train[:0]
+        every = self.context.result(self.images[setting])
         problem = ImageProblem(
-            images,
+            self._images(split.train, setting),
             torch.from_numpy(dataset.labels[split.train]).to(self.context.device),
             dataset.target.width,
-            values,
+            self._values(np.r_[split.train, others], setting, mirrored=True),
             self.trainings[setting],
             split.repeat,
             # A sweep's fit has fewer rows than the final one.
             CheckpointFile(kept, f"{setting}.{len(split.train)}") if kept else None,
+            ArrayFile.of(every[row] for row in others) if len(others) else None,
         )
         return self.method.code.fit(problem, options)
 
@@ -78,15 +90,20 @@ class PseudoTaskEstimator(Estimator):
         from transferlab.methods.multitask.pseudo.classifier import ImageClassifier
 
         model = self.fit(dataset, split, setting)
-        images, values = self._inputs(dataset, split.test, setting, mirrored=False)
-        given = images, None if values is None else values[0]
-        if isinstance(model, ImageClassifier):
-            (self.context.output / WEIGHTS_FILE).write_bytes(model.weights.content)
-            scores = model.class_scores(images).cpu().numpy()
-        elif hasattr(model, "scores"):
-            scores = model.scores(*given).cpu().numpy()
-        else:
-            scores = dataset.target.encode(model.predict(*given).cpu().numpy())
+
+        def scores_of(rows: np.ndarray) -> Any:
+            values = self._values(rows, setting, mirrored=False)
+            given = self._images(rows, setting), None if values is None else values[0]
+            if hasattr(model, "scores"):
+                return model.scores(*given).cpu().numpy()
+            return dataset.target.encode(model.predict(*given).cpu().numpy())
+
+        starts = range(0, len(split.test), TESTED_AT_ONCE)
+        scores = np.concatenate([scores_of(split.test[n : n + TESTED_AT_ONCE]) for n in starts])
+        # The last fit replaces those of a sweep.
+        if isinstance(model, ImageClassifier) and self.context.checkpoints:
+            (folder := self.context.output / NETWORK).mkdir(exist_ok=True)
+            write_value(folder, [model, scores], {})
         return Prediction({dataset.target.name: scores})
 
     def validation(self, dataset: Dataset, split: Split) -> Validation:
@@ -97,15 +114,15 @@ class PseudoTaskEstimator(Estimator):
         inner = replace(split, train=split.train[~held_out], test=split.train[held_out])
         return Validation([inner], "a fifth of the labelled images", "accuracy")
 
-    def _inputs(self, dataset: Dataset, rows: np.ndarray, setting: int, mirrored: bool) -> Any:
-        """The rows' images at the network's size, and their pseudo-task values or None."""
+    def _images(self, rows: np.ndarray, setting: int) -> Tensor:
         import torch
 
-        from transferlab.methods.multitask.pseudo.classifier import resized
+        images = self.context.result(self.images[setting])[rows]
+        return torch.from_numpy(images).to(self.context.device)
 
-        pixels, job = dataset.table.pixels.values, self.pseudo_tasks[setting]
-        images = resized((pixels[row] for row in rows), self.trainings[setting].network)
-        if job is None:
-            return images.to(self.context.device), None
-        values = torch.from_numpy(self.context.result(job).of(rows, mirrored))
-        return images.to(self.context.device), values.to(self.context.device)
+    def _values(self, rows: np.ndarray, setting: int, mirrored: bool) -> Tensor | None:
+        import torch
+
+        if (job := self.pseudo_tasks[setting]) is None:
+            return None
+        return torch.from_numpy(self.context.result(job).of(rows, mirrored)).to(self.context.device)

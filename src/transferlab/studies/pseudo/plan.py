@@ -1,5 +1,6 @@
 """The options and the jobs of a `pseudo-tasks` study."""
 
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
@@ -8,20 +9,47 @@ from typing import Annotated
 
 from pydantic import Field
 
+from transferlab.datasets.files import Local
 from transferlab.datasets.reading import ReadDataset
-from transferlab.errors import ParameterError
+from transferlab.errors import ParameterError, unknown
 from transferlab.evaluation.holdout import FixedTestSet
+from transferlab.features.backbones.hub import Backbone
+from transferlab.features.embedding import BackboneEntry, Embedding, FetchBackbone
 from transferlab.methods.multitask.options import (
+    INPUT_SIDES,
     ClassifierTraining,
     GeneratorOptions,
     PseudoOptions,
 )
 from transferlab.model.catalog import MethodEntry, resolve_dataset, resolve_methods
+from transferlab.model.method import Method
 from transferlab.model.sweeps import Sweepable, with_training
+from transferlab.plug_ins import import_plug_in, plug_in_files
+from transferlab.settings import Settings
 from transferlab.studies.base import Study, Summary, require_baseline
 from transferlab.studies.pseudo.evaluate import EvaluatePseudoTasks
-from transferlab.studies.pseudo.generate import FilterImages, GeneratePseudoTasks, GeneratorSettings
-from transferlab.validation import Distinct, Name
+from transferlab.studies.pseudo.generate import (
+    BackboneGenerator,
+    CallGenerator,
+    FilterImages,
+    GeneratePseudoTasks,
+    Generator,
+    GeneratorSettings,
+    PlugInGenerator,
+    TemplateGenerator,
+)
+from transferlab.studies.pseudo.photos import PhotoFolders, ResizeImages
+from transferlab.validation import Distinct, Name, NameOr
+
+GENERATORS = ("gabor", "patches", "backbone")
+# What a named data set has by default.
+RESERVE, MOST_UNLABELLED = 30, 3000
+EMBEDDING_JOBS = 2
+
+
+class OwnPhotos(Settings):
+    target: str = Field(min_length=1, description="A folder with a folder for each class.")
+    unlabelled: str | None = Field(None, description="A folder of photos that have no class.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,18 +60,34 @@ class PseudoTaskSummary(Summary):
 
 
 class PseudoTaskStudy(Study):
-    dataset: str = Field(description="A set of labelled pictures.")
+    dataset: NameOr[OwnPhotos] = Field(
+        description="A data set's name, or your own photos. A path with a `/` is their `target`."
+    )
+    colour: bool | None = Field(
+        None, description="Whether networks see colour. By default, only in your own photos."
+    )
     budgets: Annotated[list[Annotated[int, Field(ge=1)]], Distinct] = Field(
         [15, 30], min_length=1, description="Labelled images for each class."
     )
-    reserve: int = Field(30, ge=1, description="Images of each class that are never test images.")
+    reserve: int | None = Field(
+        None,
+        ge=1,
+        description=f"Images of each class that are never test images. By default {RESERVE}, or of "
+        "your own photos the largest budget.",
+    )
     test_images: int = Field(20, ge=1, description="The most test images for each class.")
-    unlabelled: int = Field(
-        3000, ge=1, description="The most unlabelled images that a method gets."
+    unlabelled: int | None = Field(
+        None,
+        ge=1,
+        description="The most unlabelled images that a method gets. By default "
+        f"{MOST_UNLABELLED:,}, or all of your own.",
     )
     validation: bool = Field(False, description="Score on spare images, to choose settings.")
     generator: GeneratorSettings = Field(
         GeneratorSettings(), description="How pseudo-tasks are made."
+    )
+    backbone: BackboneEntry = Field(
+        Backbone(name="facebook/dinov2-small"), description="What `generator: backbone` runs."
     )
     training: Sweepable[ClassifierTraining] = Field(
         ClassifierTraining(), description="How networks train."
@@ -52,70 +96,123 @@ class PseudoTaskStudy(Study):
 
     def plan(self, name: str, folder: Path) -> PseudoTaskSummary:
         path, place = f"studies.{name}", f"studies.{name}.methods"
-        loader = resolve_dataset(self.dataset, "objects", f"{path}.dataset", folder)
+        jobs = _PseudoTaskJobs(self, path, folder)
         methods = resolve_methods(
             self.methods, ["multitask.pseudo"], PseudoOptions, place, folder, sweeps=True
         )
         require_baseline(methods, place)
-        if max(self.budgets) > self.reserve:
-            raise ParameterError(
-                f"{path}.budgets", f"no budget may exceed reserve ({self.reserve})"
-            )
-        data, evaluations = ReadDataset(name=self.dataset, loader=loader), []
-        for own, budget, seed in product(
-            methods.values(), sorted(self.budgets), sorted(self.seeds)
-        ):
-            block = self.training if own.options.trains_network else self._flips_alone()
-            method, trainings = with_training(own, block, ClassifierTraining, path)
-            if method.sweep and budget < 2:
-                problem = f"the sweep of {method.name} needs 2 images a class, to hold one out"
-                raise ParameterError(f"{path}.budgets", problem)
-            splitter = FixedTestSet(
-                budget, self.reserve, self.test_images, self.unlabelled, self.validation
-            )
-            evaluations.append(
-                EvaluatePseudoTasks(
-                    name=f"{method.name}.{budget}.seed{seed}",
-                    method=method,
-                    seed=seed,
-                    task=loader.code.TASK,
-                    data=data,
-                    splitter=splitter,
-                    trainings=trainings,
-                    pseudo_tasks=[
-                        self._pseudo_tasks(setting.options, data, splitter, seed, training.flips)
-                        for setting, training in zip(method.settings, trainings, strict=True)
-                    ],
-                )
-            )
+        cases = product(methods.values(), sorted(self.budgets), sorted(self.seeds))
         return PseudoTaskSummary(
             name=name,
-            evaluations=evaluations,
+            evaluations=[jobs.evaluation(*case) for case in cases],
             margin=self.margin,
-            data=data,
+            data=jobs.data,
             generator=self.generator,
         )
 
-    def _flips_alone(self) -> dict[str, object]:
-        """All of `training` that matters to a method with no network."""
-        return {key: value for key, value in dict(self.training).items() if key == "flips"}
+
+class _PseudoTaskJobs:
+    def __init__(self, study: PseudoTaskStudy, path: str, folder: Path) -> None:
+        self._study, self._path, self._folder = study, path, folder
+        given = study.dataset
+        if isinstance(given, str) and "/" not in given and not given.startswith("."):
+            loader = resolve_dataset(given, "objects", f"{path}.dataset", folder)
+            self.data, self._task = ReadDataset(name=given, loader=loader), loader.code.TASK
+            reserve, unlabelled, colour = RESERVE, MOST_UNLABELLED, False
+        else:
+            own = self._photos(OwnPhotos(target=given) if isinstance(given, str) else given)
+            self.data, self._task = ReadDataset(name="photos", loader=own), "photos"
+            reserve, unlabelled, colour = max(study.budgets), sys.maxsize, True
+        self._reserve, self._unlabelled = study.reserve or reserve, study.unlabelled or unlabelled
+        self._colour = colour if study.colour is None else study.colour
+        if max(study.budgets) > self._reserve:
+            problem = f"no budget may exceed reserve ({self._reserve})"
+            raise ParameterError(f"{path}.budgets", problem)
+
+    def evaluation(self, own: Method[PseudoOptions], budget: int, seed: int) -> EvaluatePseudoTasks:
+        study, block = self._study, self._study.training
+        if not own.options.trains_network:  # all of `training` that matters to it
+            block = {key: value for key, value in dict(block).items() if key == "flips"}
+        method, trainings = with_training(own, block, ClassifierTraining, self._path)
+        if method.sweep and budget < 2:
+            problem = f"the sweep of {method.name} needs 2 images a class, to hold one out"
+            raise ParameterError(f"{self._path}.budgets", problem)
+        splitter = FixedTestSet(
+            budget, self._reserve, study.test_images, self._unlabelled, study.validation
+        )
+        return EvaluatePseudoTasks(
+            name=f"{method.name}.{budget}.seed{seed}",
+            method=method,
+            seed=seed,
+            task=self._task,
+            data=self.data,
+            splitter=splitter,
+            trainings=trainings,
+            images=[self._images(INPUT_SIDES[training.network]) for training in trainings],
+            pseudo_tasks=[
+                self._pseudo_tasks(setting, splitter, seed, training.flips)
+                for setting, training in zip(method.settings, trainings, strict=True)
+            ],
+        )
+
+    def _photos(self, given: OwnPhotos) -> PhotoFolders:
+        place = f"{self._path}.dataset"
+        target = Path(given.target)
+        others = Path(given.unlabelled) if given.unlabelled else None
+        for path in filter(None, (target, others)):
+            if (self._folder / path).is_file():
+                raise ParameterError(place, f"{path} must be a folder of images")
+        if others and (self._folder / others).resolve().is_relative_to(
+            (self._folder / target).resolve()
+        ):
+            problem = f"{others} lies in {target}, where each folder is a class; move it out"
+            raise ParameterError(f"{place}.unlabelled", problem)
+        return PhotoFolders(Local(target.as_posix()), Local(others.as_posix()) if others else None)
+
+    def _images(self, side: int) -> ResizeImages:
+        data, name = self.data, f"{'colour' if self._colour else 'grey'}.{side}"
+        return ResizeImages(
+            name=name, data=data, folders=data.loader.folders, side=side, colour=self._colour
+        )
 
     def _pseudo_tasks(
-        self,
-        options: PseudoOptions,
-        data: ReadDataset,
-        splitter: FixedTestSet,
-        seed: int,
-        flips: bool,
+        self, method: Method[PseudoOptions], splitter: FixedTestSet, seed: int, flips: bool
     ) -> GeneratePseudoTasks | None:
-        if not isinstance(options, GeneratorOptions):
+        if not isinstance(options := method.options, GeneratorOptions):
             return None
+        place = f"{self._path}.methods.{method.name}.generator"
         return GeneratePseudoTasks(
             name=f"{options.generator}{'-mirrored' * flips}.{splitter.budget}.seed{seed}",
-            data=data,
-            gabor=FilterImages(name="gabor", data=data) if options.generator == "gabor" else None,
+            data=self.data,
+            generator=self._generator(options.generator, flips, place),
             seed=seed,
             splitter=splitter,
             flips=flips,
-            settings=self.generator,
+            components=self._study.generator.components,
+            whitening=self._study.generator.whitening,
         )
+
+    def _generator(self, name: str, flips: bool, place: str) -> Generator:
+        study, data, folders = self._study, self.data, self.data.loader.folders
+        own = plug_in_files(self._folder / "methods")
+        if name in own:
+            if name in GENERATORS:
+                raise ParameterError(place, f"rename methods/{own[name].name}: the name is taken")
+            code = import_plug_in("methods", own[name])
+            if not callable(getattr(code, "generate", None)):
+                problem = f"methods/{own[name].name} needs a function `generate(image)`"
+                raise ParameterError(place, problem)
+            name += "-mirrored" * flips
+            return PlugInGenerator(
+                CallGenerator(
+                    name=name, data=data, folders=folders, module=code.__name__, flips=flips
+                )
+            )
+        if name not in GENERATORS:
+            raise ParameterError(place, unknown("generator", name, [*GENERATORS, *own]))
+        if name == "backbone":
+            place = f"{self._path}.backbone"
+            backbone = FetchBackbone.of("teacher", study.backbone, self._folder, place)
+            return BackboneGenerator(Embedding.of(name, data, backbone, EMBEDDING_JOBS))
+        maps = FilterImages(name=name, data=data, folders=folders, gabor=name == "gabor")
+        return TemplateGenerator(maps, study.generator.templates, study.generator.cells)
