@@ -12,11 +12,13 @@ from transferlab.datasets.dataset import Dataset
 from transferlab.datasets.files import Local
 from transferlab.datasets.inputs import ABSENT
 from transferlab.datasets.reading import Loader
+from transferlab.datasets.targets.coordinate import CoordinateTarget
 from transferlab.datasets.targets.points import ColumnPointsTarget
 from transferlab.datasets.targets.target import Target
 from transferlab.datasets.user_files.layout import Task
 from transferlab.datasets.user_files.loaders import with_watched_images
 from transferlab.datasets.user_files.names import listed, name_key
+from transferlab.datasets.user_files.points import as_shares
 from transferlab.datasets.user_pair import MOST_NAMED_COLUMNS
 from transferlab.errors import TransferlabError, unknown
 from transferlab.progress import logger
@@ -160,11 +162,10 @@ def _points(
         raise TransferlabError(f"no row has an image and all of {listed(columns)}")
     if np.nanmax(labels) <= 1:
         raise TransferlabError(f"the points {name!r} are all at most 1; give them in pixels")
-    for row, place in np.argwhere((labels < 0) | (labels > np.tile(sizes, len(columns) // 2))):
-        raise TransferlabError(
-            f"{dataset.places[row]}: {columns[place]!r} is {labels[row, place]:g}, outside its "
-            f"image of {sizes[row, 0]:g} by {sizes[row, 1]:g} pixels. Correct it, or blank it."
-        )
+    for number, column in enumerate(columns):
+        own = CoordinateTarget(column, axis=number % 2)
+        shares = as_shares(own, labels[:, number], sizes, dataset.places.__getitem__)
+        labels[:, number] = shares * sizes[:, own.axis]
     return ColumnPointsTarget(name, columns[::2], columns), labels
 
 
