@@ -63,7 +63,7 @@ def test_classes_that_were_swapped_by_hand_are_refused(tmp_path):
 # Format 4 stores these names. To change one, add a format and migrate this one.
 PARTS = """
 augmented: model
-backbone: name revision sha256 as_declared image_size pools_patches
+backbone: name revision sha256 as_declared image_size pools_patches keeps_roles
 blend: members unvaried
 boosted: members votes vote record
 box-target: name side

@@ -32,6 +32,7 @@ def embedded_rows(dataset: Dataset, characters: int, labels: int = 1) -> np.ndar
         is_known = dataset.has_label | (dataset.has_related_label & bool(dataset.columns))
         return np.union1d(np.flatnonzero(is_known), dataset.to_predict)
     random, lengths = generator("embedded rows"), np.array(list(map(len, dataset.table.texts)))
+    lengths *= 1 + bool(dataset.table.texts_by_role)  # each is then embedded twice
     wanted = (dataset.focused_on(target.name).labelled for target in dataset.targets[:labels])
     needed = np.unique(np.concatenate(list(wanted)))
     source = in_strata(dataset, dataset.source, random)

@@ -130,6 +130,8 @@ class VectorInput(_BuiltIn):
 @dataclass(frozen=True)
 class TextInput(_BuiltIn):
     values: list[str]  # type: ignore[assignment]
+    name: str = ""
+    """Of its column, which is its role beside other texts."""
 
     def rows(self, index: Index) -> Self:
         return replace(self, values=[self.values[n] for n in np.arange(len(self))[index].tolist()])

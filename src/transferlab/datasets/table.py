@@ -98,6 +98,12 @@ class Table:
         return [" ".join(row).strip() for row in zip(*columns, strict=True)]
 
     @property
+    def texts_by_role(self) -> dict[str, list[str]]:
+        """Each named column of text by itself, if there are several. `texts` joins them."""
+        named = {one.name: one.values for one in self.of_kind(TextInput) if one.name}
+        return named if len(named) > 1 else {}
+
+    @property
     def has_text(self) -> bool:
         return any(any(one.values) for one in self.of_kind(TextInput))
 

@@ -16,7 +16,7 @@ from transferlab.datasets.table import Table
 from transferlab.errors import TransferlabError
 from transferlab.features.kinds import Tokens, Vectors
 from transferlab.features.raw_inputs import RawInputs
-from transferlab.features.words import count_tokens
+from transferlab.features.words import count_table_tokens
 from transferlab.jobs import Context, Job
 
 
@@ -38,7 +38,7 @@ class FeatureBlocks:
         cls, table: Table, tokens: Tokens = "words", word_names: list[str] | None = None
     ) -> "FeatureBlocks":
         """Count the given words, or else all that occur."""
-        words, word_names = count_tokens(table.texts, tokens, word_names)
+        words, word_names = count_table_tokens(table, tokens, word_names)
         arrays = table.categories, table.numbers, table.vectors
         return cls(words, *arrays, word_names, table.level_names)
 

@@ -33,6 +33,8 @@ class Pretrained(Part):
     image_size: int | None = None
     pools_patches: bool = True
     """Whether a backbone with no class token averages its patches. Not so before format 4."""
+    keeps_roles: bool = True
+    """Whether each of a row's several texts is also embedded by itself. Not so before format 4."""
 
     @classmethod
     def of(cls, backbone: Backbone) -> "Pretrained":
@@ -66,7 +68,10 @@ class Pretrained(Part):
         Each column has a block. The one that fine-tuning replaces comes last.
         """
         if modality == "texts":
-            return {"backbone": self.embed_texts(table.texts, device)}
+            roles = list(table.texts_by_role.values()) if self.keeps_roles else []
+            # Together they are as long as the vector of the joined texts.
+            blocks = [self.embed_texts(texts, device) / len(roles) ** 0.5 for texts in roles]
+            return {"backbone": np.hstack([*blocks, self.embed_texts(table.texts, device)])}
         columns = [one.values for one in reversed(table.of_kind(ImageInput))]
         each = [self._embed_present(files, device, poolings) for files in columns]
         return {kind: np.hstack([one[kind] for one in each]) for kind in each[0]}

@@ -9,6 +9,7 @@ from itertools import chain
 import numpy as np
 from scipy import sparse
 
+from transferlab.datasets.table import Table
 from transferlab.features.kinds import Tokens
 from transferlab.parts import Part
 
@@ -36,6 +37,26 @@ def count_tokens(
     counts = chunks @ ngrams
     counts.sort_indices()
     return counts, names
+
+
+def count_table_tokens(
+    table: Table, tokens: Tokens, names: list[str] | None = None
+) -> tuple[sparse.csr_array, list[str]]:
+    """As `count_tokens`, of a row's joined texts. Of several, each also has tokens of its own.
+
+    So `refund` may mean the same in all of them, and `subject: refund` something more.
+    """
+    counts, found = count_tokens(table.texts, tokens, names)
+    for role, texts in table.texts_by_role.items():
+        prefix = f"{role}: "
+        if names is None:
+            own, own_names = count_tokens(texts, tokens)
+            counts = sparse.hstack([counts, own], format="csr")
+            found = [*found, *(prefix + name for name in own_names)]
+        else:  # no token is empty
+            wanted = [name[len(prefix) :] if name.startswith(prefix) else "" for name in names]
+            counts = counts + count_tokens(texts, tokens, wanted)[0]
+    return counts, found
 
 
 def _words(text: str) -> list[str]:

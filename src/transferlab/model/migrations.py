@@ -74,7 +74,7 @@ def from_format_3(structure: dict[str, Any]) -> Any:
         elif tag == "featuriser" and state["encoding"] == "originals":
             state["encoding"] = "backbone"
         elif tag == "backbone":
-            state["pools_patches"] = False
+            state["pools_patches"] = state["keeps_roles"] = False
         elif tag == "gaussian-process":
             state["kernel"] = "rbf"
         elif tag == "corrected":
@@ -103,7 +103,12 @@ def from_formats_1_and_2(about: Mapping[str, Any], files: Mapping[str, bytes]) -
     """They hold one linear model, or in regression several whose median is taken."""
     weights, scaling = (np.load(io.BytesIO(files[f"{n}.npz"])) for n in ("weights", "scaling"))
     backbone = (used := about["backbone"]) and Pretrained(
-        used["name"], used["revision"], used.get("sha256"), as_declared=False, pools_patches=False
+        used["name"],
+        used["revision"],
+        used.get("sha256"),
+        as_declared=False,
+        pools_patches=False,
+        keeps_roles=False,
     )
     if (features := about["features"]) == "table":
         features, detectors = "embedding" if backbone else "words", []

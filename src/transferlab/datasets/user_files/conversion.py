@@ -31,18 +31,19 @@ def table_of(sheets: Sequence[Sheet], columns: Columns, white: float | None = No
     `white` is the level of white that a model's images had. By default, each sheet's show theirs.
     """
     sheets[0].require(*columns.used)
-    texts = [text for sheet in sheets for text in _texts(sheet, columns.text)]
+    count = sum(map(len, sheets))
     number_names = [name for name, width in _widths(columns).items() for _ in range(width)]
     # By column, which is how it is filled, and how trees read it.
-    numbers, start = np.empty((len(texts), len(number_names)), order="F"), 0
+    numbers, start = np.empty((count, len(number_names)), order="F"), 0
     for sheet in sheets:
         for index, values in enumerate(_numbers(sheet, columns)):
             np.add(values, 0.0, out=numbers[start : start + len(sheet), index])  # −0 repeats 0
         start += len(sheet)
     inputs: list[Input] = [_images(sheets, name, white) for name in columns.images]
-    inputs += [TextInput(texts)] * bool(columns.text)
+    for name in columns.text:
+        inputs.append(TextInput([text for one in sheets for text in _texts(one, name)], name))
     inputs += [_categories(sheets, columns.categories), NumberInput(numbers, number_names)]
-    return Table(len(texts), inputs)
+    return Table(count, inputs)
 
 
 def _images(sheets: Sequence[Sheet], name: str, white: float | None) -> ImageInput:
@@ -50,15 +51,12 @@ def _images(sheets: Sequence[Sheet], name: str, white: float | None) -> ImageInp
     return found if sheets[0].is_new else found.with_copies_known()
 
 
-def _texts(sheet: Sheet, names: Sequence[str]) -> list[str]:
-    parts = []
-    for name in filter(sheet.__contains__, names):
-        sheet.refuse_errors(name)
-        cells, codes = sheet[name].distinct
-        parts.append(np.array(list(map(tidy, cells)), object)[codes].tolist())
-    if len(parts) < 2:
-        return parts[0] if parts else [""] * len(sheet)
-    return [" ".join(row).strip() for row in zip(*parts, strict=True)]
+def _texts(sheet: Sheet, name: str) -> list[str]:
+    if name not in sheet:
+        return [""] * len(sheet)
+    sheet.refuse_errors(name)
+    cells, codes = sheet[name].distinct
+    return list(np.array(list(map(tidy, cells)), object)[codes].tolist())
 
 
 def _categories(sheets: Sequence[Sheet], names: Sequence[str]) -> CategoryInput:
