@@ -14,7 +14,9 @@ class ParameterError(TransferlabError):
     def __init__(self, path: str, problem: str) -> None:
         super().__init__(f"params.yaml: {path}: {problem}" if path else f"params.yaml: {problem}")
 
-
+    def __reduce__(self) -> tuple[object, ...]:
+        """So that it can pass between processes, though it is not made from its message."""
+        return TransferlabError, self.args
 def first_line(error: Exception) -> str:
     """A library's error, short enough to quote."""
     return (str(error).strip() or type(error).__name__).splitlines()[0]

@@ -1,11 +1,13 @@
 """What `transferlab.compare` makes of its arguments."""
 
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import transferlab
-from transferlab.errors import TransferlabError
+from transferlab.errors import ParameterError, TransferlabError
 
 NUMBERS = np.random.default_rng(0).normal(size=(40, 2))
 FRAME = pd.DataFrame({0: NUMBERS[:, 0] > 0, 1: NUMBERS[:, 0], 2: NUMBERS[:, 1]})
@@ -40,3 +42,8 @@ def test_test_rows_that_were_trained_on_are_counted():
         "5 test rows repeat training rows, which flatters the test score."
     ]
     assert not apart.findings.notices
+
+
+def test_an_error_in_the_parameters_passes_between_processes():
+    found = pickle.loads(pickle.dumps(ParameterError("compare.folds", "too few")))
+    assert str(found) == "params.yaml: compare.folds: too few"
