@@ -166,3 +166,9 @@ def test_a_source_in_another_unit_does_not_set_the_expected_score():
 )
 def test_a_horizon_in_words(days, period):
     assert Horizon("day", True, 0, days).period == f"the next {period}"
+
+
+def test_new_rows_may_all_be_of_one_later_day():
+    rows = stock(63)
+    found = transferlab.compare(rows[:60], test=rows[62:], methods=TREES).findings
+    assert (found.validation.kind, found.validation.horizon) == ("forward", 3)

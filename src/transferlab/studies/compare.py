@@ -220,9 +220,9 @@ class Comparison(Study):
             return {"splitter": random}
         splitter = replace(random, by_column=bool(layout.group))
         if layout.time and self.target:
-            if not layout.horizon or layout.gap >= layout.horizon:
+            if not layout.horizon or layout.gap > layout.horizon:
                 raise ParameterError(
-                    f"{path}.horizon", "with `time` it is required, and more than `gap`"
+                    f"{path}.horizon", "with `time` it is required, and at least `gap`"
                 )
             splitter = Forward(**vars(splitter), horizon=layout.horizon, gap=layout.gap)
         is_open = layout.interpolates and splitter != random
