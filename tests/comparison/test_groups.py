@@ -85,3 +85,11 @@ def test_one_score_is_given_where_the_two_agree():
     rows = visits(range(1, 13)).assign(y=lambda rows: rows.dose + np.sin(rows.index**2))
     summary = transferlab.compare(rows, methods={"target-only": {}}).findings.summary
     assert [line for line in summary if "expect" in line] == summary[:1]
+
+
+def test_equal_rows_do_not_chain_all_the_groups_into_one():
+    known = visits(range(1, 9)).sort_values("patient").reset_index(drop=True)
+    for patient in range(1, 8):  # the first visit of each is the last of the one before
+        known.loc[20 * patient, "dose"] = known.dose[20 * patient - 1]
+    groups = propose(Request(target=known, group="patient")).dataset.groups
+    assert len(set(groups)) == 8

@@ -53,7 +53,11 @@ def related_rows(
         sheets[0].require(layout.group)
         codes = _codes(sheets, layout.group)
         own = _only(twins.grouping([codes]), codes > 0)
-        groupings = [own, *(_only(found, _is_rare(found, own)) for found in groupings)]
+        groupings = [_only(found, _is_rare(found, own)) for found in groupings]
+        if not (texts or rows.images):  # rows that are equal by chance would chain the groups
+            is_apart = _is_rare(_joined(len(table), [own, *groupings]), own)
+            groupings = [_only(found, is_apart) for found in groupings]
+        groupings = [own, *groupings]
     return _joined(len(table), groupings)
 
 
