@@ -17,6 +17,8 @@ class ParameterError(TransferlabError):
     def __reduce__(self) -> tuple[object, ...]:
         """So that it can pass between processes, though it is not made from its message."""
         return TransferlabError, self.args
+
+
 def first_line(error: Exception) -> str:
     """A library's error, short enough to quote."""
     return (str(error).strip() or type(error).__name__).splitlines()[0]

@@ -93,3 +93,9 @@ def test_equal_rows_do_not_chain_all_the_groups_into_one():
         known.loc[20 * patient, "dose"] = known.dose[20 * patient - 1]
     groups = propose(Request(target=known, group="patient")).dataset.groups
     assert len(set(groups)) == 8
+
+
+def test_gaps_in_the_labels_leave_the_question_of_groups_open():
+    known = visits(range(1, 9))
+    known.loc[::7, "y"] = np.nan
+    assert proposed(known) == ("patient", True)

@@ -172,3 +172,11 @@ def test_new_rows_may_all_be_of_one_later_day():
     rows = stock(63)
     found = transferlab.compare(rows[:60], test=rows[62:], methods=TREES).findings
     assert (found.validation.kind, found.validation.horizon) == ("forward", 3)
+
+
+@pytest.mark.parametrize("blank", [[100], [199], range(0, 200, 3)])
+def test_gaps_in_the_labels_leave_the_question_of_time_open(blank):
+    rows = stock(200)
+    rows.loc[list(blank), "y"] = np.nan
+    found = proposed(rows)
+    assert (found["time"], found["interpolates"]) == ("day", True)

@@ -13,7 +13,13 @@ from transferlab.datasets.user_files import words
 from transferlab.datasets.user_files.kinds import kind_of
 from transferlab.datasets.user_files.names import name_key
 from transferlab.datasets.user_files.sheet import Sheet
-from transferlab.datasets.user_files.times import FEWEST_ROWS, FEWEST_TIMES, Timeline, find_time
+from transferlab.datasets.user_files.times import (
+    FEWEST_ROWS,
+    FEWEST_TIMES,
+    FEWEST_UNLABELLED,
+    Timeline,
+    find_time,
+)
 from transferlab.errors import TransferlabError
 
 SWITCHED_OFF = "none"
@@ -137,7 +143,9 @@ def _candidate(
     } - words.MISSING
     in_source = sizes[[key in old for key in keys]].sum() / sizes.sum()
     is_new_to_source = len(old) >= FEWEST_GROUPS - 1 and in_source < 0.1
-    fresh = [_unknown(keys, codes[~has_label], own | old)]
+    # Rows that lack their label may be mere gaps, so they cannot show that groups will be known.
+    blank = _unknown(keys, codes[~has_label], own | old)
+    fresh = [blank if blank.sum() >= max(FEWEST_UNLABELLED, len(blank) / 2) else blank[:0]]
     fresh += [_unknown(*sheet[name].keys, own | old) for sheet in new if name in sheet]
     if len(unknown := np.concatenate(fresh)):
         # So many rows drawn at random would have a value that no other has (Good and Turing).

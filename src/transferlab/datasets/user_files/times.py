@@ -16,6 +16,8 @@ from transferlab.errors import TransferlabError
 
 FEWEST_TIMES, FEWEST_ROWS = 5, 12
 LEAST_SHARE_LATER = 0.2
+FEWEST_UNLABELLED = 5
+"""It takes so many of the target's rows with no label to show what new rows will be like."""
 # Unsorted dates over more years than this are likelier those of births than of the rows.
 MOST_YEARS = 20
 USUAL_HORIZONS = (1, 2, 3, 7, 14, 28, 61, 91, 183, 365, 730, 1826, 3652)
@@ -95,11 +97,10 @@ class Timeline:
     ) -> "Timeline":
         clock = clock_of(sheets, name)
         own, *others = (read_times(sheet, clock) for sheet in (*sheets, *new))
-        parts = (
-            [own[has_label]],
-            others[: len(sheets) - 1],
-            [own[~has_label], *others[len(sheets) - 1 :]],
-        )
+        # A row with no label may be a mere gap, so it cannot show that new rows are no later.
+        later = own[~has_label & (own > np.fmax.reduce(own[has_label], initial=-np.inf))]
+        later = later if len(later) >= FEWEST_UNLABELLED else later[:0]
+        parts = [own[has_label]], others[: len(sheets) - 1], [later, *others[len(sheets) - 1 :]]
         joined = (np.concatenate([np.empty(0), *part]) for part in parts)
         return cls(clock, *(times[~np.isnan(times)] for times in joined))
 
