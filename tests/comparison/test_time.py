@@ -180,3 +180,14 @@ def test_gaps_in_the_labels_leave_the_question_of_time_open(blank):
     rows.loc[list(blank), "y"] = np.nan
     found = proposed(rows)
     assert (found["time"], found["interpolates"]) == ("day", True)
+
+
+@pytest.mark.parametrize("stray", ["2052-02-20", "1970-01-01"])
+def test_a_stray_date_is_named_and_sets_no_horizon(stray):
+    rows, later = stock(200), stock()[200:]
+    clean = proposed(rows)["horizon"], proposed(rows, test=later)["horizon"]
+    rows.loc[50, "day"] = stray
+    assert (proposed(rows)["horizon"], proposed(rows, test=later)["horizon"]) == clean
+    dataset = propose(Request(target=rows)).dataset
+    assert np.flatnonzero(np.isnan(dataset.times)).tolist() == [50]
+    assert any("lies far from all the others in row" in notice for notice in dataset.notices)

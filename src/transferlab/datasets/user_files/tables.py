@@ -31,7 +31,7 @@ from transferlab.datasets.user_files.points import could_be_coordinates, find_po
 from transferlab.datasets.user_files.repeats import related_rows
 from transferlab.datasets.user_files.sheet import Given, Sheet, read_sheet, title_of
 from transferlab.datasets.user_files.tags import separators_of
-from transferlab.datasets.user_files.times import clock_of, read_times
+from transferlab.datasets.user_files.times import clock_of, training_times
 from transferlab.datasets.user_files.unlabelled import lacking_columns, without_label
 from transferlab.datasets.user_files.values import in_other_units, readings_of, usual_unit
 from transferlab.errors import TransferlabError
@@ -333,7 +333,7 @@ def _read_sheets(
         np.pad(domains, (0, further)),
         related_rows(table, whole, layout, numbers),
         places,
-        np.concatenate([read_times(sheet, clock) for sheet in whole]) if clock else None,
+        np.concatenate([training_times(sheet, clock) for sheet in whole]) if clock else None,
         np.concatenate([read_weights(sheet, layout) for sheet in whole]) if layout.weight else None,
         related_rows(table, whole, ungrouped, numbers)
         if layout.group and layout.interpolates

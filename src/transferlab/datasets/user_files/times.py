@@ -10,12 +10,15 @@ from transferlab.datasets.user_files.conventions import dates_of, has_open_order
 from transferlab.datasets.user_files.dates import read_dates
 from transferlab.datasets.user_files.kinds import kind_of
 from transferlab.datasets.user_files.layout import Clock
+from transferlab.datasets.user_files.names import listed
 from transferlab.datasets.user_files.sheet import Sheet
 from transferlab.datasets.user_files.values import date_numbers
 from transferlab.errors import TransferlabError
 
 FEWEST_TIMES, FEWEST_ROWS = 5, 12
 LEAST_SHARE_LATER = 0.2
+# At most this share of a file's times at either end are strays, so many spans beyond the others.
+STRAY_SHARE, STRAY_SPANS = 0.03, 5
 FEWEST_UNLABELLED = 5
 """It takes so many of the target's rows with no label to show what new rows will be like."""
 # Unsorted dates over more years than this are likelier those of births than of the rows.
@@ -66,6 +69,29 @@ def read_times(sheet: Sheet, clock: Clock) -> np.ndarray:
     return np.asarray(np.where(np.isnan(months), np.nan, starts) + day - 1)
 
 
+def without_strays(times: np.ndarray) -> np.ndarray:
+    """NaN for the few that lie far from all the others, as a mistyped year or 1970-01-01 does."""
+    if len(known := times[np.isfinite(times)]) < FEWEST_ROWS:
+        return times
+    low, high = (
+        np.quantile(known, STRAY_SHARE, method="higher"),
+        np.quantile(known, 1 - STRAY_SHARE, method="lower"),
+    )
+    reach = STRAY_SPANS * (high - low) or np.inf
+    return np.where((times < low - reach) | (times > high + reach), np.nan, times)
+
+
+def training_times(sheet: Sheet, clock: Clock) -> np.ndarray:
+    """A notice names the strays."""
+    times = without_strays(given := read_times(sheet, clock))
+    if len(rows := sheet.row_numbers[np.isnan(times) & ~np.isnan(given)]):
+        sheet.notices.append(
+            f"{sheet.title}: {clock.column!r} lies far from all the others in row"
+            f"{'s' * (len(rows) > 1)} {listed(rows.tolist(), 5)}, so it is not taken for the time."
+        )
+    return times
+
+
 def _numbers(sheet: Sheet, name: str) -> np.ndarray:
     """A month may be given by its name."""
     if name not in sheet:
@@ -96,7 +122,7 @@ class Timeline:
         cls, name: str, sheets: Sequence[Sheet], has_label: np.ndarray, new: Sequence[Sheet]
     ) -> "Timeline":
         clock = clock_of(sheets, name)
-        own, *others = (read_times(sheet, clock) for sheet in (*sheets, *new))
+        own, *others = (without_strays(read_times(sheet, clock)) for sheet in (*sheets, *new))
         # A row with no label may be a mere gap, so it cannot show that new rows are no later.
         later = own[~has_label & (own > np.fmax.reduce(own[has_label], initial=-np.inf))]
         later = later if len(later) >= FEWEST_UNLABELLED else later[:0]
