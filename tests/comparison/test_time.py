@@ -191,3 +191,18 @@ def test_a_stray_date_is_named_and_sets_no_horizon(stray):
     dataset = propose(Request(target=rows)).dataset
     assert np.flatnonzero(np.isnan(dataset.times)).tolist() == [50]
     assert any("lies far from all the others in row" in notice for notice in dataset.notices)
+
+
+@pytest.mark.parametrize(
+    ("name", "written", "horizon"),
+    [
+        ("created_at", lambda days: days.astype("datetime64[s]").astype(int), 60),
+        ("timestamp", lambda days: days.astype("datetime64[ms]").astype(int), 60),
+        ("week", lambda days: days.dt.strftime("%G-W%V"), 63),
+        ("revenue", lambda days: days.astype("datetime64[s]").astype(int), None),
+    ],
+)
+def test_unix_time_and_iso_weeks_count_in_days(name, written, horizon):
+    rows = stock()
+    rows[name] = written(pd.to_datetime(rows.pop("day")))
+    assert proposed(rows[:200], test=rows[200:]).get("horizon") == horizon

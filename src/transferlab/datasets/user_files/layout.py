@@ -40,10 +40,13 @@ class Clock(Settings):
     column: str = Field(description="The column of the rows' time.")
     dates: Dates | None = Field(None, description="If it holds dates.")
     finer: list[str] = Field([], description="If it holds years, the columns of months and days.")
+    form: Literal["seconds", "milliseconds", "periods"] | None = Field(
+        None, description="If it holds Unix time, or weeks or quarters such as `2025-W07`."
+    )
 
     @property
     def counts_days(self) -> bool:
-        return bool(self.dates or self.finer)
+        return bool(self.dates or self.finer or self.form)
 
 
 class Columns(Settings):

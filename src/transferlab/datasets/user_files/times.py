@@ -1,11 +1,14 @@
 """The rows' time: reading it, and telling which column it is."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date
 
 import numpy as np
 
 from transferlab.datasets.user_files import words
+from transferlab.datasets.user_files.cells import Cells
 from transferlab.datasets.user_files.conventions import dates_of, has_open_order
 from transferlab.datasets.user_files.dates import read_dates
 from transferlab.datasets.user_files.kinds import kind_of
@@ -16,6 +19,8 @@ from transferlab.datasets.user_files.values import date_numbers
 from transferlab.errors import TransferlabError
 
 FEWEST_TIMES, FEWEST_ROWS = 5, 12
+IN_A_SECOND = {"seconds": 1, "milliseconds": 1000}
+COUNTERS = {"number", "no", "index", "id", "unix"}
 LEAST_SHARE_LATER = 0.2
 # At most this share of a file's times at either end are strays, so many spans beyond the others.
 STRAY_SHARE, STRAY_SPANS = 0.03, 5
@@ -33,6 +38,8 @@ def clock_of(sheets: Sequence[Sheet], name: str) -> Clock:
     kind = kind_of(name, [sheet[name] for sheet in sheets if name in sheet or sheet is first])
     if kind == "dates" and not has_open_order(sheets, name):
         return Clock(column=name, dates=dates_of(sheets, name))
+    if kind != "dates" and (form := _form_of(first[name])):
+        return Clock.model_validate({"column": name, "form": form})
     if kind == "dates" or not first[name].are_mostly_numbers:
         problem = (
             "dates whose day and month can be told apart" if kind == "dates" else "dates or numbers"
@@ -60,13 +67,35 @@ def read_times(sheet: Sheet, clock: Clock) -> np.ndarray:
         return np.full(len(sheet), np.nan)
     if clock.dates:
         return date_numbers(sheet.only([clock.column]), clock.column, clock.dates)[0]
+    if clock.form == "periods":
+        keys, codes = sheet[clock.column].keys
+        return np.array([*map(_period_start, keys)]).take(codes)
     years = _numbers(sheet, clock.column)
+    if clock.form:
+        return years / (86_400 * IN_A_SECOND[clock.form])
     if not clock.finer:
         return years
     month, day = [*(_numbers(sheet, name) for name in clock.finer), np.ones(len(sheet))][:2]
     months = (years - 1970) * 12 + month - 1
     starts = np.nan_to_num(months).astype("datetime64[M]").astype("datetime64[D]").astype(float)
     return np.asarray(np.where(np.isnan(months), np.nan, starts) + day - 1)
+
+
+def _form_of(cells: Cells) -> str | None:
+    if not cells.are_mostly_numbers:
+        starts = [_period_start(key) for key in cells.sample.keys[0] if key not in words.MISSING]
+        return "periods" if starts and np.isfinite(starts).mean() > 0.9 else None
+    usual = np.median(cells.sample.readings.present)
+    return next((form for form, count in IN_A_SECOND.items() if 5e8 < usual / count < 4e9), None)
+
+
+def _period_start(key: str) -> float:
+    """The first day of an ISO week, or of a quarter."""
+    if not (found := re.fullmatch(r"([12]\d{3})[ /-]?(?:k?w([0-5]?\d)|q([1-4]))", key)):
+        return np.nan
+    year, week, quarter = (int(part or 0) for part in found.groups())
+    start = date(year, 3 * quarter - 2, 1) if quarter else date.fromisocalendar(year, 1, 1)
+    return (start - date(1970, 1, 1)).days + 7 * max(week - 1, 0)
 
 
 def without_strays(times: np.ndarray) -> np.ndarray:
@@ -175,14 +204,12 @@ def find_time(
     found = []
     for name in names:
         named, cells = set(words.words_of(name)), sheets[0][name].sample
-        is_called_so = bool(named) and named <= words.TIMES | {
-            "number",
-            "no",
-            "index",
-            "id",
-            "unix",
-        }
-        is_called_so &= bool(named & words.TIMES)
+        is_called_so = bool(named & words.TIMES) and named <= words.TIMES | COUNTERS
+        form = _form_of(cells)
+        # Any large amount could pass for Unix time, so its name must agree, as in `created_at`.
+        is_called_so |= form == "periods" or bool(
+            form and named & (words.TIMES | {"at", "created"})
+        )
         could_be = is_called_so or (cells.text and read_dates(cells).share > 0.5)
         if not could_be or named & words.OTHER_DATES:
             continue
