@@ -99,3 +99,12 @@ def test_gaps_in_the_labels_leave_the_question_of_groups_open():
     known = visits(range(1, 9))
     known.loc[::7, "y"] = np.nan
     assert proposed(known) == ("patient", True)
+
+
+def test_shops_that_share_their_days_and_prices_are_no_copies():
+    random = np.random.default_rng(0)
+    rows = pd.DataFrame({"store": np.repeat(range(16), 30), "visit": np.tile(range(30), 16)})
+    rows = rows.assign(price=random.integers(100, 160, 480) / 10, y=random.normal(size=480))
+    assert len(set(propose(Request(target=rows[:240], group="store")).dataset.groups)) == 8
+    found = transferlab.compare(rows[:240], test=rows[240:], methods=TREES).findings
+    assert not any("repeat training rows" in notice for notice in found.notices)

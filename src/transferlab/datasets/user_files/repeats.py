@@ -31,7 +31,7 @@ MOST_GROUPS_FOR_A_REPEAT = 3
 # A text is a stock phrase if it fills such a share of a file, or is short and in many rows.
 STOCK_SHARE, MOST_ROWS_FOR_A_PHRASE = 0.1, 10
 # Copies' labels may differ, but they agree beyond chance, and do not follow the other columns.
-LEAST_KAPPA, MOST_EXPLAINED = 0.25, 0.1
+LEAST_KAPPA, MOST_EXPLAINED, MOST_DISAGREEING = 0.25, 0.1, 0.1
 
 
 def related_rows(
@@ -147,10 +147,25 @@ class _Rows:
         by_chance = np.prod(twins.chances(part, part, part.steps)) * len(rows) ** 2
         return bool(room >= needed and sizes @ (sizes - 1) > 2 * by_chance)
 
+    @cached_property
+    def _are_other_groups(self) -> bool:
+        """Whether equal rows are cases of different groups, as shops on one day are.
+
+        The group is no input then, and only their labels tell them apart.
+        """
+        if not self.layout.group or self.texts or self.images:
+            return False
+        later = np.flatnonzero(self.whole != np.arange(len(self.whole)))
+        differences = self.labels[later] - self.labels[self.whole[later]]
+        return bool(
+            (np.abs(differences) > 0).sum() > MOST_DISAGREEING * np.isfinite(differences).sum()
+        )
+
     def repeats(self, file_pairs: Iterable[tuple[int, int]]) -> Iterator[np.ndarray]:
         """Groupings. Twins are looked for in these pairs of files."""
         table = self.table
-        yield _only(self.whole, self.are_cases & self.are_cases[self.whole])
+        if not self._are_other_groups:
+            yield _only(self.whole, self.are_cases & self.are_cases[self.whole])
         yield from (_only(twins.grouping([codes]), codes > 0) for codes in self.images)
         # A column of single words is read as categories, but its name may say that they are text.
         is_filled = np.array([*(not level.endswith("=") for level in table.level_names), False])
