@@ -140,3 +140,11 @@ def test_test_images_repeat_training_images_by_the_same_rule(tmp_path):
         )
         == 2
     )
+
+
+@pytest.mark.parametrize("form", ["{}.", "{} !", "Re: {}", "FW: Re: {}?"])
+def test_a_reply_or_a_closing_mark_makes_no_other_text(form):
+    texts = [f"parcel number {word} came late on that day" for word in "abcdefghijkl"]
+    rows = {"text": texts + [form.format(text) for text in texts], "label": ["u", "v"] * 12}
+    groups = read_tables(rows)[1].groups
+    assert len(set(groups)) == 12 and (groups[:12] == groups[12:]).all()

@@ -5,7 +5,8 @@ file's row but for rounding or for a column that it lacks. A grouping gives each
 the first row of its group.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -24,6 +25,7 @@ from transferlab.datasets.user_files.left_out import IDENTIFIER
 from transferlab.datasets.user_files.names import name_key, word_count
 from transferlab.datasets.user_files.sheet import Sheet
 
+_REPLY = re.compile(r"^(?:(?:re|fwd?|aw|wg|tr|rv) ?: ?)+")
 # A column of numbers with more values than this is taken to have no end of them.
 MANY_VALUES = 20
 # The same content from more groups than this is commonplace, not a repeat.
@@ -43,7 +45,7 @@ def related_rows(
     """
     columns, sizes = layout.columns, list(map(len, sheets))
     names = [entry.column for entry in columns.left_out if entry.reason == IDENTIFIER]
-    texts = [_codes(sheets, name) for name in columns.text]
+    texts = [_codes(sheets, name, _message) for name in columns.text]
     rows = _Rows(table, texts, np.repeat(np.arange(len(sizes)), sizes), labels, layout)
     groupings = list(rows.repeats((0, other) for other in range(1, len(sizes))))
     if names and not rows.are_cases.all():  # different cases look alike, but for their names
@@ -79,7 +81,11 @@ def repeats_training_rows(
         ),
     ]
     table, last = Table(len(first) + count, inputs), known.domains.max() + 1
-    texts = [numbered(map(name_key, ["", *table.texts]))[1:]] if first.has_text else []
+    texts = (
+        [numbered(_message(name_key(text)) for text in ["", *table.texts])[1:]]
+        if first.has_text
+        else []
+    )
     files, labels = np.r_[known.domains, np.full(count, last)], np.r_[known.labels, labels]
     rows = _Rows(table, texts, files, dataset.target.as_numbers(labels), layout)
     groups = _joined(len(table), list(rows.repeats((n, last) for n in np.unique(known.domains))))
@@ -235,12 +241,19 @@ def _means(values: np.ndarray, codes: np.ndarray) -> np.ndarray:
     return np.asarray((totals / counts[:, None])[codes])
 
 
-def _codes(sheets: Sequence[Sheet], name: str) -> np.ndarray:
+def _message(key: str) -> str:
+    """Without what a reply or a closing mark adds."""
+    return _REPLY.sub("", key).rstrip(" .!?…。") or key
+
+
+def _codes(sheets: Sequence[Sheet], name: str, plain: Callable[[str], str] = str) -> np.ndarray:
     """A number for each different cell, with 0 for an empty or absent one."""
     code_of, parts = {"": 0}, []
     for sheet in sheets:
         keys, codes = sheet[name].keys if name in sheet else ([""], np.zeros(len(sheet), int))
-        parts.append(np.array([code_of.setdefault(k, len(code_of)) for k in keys], int)[codes])
+        parts.append(
+            np.array([code_of.setdefault(plain(k), len(code_of)) for k in keys], int)[codes]
+        )
     return np.concatenate(parts)
 
 
