@@ -6,6 +6,7 @@ import pytest
 
 import transferlab
 from transferlab.comparison.request import Request, propose
+from transferlab.errors import TransferlabError
 
 TREES = {"target-only": {"learner": "trees"}}
 
@@ -108,3 +109,9 @@ def test_shops_that_share_their_days_and_prices_are_no_copies():
     assert len(set(propose(Request(target=rows[:240], group="store")).dataset.groups)) == 8
     found = transferlab.compare(rows[:240], test=rows[240:], methods=TREES).findings
     assert not any("repeat training rows" in notice for notice in found.notices)
+
+
+@pytest.mark.parametrize("count", [2, 3])
+def test_too_few_groups_are_named(count):
+    with pytest.raises(TransferlabError, match=f"only {count} values of 'patient' have labels"):
+        proposed(visits(range(1, count + 1)), test=visits(range(9, 20)))

@@ -134,7 +134,8 @@ def _candidate(
     sizes = np.bincount(codes[has_label], minlength=len(keys)) * ~np.isin(keys, [*words.MISSING])
     rows, count = has_label.sum(), int((sizes > 0).sum())
     alone = (sizes == 1).sum() / rows
-    is_spread = count >= FEWEST_GROUPS - 1 and sizes.max() < rows / 2 < sizes.sum()
+    is_spread = count >= FEWEST_GROUPS - 1 and sizes.max() < rows / 2
+    is_spread = (is_spread or (is_entity and count > 1 and bool(new))) and rows / 2 < sizes.sum()
     if not is_spread or alone > 0.7 or kind_of(name, [cells]) not in ("numbers", "categories"):
         return None
     own = {key for key, size in zip(keys, sizes, strict=True) if size}

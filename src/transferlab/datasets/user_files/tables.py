@@ -13,7 +13,12 @@ from transferlab.datasets.user_files.checks import checked
 from transferlab.datasets.user_files.columns import describe_columns
 from transferlab.datasets.user_files.conventions import notations_of
 from transferlab.datasets.user_files.conversion import table_of
-from transferlab.datasets.user_files.dependence import SWITCHED_OFF, Dependence, find_dependence
+from transferlab.datasets.user_files.dependence import (
+    FEWEST_GROUPS,
+    SWITCHED_OFF,
+    Dependence,
+    find_dependence,
+)
 from transferlab.datasets.user_files.label_columns import (
     LabelReader,
     in_the_source,
@@ -342,6 +347,12 @@ def _read_sheets(
         columns=columns,
         notices=[*dict.fromkeys(notice for sheet in sheets for notice in sheet.notices), *notices],
     )
+    own = dataset.groups[dataset.labelled]
+    if layout.group and 1 < (count := len(set(own))) < FEWEST_GROUPS <= len(own):
+        raise TransferlabError(
+            f"only {count} values of {layout.group!r} have labels, and it takes {FEWEST_GROUPS} to "
+            "tell how a model does on others. If new rows will be of these, give --group none."
+        )
     for name in layout.labels:
         said = checked(dataset.focused_on(name), f"column {name!r} of {sheets[0].title}").notices
         dataset = replace(dataset, notices=list(dict.fromkeys(said)))
