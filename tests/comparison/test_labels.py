@@ -138,3 +138,13 @@ def test_a_related_label_needs_some_of_the_wanted_ones():
     given = shared_cause(50, 50)
     with pytest.raises(TransferlabError, match="needs a --target"):
         compare(None, given, unlabelled=given, label="y", related="stars")
+
+
+@pytest.mark.parametrize("mark", ["|", ", "])
+def test_a_test_file_may_part_its_tags_by_another_mark(mark):
+    given, test = (rows(80, seed).drop(columns=["side", "cost"]) for seed in (0, 1))
+    scores = [
+        compare(given, label="tags", test=one, methods={"target-only": {}}).findings.test.score
+        for one in (test, test.assign(tags=test.tags.str.replace("; ", mark)))
+    ]
+    assert scores[0] == scores[1]

@@ -1,5 +1,6 @@
 """The label columns of a user's tables as targets, with each row's label."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -154,14 +155,9 @@ class LabelReader:
                 f"In {name!r}, only one row has {listed(once)}, too few to learn from. "
                 "Is that a typing slip?"
             )
-        written = next(
-            (
-                f"{mark} "
-                for mark in separators[:1]
-                if any(f"{mark} " in key for key in holders[0][name].keys[0])
-            ),
-            separators[0],
-        )
+        spaced = re.compile(f" ?{re.escape(separators[0])} ?")
+        marks = Counter(mark for key in holders[0][name].keys[0] for mark in spaced.findall(key))
+        written = max(marks, key=marks.__getitem__, default=separators[0])
         return TagsTarget(name, [spellings[key] for key in keys], written)
 
     def _report(self, target: Target, column: np.ndarray) -> None:

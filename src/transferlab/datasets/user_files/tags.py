@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from transferlab.datasets.user_files.names import name_key, tidy
 
-NO_TAGS = {"none", "-", "–", "no tags", "[]"}
+NO_TAGS = {"none", "-", "–", "no tags", "[]", "set()"}
 """What a row with no tag may hold. An empty cell is a row that has not been labelled."""
 # What may separate tags: from marks that only ever part a list, to those that names have too.
 _LIST_MARKS = r"[;|\t]"
@@ -45,7 +45,7 @@ def split_tags(cell: str, separators: Iterable[str]) -> list[str]:
         return []
     marks = "|".join(map(re.escape, sorted(separators, key=len, reverse=True)))
     parts = (tidy(part).strip("'\"") for part in re.split(marks, _bare(tidy(cell)), flags=re.I))
-    return [part for part in parts if part]
+    return [part for part in parts if part and name_key(part) not in NO_TAGS]
 
 
 def _bare(cell: str) -> str:
