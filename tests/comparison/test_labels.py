@@ -148,3 +148,11 @@ def test_a_test_file_may_part_its_tags_by_another_mark(mark):
         for one in (test, test.assign(tags=test.tags.str.replace("; ", mark)))
     ]
     assert scores[0] == scores[1]
+
+
+def test_a_source_with_other_tags_is_a_related_task():
+    given, old = (rows(count, count).drop(columns=["side", "cost"]) for count in (60, 300))
+    old["tags"] = old.tags.replace({tag: f"old {tag}" for tag in TAGS}, regex=True)
+    result = compare(given, old, label="tags")
+    assert list(result.model.classes_) == list(TAGS)
+    assert (result.verdict, result.findings.related.rows) == ("helps", 300)

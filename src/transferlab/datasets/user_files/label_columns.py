@@ -186,6 +186,8 @@ class LabelReader:
     def _other_classes(self, target: Target, column: np.ndarray) -> list[tuple[Target, np.ndarray]]:
         """The sources' classes as a related label, if many of their rows are of other classes."""
         sources = [sheet for sheet in self.sheets[1:] if target.name in sheet]
+        if self.has_target and sources and isinstance(target, TagsTarget):
+            return self._other_tags(target, column, sources)
         if not (self.has_target and sources and (names := target.class_names)):
             return []
         each = (read_as(target, sheet, self.layout) for sheet in sources)
@@ -203,3 +205,24 @@ class LabelReader:
         )
         related = ClassTarget(in_the_source(target.name), theirs)
         return [self._column(related, sources, target.name)] if is_related else []
+
+    def _other_tags(
+        self, target: TagsTarget, column: np.ndarray, sources: Sequence[Sheet]
+    ) -> list[tuple[Target, np.ndarray]]:
+        """The same for tags. A source that has none of the target's says nothing of those."""
+        ends, strangers = np.cumsum([len(sheet) for sheet in self.sheets]), set[str]()
+        for sheet, end in zip(self.sheets[1:], ends[1:], strict=True):
+            if target.name in sheet and (found := read_as(target, sheet, self.layout)).other_tags:
+                strangers.update(found.other_tags)
+                if not found.values.any():
+                    column[end - len(sheet) : end] = target.missing
+        if not strangers:
+            return []
+        self.notices.append(
+            f"The labels show that the target lacks the source's {listed(sorted(strangers))}, so "
+            "those are learnt as a related task, and not predicted."
+        )
+        theirs = TagsTarget(
+            in_the_source(target.name), [*usual_spellings(sorted(strangers)).values()]
+        )
+        return [self._column(theirs, sources, target.name)]
