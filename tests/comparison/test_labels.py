@@ -156,3 +156,11 @@ def test_a_source_with_other_tags_is_a_related_task():
     result = compare(given, old, label="tags")
     assert list(result.model.classes_) == list(TAGS)
     assert (result.verdict, result.findings.related.rows) == ("helps", 300)
+
+
+def test_a_value_that_only_rows_with_a_related_label_have_is_unsure():
+    given, old = rows(30)[["x1", "cost"]].assign(plan="basic"), rows(200, 1)[["x1", "cost"]]
+    old["plan"] = ["basic", "pro"] * 100
+    old["fee"] = old.pop("cost") + 20 * (old.plan == "pro")
+    model = compare(given, old, label="cost", source_label="fee").model
+    assert model.describe({"x1": [0, 0], "plan": ["basic", "pro"]}).unsure.tolist() == [False, True]

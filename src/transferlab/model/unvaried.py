@@ -25,7 +25,8 @@ class Unvaried(Part):
 
     @classmethod
     def of(cls, dataset: Dataset) -> "Unvaried | None":
-        own, source = (dataset.table.rows(rows) for rows in (dataset.labelled, dataset.source))
+        others = np.r_[dataset.source, dataset.auxiliary]
+        own, source = (dataset.table.rows(rows) for rows in (dataset.labelled, others))
         if not len(source):
             return None
         numbers = np.flatnonzero(~_varies(own.numbers) & _varies(source.numbers))

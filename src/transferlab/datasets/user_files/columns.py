@@ -1,6 +1,7 @@
 """Deciding what each column of a user's table is. The decisions are then written to params.yaml."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cache
 from typing import get_args
 
@@ -124,6 +125,9 @@ def _why_no_images(column: ImageColumn, used: list[ImageColumn]) -> str | None:
 def _labelled(sheets: Sequence[Sheet], number: int, label: str, task: Task) -> labels.LabelledRows:
     """Of one of the sheets. The classes that the first one lacks count as one further class."""
     target, sheet, keys = sheets[0], sheets[number], None
+    if label not in sheet:  # it has only related labels
+        own = _labelled(sheets, 0, label, task)
+        return replace(own, rows=own.rows[:0], values=own.values[:0])
     if task == "regression":
         if not target[label].readings.count and len(words := target[label].readings.strays):
             raise target.fault(words[0], label, "is not a number, so the task is no regression")

@@ -224,9 +224,8 @@ def _columns(
         if name not in sheets[0]
     }
     for label, task in reversed(layout.labels.items()):
-        holders = [sheet for sheet in sheets if label in sheet]
         columns = describe_columns(
-            holders, label, task, reasons, dict.fromkeys(extra.values(), absent), new
+            sheets, label, task, reasons, dict.fromkeys(extra.values(), absent), new
         )
         reasons |= {
             name_key(one.column): f"a copy of {label!r}"
