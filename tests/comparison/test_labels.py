@@ -8,6 +8,7 @@ import pytest
 
 import transferlab
 from tests.support.datasets import planned
+from transferlab.datasets.user_files.tables import read_tables
 from transferlab.errors import TransferlabError
 from transferlab.evaluation.loop import evaluate
 
@@ -164,3 +165,10 @@ def test_a_value_that_only_rows_with_a_related_label_have_is_unsure():
     old["fee"] = old.pop("cost") + 20 * (old.plan == "pro")
     model = compare(given, old, label="cost", source_label="fee").model
     assert model.describe({"x1": [0, 0], "plan": ["basic", "pro"]}).unsure.tolist() == [False, True]
+
+
+def test_a_column_that_is_filled_in_for_one_tag_is_left_out():
+    given = rows(150).drop(columns=["side"])
+    given["cost"] = given.cost.where(given.tags.str.contains("billing"))
+    columns = read_tables(given, label="tags")[0].columns
+    assert [one.column for one in columns.left_out] == ["cost"]

@@ -206,3 +206,8 @@ def test_unix_time_and_iso_weeks_count_in_days(name, written, horizon):
     rows = stock()
     rows[name] = written(pd.to_datetime(rows.pop("day")))
     assert proposed(rows[:200], test=rows[200:]).get("horizon") == horizon
+
+
+def test_the_time_is_never_called_a_leak():
+    rows = stock().assign(y=lambda rows: rows.y + 3 * rows.index)
+    assert transferlab.compare(rows[:200], test=rows[200:], methods=TREES).findings.leaks == []

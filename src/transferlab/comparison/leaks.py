@@ -46,7 +46,10 @@ def find_leaks(dataset: Dataset, target: Target, metric: str) -> list[Leak]:
     allowed = MOST_LOSS_ON_NUMBERS * trivial
     if target.is_categorical:  # even an exact threshold misses a row beside it, which costs 2
         allowed = MOST_LOSS_ON_CLASSES * trivial + min(2, trivial / 5)
+    clock = dataset.columns and dataset.columns.clock
     for name, values in zip(names, [*table.numbers.T, *table.categories.T], strict=True):
+        if clock and name == clock.column:  # it is known beforehand, and these folds flatter it
+            continue
         predictions, loss = np.empty(perfect.shape), 0.0
         for fold, predicted in _out_of_fold(values, perfect, folds):
             predictions[fold], loss = predicted, loss + ((predicted - perfect[fold]) ** 2).sum()

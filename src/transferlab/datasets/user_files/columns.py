@@ -14,6 +14,7 @@ from transferlab.datasets.user_files.kinds import Kind, could_be_text, kind_of
 from transferlab.datasets.user_files.layout import Columns, LeftOut, Task
 from transferlab.datasets.user_files.names import name_key
 from transferlab.datasets.user_files.sheet import Sheet
+from transferlab.datasets.user_files.tags import separators_of
 from transferlab.datasets.user_files.vectors import SHORTENED, vector_length
 from transferlab.errors import TransferlabError
 
@@ -53,6 +54,7 @@ def describe_columns(
             why[name] = reason
     own, kinds = {name for name in telling if not telling[name][0]}, dict[str, Kind]()
     images: list[ImageColumn] = []
+    each_tag = _each_tag(target, label) if task == "tags" else []
     for name, numbers in telling.items():
         holders, known = [sheets[n][name] for n in numbers], labelled(numbers[0])
         kind, is_alone = kind_of(name, holders), own <= {name}
@@ -60,11 +62,13 @@ def describe_columns(
             kind = "numbers"
         kinds[name] = kind
         by_file = ((sheets[n][name], labelled(n)) for n in numbers)
+        views = [by_file, *([(target[name], one)] for one in each_tag)]
         if kind == "images":
             if reason := _why_no_images(ImageColumn(sheets[numbers[0]], name), images):
                 why[name] = reason
         elif left_out.copies_label(name, kind, holders[0], known, is_alone) or (
-            len(telling) > 1 and left_out.is_filled_for_one_class(by_file, len(telling))
+            len(telling) > 1
+            and any(left_out.is_filled_for_one_class(files, len(telling)) for files in views)
         ):
             why[name] = left_out.COPY
         elif left_out.identifies(name, kind, holders, known, is_alone):
@@ -120,6 +124,14 @@ def _why_no_images(column: ImageColumn, used: list[ImageColumn]) -> str | None:
             return f"the same images as {other.name!r}"
     used.append(column)
     return None
+
+
+def _each_tag(sheet: Sheet, label: str) -> list[labels.LabelledRows]:
+    """As a label of two classes."""
+    each, codes = labels.tags_in(sheet, label, separators_of(sheet[label].sample.keys[0], True))
+    rows, keys = np.flatnonzero(~sheet[label].empty), [set(map(name_key, tags)) for tags in each]
+    has = (np.array([tag in own for own in keys], int) for tag in sorted(set[str]().union(*keys)))
+    return [labels.LabelledRows(label, rows, one[codes[rows]], ["", "tagged"]) for one in has]
 
 
 def _labelled(sheets: Sequence[Sheet], number: int, label: str, task: Task) -> labels.LabelledRows:
