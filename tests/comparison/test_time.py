@@ -52,7 +52,7 @@ def test_new_rows_among_the_labelled_days_get_random_folds():
     rows = stock().sample(frac=1, random_state=0)
     assert "time" not in proposed(rows[:200], test=rows[200:])
     assert "time" not in proposed(rows[:200], unlabelled=rows[200:].drop(columns="y"))
-    assert "time" not in proposed(rows.assign(y=rows.y[:200]))
+    assert proposed(rows.assign(y=rows.y[:200]))["interpolates"]  # these may be mere gaps
     assert proposed(rows[:200], test=rows[200:], time="day")["time"] == "day"
 
 

@@ -103,3 +103,11 @@ def test_a_replaced_model_s_score_is_set_beside_the_new_one():
         "expected and 43.2 on its test, from 400 labels."
     ]
     assert about_replacing({}, new) == about_replacing(new, new) == []
+
+
+def test_the_trivial_model_of_f1_always_answers_the_positive_class():
+    random = np.random.default_rng(0)
+    rows = {"x": random.normal(size=100), "y": ["yes"] * 40 + ["no"] * 60}
+    found = transferlab.compare(rows, metric="f1", methods={"target-only": {}}).findings
+    assert found.trivial_score == pytest.approx(2 * 0.4 / 1.4)
+    assert any("always answering 'yes'" in line for line in found.summary)

@@ -153,6 +153,7 @@ class Scorer:
                 sizes = self.target.encode(self.labels[self.first]).sum(axis=0)
                 count = min(count, np.count_nonzero(sizes) ** 2 / (1 / sizes[sizes > 0]).sum())
             ends += betaincinv(count * score + 0.5, count * (1 - score) + 0.5, ENDS).tolist()
+            ends += [float(ENDS[0] ** (1 / count))] * (score == 1)  # Clopper and Pearson's
         return [min(ends), max(ends)]
 
     @property
@@ -161,8 +162,9 @@ class Scorer:
 
     @property
     def trivial_target(self) -> Target:
-        """F1 may be best with tags that most rows lack, and the baseline gets those too."""
-        return self.target if self.target.is_categorical else self.tuned(self.trivials)
+        """F1 may be best with a class or tags that most rows lack, so the baseline gets those."""
+        is_plain = self.target.is_categorical and self.name != "f1"
+        return self.target if is_plain else self.tuned(self.trivials)
 
     def beats_trivial(self, predictions: np.ndarray) -> bool:
         return self.contrast(predictions, self.trivials).outcome == "helps"

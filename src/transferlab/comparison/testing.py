@@ -71,17 +71,20 @@ def score_test(
     known = found.has_label & ~reading.blank
     labels, used = found.values[known], known[~reading.blank]
     predictions, weights = model.assess(reading.cases)[0][used], np.ones(len(labels))
+    notices = []
     if layout and layout.weight:
         from transferlab.datasets.user_files.new_rows import read_test_weights
 
         weights = read_test_weights(rows.given, layout)[known]
+        if np.ptp(weights) == 0:
+            notices.append(f"The test rows count equally, as they have no other {layout.weight!r}.")
     trivials = np.tile(trivial_prediction(dataset, scorer.name), (len(labels), 1))
     on_test = Scorer(
         scorer.target, scorer.name, HeldOutRows.once(len(labels)), labels, weights, trivials
     )
     if np.isnan(score := on_test.score(predictions, model.target)):
         raise TransferlabError(f"the test file needs two classes for {scorer.metric.title}")
-    ends, notices = on_test.around(score, predictions, model.target), []
+    ends = on_test.around(score, predictions, model.target)
     if strangers := int((~model.target.is_known(labels)).sum()):
         notices.append(f"{strangers} test rows are of a class that the model lacks, and so missed.")
     if found.other_tags:

@@ -72,7 +72,7 @@ def read_times(sheet: Sheet, clock: Clock) -> np.ndarray:
         return np.array([*map(_period_start, keys)]).take(codes)
     years = _numbers(sheet, clock.column)
     if clock.form:
-        return years / (86_400 * IN_A_SECOND[clock.form])
+        return np.asarray(years / (86_400 * IN_A_SECOND[clock.form]))
     if not clock.finer:
         return years
     month, day = [*(_numbers(sheet, name) for name in clock.finer), np.ones(len(sheet))][:2]

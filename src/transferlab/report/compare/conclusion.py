@@ -161,7 +161,8 @@ def _conclude(
         lines = [*brief, *(line for told in effects for line in told)]
         lines += [*effect_sentences.about_sources(findings), effect_sentences.about_blend(findings)]
         lines += effect_sentences.about_pretraining(outcome)
-        brief += [told[0] for told in effects]
+        brief += [effects[0][0], *effect_sentences.about_sources(findings)]
+        brief += [told[0] for told in effects[1:]]
     else:
         in_folds, lines = (
             len(scorer.first),

@@ -40,7 +40,6 @@ def _about_effect(
     effect: Effect | Findings, found: Findings, subject: str, say: Phrasing
 ) -> list[str]:
     harm = f"methods that use {subject} do worse than those that do not"
-    harm = harm if subject.startswith("the ") else f"{subject} makes the methods worse"
     metric = say.metric
     lines = [
         {
@@ -50,6 +49,9 @@ def _about_effect(
             "inconclusive": f"It cannot be told yet whether {subject} helps.",
         }[effect.verdict]
     ]
+    if not subject.startswith("the ") and effect.verdict != "inconclusive":
+        does = {"helps": "helps", "hurts": "would hurt, so the model does not"}
+        lines = [f"{subject[0].upper()}{subject[1:]} {does.get(effect.verdict, 'adds little')}."]
     if any(effect.loss_gain_interval):
         loss = "the squared error" + " of the probabilities" * (not metric.is_distance)
         sign, verb = (1, "falls") if effect.loss_gain >= 0 else (-1, "rises")
@@ -77,9 +79,9 @@ def about_sources(found: Findings) -> list[str]:
         "inconclusive": "is not shown to help",
     }
     return [
-        f"  {one.name} by itself {does[one.verdict]}, and is {'used' if one.used else 'left out'}: "
-        f"the squared error {'falls' if one.loss_gain >= 0 else 'rises'} by "
-        f"{abs(one.loss_gain):.0%}."
+        f"  {one.name} by itself {does[one.verdict]}, and is {'used' if one.used else 'left out'}"
+        + f": the squared error {'falls' if one.loss_gain >= 0 else 'rises'} by "
+        f"{abs(one.loss_gain):.0%}" * (one.verdict in ("helps", "hurts")) + "."
         for one in found.sources * (len(found.sources) > 1)
     ]
 

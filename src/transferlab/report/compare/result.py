@@ -53,7 +53,9 @@ class Result:
     def _lead(self) -> list[str]:
         if not (count := len(self.findings.label_first)):
             return self.findings.summary
-        step = f"Label the {count} in `label_first`, and call `compare` with them as the target."
+        step = (
+            f"Label the {count} in `label_first`, add them to the target, and call `compare` again."
+        )
         return [*self.findings.summary, step]
 
     @property

@@ -88,7 +88,8 @@ class Phrasing:
     def of(cls, dataset: Dataset, scorer: Scorer) -> "Phrasing":
         found, title = trivial_prediction(dataset, scorer.name), scorer.metric.title
         if names := scorer.target.class_names:
-            answer, positive = repr(names[found.argmax()]), positive_class(scorer)
+            answer = repr(names[int(scorer.trivial_target.decode(found[None])[0])])
+            positive = positive_class(scorer)
             title += (
                 ""
                 if scorer.name != "f1"
@@ -146,13 +147,13 @@ def about_score(found: Findings, say: Phrasing, horizon: Horizon | None) -> list
         way = "better" if say.metric.sign * (test.score - found.score) > 0 else "worse"
         between = " to ".join(amount(end, say.metric) for end in (low, high))
         why = (
-            "it may be chance"
+            "but it may be chance"
             if test.interval[0] < high and low < test.interval[1]
-            else "they differ from the labelled rows"
+            else "so they differ from the labelled rows"
         )
         lines += [
             about_test(test, say),
-            f"That is {way} than the {between} which the labelled rows led us to expect, so {why}. "
+            f"That is {way} than the {between} which the labelled rows led us to expect, {why}. "
             "For rows like those of the test, go by the test.",
         ]
     else:
