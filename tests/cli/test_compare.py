@@ -97,7 +97,10 @@ def test_tickets_from_two_spreadsheets_to_a_model_and_a_new_method(tmp_path):
         "bayes": {"use": "estimator", "estimator": "sklearn.naive_bayes.ComplementNB"},
     }
     folder.edit(lambda studies: studies["own"]["methods"].update(added))
-    summaries, before = ["own/fit/curve", "own/fit/refit", "own/summarise/own"], folder.rows("own")
+    summaries, before = (
+        ["own/fit/curve", "own/fit/refit", "own/fit/weigh", "own/summarise/own"],
+        folder.rows("own"),
+    )
     new = [
         "own/fit/bayes.seed0",
         "own/fit/nearest-mean.seed0",

@@ -5,7 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from transferlab.comparison.cross_validation import CrossValidate, out_of_fold, why_not_saved
+from transferlab.comparison.cross_validation import (
+    CrossValidate,
+    Selection,
+    out_of_fold,
+    why_not_saved,
+)
 from transferlab.comparison.preparation import Prepared, PreparedJob
 from transferlab.comparison.refit import finished_model
 from transferlab.comparison.scorer import Scorer
@@ -45,6 +50,8 @@ class Adapt(PreparedJob[Adaptation]):
     """By the best of the methods on the source that can be fitted and saved."""
 
     evaluations: Sequence[CrossValidate]
+    cross_validated: Selection
+    """The rows that those had."""
     unadapted: Mapping[str, Method[MethodOptions]]
     """For each method, `source-only` with its features and learner."""
     metric: str | None
@@ -56,7 +63,7 @@ class Adapt(PreparedJob[Adaptation]):
             name, found = next(iter(tried.items()))
             raise TransferlabError(f"{name} declined this data: {found.declined}")
         scorer = Scorer.of(
-            self.evaluations[0].dataset(context), self.metric, next(iter(ran.values())).tested
+            self.cross_validated.read(context), self.metric, next(iter(ran.values())).tested
         )
         calibrations = {name: scorer.calibration(found) for name, found in ran.items()}
         on_source = {

@@ -308,6 +308,7 @@ class LabelSteps:
             name=f"{self.prefix}adapt",
             preparation=self.preparation,
             evaluations=self.evaluations,
+            cross_validated=self.evaluations[0].selection,
             unadapted=self.own.unadapted,
             metric=self.own.metric,
         )
