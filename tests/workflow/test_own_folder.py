@@ -39,7 +39,8 @@ def as_first_released(folder):
     path = folder.path / "reports/own/provenance.json"
     later = ("written", "plug_ins", "failed_methods", "model")
     record = {key: value for key, value in read_json(path).items() if key not in later}
-    del record["parameters"]["embedded_characters"], record["parameters"]["parts"]
+    for later_setting in ("embedded_characters", "parts", "gap", "interpolates"):
+        del record["parameters"][later_setting]
     write_json(path, record)
 
 
