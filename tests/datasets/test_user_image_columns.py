@@ -1,5 +1,6 @@
 """A column of paths is images, however the paths are written."""
 
+import json
 import shutil
 import unicodedata
 from pathlib import Path
@@ -14,7 +15,7 @@ from tests.support.user_files import as_text, saved
 from transferlab.datasets.files import Local
 from transferlab.datasets.user_files.image_cells import Reference
 from transferlab.datasets.user_files.image_places import image_folders
-from transferlab.datasets.user_files.tables import read_tables
+from transferlab.datasets.user_files.tables import Outlook, read_tables
 from transferlab.errors import TransferlabError
 
 NAMES = [f"café {number}.jpg" for number in range(12)]
@@ -154,3 +155,26 @@ def test_a_study_watches_the_folders_that_hold_images(top):
     assert image_folders(tables, top.parent) == [Local("project/photos")]
     (top / "tables/rows.csv.images").mkdir()
     assert image_folders(tables, top.parent) == [Local("project/tables/rows.csv.images")]
+
+
+@pytest.mark.parametrize("name", ["export.csv", "export.json"])
+def test_label_studio_s_export_is_photos_and_tags(top, name):
+    both = {"choices": ["dent", "rusté"]}
+    rows = [
+        {
+            "annotation_id": number + 1,
+            "annotator": number // 3,
+            "choice": ["dent", both, "chip"][number % 3],
+            "created_at": f"2026-03-04T10:{10 + number}:00.000000Z",
+            "id": 100 + number,
+            "image": f"/data/upload/1/0a1b2c3d-{quote(file)}",
+            "lead_time": 3 + number % 5 / 7,
+        }
+        for number, file in enumerate(NAMES)
+    ]
+    cells = [[json.dumps(c) if c is both else c for c in row.values()] for row in rows]
+    content = json.dumps(rows) if name.endswith("json") else as_text([rows[0], *cells])
+    layout, dataset = read_tables(saved(top, name, content), label="choice", outlook=Outlook())
+    assert (layout.columns.used, layout.time, layout.group) == (["image"], None, None)
+    assert dataset.target.tags == ["chip", "dent", "rusté"]
+    assert dataset.labels[:3].tolist() == [[0, 1, 0], [0, 1, 1], [1, 0, 0]]

@@ -6,6 +6,6 @@ import typer
 
 Encoding = Annotated[
     str | None,
-    typer.Option(help="Of CSV files, such as windows-1251. By default it is told from the file."),
+    typer.Option(help="Of text files, such as windows-1251. By default it is told from the file."),
 ]
 Cores = Annotated[int | None, typer.Option(min=1, help="By default, all.")]

@@ -3,7 +3,7 @@
 That decides how the rows are split, and so whether the expected score comes true.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -53,14 +53,16 @@ def find_dependence(
     labels: Sequence[str],
     group: str | None,
     time: str | None,
+    unrelated: Collection[str] = (),
 ) -> Dependence:
     """`sheets` are the training files, target first, and `new` those to predict or to test on.
 
-    A `group` or a `time` that is None is told from the files.
+    A `group` or a `time` that is None is told from the files, and not from `unrelated` columns.
     """
     first = sheets[0]
     label, has_label = labels[0], np.any([~first[n].empty for n in labels if n in first], axis=0)
-    names = [name for key, name in first.names.items() if key not in map(name_key, labels)]
+    skipped = set(map(name_key, [*labels, *unrelated]))
+    names = [name for key, name in first.names.items() if key not in skipped]
     tells_group, tells_time = group is None, time is None
     group, time = (_given(first, name) for name in (group, time))
     groups = [

@@ -221,3 +221,10 @@ def _is_converted(name: str, values: np.ndarray, labelled: LabelledRows, is_alon
         words.words_of(labelled.name)
     )
     return bool(error <= resolution(labels) + (step if is_fine else 0))
+
+
+def about_the_labelling(sheet: Sheet) -> dict[str, str]:
+    """In Label Studio's export, the keys of its own records, each with the reason."""
+    own = ["annotation_id", "annotator", "lead_time"]
+    names = [*own, "created_at", "updated_at", "id"] * all(name in sheet for name in own)
+    return dict.fromkeys(map(name_key, names), "the labelling tool's own record")

@@ -62,7 +62,9 @@ def _parsed(content: bytes, title: str, first_line: int) -> Any:
 def _flattened(record: dict[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
     """An object within an object gives columns such as `customer.age`."""
     for key, value in record.items():
-        if isinstance(value, dict):
+        if isinstance(value, dict) and list(value) == ["choices"]:  # as in Label Studio's CSV
+            yield prefix + key, json.dumps(value)
+        elif isinstance(value, dict):
             yield from _flattened(value, f"{prefix}{key}.")
         elif isinstance(value, str):  # a text that was cut short may end in half an emoji
             yield prefix + key, value.encode(errors="replace").decode()

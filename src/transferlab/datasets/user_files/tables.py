@@ -29,7 +29,7 @@ from transferlab.datasets.user_files.labels import (
     find_task,
 )
 from transferlab.datasets.user_files.layout import Columns, Layout, Task
-from transferlab.datasets.user_files.left_out import COPY
+from transferlab.datasets.user_files.left_out import COPY, about_the_labelling
 from transferlab.datasets.user_files.names import column_names, listed, name_key
 from transferlab.datasets.user_files.new_rows import as_new, read_weights
 from transferlab.datasets.user_files.points import could_be_coordinates, find_points, with_points
@@ -113,6 +113,7 @@ def read_tables(
         task = ["regression" if name in coordinates else None for name in wanted]
     settings = _about_labels(sheets, wanted, task, related, target is not None)
     reasons = lacking_columns(new[0], first, wanted[0]) if target is None else {}
+    reasons |= (records := about_the_labelling(first))
     reasons |= {name_key(name): "named in --ignore" for name in ignore}
     dependence = Dependence({"group": group}, [group] if group else [])
     if outlook and target is not None:
@@ -122,7 +123,7 @@ def read_tables(
             for one in tests
         ]
         dependence = find_dependence(
-            sheets, [*new, *later], [*wanted, *related], group, outlook.time
+            sheets, [*new, *later], [*wanted, *related], group, outlook.time, records
         )
     elif outlook and name_key(group or "") == SWITCHED_OFF and SWITCHED_OFF not in first:
         dependence = Dependence()

@@ -1,8 +1,10 @@
 """Labels that hold several tags, such as `urgent;billing`: telling them, and taking them apart."""
 
+import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
 from transferlab.datasets.user_files.names import name_key, tidy
 
@@ -13,6 +15,8 @@ _LIST_MARKS = r"[;|\t]"
 _COMMAS = r"[;|\t,\uff0c\u3001]"
 _PUNCTUATION = r"[;|,/\\+&、·•#:~^]| (?:and|und|et|y|-) "
 _ANY = r"[\W_]+"
+# How Label Studio exports several choices. A single one stands bare.
+_CHOICES = re.compile(r'\{"choices": ?(\[.*\])\}')
 # North-east is one class, and so is low-medium.
 _POINTS = re.compile(
     "north|south|east|west|nord|süd|sud|ost|est|ouest|[nsew]"
@@ -26,7 +30,8 @@ def separators_of(cells: Sequence[str], are_tags: bool = False) -> list[str]:
     If they are known to be tags, any mark of a list will do.
     """
     keys = [_bare(name_key(cell)) for cell in cells]
-    are_tags = are_tags or _are_lists(list(filter(None, map(name_key, cells))))
+    filled = list(filter(None, map(name_key, cells)))
+    are_tags = are_tags or _are_lists(filled) or any(map(_CHOICES.fullmatch, filled))
     fits = (
         level for level in (_LIST_MARKS, _COMMAS, _PUNCTUATION, " ", _ANY) if _are_tags(keys, level)
     )
@@ -50,6 +55,9 @@ def split_tags(cell: str, separators: Iterable[str]) -> list[str]:
 
 def _bare(cell: str) -> str:
     """Without the brackets of a list."""
+    if choices := _CHOICES.fullmatch(cell):
+        with suppress(ValueError):
+            return ", ".join(map(str, json.loads(choices[1])))
     return cell[1:-1] if re.fullmatch(r"\[.*\]|\(.*\)|\{.*\}", cell) else cell
 
 
