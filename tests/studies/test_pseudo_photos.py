@@ -29,7 +29,7 @@ from transferlab.validation import validate
 HUES = {"rose": (190, 90, 120), "moss": (70, 151, 120)}
 FOLDERS = {"target": "data/photos", "unlabelled": "data/more"}
 STUDY = {"kind": "pseudo-tasks", "dataset": FOLDERS, "budgets": [3], "test_images": 6}
-STUDY |= {"training": {"steps": 30, "batch_size": 6, "learning_rate": 1e-3}}
+STUDY |= {"seeds": [0], "training": {"steps": 30, "batch_size": 6, "learning_rate": 1e-3}}
 MANUAL = (ROOT / "docs/extending.md").read_text()
 HISTOGRAM = re.search(r"`methods/colour_histogram.py`:\n\n```python\n(.*?)```", MANUAL, re.S)[1]
 
@@ -54,6 +54,13 @@ def planned(folder, methods={}, **changes):  # noqa: B006 (never changed)
 def split_of(job, run):
     (split,) = job.splitter.splits(run.result(job.data), job.seed)
     return split
+
+
+def test_own_photos_get_enough_seeds_for_a_verdict_unless_some_are_named():
+    study = {"kind": "pseudo-tasks", "dataset": "data/photos", "methods": {}}
+    changes = {}, {"dataset": FOLDERS}, {"seeds": [4]}, {"dataset": "caltech101"}
+    found = [PseudoTaskStudy(**study | change).seeds for change in changes]
+    assert found == [[0, 1, 2], [0, 1, 2], [4], [0]]
 
 
 def test_networks_see_colour_unless_told_not_to(folder):

@@ -7,7 +7,7 @@ from itertools import product
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from transferlab.datasets.files import Local
 from transferlab.datasets.reading import ReadDataset
@@ -45,6 +45,7 @@ GENERATORS = ("gabor", "patches", "backbone")
 # What a named data set has by default.
 RESERVE, MOST_UNLABELLED = 30, 3000
 EMBEDDING_JOBS = 2
+OWN_SEEDS = (0, 1, 2)
 
 
 class OwnPhotos(Settings):
@@ -61,7 +62,8 @@ class PseudoTaskSummary(Summary):
 
 class PseudoTaskStudy(Study):
     dataset: NameOr[OwnPhotos] = Field(
-        description="A data set's name, or your own photos. A path with a `/` is their `target`."
+        description="A data set's name; or your own photos, for which `seeds` defaults to three. "
+        "A path with a `/` is their `target`."
     )
     colour: bool | None = Field(
         None, description="Whether networks see colour. By default, only in your own photos."
@@ -94,6 +96,14 @@ class PseudoTaskStudy(Study):
     )
     methods: dict[Name, MethodEntry] = Field(description="The methods, each with its settings.")
 
+    @model_validator(mode="before")
+    @classmethod
+    def _with_several_seeds(cls, given: object) -> object:
+        """With a single one, a user's photos would get no interval, and so no verdict."""
+        if isinstance(given, dict) and not _is_name(given.get("dataset")):
+            return {"seeds": list(OWN_SEEDS)} | given
+        return given
+
     def plan(self, name: str, folder: Path) -> PseudoTaskSummary:
         path, place = f"studies.{name}", f"studies.{name}.methods"
         jobs = _PseudoTaskJobs(self, path, folder)
@@ -111,13 +121,18 @@ class PseudoTaskStudy(Study):
         )
 
 
+def _is_name(dataset: object) -> bool:
+    """As opposed to folders of photos."""
+    return isinstance(dataset, str) and "/" not in dataset and not dataset.startswith(".")
+
+
 class _PseudoTaskJobs:
     def __init__(self, study: PseudoTaskStudy, path: str, folder: Path) -> None:
         self._study, self._path, self._folder = study, path, folder
         given = study.dataset
-        if isinstance(given, str) and "/" not in given and not given.startswith("."):
-            loader = resolve_dataset(given, "objects", f"{path}.dataset", folder)
-            self.data, self._task = ReadDataset(name=given, loader=loader), loader.code.TASK
+        if _is_name(given):
+            loader = resolve_dataset(str(given), "objects", f"{path}.dataset", folder)
+            self.data, self._task = ReadDataset(name=str(given), loader=loader), loader.code.TASK
             reserve, unlabelled, colour = RESERVE, MOST_UNLABELLED, False
         else:
             own = self._photos(OwnPhotos(target=given) if isinstance(given, str) else given)
