@@ -2,10 +2,10 @@
 
     python benchmarks/tables.py [--autogluon PYTHON --keep FOLDER] [--draws 5] [--development]
 
-The loss is the RMSE, or Brier's score. AutoGluon runs in two ways, on three draws of a held-out
-pair and one of the others, as it takes a minute or more; `--keep` holds its answers for another
-run. Each draw is also run with the source's labels shuffled, and with none of the source, which
-gives the truth that the verdict is checked against.
+The loss is the RMSE, or Brier's score. AutoGluon runs in two ways, on the first `--peer-draws`, as
+it takes a minute or more; `--keep` holds its answers for another run. Each draw is also run with
+the source's labels shuffled, and with none of the source, which gives the truth that the verdict is
+checked against.
 """
 
 import argparse
@@ -21,11 +21,10 @@ from scipy import stats
 
 import transferlab
 from transferlab.datasets.sampling import generator
-from transferlab.datasets.table_pairs import DEVELOPMENT, PAIRS
+from transferlab.datasets.table_pairs import DEVELOPMENT, HELD_OUT
 
 BUDGETS = (60, 200)
 MOST_USELESS_ROWS = 3000
-PEER_DRAWS = {"development": 1, "held-out": 3}
 PEER_ARMS = {"defaults": "", "tuning_data": "-tuned"}
 
 
@@ -67,7 +66,7 @@ def measure(name, labels, repeat, arguments):
     row["boosting"] = case.loss(gradient_boosting(case))
     for kind in ("shuffled", "irrelevant"):
         row[f"{kind} verdict"], row[kind] = ours(spoiled(case, kind, repeat))
-    if arguments.autogluon and repeat < PEER_DRAWS[row["half"]]:
+    if arguments.autogluon and repeat < arguments.peer_draws:
         for arm, suffix in PEER_ARMS.items():
             folder = arguments.keep / f"{name}-{labels}-{repeat}{suffix}"
             row[arm] = case.loss(autogluon(case, arguments.autogluon, folder, bool(suffix))[0])
@@ -122,11 +121,12 @@ if __name__ == "__main__":
     parser.add_argument("--autogluon", help="The Python of an environment that has it.")
     parser.add_argument("--keep", type=Path, default=Path("autogluon-answers"))
     parser.add_argument("--draws", type=int, default=5)
+    parser.add_argument("--peer-draws", type=int, default=3)
     parser.add_argument("--cores", type=int, default=2)
-    parser.add_argument("--development", action="store_true", help="Only those pairs.")
+    parser.add_argument("--development", action="store_true", help="Those pairs, not the held-out.")
     arguments = parser.parse_args()
     cases = product(
-        DEVELOPMENT if arguments.development else PAIRS, BUDGETS, range(arguments.draws)
+        DEVELOPMENT if arguments.development else HELD_OUT, BUDGETS, range(arguments.draws)
     )
     with ProcessPoolExecutor(arguments.cores) as pool:
         futures = [pool.submit(measure, *case, arguments) for case in cases]
