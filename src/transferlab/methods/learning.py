@@ -5,10 +5,10 @@ from functools import cached_property
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
-from pydantic import Field, ValidationError, field_validator, model_validator
+from pydantic import AfterValidator, Field, ValidationError, field_validator, model_validator
 
 from transferlab.errors import unknown
 from transferlab.methods.learners import linear
@@ -168,3 +168,20 @@ class WeightedOptions(LearningOptions):
     source_worth: float = Field(
         SOURCE_WORTH, ge=0, description="The whole source weighs as much as this many target rows."
     )
+
+
+OtherLearner = Annotated[
+    LearnerEntry | None, AfterValidator(lambda entry: entry and Learner.of(entry).entry)
+]
+
+
+class TwoStageOptions(LearningOptions):
+    """Of a method that fits the target's rows, with a `source_model`'s scores as features."""
+
+    @property
+    def needs_source_rows(self) -> bool:
+        return False
+
+    @property
+    def imports(self) -> tuple[str, ...]:
+        return *super().imports, *Learner.of(self.source_model or self.learner).imports

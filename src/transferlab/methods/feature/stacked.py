@@ -8,22 +8,22 @@ from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
-from pydantic import Field, field_validator
+from pydantic import Field
 
 from transferlab.features.matrix import Matrix, as_dense, side_by_side
-from transferlab.methods.learning import Learner, LearningOptions
+from transferlab.methods.learning import OtherLearner, TwoStageOptions
 from transferlab.methods.linear.design import moments
 from transferlab.methods.predictor import MetaPredictor, Predictor
 from transferlab.methods.problem import Declined, Problem
 from transferlab.options import LearnerEntry, Teacher
 
 
-class Options(LearningOptions):
+class Options(TwoStageOptions):
     family: ClassVar[str] = "feature"
     learns_from: ClassVar[Teacher] = "related"
     needs_scaled_features: ClassVar[bool] = True
 
-    related_learner: LearnerEntry | None = Field(
+    related_learner: OtherLearner = Field(
         None, description="The learner that predicts the related labels, if it is not `learner`."
     )
     related_share: float = Field(
@@ -33,22 +33,9 @@ class Options(LearningOptions):
         description="The share of the features' variance that those predictions get.",
     )
 
-    @field_validator("related_learner")
-    @classmethod
-    def _is_a_learner(cls, entry: LearnerEntry | None) -> LearnerEntry | None:
-        return entry and Learner.of(entry).entry
-
     @property
     def source_model(self) -> LearnerEntry:
         return self.related_learner or self.learner
-
-    @property
-    def needs_source_rows(self) -> bool:
-        return False
-
-    @property
-    def imports(self) -> tuple[str, ...]:
-        return *super().imports, *Learner.of(self.source_model).imports
 
 
 @dataclass(frozen=True)

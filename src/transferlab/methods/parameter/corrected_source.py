@@ -9,10 +9,10 @@ from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
-from pydantic import Field, field_validator
+from pydantic import Field
 
 from transferlab.features.matrix import Matrix, as_dense, side_by_side
-from transferlab.methods.learning import Learner, LearningOptions
+from transferlab.methods.learning import OtherLearner, TwoStageOptions
 from transferlab.methods.linear.design import moments
 from transferlab.methods.predictor import Predictor
 from transferlab.methods.problem import Declined, Problem
@@ -23,30 +23,17 @@ from transferlab.options import LearnerEntry
 SCORES_VARIANCE = 0.5
 
 
-class Options(LearningOptions):
+class Options(TwoStageOptions):
     family: ClassVar[str] = "parameter"
     needs_starting_scores: ClassVar[bool] = True
 
-    source_learner: LearnerEntry | None = Field(
+    source_learner: OtherLearner = Field(
         None, description="The learner of the source's model, if it is not `learner`."
     )
-
-    @field_validator("source_learner")
-    @classmethod
-    def _is_a_learner(cls, entry: LearnerEntry | None) -> LearnerEntry | None:
-        return entry and Learner.of(entry).entry
 
     @property
     def source_model(self) -> LearnerEntry:
         return self.source_learner or self.learner
-
-    @property
-    def needs_source_rows(self) -> bool:
-        return False
-
-    @property
-    def imports(self) -> tuple[str, ...]:
-        return *super().imports, *Learner.of(self.source_model).imports
 
 
 @dataclass(frozen=True)
