@@ -77,7 +77,7 @@ def test_a_backbone_embeds_the_files_themselves_once_for_all_seeds(folder):
     assert len(parts) == 2
     files = sorted(folder.glob("data/novel/*/?.png"))
     expected = pretrained(folder / "tiny").embed_images(files)
-    np.testing.assert_allclose(read_value(parts[0], {})[0], expected, atol=1e-5)
+    np.testing.assert_allclose(read_value(parts[0], {})[0]["backbone"], expected, atol=1e-5)
     assert accuracy(done, "tiny+prototypes") > 0.9
     first, second = (read_value(done[f"finetune/tiny+prototypes.seed{n}"], {}) for n in (0, 1))
     assert second.rows == [first.rows[0] | {"repeat": 1}]
@@ -186,7 +186,7 @@ def test_a_data_set_is_sampled_alike_for_the_backbone_and_for_the_episodes(folde
     small = pixels_in(done["data/squares.4-a-class.8"])
     assert small.shape == (16, 8, 8, 3)
     whole = [Image.new("L", (20, 20), int(level)) for level in small[:, 0, 0, 0]]
-    found = read_value(done["features/tiny.backbone.squares.4-a-class.raw.1"], {})[0]
+    found = read_value(done["features/tiny.backbone.squares.4-a-class.raw.1"], {})[0]["backbone"]
     np.testing.assert_allclose(found, pretrained(folder / "tiny").embed(whole), atol=1e-5)
 
 

@@ -54,7 +54,7 @@ class Result:
         if not (count := len(self.findings.label_first)):
             return self.findings.summary
         step = (
-            f"Label the {count} in `label_first`, add them to the target, and call `compare` again."
+            f"Label the {count} in `label_first`, add them to the target, and call `compare` anew."
         )
         return [*self.findings.summary, step]
 
