@@ -3,7 +3,7 @@
     python benchmarks/compare_speed.py small --autogluon PYTHON
     python benchmarks/compare_speed.py large
 
-`small` has every table pair, with 200 labels or else 60. `large` has made-up rows.
+`small` has every held-out table pair, with 200 labels or else 60. `large` has made-up rows.
 """
 
 import argparse
@@ -20,7 +20,7 @@ import pandas as pd
 from pairs import autogluon, draw
 
 import transferlab
-from transferlab.datasets.table_pairs import PAIRS
+from transferlab.datasets.table_pairs import HELD_OUT
 
 PLAIN_PREDICT = """
 import sys, lightgbm, pandas
@@ -44,16 +44,17 @@ def command(top, label, out, *options):
     return cost("transferlab", "compare", *files, "--label", label, "--out", top / out, *options)
 
 
-def small(top, python):
+def small(top, arguments):
     """Both tools are whole processes that read files, fit, and predict the same unseen rows."""
-    for name in PAIRS:
+    for name in HELD_OUT:
         case = draw(name, 200, 0) or draw(name, 60, 0)
         for file, rows in (("new", case.labelled), ("old", case.source), ("test", case.test)):
             rows.to_csv(top / f"{file}.csv", index=False)
         options = ["--task", case.task, "--test", top / "test.csv"]
         options += ["--group", case.group] if case.group else []
         ours = command(top, case.label, name, *options)[1]
-        peer = autogluon(case, python, top / f"{name}-peer")[1]
+        kept = (arguments.keep or top) / f"{name}-{len(case.labelled)}-0"
+        peer = autogluon(case, arguments.autogluon, kept)[1]
         print(
             f"{name}, CPU seconds: AutoGluon {peer:.1f}; the command {ours:.1f} "
             f"({peer / ours:.1f}×)",
@@ -99,6 +100,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser()
     parser.add_argument("case", choices=["small", "large"])
     parser.add_argument("--autogluon", help="The Python of an environment that has it.")
+    parser.add_argument("--keep", type=Path, help="Its runs, as `tables.py` keeps them.")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        {"small": small, "large": large}[arguments.case](Path(folder), arguments.autogluon)
+        {"small": small, "large": large}[arguments.case](Path(folder), arguments)

@@ -53,9 +53,7 @@ class Result:
     def _lead(self) -> list[str]:
         if not (count := len(self.findings.label_first)):
             return self.findings.summary
-        step = (
-            f"Label the {count} in `label_first`, add them to the target, and call `compare` anew."
-        )
+        step = f"Label the {count} in `label_first`, add them to the target, and compare once more."
         return [*self.findings.summary, step]
 
     @property
