@@ -86,7 +86,7 @@ def test_the_command_learns_a_class_tags_and_a_number_of_photos(tmp_path, backbo
     here = StudyFolder(tmp_path)
     here.run("transferlab", "compare", *given, "--backbone", backbone)
     report = html.unescape((tmp_path / "s/reports/index.html").read_text())
-    told = set(map(frozenset, re.findall(r"learning '(\w+)', '(\w+)' too", report)))
+    told = set(map(frozenset, re.findall(r"[Ll]earning '(\w+)' and '(\w+)' too", report)))
     assert told == set(map(frozenset, combinations(labels, 2)))
     found = pd.read_csv(io.StringIO(here.run("transferlab", "predict", "s", "photos")))
     both = found.merge(rows.dropna(), left_on="path", right_on="photo")

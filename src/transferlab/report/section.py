@@ -34,8 +34,12 @@ class Section:
         results: Results,
         protocol: Sequence[str],
         subject: str = "Transfer",
+        label: str = "",
     ) -> None:
-        """`subject` is what transfer consists of here. The study's headline starts with it."""
+        """`subject` is what transfer consists of here. The study's headline starts with it.
+
+        `label` is the one that the results are about, if there are several.
+        """
         self._folder, self._study, self._results = folder, study, results
         self._protocol = list(protocol)
         self._figures: list[dict[str, str]] = []
@@ -55,7 +59,7 @@ class Section:
         """Too long for a page, so they are only linked, as CSV."""
         where = " at the smallest budget" * (results.scores.budget.nunique() > 1)
         caption = f"Each method's {results.metric}{where}. Faint dots are repeats."
-        self.add_figure("scores", scores_by_method(results), caption)
+        self.add_figure("scores", scores_by_method(results), f"{label}: " * bool(label) + caption)
 
     def add_figure(self, name: str, figure: Figure, caption: str) -> None:
         save_figure(figure, self._folder / "figures", name)

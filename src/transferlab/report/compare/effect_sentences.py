@@ -2,7 +2,6 @@
 
 from transferlab.comparison.findings import Effect, Findings
 from transferlab.comparison.outcome import Outcome
-from transferlab.datasets.user_files.names import listed
 from transferlab.features.kinds import FEATURES
 from transferlab.report.compare.sentences import Phrasing, amount
 
@@ -17,7 +16,11 @@ def subject_of(found: Findings, outcome: Outcome) -> str:
 def _related_subject(found: Findings) -> str:
     assert found.related
     names = found.related.labels
-    return f"learning {listed(names)} too" if len(names) < 4 else "learning the other labels too"
+    return (
+        f"learning {' and '.join(map(repr, names))} too"
+        if len(names) < 3
+        else "learning the other labels too"
+    )
 
 
 def about_effects(found: Findings, say: Phrasing, outcome: Outcome) -> list[list[str]]:

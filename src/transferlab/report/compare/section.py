@@ -32,9 +32,15 @@ def write_section(study: ComparisonSummary, context: Context) -> None:
         for pair in zip(study.labels, found.each, strict=True)
     ]
     protocol = [*findings.data, _protocol(study, first), *findings.notices]
-    section = Section(context.output, study.name, each[0], protocol)
+    section = Section(
+        context.output, study.name, each[0], protocol, label=next(iter(findings.labels), "")
+    )
     section.title = "Your data" if study.name == "own" else ""  # as `compare` calls its study
     section.findings, section.lead, section.headlines = [], list(findings.summary), []
+    if findings.labels:  # a page's list has no indents
+        section.lead = [
+            f"{n}: {line.strip()}" for n, one in found.by_label.items() for line in one.brief
+        ]
     section.further_results, section.tables = each[1:], []
     # With no target, a gain on the source would pass for one on the new data.
     section.shows_pairs = isinstance(findings, Findings) and not findings.labels
@@ -137,6 +143,7 @@ def _add_blend(
     if not part.label:
         part.section.lead += about_more_labels(curves[-1], scorer.metric)
     say, subject = Phrasing.of(dataset, scorer), subject_of(findings, outcome)
+    subject = f"for {part.label!r}, {subject}" if part.label else subject
     part.add_headline(headlines.with_labels(findings, say, subject, _harmed(results, outcome)))
     own = [
         tables.methods_table(found),
