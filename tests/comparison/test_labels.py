@@ -8,6 +8,7 @@ import pytest
 
 import transferlab
 from tests.support.datasets import planned
+from transferlab.datasets.targets.tags import TagsTarget
 from transferlab.datasets.user_files.tables import read_tables
 from transferlab.errors import TransferlabError
 from transferlab.evaluation.loop import evaluate
@@ -49,8 +50,14 @@ def test_each_tag_has_a_probability_and_is_written_as_it_was_given(tmp_path):
     model = transferlab.load(tmp_path / "model")
     assert list(model.classes_) == list(TAGS)
     clear = {"x0": [2, -2], "x1": [-2, -2], "x2": [2, -2], "x3": [0, 0]}
-    assert model.predict(clear).tolist() == ["billing; urgent", ""]
+    assert model.predict(clear).tolist() == ["billing; urgent", "none"]
     assert (model.predict_proba(clear) > 0.5).tolist() == [[True, False, True], [False] * 3]
+
+
+def test_a_tag_that_is_given_though_unlikely_is_unsure():
+    target = TagsTarget("tags", ["billing", "tech"], thresholds=0.2)
+    found = target.is_unsure(np.array([[0.3, 0.0], [0.9, 0.55], [0.9, 0.1], [0.1, 0.1]]))
+    assert found.tolist() == [True, True, False, False]
 
 
 @pytest.fixture(scope="module")

@@ -90,6 +90,14 @@ def test_each_label_and_tags_have_reasons_of_their_own():
     assert found["tags: reasons"][0].startswith("noise = 1.5")
 
 
+def test_the_reasons_for_no_tag_speak_against_the_likeliest():
+    frame = flats().drop(columns="rent")
+    frame["tags"] = np.select([frame.noise > 0.5, frame.noise > 0], ["loud;busy", "loud"], "none")
+    model = transferlab.compare(frame, label="tags", task="tags", methods=LINEAR).model
+    found = model.describe({"Area": [125], "noise": [-1.5], "=Town": ["Lyon"]}, explain=True)
+    assert found.prediction[0] == "none" and found.reasons[0].startswith("noise = -1.5 (+")
+
+
 def test_a_rare_level_stays_out_of_the_typical_values():
     frame = flats().assign(owner=[f"name {n // 2}" for n in range(200)])
     table = transferlab.compare(frame, label="rent", group="none", methods=LINEAR).model

@@ -193,7 +193,8 @@ class _Occlusion:
         moved = self._scaled(self._predictions[rows]) - self._scaled(
             self.predict(replace(new, vectors=vectors))
         )
-        return np.asarray(np.average(moved, 1, self._explained[rows]))
+        weights = self._explained[rows]
+        return np.asarray((moved * weights).sum(axis=1) / np.abs(weights).sum(axis=1))
 
     @cached_property
     def _predictions(self) -> np.ndarray:
@@ -201,13 +202,13 @@ class _Occlusion:
 
     @cached_property
     def _explained(self) -> np.ndarray:
-        """For each row, the outputs that were predicted; of no tag, the likeliest."""
+        """For each row, 1 for the outputs that were predicted; of no tag, −1 for the likeliest."""
         found = self._predictions
         if not self.target.probability_names:
             return np.ones(found.shape)
         chosen = self.target.encode(self.target.decode(found))
         likeliest = found == found.max(axis=1, keepdims=True)
-        return np.where(chosen.any(axis=1, keepdims=True), chosen, likeliest)
+        return np.where(chosen.any(axis=1, keepdims=True), chosen, -1.0 * likeliest)
 
     def _scaled(self, predictions: np.ndarray) -> np.ndarray:
         """In log odds, since a probability near 1 hardly moves."""

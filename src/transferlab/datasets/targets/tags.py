@@ -14,8 +14,10 @@ if TYPE_CHECKING:
 # Prior standard deviations: of the log of the slope that all tags share, of each tag's own, and of
 # each tag's shift from the log-odds of its share.
 SHARED_SLOPE, OWN_SLOPE, SHIFT = 2.0, 0.3, 1.0
-# A row is unsure if some tag's probability lies this near to a half.
-UNSURE_WITHIN = 0.1
+# A row is unsure if giving or withholding some tag is less likely than this to be right.
+SURE = 0.6
+NO_TAG = "none"
+"""An empty cell would be read back as a row that has not been labelled."""
 
 
 @dataclass(frozen=True)
@@ -152,7 +154,9 @@ class TagsTarget(Target):
 
     def named(self, labels: np.ndarray) -> np.ndarray:
         tags = np.array(self.tags, object)
-        return np.array([self.separator.join(tags[row > 0]) for row in labels], object)
+        return np.array([self.separator.join(tags[row > 0]) or NO_TAG for row in labels], object)
 
     def is_unsure(self, predictions: np.ndarray) -> np.ndarray:
-        return np.asarray((np.abs(predictions - 0.5) < UNSURE_WITHIN).any(axis=1))
+        """F1's threshold is often far under a half, so a tag may be given though it is unlikely."""
+        rightness = np.where(self.decode(predictions), predictions, 1 - predictions)
+        return np.asarray((rightness < SURE).any(axis=1))
