@@ -95,6 +95,16 @@ def test_more_labels_are_asked_for_only_where_they_would_settle_the_verdict():
     assert asked and min(asked) >= 0.05
 
 
+def test_no_labels_are_asked_for_where_the_classes_are_already_told_apart():
+    def apart(count):
+        rows = signs(count, cut=0)
+        return rows.assign(x=rows.x / 10 + 3 * np.sign(rows.x))
+
+    found = transferlab.compare(apart(30), apart(200), methods=linear_methods(True)).findings
+    assert (found.verdict, found.is_solved, found.more_labels) == ("inconclusive", True, None)
+    assert any("nearly perfect either way" in line for line in found.summary)
+
+
 def test_a_replaced_model_s_score_is_set_beside_the_new_one():
     old = {"metric": "rmse", "score": 57.21, "labelled_rows": 200}
     new = old | {"score": 41.0, "labelled_rows": 400, "test": {"score": 43.2}}

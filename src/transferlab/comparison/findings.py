@@ -87,6 +87,7 @@ class Effect:
     loss_gain_interval: list[float] = field(default_factory=lambda: [0.0, 0.0])
     compared: str | None = None
     more_labels: int | None = None
+    is_solved: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -161,6 +162,8 @@ class Findings(CommonFindings):
     interval: list[float] = field(default_factory=lambda: [0.0, 0.0])
     compared: str | None = None
     more_labels: int | None = None
+    is_solved: bool = False
+    """Whether the classes are told apart almost perfectly, with transfer and without."""
     margin: float
     validation: ValidationScheme = field(default_factory=ValidationScheme)
     score_interval: list[float]
@@ -292,13 +295,15 @@ def _effect(
     elif max(-ends[0], ends[1]) < margin and found.interval[1] < LARGE_GAIN:
         # On labels that are all alike every model does well, with the source or without.
         word = "equivalent" if scorer.labels_vary else word
-    more = None
-    if word == "inconclusive" and found.outcome == word and abs(found.gain) >= GAIN_WORTH_SETTLING:
+    more, is_solved = None, can_tell and scorer.is_solved(ours, without)
+    is_open = word == found.outcome == "inconclusive" and not is_solved
+    if is_open and abs(found.gain) >= GAIN_WORTH_SETTLING:
         # Twice what makes the interval just reach zero, which would settle it only half the time.
         more = further_labels(Verdict(found.gain / 2**0.5, found.interval, word), 0, labels)
         more = more if more and more <= MOST_TIMES_THE_LABELS * labels else None
     compared, of_loss = outcome.name_of(rivals.transfer), list(found.interval)
-    return Effect(scorer.score(without), word, gain, ends, found.gain, of_loss, compared, more)
+    baseline = scorer.score(without)
+    return Effect(baseline, word, gain, ends, found.gain, of_loss, compared, more, is_solved)
 
 
 def _gain_in_the_metric(

@@ -176,10 +176,14 @@ class Scorer:
     def contrast(self, ours: np.ndarray, theirs: np.ndarray) -> Verdict:
         """On the share of their loss that our predictions save."""
         found = judge_relative(self.unit_losses(ours), self.unit_losses(theirs))
-        worse = max(self.loss(ours), self.loss(theirs))
-        if self.target.is_categorical and worse < SOLVED * self.loss(self.trivials):
+        if self.is_solved(ours, theirs):
             return Verdict(found.gain, found.interval, "inconclusive")
         return found
+
+    def is_solved(self, *predictions: np.ndarray) -> bool:
+        """Whether each of them tells the classes apart almost perfectly."""
+        worst = max(map(self.loss, predictions))
+        return self.target.is_categorical and worst < SOLVED * self.loss(self.trivials)
 
 
 def interval(draws: np.ndarray) -> list[float]:

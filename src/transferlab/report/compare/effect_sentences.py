@@ -73,7 +73,9 @@ def _about_effect(
         )
     # No label is worth having just to settle what the names add, or once the model needs no more.
     has_enough = found.rounds and found.rounds.more_labels_pay is False
-    if effect.verdict == "inconclusive" and found.validation.kind == "groups":
+    if effect.verdict == "inconclusive" and effect.is_solved:
+        lines.append("The model is nearly perfect either way, so there is little to gain.")
+    elif effect.verdict == "inconclusive" and found.validation.kind == "groups":
         lines.append(f"Labels for more values of {found.validation.column!r} would tell the most.")
     elif effect.more_labels and subject != NAMES and not has_enough:
         lines.append(
