@@ -8,6 +8,7 @@ import pytest
 
 import transferlab
 from tests.support.pictures import COLOURS, colour, meaning, messages, paint, stand_in_backbones
+from transferlab.comparison.replay import EarlierRounds
 from transferlab.errors import TransferlabError
 from transferlab.features.pretrained import Pretrained
 
@@ -107,6 +108,21 @@ def test_a_round_embeds_nothing_again_and_asks_for_other_rows(compare, monkeypat
     assert found.score_interval[0] < accuracy(result) <= found.score_interval[1]
     assert set(result.predictions.index) == set(asked)
     assert result.unlabelled["your label"].dropna().to_dict() == inbox.label[asked].to_dict()
+
+
+def test_a_step_of_the_curve_gains_no_more_than_the_predictions_that_it_changed(
+    compare, monkeypatch
+):
+    def all_wrong_before(parts):
+        found = joined(parts)
+        earlier = {found.previous: np.roll(found.held_out[found.previous], 1, axis=1)}
+        return EarlierRounds(found.held_out | earlier, found.previous, changed=0.1)
+
+    joined = EarlierRounds.joined
+    monkeypatch.setattr(EarlierRounds, "joined", all_wrong_before)
+    result = compare(unlabelled=INBOX[["text"]], class_names=NAMES)
+    before, after = result.with_labels(INBOX.label[result.label_first.index]).findings.rounds.curve
+    assert after.score - before.score == pytest.approx(0.1)
 
 
 def test_a_wrong_label_is_listed_until_it_is_mended(compare):

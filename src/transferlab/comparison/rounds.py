@@ -103,9 +103,15 @@ def after_rounds(
     scorer, count = scorer.where(scorer.tested.rounds == 0), len(dataset.labelled)
     scores = {size: scorer.score(one, target) for size, one in earlier.held_out.items()}
     # The steps are measured on the same rows, and the last point is the score to expect.
+    gains = {size: scores[count] - score for size, score in scores.items()}
+    if scorer.name == "accuracy" and earlier.previous is not None and earlier.changed is not None:
+        # Chosen rows gain more than others. New ones gain only where their prediction changed.
+        last = gains[earlier.previous]
+        excess = last - np.clip(last, -earlier.changed, earlier.changed)
+        gains = {size: gain - excess * (size < count) for size, gain in gains.items()}
     curve = [
-        RoundScore(size, float(np.clip(found.score + score - scores[count], 0, most)))
-        for size, score in scores.items()
+        RoundScore(size, float(np.clip(found.score - gain, 0, most)))
+        for size, gain in gains.items()
     ]
     pays = None
     if earlier.previous is not None:
