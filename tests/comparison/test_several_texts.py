@@ -36,6 +36,12 @@ def backbone(tmp_path, monkeypatch):
     return stand_in_backbones(tmp_path, monkeypatch, ears=mood)[0]
 
 
+def test_the_test_of_the_source_is_named_after_its_features(backbone):
+    tables, methods = (exchanges(40, 0), exchanges(40, 1)), {"embedding+pooled": {}}
+    found = transferlab.compare(*tables, backbone=backbone, methods=methods).methods
+    assert [name for name in found.method if "source-only" in name] == ["embedding+source-only"]
+
+
 @pytest.mark.parametrize("features", ["words", "characters", "embedding"])
 def test_it_matters_which_text_says_a_thing(tmp_path, backbone, features):
     methods, new = {"target-only": {"use": f"{features}+target-only"}}, exchanges(40, 1)

@@ -23,7 +23,8 @@ def for_blending(lineup: Lineup, listed: Collection[str], has_source: bool) -> L
     if not (has_source and takers) or any(method.is_source_alone for method in kept.values()):
         return lineup
     # No method may be recommended for its source rows unless those alone beat chance.
-    name = "source-only" + "-test" * ("source-only" in kept)
+    name = lineup.prefix(takers[0]) + "source-only"
+    name += "-test" * (name in kept)
     return lineup.adding(_unadapted(name, takers[0]), baselines[takers[0].name])
 
 

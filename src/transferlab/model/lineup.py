@@ -68,6 +68,10 @@ class Lineup:
         added = baselines.methods[name]
         return self.adding(added, baselines.untaught(added)), name
 
+    def prefix(self, method: AnyMethod) -> str:
+        """What starts the name of a method that is added with that one's features."""
+        return _Baselines(self.methods).prefix(method)
+
     def adding(self, method: AnyMethod, baseline: str = BASELINE) -> "Lineup":
         return Lineup(
             {**self.methods, method.name: method}, {**self.baselines, method.name: baseline}
@@ -111,14 +115,14 @@ class _Baselines:
 
     def untaught(self, method: AnyMethod) -> str:
         """`target-only` on its features, or if there is none, the study's own."""
-        own = f"{self._prefix(method)}{BASELINE}"
+        own = f"{self.prefix(method)}{BASELINE}"
         return own if own in {*self.methods} - {method.name} else BASELINE
 
     def _nearest(self, method: AnyMethod) -> str | None:
         """`target-only` with its learner; for adapting with no target labels, `source-only`."""
         options, learners = method.options, method.learners
         adapts = options.rivals_source_only
-        if not (learners or adapts or self._prefix(method)):
+        if not (learners or adapts or self.prefix(method)):
             return None
         return self.plain(method, source_only if adapts else target_only)
 
@@ -150,12 +154,12 @@ class _Baselines:
     def _add(self, method: AnyMethod, names: list[str]) -> str:
         """Under the first of these names that is free."""
         candidates = chain(names, (f"{names[-1]}-{n}" for n in count(2)))
-        prefixed = (self._prefix(method) + name for name in candidates)
+        prefixed = (self.prefix(method) + name for name in candidates)
         name = next(name for name in prefixed if name not in self.methods)
         self.methods[name] = replace(method, name=name)
         return name
 
-    def _prefix(self, method: AnyMethod) -> str:
+    def prefix(self, method: AnyMethod) -> str:
         return "" if method.features == self.methods[BASELINE].features else f"{method.features}+"
 
 
