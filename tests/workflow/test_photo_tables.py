@@ -90,6 +90,6 @@ def test_the_command_learns_a_class_tags_and_a_number_of_photos(tmp_path, backbo
     assert told == set(map(frozenset, combinations(labels, 2)))
     found = pd.read_csv(io.StringIO(here.run("transferlab", "predict", "s", "photos")))
     both = found.merge(rows.dropna(), left_on="path", right_on="photo")
-    assert len(found) == 48 and set(found.tags.dropna()) == {"blue", "green", "blue;green"}
+    assert len(found) == 48 and set(found.tags) == {"none", "blue", "green", "blue;green"}
     assert (both.ripeness_x == both.ripeness_y).mean() > 0.8
     assert both.price_x.corr(both.price_y) > 0.8
