@@ -2,8 +2,8 @@
 
     python benchmarks/asked_rows.py [--half held-out] [--draws 5]
 
-The rows that it asks for get their labels, and `compare` is run again as it says. That model's
-accuracy on further rows is set beside that with no labels, and with as many random rows.
+The rows that it asks for get their labels, as a round of labelling. That model's accuracy on
+further rows is set beside that with no labels, and with as many random rows.
 """
 
 import argparse
@@ -70,11 +70,13 @@ def measure(half, name, draw):
         return (result.model.predict(test) == test.label).mean()
 
     first = compare(unlabelled=pool.drop(columns="label"))
-    row = {"case": name, "no labels": accuracy(first)}
-    asked = first.label_first.index
-    for arm, rows in {"asked": asked, "random": pool.index[: len(asked)]}.items():
-        row[arm] = accuracy(compare(pool.assign(label=pool.label[rows])))
-    return row
+    asked = pool.label[first.label_first.index]
+    return {
+        "case": name,
+        "no labels": accuracy(first),
+        "asked": accuracy(first.with_labels(asked)),
+        "random": accuracy(compare(pool.assign(label=pool.label[: len(asked)]))),
+    }
 
 
 if __name__ == "__main__":
