@@ -41,8 +41,8 @@ for make, repeat in product((sentiment, banking), range(arguments.draws)):
     row["no source"] = ours(case, None)[0]
     if case.source is not None:
         row["with source"] = ours(case, case.source)[0]
+    row["its backbone"], row["seconds on that"] = ours(case, None, backbone=MINILM)
     if arguments.setfit:
-        row["its backbone"], row["seconds on that"] = ours(case, None, backbone=MINILM)
         folder = arguments.keep / f"{make.__name__}-{LABELS}-{repeat}"
         found, seconds = run_peer(
             arguments.setfit, "setfit_texts.py", folder, case.labelled, case.test
